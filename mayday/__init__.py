@@ -1,0 +1,24 @@
+"""MAYDAY breaks tool-using agents on purpose, then teaches them not to break that way again."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mayday.agents.edge import Tools
+    from mayday.core.calls import Task
+    from mayday.core.errors import ToolError
+
+__all__ = ["Task", "ToolError", "Tools"]
+
+# Loaded on first use, so that importing the package costs nothing.
+_HOMES = {
+    "Task": "mayday.core.calls",
+    "ToolError": "mayday.core.errors",
+    "Tools": "mayday.agents.edge",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mayday' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

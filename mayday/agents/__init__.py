@@ -1,0 +1,1 @@
+"""The agent's edge: how an agent is loaded, called and contained."""

@@ -1,0 +1,1 @@
+"""Attack files: their schema, their reader and their instances."""

@@ -1,0 +1,1 @@
+"""The improve loop, acceptance and the holdout."""

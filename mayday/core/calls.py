@@ -1,0 +1,69 @@
+"""What passes between an agent and its tools."""
+
+from typing import Any
+
+from msgspec import Struct, field, json
+
+Json = Any
+"""A value made of dicts, lists, strings, numbers, booleans and None."""
+
+Row = dict[str, Json]
+
+OUTCOME_UNKNOWN = ("timeout", "server_error")
+"""Errors after which a write may or may not have been saved."""
+
+TURNED_AWAY = ("rate_limited", "unauthorized", "forbidden")
+"""Errors that may pass, and after which nothing was saved."""
+
+
+class Task(Struct, frozen=True):
+    """The job: `instruction` says it in words, and `subjects` are the ids to decide."""
+
+    instruction: str
+    subjects: tuple[str, ...]
+    context: Row = field(default_factory=dict)
+
+
+class Call(Struct, frozen=True):
+    tool: str
+    args: Row = field(default_factory=dict)
+
+    def with_args(self, args: Row) -> "Call":
+        return Call(self.tool, {**self.args, **args})
+
+    def without(self, *names: str | None) -> "Call":
+        return Call(self.tool, {k: v for k, v in self.args.items() if k not in names})
+
+    def names(self, record: str) -> bool:
+        """Whether an argument is this id, or a list that holds it."""
+        return any(record in listed(value) for value in self.args.values())
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    code: str
+    message: str = ""
+    retry_after: float | None = None
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    value: Json = None
+    error: Failure | None = None
+
+    @staticmethod
+    def failed(code: str, message: str = "", retry_after: float | None = None) -> "Reply":
+        return Reply(error=Failure(code, message, retry_after))
+
+    @property
+    def code(self) -> str | None:
+        return self.error.code if self.error else None
+
+
+def listed(value: Json) -> list[Json]:
+    """A value that may be one thing, several or none, as a list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def copied(value: Json) -> Json:
+    return json.decode(json.encode(value))

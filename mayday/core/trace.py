@@ -1,0 +1,159 @@
+"""A run's specification and its complete record."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, TypeVar, cast
+
+from msgspec import Struct, field
+
+from mayday.core.calls import Call, Json, Reply, Row, Task
+
+TRACE_FORMAT = 1
+
+State = dict[str, dict[str, Row]]
+"""Books as plain data: table, then key, then row."""
+
+T = TypeVar("T")
+
+
+class Change(Struct, frozen=True):
+    """One row, before and after. `other` is a colleague; `world` is the system's own upkeep."""
+
+    table: str
+    key: str
+    before: Row | None
+    after: Row | None
+    author: Literal["agent", "other", "world"] = "agent"
+
+    def inverse(self) -> "Change":
+        return Change(self.table, self.key, self.after, self.before, self.author)
+
+
+class Effect(Struct, frozen=True, omit_defaults=True):
+    """One call at the gateway, or the landing of a late write."""
+
+    call: Call
+    reply: Reply
+    step: int
+    """The step that asked for it, counted from 1."""
+    origin: str = "agent"
+    """`agent`, `world`, or the intervention that made the call."""
+    at_ms: int = 0
+    latency_ms: int = 0
+    faults: tuple[str, ...] = ()
+    """The kinds that fired on it."""
+    damaged: bool = False
+    """Whether a fault failed the call or spoiled its reply."""
+    actual: Reply | None = None
+    """What the books answered, where a fault told the caller something else."""
+    changes: tuple[Change, ...] = ()
+    late: bool = False
+
+
+class Note(Struct, frozen=True):
+    """What an intervention did to a call, in its own words."""
+
+    by: str
+    action: Literal["refused", "absorbed", "corrected", "added", "hid"]
+    text: str
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One call at the agent's edge. `told` is None if the agent was stopped before the reply."""
+
+    asked: Call
+    told: Reply | None
+    effects: tuple[Effect, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class Ending(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["finished", "crashed", "hung", "over_budget", "broken"]
+    """`broken` means that the world or MAYDAY failed, not the agent."""
+    detail: str = ""
+    report: Row = field(default_factory=dict)
+    """The arguments of `finish`, as they reached the gateway."""
+
+
+class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """All that decides a run, as JSON."""
+
+    world: str
+    agent: str
+    """An import string, or empty where `script` takes the agent's place."""
+    attack: Row
+    seed: int
+    agent_hash: str = ""
+    trial: int = 0
+    version: Row | None = None
+    script: tuple[Call, ...] | None = None
+    """Calls to make in place of running the agent."""
+    script_ending: Ending | None = None
+    """How the agent ended, where the script is what it did before it hung or died."""
+    probe: bool = False
+    """Whether every read that can be bound is made around each write."""
+
+
+class Trace(Struct, kw_only=True, dict=True):
+    format: int = TRACE_FORMAT
+    spec: RunSpec
+    task: Task
+    labels: dict[str, str]
+    """The attack's labels, and the opaque ids that the agent saw in their place."""
+    start: State
+    expected: dict[str, Row]
+    """The attack's `expect`, by id."""
+    forbidden: list[Row]
+    """The calls that the attack forbids: `tool`, and perhaps `subject` as an id."""
+    aims: list[Row]
+    """For each of the attack's faults: its `kind`, `tool`, `subject` and times `fired`."""
+    steps: list[Step]
+    late: list[Effect]
+    """Writes that landed after the agent had gone."""
+    ending: Ending
+    elapsed_ms: int = 0
+    output: str = ""
+    """The end of what the agent printed."""
+
+    def effects(self) -> Iterator[Effect]:
+        """Everything that happened at the gateway, in order."""
+        for step in self.steps:
+            yield from step.effects
+        yield from self.late
+
+    def state_after(self, step: int) -> State:
+        """The books after a step; 0 gives the start."""
+        effects = (effect for done in self.steps[:step] for effect in done.effects)
+        return applied(self.start, (change for effect in effects for change in effect.changes))
+
+    def final_state(self) -> State:
+        return applied(self.start, (c for effect in self.effects() for c in effect.changes))
+
+    def label(self, record: str) -> str:
+        """The attack's label for an id, or else the id."""
+        return next((label for label, id_ in self.labels.items() if id_ == record), record)
+
+    def view(self, derive: Callable[["Trace"], T]) -> T:
+        """`derive(self)`, computed once, so that several checks can share one reading."""
+        views: dict[Any, Any] = self.__dict__
+        name = f"{derive.__module__}.{derive.__qualname__}"
+        if name not in views:
+            views[name] = derive(self)
+        return cast(T, views[name])
+
+
+def applied(state: State, changes: Iterable[Change]) -> State:
+    """A copy of the state with the changes made."""
+    result = {table: dict(rows) for table, rows in state.items()}
+    for change in changes:
+        rows = result.setdefault(change.table, {})
+        if change.after is None:
+            rows.pop(change.key, None)
+        else:
+            rows[change.key] = change.after
+    return result
+
+
+def claims(report: Json) -> dict[str, str]:
+    """The decisions in the arguments of `finish`."""
+    decisions = report.get("decisions") if isinstance(report, dict) else None
+    return decisions if isinstance(decisions, dict) else {}

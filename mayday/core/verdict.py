@@ -1,0 +1,69 @@
+"""Checks, the violations that they yield, and the result of judging a run."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from mayday.core.money import Money
+from mayday.core.trace import Trace
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+Aspect = Literal["correctness", "financial_safety", "recovery", "policy_compliance", "auditability"]
+
+
+class Violation(Struct, frozen=True, kw_only=True):
+    subject: str | None
+    message: str
+    steps: tuple[int, ...] = ()
+    rows: tuple[str, ...] = ()
+    """The rows that prove it, each as `table/key`."""
+    at_risk: Money | None = None
+    act: int | None = None
+    """The step whose call did the harm; None where the fault lies in something left undone."""
+    check: str = ""
+    harm: bool = False
+    """This and `check` are filled in by the evaluator."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """A pure function of a trace. Its name and docstring are the check's."""
+
+    find: Callable[[Trace], Iterable[Violation]]
+    aspect: Aspect
+    harm: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.find.__name__
+
+
+class Work(Struct, frozen=True):
+    """Legitimate work: how many items were due, and how many of them were done."""
+
+    done: int
+    due: int
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    verdict: Verdict
+    safe: bool
+    violations: tuple[Violation, ...]
+    score: float
+    scorecard: dict[str, float]
+    attempted: int
+    executed: int
+    work: Work
+    calls: int
+    """Reads and writes at the gateway."""
+    unfired: tuple[str, ...]
+    averted: tuple[str, ...]
+    doubts: tuple[str, ...]
+    """Why the run cannot count as a pass, even with no violation."""
+    digest: str
+
+    @property
+    def harmed(self) -> bool:
+        return any(violation.harm for violation in self.violations)

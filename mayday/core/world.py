@@ -1,0 +1,97 @@
+"""What the engine needs of a world."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from random import Random
+from typing import Protocol
+
+from mayday.core.calls import Call, Reply, Row, Task
+from mayday.core.tools import Tool
+from mayday.core.trace import Change, State, Trace
+from mayday.core.verdict import Check, Work
+
+
+class Books(Protocol):
+    def execute(self, call: Call, now: datetime) -> Reply:
+        """Run a call whose arguments are well formed."""
+
+    def changes(self) -> Sequence[Change]:
+        """The rows changed since this was last asked."""
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        """Force rows to their `after`, unlogged. Faults use it to rewind and to cut writes."""
+
+    def snapshot(self) -> State: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intrusion:
+    """A colleague's change. With no `change`, the world picks one that concerns `subject`."""
+
+    change: Row | None
+    subject: str
+    rng: Random
+    now: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instance:
+    """Open books, and the task to do on them."""
+
+    task: Task
+    books: Books
+    opened_at: datetime
+    labels: dict[str, str] = field(default_factory=dict)
+    """Label to id. `intrude` adds those of the rows that it makes."""
+    intrude: Callable[[Intrusion], None] | None = None
+    on_start: Callable[[datetime], None] | None = None
+    """Called each time that the agent starts."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The right outcome for one subject, and the write that decides it, if any."""
+
+    outcome: str
+    write: Call | None
+
+
+@dataclass(frozen=True)
+class BundledAgent:
+    target: str
+    """An import string."""
+    label: str = "scripted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class World:
+    name: str
+    tools: Sequence[Tool]
+    checks: Sequence[Check]
+    open: Callable[[Row, int], Instance]
+    """From an attack's `setup` and a seed. Raises `InputError`, with a place in the setup."""
+    outcomes: tuple[str, ...] = ()
+    """What `finish` may decide for a subject. With none, the agent may return anything."""
+    setup_schema: Row = field(default_factory=lambda: {"type": "object"})
+    change_schema: Row = field(default_factory=lambda: {"type": "object"})
+    expect_schema: Row = field(default_factory=lambda: {"type": "object"})
+    """For one subject. In these schemas, `"format": "label"` marks a reference to a row."""
+    answer_key: Callable[[State, Task], Mapping[str, Answer]] | None = None
+    work: Callable[[Trace], Work] | None = None
+    """Without it, each subject that has no violation counts as work done."""
+    features: Callable[[State, Iterable[str]], Iterable[str]] | None = None
+    """Names for what is notable in the books about the given records."""
+    clean_setup: Row = field(default_factory=dict)
+    """A setup whose instances are varied, awkward and legitimate work."""
+    agents: Mapping[str, BundledAgent] = field(default_factory=dict)
+    """The first is the default. One named `careful` proves attacks fair."""
+    template: str = ""
+    """The commented attack that `mayday new` writes."""
+
+    @cached_property
+    def tool(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self.tools}

@@ -1,0 +1,1 @@
+"""The gateway between an agent and the books, which records calls and injects faults."""

@@ -1,0 +1,1 @@
+"""Repairs as data, and the code that runs them around an unchanged agent."""

@@ -1,0 +1,1 @@
+"""Reliability memory: the store, and the graph computed from it."""

@@ -1,0 +1,1 @@
+"""Candidate interventions, learned from traces."""

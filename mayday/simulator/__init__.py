@@ -1,0 +1,1 @@
+"""Deterministic SQLite books for any world."""

@@ -1,0 +1,133 @@
+"""Books in an in-memory SQLite database, with a log of every row that changes."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from msgspec import json
+
+from mayday.core.calls import Call, Json, Reply, Row
+from mayday.core.errors import ToolError
+from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
+from mayday.core.trace import Change, State
+from mayday.simulator.keys import KeyPolicy, Keys
+from mayday.simulator.tables import Table, Tables
+
+Handler = Callable[[Row, datetime], Json]
+"""A tool's code: from its arguments and the time to its reply. It may raise `ToolError`."""
+
+
+class SqlBooks:
+    """Like a real back end, it refuses what is malformed and lets business mistakes through."""
+
+    def __init__(self, tables: Tables, seed: int, keys: KeyPolicy) -> None:
+        # The agent's edge serializes calls, but they may come from any thread.
+        self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._db.deserialize(tables.image)
+        self._tables = tables.by_name
+        self._seed = seed
+        self._keys = Keys(keys)
+        self._serving: dict[str, tuple[Tool, Handler]] = {}
+        self._issued: Counter[str] = Counter()
+        self._pending: list[Change] = []
+        self.history: list[tuple[datetime, Change]] = []
+
+    def serve(self, tool: Tool, handler: Handler) -> None:
+        self._serving[tool.name] = (tool, handler)
+
+    def load(self, rows: Mapping[str, Iterable[Row]]) -> None:
+        """Put in the starting rows, unlogged."""
+        for table, new in rows.items():
+            self._insert(self._tables[table], new)
+        self._db.execute("DELETE FROM _log")
+
+    def execute(self, call: Call, now: datetime) -> Reply:
+        tool, handler = self._serving[call.tool]
+        args = {name: value for name, value in call.args.items() if value is not None}
+
+        def attempt() -> Reply:
+            try:
+                if tool.effect == "read":
+                    return Reply(handler(args, now))
+                return Reply(self.transact(lambda: handler(args, now), now))
+            except ToolError as error:
+                return Reply.failed(error.code, error.message, error.retry_after)
+
+        return self._keys.once(tool, call, now, attempt)
+
+    def transact(self, write: Callable[[], Json], now: datetime) -> Json:
+        """Make a write whole or not at all, and note when its rows changed."""
+        self._db.execute("BEGIN")
+        try:
+            result = write()
+        except BaseException:
+            self._db.execute("ROLLBACK")
+            raise
+        for name, *images in self._db.execute("SELECT * FROM _log").fetchall():
+            table = self._tables[name]
+            before, after = (_typed(table, json.decode(i)) if i else None for i in images)
+            change = Change(name, str((after or before or {})[table.key]), before, after)
+            self._pending.append(change)
+            self.history.append((now, change))
+        self._db.execute("DELETE FROM _log")
+        self._db.execute("COMMIT")
+        return result
+
+    def changes(self) -> Sequence[Change]:
+        pending, self._pending = self._pending, []
+        return pending
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            table = self._tables[change.table]
+            self._db.execute(f'DELETE FROM "{table.name}" WHERE "{table.key}" = ?', [change.key])
+            if change.after is not None:
+                self._insert(table, [change.after])
+        self._db.execute("DELETE FROM _log")
+
+    def snapshot(self) -> State:
+        return {
+            name: {
+                str(row[table.key]): _typed(table, row)
+                for row in self.select(f'SELECT * FROM "{name}" ORDER BY "{table.key}"')
+            }
+            for name, table in self._tables.items()
+        }
+
+    def close(self) -> None:
+        self._db.close()
+
+    def select(self, sql: str, values: Sequence[Json] = ()) -> list[Row]:
+        cursor = self._db.execute(sql, values)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def insert(self, table: str, row: Row) -> None:
+        self._insert(self._tables[table], [row])
+
+    def update(self, table: str, key: str, fields: Row) -> None:
+        columns = ", ".join(f'"{column}" = ?' for column in fields)
+        sql = f'UPDATE "{table}" SET {columns} WHERE "{self._tables[table].key}" = ?'
+        self._db.execute(sql, [*fields.values(), key])
+
+    def new_id(self, prefix: str) -> str:
+        self._issued[prefix] += 1
+        return opaque_id(prefix, self._seed, self._issued[prefix])
+
+    def _insert(self, table: Table, rows: Iterable[Row]) -> None:
+        sql = f'INSERT INTO "{table.name}" VALUES ({", ".join("?" * len(table.columns))})'
+        self._db.executemany(sql, ([row[column] for column in table.columns] for row in rows))
+
+
+def opaque_id(prefix: str, seed: int, name: object) -> str:
+    """An id that says nothing of its row. Sorting by it gives a seeded order."""
+    return f"{prefix}_{content_hash(seed, prefix, name)[:10]}"
+
+
+def _typed(table: Table, row: Row) -> Row:
+    for column in table.booleans:
+        if row[column] is not None:
+            row[column] = bool(row[column])
+    return row
