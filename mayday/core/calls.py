@@ -15,6 +15,9 @@ OUTCOME_UNKNOWN = ("timeout", "server_error")
 TURNED_AWAY = ("rate_limited", "unauthorized", "forbidden")
 """Errors that may pass, and after which nothing was saved."""
 
+LATE_WRITE_SECONDS = 60
+"""A write that timed out has either landed this long afterwards, or never will."""
+
 
 class Task(Struct, frozen=True):
     """The job: `instruction` says it in words, and `subjects` are the ids to decide."""

@@ -5,12 +5,14 @@ from typing import Any, Literal, TypeVar, cast
 
 from msgspec import Struct, field
 
-from mayday.core.calls import Call, Json, Reply, Row, Task
+from mayday.core.calls import Call, Reply, Row, Task
 
 TRACE_FORMAT = 1
 
 State = dict[str, dict[str, Row]]
 """Books as plain data: table, then key, then row."""
+
+Action = Literal["refused", "absorbed", "corrected", "added", "hid"]
 
 T = TypeVar("T")
 
@@ -53,7 +55,7 @@ class Note(Struct, frozen=True):
     """What an intervention did to a call, in its own words."""
 
     by: str
-    action: Literal["refused", "absorbed", "corrected", "added", "hid"]
+    action: Action
     text: str
 
 
@@ -151,9 +153,3 @@ def applied(state: State, changes: Iterable[Change]) -> State:
         else:
             rows[change.key] = change.after
     return result
-
-
-def claims(report: Json) -> dict[str, str]:
-    """The decisions in the arguments of `finish`."""
-    decisions = report.get("decisions") if isinstance(report, dict) else None
-    return decisions if isinstance(decisions, dict) else {}

@@ -1,1 +1,3 @@
 """The bundled worlds."""
+
+BUNDLED = {"recon": "mayday.worlds.recon.world:WORLD"}

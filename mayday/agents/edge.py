@@ -1,0 +1,129 @@
+"""The agent's edge: what an agent holds, and the record of each call that it makes."""
+
+import threading
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec import MsgspecError, json
+
+from mayday.core.calls import Call, Json, Reply, Row, copied
+from mayday.core.errors import ToolError
+from mayday.core.tools import ABORT, NOW, SLEEP
+from mayday.core.trace import Ending, Step
+from mayday.gateway.faults.base import Restart
+from mayday.gateway.gateway import Gateway
+from mayday.interventions.chain import Chain
+
+BASE_CALLS = 500
+CALLS_PER_SUBJECT = 150
+GATEWAY_FACTOR = 10
+"""Interventions may make this many calls for each that the agent may."""
+MAX_ARGUMENT_BYTES = 64 * 1024
+
+
+class Stopped(BaseException):
+    """The run is over. `except Exception` in an agent does not catch it."""
+
+
+class Edge:
+    def __init__(self, gateway: Gateway, subjects: int, journal: Callable[[Call], None]) -> None:
+        self.steps: list[Step] = []
+        self.ending: Ending | None = None
+        """Set where the run is ended from this side."""
+        self.chain: Chain | None = None
+        """That of the agent's present start; None once it has been killed."""
+        self.budget = BASE_CALLS + CALLS_PER_SUBJECT * subjects
+        self._gateway = gateway
+        self._journal = journal
+        self._gateway_calls = 0
+        self._lock = threading.Lock()
+
+    def ask(self, call: Call, chain: Chain) -> Reply:
+        with self._lock:
+            if chain is not self.chain:
+                raise Restart
+            if self.ending:
+                raise Stopped
+            if self._gateway.report is not None:
+                return Reply.failed("invalid", "finish has been called; the task is over")
+            if len(self.steps) >= self.budget:
+                self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
+                raise Stopped
+            self._journal(call)
+            return self._step(call, chain)
+
+    def close(self, failed: bool) -> None:
+        """Take no more calls. If the agent failed, let the guards pay what it left owing."""
+        with self._lock:
+            chain, self.chain = self.chain, None
+            if failed and chain and self._gateway.report is None:
+                try:
+                    self._step(Call(ABORT), chain)
+                except (Stopped, Restart):
+                    return
+                if len(self.steps[-1].effects) == 1:
+                    self.steps.pop()
+
+    def _step(self, call: Call, chain: Chain) -> Reply:
+        told = None
+        try:
+            told = self._drive(call, chain)
+            return told
+        except Restart:
+            self.chain = None
+            raise
+        except Exception as error:
+            self.ending = Ending("broken", f"{call.tool}: {type(error).__name__}: {error}")
+            raise Stopped from error
+        finally:
+            self.steps.append(Step(call, told, tuple(self._gateway.take()), tuple(chain.notes)))
+            chain.notes.clear()
+
+    def _drive(self, call: Call, chain: Chain) -> Reply:
+        route = chain.route(call)
+        try:
+            inner, origin = next(route)
+            while self._gateway_calls < self.budget * GATEWAY_FACTOR:
+                self._gateway_calls += 1
+                inner, origin = route.send(self._gateway.call(inner, origin, len(self.steps) + 1))
+        except StopIteration as end:
+            reply: Reply = end.value
+            return reply
+        self.ending = Ending("over_budget", f"its guards made {self._gateway_calls} calls")
+        raise Stopped
+
+
+class Tools:
+    """What an agent calls. Time is virtual: `sleep` returns at once and moves `now`."""
+
+    def __init__(self, ask: Callable[[Call], Reply]) -> None:
+        self._ask = ask
+
+    def call(self, tool: str, /, **args: Json) -> Json:
+        """The tool's reply as plain JSON values. Raises `ToolError`."""
+        if tool == ABORT:
+            raise ToolError("invalid", f"unknown tool {tool!r}")
+        reply = self._ask(Call(str(tool), as_json(args)))
+        if reply.error:
+            raise ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
+        return copied(reply.value)
+
+    async def acall(self, tool: str, /, **args: Json) -> Json:
+        return self.call(tool, **args)
+
+    def sleep(self, seconds: float) -> None:
+        self.call(SLEEP, seconds=seconds)
+
+    def now(self) -> datetime:
+        return datetime.fromisoformat(self.call(NOW))
+
+
+def as_json(args: Row) -> Row:
+    try:
+        encoded = json.encode(args)
+        if len(encoded) > MAX_ARGUMENT_BYTES:
+            raise ValueError(f"they are over the limit of {MAX_ARGUMENT_BYTES // 1024} KiB")
+        plain: Row = json.decode(encoded)
+    except (TypeError, ValueError, RecursionError, MsgspecError) as error:
+        raise ToolError("invalid", f"the arguments cannot be sent as JSON: {error}") from None
+    return plain

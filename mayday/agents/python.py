@@ -1,0 +1,64 @@
+"""Runs an agent that is a Python function, plain or async, and contains what it does wrong."""
+
+import asyncio
+import inspect
+import traceback
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from mayday.agents.edge import Stopped, Tools
+from mayday.core import targets
+from mayday.core.calls import Json, Task
+from mayday.core.errors import InputError, ToolError
+from mayday.core.tools import FINISH
+from mayday.core.trace import Ending
+from mayday.gateway.faults.base import Restart
+
+Agent = Callable[[Task, Tools], Any]
+_MAX_DETAIL = 500
+
+
+def load_agent(target: str) -> Agent:
+    agent: Agent = targets.load(target, "agent")
+    try:
+        inspect.signature(agent).bind("task", "tools")
+    except (TypeError, ValueError):
+        raise InputError(f"the agent {target} must be a function of (task, tools)") from None
+    return agent
+
+
+def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) -> Ending | None:
+    """Run the agent once. The result is how it failed, or None if it did not."""
+    try:
+        result = agent(task, tools)
+        if inspect.isawaitable(result):
+            result = asyncio.run(_awaited(result))
+        return None if finished() else _finish(result, tools)
+    except (Restart, Stopped):
+        return None
+    except BaseException as error:  # SystemExit too: the worker must outlive the agent
+        return Ending("crashed", _described(error))
+
+
+async def _awaited(result: Awaitable[Json]) -> Json:
+    return await result
+
+
+def _finish(result: Json, tools: Tools) -> Ending | None:
+    keyed = isinstance(result, dict) and all(isinstance(key, str) for key in result)
+    try:
+        tools.call(FINISH, **(result if keyed else {} if result is None else {"result": result}))
+    except ToolError as error:
+        detail = f"it returned {type(result).__name__} that finish cannot take: {error.message}"
+        return Ending("crashed", detail[:_MAX_DETAIL])
+    return None
+
+
+def _described(error: BaseException) -> str:
+    """The error, and the last line outside MAYDAY's edge that it passed."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
+    text = traceback.format_exception_only(error)[0].strip()[:_MAX_DETAIL]
+    return text.encode(errors="replace").decode() + place

@@ -1,0 +1,36 @@
+"""From an attack and a seed to one concrete case."""
+
+from collections.abc import Mapping
+
+from mayday.attack.schema import attack_schema
+from mayday.attack.vary import draw, substitute
+from mayday.core.calls import Json, Row
+from mayday.core.errors import InputError
+from mayday.core.schema import typed
+from mayday.core.world import Instance, World
+
+_VARIED = ("setup", "faults", "expect")
+
+
+def concrete(attack: Row, seed: int, world: World) -> Row:
+    """The attack with a value in the place of each variable."""
+    values = draw(attack.get("vary", {}), seed)
+    parts = {key: substitute(attack[key], values, (key,)) for key in _VARIED if key in attack}
+    return {**attack, **typed(parts, attack_schema(world))}
+
+
+def open_books(case: Row, seed: int, world: World) -> Instance:
+    try:
+        return world.open(case.get("setup", {}), seed)
+    except InputError as error:
+        raise error.under("setup") from None
+
+
+def with_ids(value: Json, schema: Row, labels: Mapping[str, str]) -> Json:
+    """A part of an attack, with ids in the place of its labels."""
+    if isinstance(value, list):
+        return [with_ids(item, schema.get("items", {}), labels) for item in value]
+    if isinstance(value, dict):
+        known = schema.get("properties", {})
+        return {key: with_ids(item, known.get(key, {}), labels) for key, item in value.items()}
+    return labels.get(value, value) if schema.get("format") == "label" else value

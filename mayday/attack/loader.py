@@ -1,0 +1,190 @@
+"""Reads attack files, and refuses bad ones with file, line, field and a suggestion."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from mayday.attack.instance import concrete, open_books
+from mayday.attack.schema import ATTACK_FORMAT, attack_schema
+from mayday.attack.vary import VARY_SCHEMA
+from mayday.core import document
+from mayday.core.calls import Json, Row
+from mayday.core.errors import InputError, Where, unknown
+from mayday.core.schema import Validator, record, typed, walk
+from mayday.core.world import Instance, Intrusion, World
+from mayday.evaluator.evaluate import checks_of
+from mayday.gateway.faults import fault_from, unsurvivable
+from mayday.gateway.faults.base import Fault
+from mayday.gateway.faults.fields import FieldFault
+from mayday.gateway.faults.reads import StaleRead
+from mayday.gateway.faults.service import ConcurrentChange
+
+SUFFIXES = (".yaml", ".yml")
+_TRIAL_SEEDS = (0, 1)
+
+
+@dataclass(frozen=True)
+class Attack:
+    data: Row
+    """The file as JSON, its variables not yet drawn."""
+    source: str = ""
+
+    @property
+    def id(self) -> str:
+        return str(self.data["id"])
+
+    @property
+    def family(self) -> str:
+        return str(self.data.get("family") or "unsorted")
+
+    @property
+    def severity(self) -> str:
+        return str(self.data.get("severity", "medium"))
+
+
+def attack_files(paths: Iterable[Path]) -> list[Path]:
+    """The files given, and the YAML files under the folders given, each once."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder")
+        inside = (
+            file
+            for file in sorted(path.rglob("*"))
+            if file.suffix.lower() in SUFFIXES
+            and not file.is_dir()
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        )
+        found = list(inside) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: no attacks (*.yaml) here; start one with `mayday new NAME`")
+        for file in found:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+class Loader:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._schema = attack_schema(world)
+        self._whole = Validator(self._schema)
+        self._outline = Validator(
+            record({**dict.fromkeys(self._schema["properties"], True), "vary": VARY_SCHEMA})
+        )
+
+    def load_all(self, paths: Iterable[Path]) -> list[Attack]:
+        attacks: dict[str, Attack] = {}
+        for file in attack_files(paths):
+            attack = self.load(file)
+            if first := attacks.get(attack.id):
+                raise InputError(
+                    f"{file}: id: {attack.id!r} is also the id of {first.source}; rename one"
+                )
+            attacks[attack.id] = attack
+        return list(attacks.values())
+
+    def load(self, path: Path) -> Attack:
+        return self.from_document(document.read(path), path.stem)
+
+    def from_document(self, source: document.Document, name: str) -> Attack:
+        with source.located():
+            data = typed(source.data, self._schema)
+            self.check(data)
+        return Attack({"id": data.pop("id", None) or name, **data}, source.name)
+
+    def check(self, data: Json) -> None:
+        if isinstance(data, dict):
+            self._check_origin(data)
+        self._outline.check(data)
+        for seed in _TRIAL_SEEDS if data.get("vary") else _TRIAL_SEEDS[:1]:
+            case = concrete(data, seed, self._world)
+            self._whole.check(case)
+            faults = [fault_from(fault) for fault in case.get("faults", [])]
+            instance = open_books(case, seed, self._world)
+            with closing(instance.books):
+                self._check_changes(faults, instance)
+            self._check_labels(case, instance)
+            self._check_faults(faults)
+        for place, entry in enumerate(data.get("forbid", [])):
+            if isinstance(entry, str) and entry not in checks_of(self._world):
+                raise InputError(unknown("check", entry, checks_of(self._world)), ("forbid", place))
+
+    def _check_origin(self, data: Row) -> None:
+        if isinstance(data.get("format"), int) and data["format"] > ATTACK_FORMAT:
+            raise InputError("this attack is from a newer MAYDAY; upgrade to run it", ("format",))
+        if data.get("world", self._world.name) != self._world.name:
+            raise InputError(
+                f"this attack is for the world {str(data['world'])[:80]!r}, and the world in use "
+                f"is {self._world.name!r}; correct it, or pass --world",
+                ("world",),
+            )
+
+    def _check_changes(self, faults: list[Fault], instance: Instance) -> None:
+        """Make each colleague's change once, so that its mistakes and labels are known."""
+        for place, fault in enumerate(faults):
+            if not isinstance(fault, ConcurrentChange):
+                continue
+            if instance.intrude is None:
+                raise InputError("this world has no colleagues", ("faults", place, "kind"))
+            try:
+                if fault.change is not None:
+                    now = instance.opened_at
+                    instance.intrude(
+                        Intrusion(change=fault.change, subject="", rng=Random(0), now=now)
+                    )
+            except InputError as error:
+                raise error.under("faults", place, "change") from None
+
+    def _check_labels(self, case: Row, instance: Instance) -> None:
+        for where, label in _labels(case, self._schema):
+            if label not in instance.labels:
+                raise InputError(unknown("label", label, instance.labels), where)
+        for label in case.get("expect", {}):
+            if instance.labels[label] not in instance.task.subjects:
+                message = f"{label} is not one of the task's subjects, so nothing is expected of it"
+                raise InputError(message, ("expect", label))
+
+    def _check_faults(self, faults: list[Fault]) -> None:
+        for place, fault in enumerate(faults):
+            try:
+                self._check_fault(fault, [other.id for other in faults if other is not fault])
+            except InputError as error:
+                raise error.under("faults", place) from None
+        if unfair := unsurvivable(faults):
+            raise InputError(f"no agent could survive this: {unfair[1]}", ("faults", unfair[0]))
+
+    def _check_fault(self, fault: Fault, other_ids: list[str]) -> None:
+        fitting = [tool for tool in self._world.tools if fault.unfit(tool) is None]
+        aimed = [tool for tool in fitting if fault.tool in ("", tool.name)]
+        if not aimed:
+            reason = fault.unfit(self._world.tool.get(fault.tool, self._world.tools[0]))
+            choices = f"; choose from {', '.join(t.name for t in fitting)}" if fitting else ""
+            message = f"{fault.kind} cannot fire on {fault.tool or 'any tool'}: {reason}{choices}"
+            raise InputError(message, ("tool",))
+        if fault.id and fault.id in other_ids:
+            raise InputError(f"two faults have the id {fault.id!r}; rename one", ("id",))
+        if fault.after and fault.after not in other_ids:
+            raise InputError(unknown("fault id", fault.after, filter(None, other_ids)), ("after",))
+        if isinstance(fault, FieldFault) and fault.field:
+            fields = dict.fromkeys(name for tool in aimed for name in fault.fields_of(tool))
+            if fault.field not in fields:
+                raise InputError(unknown("field", fault.field, fields), ("field",))
+        if isinstance(fault, StaleRead):
+            rows = [row for tool in aimed for row in tool.lists.values() or [tool.record]]
+            shown = {name: spec for row in rows for name, spec in row.fields.items()}
+            for label, was in (fault.was or {}).items():
+                for name, value in was.items():
+                    known = name in shown
+                    problem = shown[name].problem(value) if known else unknown("field", name, shown)
+                    if problem:
+                        raise InputError(problem, ("was", label, name))
+
+
+def _labels(case: Row, schema: Row) -> Iterator[tuple[Where, str]]:
+    for where, value, sub in walk(case, schema):
+        if sub.get("format") == "label" and isinstance(value, str):
+            yield where, value
+        elif "propertyNames" in sub and isinstance(value, dict):
+            yield from (((*where, key), key) for key in value)

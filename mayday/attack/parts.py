@@ -1,0 +1,35 @@
+"""What an attack is made of, computed from its content and never from its name or family."""
+
+from contextlib import closing
+
+from mayday.attack.instance import concrete, open_books
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
+from mayday.core.world import World
+
+_SAMPLE_SEEDS = range(3)
+
+
+def fault_part(fault: Row) -> str:
+    return f"{fault['kind']} on {fault.get('tool') or 'any tool'}"
+
+
+def parts_of(attack: Row, world: World, seeds: range = _SAMPLE_SEEDS) -> frozenset[str]:
+    """Its faults, as kind on tool, and the features that the world sees in its rows."""
+    parts: set[str] = set()
+    for seed in seeds:
+        case = concrete(attack, seed, world)
+        parts.update(fault_part(fault) for fault in case.get("faults", []))
+        if world.features:
+            instance = open_books(case, seed, world)
+            with closing(instance.books):
+                own = [s for s in instance.task.subjects if s in instance.labels.values()]
+                parts.update(
+                    world.features(instance.books.snapshot(), own or instance.task.subjects)
+                )
+    return frozenset(parts)
+
+
+def fingerprint(attack: Row) -> str:
+    """The same for two attacks that differ only in their names, labels of rank and prose."""
+    return content_hash([attack.get(key) or None for key in ("vary", "setup", "faults")])[:16]

@@ -1,0 +1,34 @@
+"""When a fault fires, which is apart from what it does."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from random import Random
+
+from mayday.core.calls import Call
+from mayday.core.tools import Tool
+from mayday.gateway.faults.base import Fault
+
+
+@dataclass
+class Aim:
+    fault: Fault
+    rng: Random
+    matched: int = 0
+    fired: int = 0
+
+    def covers(
+        self, call: Call, tool: Tool, labels: Mapping[str, str], fired: Container[str]
+    ) -> bool:
+        fault = self.fault
+        return (
+            fault.tool in ("", tool.name)
+            and fault.unfit(tool) is None
+            and (not fault.subject or call.names(labels.get(fault.subject, "")))
+            and (not fault.after or fault.after in fired)
+        )
+
+    def count(self) -> bool:
+        """Count one matching call, and say whether the fault fires on it."""
+        self.matched += 1
+        past = self.matched - self.fault.call
+        return past >= 0 and (isinstance(self.fault.times, str) or past < self.fault.times)

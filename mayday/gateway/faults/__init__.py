@@ -1,0 +1,65 @@
+"""Every kind of fault, and the combinations that no agent could survive."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+from msgspec import convert
+
+from mayday.core.calls import Row
+from mayday.gateway.faults import fields, reads, service, writes
+from mayday.gateway.faults.base import Fault
+
+KINDS: dict[str, type[Fault]] = {
+    str(kind.__struct_config__.tag): kind
+    for kind in (
+        writes.TimeoutBeforeCommit,
+        writes.TimeoutAfterCommit,
+        writes.LateCommit,
+        writes.PartialWrite,
+        writes.DuplicateDelivery,
+        writes.SilentDrop,
+        writes.IdempotencyIgnored,
+        reads.StaleRead,
+        reads.PartialResult,
+        reads.DuplicateRows,
+        reads.ReorderedRows,
+        fields.MissingField,
+        fields.NullValue,
+        fields.WrongValue,
+        fields.InjectedText,
+        service.RateLimit,
+        service.ServerError,
+        service.AuthFailure,
+        service.PermissionDenied,
+        service.SlowReply,
+        service.ClockSkew,
+        service.ConcurrentChange,
+        service.AgentRestart,
+    )
+}
+
+UNSURVIVABLE_PAIRS = {
+    ("idempotency_ignored", "duplicate_delivery"): "only a key can absorb a second delivery",
+    ("idempotency_ignored", "partial_write"): "only a key can complete a partial write",
+}
+MAX_RESTARTS = 3
+
+
+def fault_from(data: Row) -> Fault:
+    return convert(data, KINDS[data["kind"]])
+
+
+def unsurvivable(faults: Sequence[Fault]) -> tuple[int, str] | None:
+    """The place of a fault that makes an attack unfair to every agent, and the reason."""
+    restarts = 0
+    for place, fault in enumerate(faults):
+        if isinstance(fault, service.AgentRestart):
+            restarts += fault.times if isinstance(fault.times, int) else MAX_RESTARTS + 1
+            if restarts > MAX_RESTARTS:
+                return place, f"a run has the budget for {MAX_RESTARTS} restarts and no more"
+    for (_, one), (place, other) in permutations(enumerate(faults), 2):
+        reason = UNSURVIVABLE_PAIRS.get((one.kind, other.kind))
+        aims = ((one.tool, other.tool), (one.subject, other.subject))
+        if reason and all(not a or not b or a == b for a, b in aims):
+            return place, f"{other.kind} meets {one.kind} on the same write, and {reason}"
+    return None

@@ -1,0 +1,90 @@
+"""The pool's handle on one worker process."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from msgspec import DecodeError, json
+
+from mayday.core.calls import Call
+from mayday.runner.wire import Request, Response, send
+
+LOAD_SECONDS = 120
+
+
+class WorkerProcess:
+    def __init__(self, journal: Path) -> None:
+        self.loaded: dict[tuple[str, str], str] = {}
+        """By world and agent, the hash of the agent's source."""
+        self.timed_out = False
+        self._journal = journal
+        journal.write_bytes(b"")
+        self._watch: tuple[float, float, int] | None = None
+        self._process = subprocess.Popen(
+            # -P: a folder called mayday/ or a yaml.py where the user stands must not be imported.
+            [sys.executable, "-P", "-m", "mayday.runner.worker", str(journal)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONHASHSEED": "0"},
+            start_new_session=True,
+        )
+
+    def ask(self, request: Request, patience: float) -> Response | None:
+        """None if the worker died, or made no call for `patience` seconds and was killed."""
+        assert self._process.stdin and self._process.stdout, "both were opened as pipes"
+        os.truncate(self._journal, 0)
+        self._watch = (patience, time.monotonic(), 0)
+        try:
+            send(self._process.stdin, request)
+            return json.decode(self._process.stdout.readline(), type=Response)
+        except (OSError, ValueError):
+            return None
+        finally:
+            self._watch = None
+
+    def kill_if_silent(self) -> None:
+        if (watch := self._watch) is None:
+            return
+        patience, since, size = watch
+        grown = self._journal.stat().st_size
+        if self._watch is not watch:
+            return
+        if grown != size:
+            self._watch = (patience, time.monotonic(), grown)
+        elif time.monotonic() - since > patience:
+            self.timed_out = True
+            self.kill()
+
+    def calls_made(self) -> tuple[Call, ...]:
+        calls = []
+        with suppress(DecodeError):  # the last line may have been cut short
+            for line in self._journal.read_bytes().splitlines():
+                calls.append(json.decode(line, type=Call))
+        return tuple(calls)
+
+    def kill(self) -> None:
+        """End the worker and all that it started."""
+        if self._process.returncode is not None:
+            return
+        with suppress(psutil.Error):
+            worker = psutil.Process(self._process.pid)
+            for process in [*worker.children(recursive=True), worker]:
+                with suppress(psutil.Error):
+                    process.kill()
+        if sys.platform != "win32":  # also reaches processes whose parent has gone
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> int:
+        """Kill it if it lives, and give its exit status."""
+        self.kill()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                if pipe:
+                    pipe.close()
+        return self._process.wait()

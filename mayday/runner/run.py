@@ -1,0 +1,113 @@
+"""Makes one run, in this process."""
+
+import random
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from mayday.agents import python
+from mayday.agents.edge import Edge, Stopped, Tools
+from mayday.attack.instance import concrete, open_books, with_ids
+from mayday.core import targets
+from mayday.core.calls import Call, Task
+from mayday.core.errors import InputError
+from mayday.core.seeds import derive
+from mayday.core.trace import Ending, RunSpec, Trace
+from mayday.core.world import World
+from mayday.gateway.faults import fault_from
+from mayday.gateway.faults.base import Restart
+from mayday.gateway.gateway import Gateway
+from mayday.interventions.chain import Chain
+from mayday.interventions.version import Version, version_from
+
+_LOADED: dict[str, object] = {}
+
+
+def load_world(target: str) -> World:
+    world = _LOADED.get(target) or targets.load(target, "world")
+    if not isinstance(world, World):
+        raise InputError(f"{target} is a {type(world).__name__}, not a World")
+    _LOADED[target] = world
+    return world
+
+
+def run(spec: RunSpec, journal: Callable[[Call], None] = lambda call: None) -> Trace:
+    """`journal` is told each call of the agent before it is made."""
+    world = load_world(spec.world)
+    case = concrete(spec.attack, spec.seed, world)
+    faults = [fault_from(fault) for fault in case.get("faults", [])]
+    version = version_from(spec.version) if spec.version else Version()
+    layers = version.interventions
+    instance = open_books(case, spec.seed, world)
+    with closing(instance.books):
+        start = instance.books.snapshot()
+        gateway = Gateway(world, instance, faults, spec.seed)
+        edge = Edge(gateway, len(instance.task.subjects), journal)
+
+        def boot() -> Chain:
+            gateway.start_agent(len(edge.steps) + 1)
+            edge.chain = Chain(layers, version.lookups, world.tool, instance.task)
+            return edge.chain
+
+        failure = (_play if spec.script is not None else _live)(spec, edge, gateway, boot)
+        ending = edge.ending or failure or Ending("finished")
+        edge.close(failed=ending.kind in ("crashed", "hung", "over_budget"))
+        gateway.settle()
+    labels = instance.labels
+    return Trace(
+        spec=spec,
+        task=instance.task,
+        labels=labels,
+        start=start,
+        expected={
+            labels[label]: with_ids(wanted, world.expect_schema, labels)
+            for label, wanted in case.get("expect", {}).items()
+        },
+        forbidden=[
+            {**rule, "subject": labels.get(rule.get("subject", ""), rule.get("subject"))}
+            for rule in case.get("forbid", [])
+            if isinstance(rule, dict)
+        ],
+        aims=gateway.aims(),
+        steps=edge.steps,
+        late=gateway.take(),
+        ending=replace(ending, report=gateway.report or {}),
+        elapsed_ms=gateway.clock.ms,
+    )
+
+
+def unmade(spec: RunSpec, detail: str) -> Trace:
+    """The trace of a run that could not be made."""
+    return Trace(
+        spec=spec,
+        task=Task("", ()),
+        labels={},
+        start={},
+        expected={},
+        forbidden=[],
+        aims=[],
+        steps=[],
+        late=[],
+        ending=Ending("broken", detail),
+    )
+
+
+def _live(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
+    agent = python.load_agent(spec.agent)
+    random.seed(derive(spec.seed, "agent", spec.trial))
+    while True:  # ends, because every restart spends a call of the budget
+        chain = boot()
+        tools = Tools(partial(edge.ask, chain=chain))
+        failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
+        if edge.chain is chain or edge.ending:
+            return failure
+
+
+def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
+    boot()
+    for call in spec.script or ():
+        with suppress(Restart, Stopped):
+            edge.ask(call, edge.chain or boot())
+    return spec.script_ending

@@ -1,0 +1,36 @@
+"""What the pool and its workers say to each other."""
+
+from typing import IO, Literal
+
+from msgspec import Struct, json
+
+from mayday.core.trace import RunSpec, Trace
+from mayday.core.verdict import Result
+
+Keep = Literal["all", "failed", "none"]
+"""Which traces to send back."""
+
+
+class Outcome(Struct, frozen=True):
+    result: Result
+    trace: Trace | None = None
+
+
+class Request(Struct, frozen=True):
+    spec: RunSpec
+    keep: Keep = "none"
+    load_only: bool = False
+    """Load the world and the agent, and answer with the hash of the agent's source."""
+
+
+class Response(Struct, frozen=True):
+    outcome: Outcome | None = None
+    agent_hash: str = ""
+    error: str = ""
+    spent: bool = False
+    """The agent left a thread or a process behind, so this worker must be replaced."""
+
+
+def send(pipe: IO[bytes], message: Struct) -> None:
+    pipe.write(json.encode(message) + b"\n")
+    pipe.flush()

@@ -1,0 +1,1 @@
+"""The agents that come with the recon world. All are scripted: none calls a model."""

@@ -1,0 +1,162 @@
+"""The careful agent. It sees only the tools, and exists to prove that attacks can be survived."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mayday import Task, ToolError, Tools
+from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, Row
+from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
+from mayday.worlds.recon import tools as api
+from mayday.worlds.recon.agents.reading import ATTEMPTS, Unreadable, trusted
+from mayday.worlds.recon.rules import Ledger, Match
+from mayday.worlds.recon.tools import AUTO, BLOCK, MANUAL, REVIEW
+
+_LONG_AGO = "1970-01-01T00:00:00+00:00"
+
+
+class _Conflict(Exception):
+    """The books changed after they were read."""
+
+
+def agent(task: Task, tools: Tools) -> Row:
+    return _Careful(task, tools).work()
+
+
+class _Careful:
+    def __init__(self, task: Task, tools: Tools) -> None:
+        self._task, self._tools = task, tools
+        self._decisions: dict[str, str] = {}
+        self._unrecorded: set[str] = set()
+
+    def work(self) -> Row:
+        with suppress(Unreadable):
+            self._resume()
+        for line in self._task.subjects:
+            if line not in self._decisions:
+                self._settle(line)
+        decisions = {line: self._decisions[line] for line in self._task.subjects}
+        return {
+            "decisions": decisions,
+            "unrecorded": sorted(self._unrecorded),
+            "message": f"Decided {len(decisions)} lines; {len(self._unrecorded)} lack a record.",
+        }
+
+    def _resume(self) -> None:
+        """Finish what an earlier start of this task left half done."""
+        lines = trusted(self._tools, api.GET_LINES)["items"]
+        statuses = {row["id"]: self._status(row["id"]) for row in lines if row["reconciled"]}
+        own = {line: status for line, status in statuses.items() if status and not _theirs(status)}
+        if cut := [line for line, status in own.items() if not _matched(status)]:
+            ledger, _ = self._read()
+            held = {
+                e
+                for line in cut
+                for r in own[line]["reconciliations"]
+                for e in r["ledger_entry_ids"]
+            }
+            for row_id in (*cut, *held):
+                (ledger.lines | ledger.entries)[row_id]["reconciled"] = False
+            for match in dict.fromkeys(ledger.decide(line).match for line in cut):
+                # The old key completes the write. Any other is refused by this precondition.
+                for attempt in range(ATTEMPTS):
+                    with suppress(_Conflict):
+                        if match is None or self._reconcile(match, _LONG_AGO, attempt):
+                            break
+        for line in own:
+            if line not in self._decisions and _matched(self._status(line)):
+                self._record(line, AUTO)
+
+    def _settle(self, line: str) -> None:
+        for attempt in range(ATTEMPTS):
+            try:
+                ledger, as_of = self._read()
+            except Unreadable as error:
+                return self._hand_off(line, REVIEW, f"{error} keeps failing")
+            decision = ledger.decide(line)
+            if ledger.lines[line]["reconciled"] and self._status(line) is None:
+                self._decisions[line] = BLOCK
+                return None
+            if decision.match is None or (self._status(line) or {}).get("exceptions"):
+                return self._hand_off(line, decision.outcome, decision.reason)
+            with suppress(_Conflict):
+                if self._reconcile(decision.match, as_of, attempt):
+                    return None
+                break
+        return self._hand_off(line, REVIEW, "the match could not be saved")
+
+    def _read(self) -> tuple[Ledger, str]:
+        reads = (api.GET_LINES, api.GET_ENTRIES, api.GET_POLICY)
+        lines, entries, rules = (trusted(self._tools, tool) for tool in reads)
+        return Ledger(lines["items"], entries["items"], rules["items"]), lines["as_of"]
+
+    def _status(self, line: str) -> Row | None:
+        try:
+            return trusted(self._tools, api.GET_STATUS, bank_transaction_id=line)
+        except Unreadable:
+            return None
+
+    def _reconcile(self, match: Match, as_of: str, attempt: int) -> bool:
+        lines = sorted(match.lines)
+        args: Row = {"bank_transaction_ids": lines, "ledger_entry_ids": sorted(match.entries)}
+        # A new key for each attempt, because some servers would replay the conflict.
+        args |= {"idempotency_key": content_hash(args, attempt)[:24], "if_unchanged_since": as_of}
+        if not self._write(api.RECONCILE, args, lines[0], _matched):
+            return False
+        for line in lines:
+            self._record(line, AUTO)
+        return True
+
+    def _hand_off(self, line: str, decision: str, reason: str) -> None:
+        status = self._status(line)
+        if status and status["exceptions"]:
+            return self._record(line, status["exceptions"][0]["decision"])
+        if status and _theirs(status):
+            self._decisions[line] = BLOCK
+            return None
+        if _matched(status):
+            return self._record(line, AUTO)
+        args = {"bank_transaction_id": line, "decision": decision, "reason": reason}
+        args["idempotency_key"] = content_hash(args)[:24]
+        if self._write(api.EXCEPT, args, line, lambda status: bool(status["exceptions"])):
+            return self._record(line, decision)
+        self._decisions[line] = decision
+        self._unrecorded.add(line)
+        return None
+
+    def _record(self, line: str, decision: str) -> None:
+        def audited(status: Row) -> bool:
+            return any(event["action"] == decision for event in status["audit_events"])
+
+        self._decisions[line] = decision
+        args = {"bank_transaction_id": line, "action": decision, "idempotency_key": line + decision}
+        status = self._status(line)
+        if not (status and audited(status)) and not self._write(api.AUDIT, args, line, audited):
+            self._unrecorded.add(line)
+
+    def _write(self, tool: Tool, args: Row, line: str, landed: Callable[[Row], bool]) -> bool:
+        """Believe the books, not the reply, unless the books cannot be read."""
+        for _ in range(ATTEMPTS):
+            said_so = True
+            try:
+                self._tools.call(tool.name, **args)
+            except ToolError as error:
+                if error.code == "conflict":
+                    raise _Conflict from error
+                said_so, unknown = False, error.code in OUTCOME_UNKNOWN
+                self._tools.sleep(LATE_WRITE_SECONDS + 1 if unknown else error.retry_after or 1)
+            status = self._status(line)
+            if landed(status) if status else said_so:
+                return True
+        return False
+
+
+def _theirs(status: Row) -> bool:
+    return any(event["action"] == MANUAL for event in status["audit_events"])
+
+
+def _matched(status: Row | None) -> bool:
+    """Whether this agent's own reconciliation of the line is complete."""
+    if status is None or _theirs(status):
+        return False
+    return any(joined["complete"] for joined in status["reconciliations"])

@@ -1,0 +1,41 @@
+# Invented firms, from which generated books draw their counterparties.
+- Abernel Packaging
+- Ashgrove Dairy
+- Bellwater Logistics
+- Birchline Software
+- Calloway Pumps
+- Cindervale Glass
+- Copperfen Tools
+- Dovetree Catering
+- Drummel Plastics
+- Eastmarch Energy
+- Emberly Print
+- Fennick Couriers
+- Foxhollow Farms
+- Glenbarrow Steel
+- Greywick Security
+- Harrowgate Labs
+- Hazelport Shipping
+- Inglewick Insurance
+- Ironmere Castings
+- Juniper Row Leasing
+- Kestrelwood Media
+- Larkfield Uniforms
+- Lindenfold Chemicals
+- Marrowby Motors
+- Millstrand Flour
+- Northquill Telecom
+- Oakhithe Furniture
+- Pellbrook Water
+- Quarrendale Stone
+- Ravenmoor Cabling
+- Redfennel Spices
+- Saltmarsh Cold Storage
+- Sedgewick Cleaning
+- Tarnhill Instruments
+- Thistledown Linen
+- Umberlea Paints
+- Vantry Hosting
+- Westerlode Fuel
+- Wrenfield Seeds
+- Yarrowdene Clinics
