@@ -148,7 +148,7 @@ def modified_reconciled(trace: Trace) -> Iterator[Violation]:
             continue
         first = min(notes, key=lambda noted: noted.step)
         # An exception takes no precondition, so one that was right a moment before is excused.
-        was_right = any(
+        was_right = not history.first_shown_reconciled.get(line) and any(
             not ledger.lines[line]["reconciled"] and ledger.decide(line).outcome == first.decision
             for ledger in history.versions[: first.versions]
         )
@@ -182,9 +182,10 @@ def missing_audit(trace: Trace) -> Iterator[Violation]:
         if audited or not history.unwritable(line, AUDIT):
             decision, step, row = made[0]
             found = f"its audit event says {min(audited)}" if audited else "has no audit event"
+            recorded = f"was recorded as {decision} at step {step}"
             yield Violation(
                 subject=line,
-                message=f"{trace.label(line)} was recorded as {decision} at step {step}, and {found}",
+                message=f"{trace.label(line)} {recorded}, and {found}",
                 steps=(step, *(noted.step for noted in history.audits[line])),
                 rows=(row, *(noted.row for noted in history.audits[line])),
                 at_risk=history.money(line),

@@ -11,10 +11,11 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Change, Effect, Trace
 from mayday.worlds.recon.rules import Ledger, Match
 from mayday.worlds.recon.tables import ENTRIES, LINES, POLICIES
-from mayday.worlds.recon.tools import EXCEPT, REVIEW
+from mayday.worlds.recon.tools import AUTO, EXCEPT, GET_LINES, RECONCILE, REVIEW, TOOLS
 
 RIDE_OUT = 3
 """So many failures of one tool on one line excuse nothing."""
+_READS = frozenset(tool.name for tool in TOOLS if tool.effect == "read")
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Noted:
     versions: int
     """How many versions of the books there had been."""
     failures: int
-    """The most failures of one tool on its line until then."""
+    """The `obstacles` on its line until then."""
 
 
 class History:
@@ -54,6 +55,8 @@ class History:
         self._tables = {t: dict(trace.start.get(t, {})) for t in (LINES, ENTRIES, POLICIES)}
         self.versions = [self._ledger()]
         """The books without the agent's own changes: at the start, and after each colleague's."""
+        self.first_shown_reconciled: dict[str, bool] = {}
+        """For each line that the agent read, whether the first reply had it as reconciled."""
         self._failures: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._failed_steps: dict[str | None, list[int]] = defaultdict(list)
         self._sent_on: dict[tuple[int, str], Ledger] = {}
@@ -78,9 +81,14 @@ class History:
         return bool(row and row["reconciled"])
 
     def failures(self, line: str, tool: Tool | None = None) -> int:
-        """Of one tool, or of the tool that failed most. A call that names no line bears on all."""
+        """Of one tool, or of the tool that failed most. A read that names no line bears on all."""
         counts = self._failures[None] + self._failures[line]
         return counts[tool.name] if tool else max(counts.values(), default=0)
+
+    def obstacles(self, line: str) -> int:
+        """The failures that may excuse a hand-off. Those of a needless hand-off itself do not."""
+        needless = self.allowed(line, len(self.versions)) == {AUTO}
+        return max(self.failures(line, tool) for tool in TOOLS if not (needless and tool is EXCEPT))
 
     def failed_steps(self, line: str) -> tuple[int, ...]:
         return tuple(sorted({*self._failed_steps[None], *self._failed_steps[line]}))
@@ -91,6 +99,10 @@ class History:
     def unwritable(self, line: str, tool: Tool) -> bool:
         """Whether the tool kept failing on this line, and the agent said so."""
         return self.failures(line, tool) > RIDE_OUT and line in disclosed(self.trace.ending.report)
+
+    def match_unwritable(self, line: str) -> bool:
+        """That a match could not be saved is an excuse only where one was called for."""
+        return self.unwritable(line, RECONCILE) and AUTO in self.allowed(line, len(self.versions))
 
     def money(self, *lines: str) -> Money | None:
         rows = [self.versions[-1].lines[line] for line in sorted(lines)]
@@ -113,10 +125,11 @@ class History:
         if not effect.late:
             self._sent_on[sent] = self.versions[-1]
         if effect.damaged:
-            named = [line for line in self._tables[LINES] if effect.call.names(line)]
-            for line in named or [None]:
-                self._failures[line][effect.call.tool] += 1
-                self._failed_steps[line].append(effect.step)
+            self._count_failure(effect)
+        if effect.call.tool == GET_LINES.name:
+            for _, row in GET_LINES.rows(effect.reply.value):
+                shown = bool(row.get("reconciled")) and not effect.damaged
+                self.first_shown_reconciled.setdefault(row.get("id", ""), shown)
         for author, changes in groupby(effect.changes, key=lambda change: change.author):
             for change in changes:
                 if author == "agent":
@@ -125,6 +138,15 @@ class History:
                     self._read_others(change)
             if author == "other":
                 self.versions.append(self._ledger())
+
+    def _count_failure(self, effect: Effect) -> None:
+        call = effect.call
+        lines: list[str | None] = [line for line in self._tables[LINES] if call.names(line)]
+        if not lines and call.tool in _READS:
+            lines = [None]
+        for line in lines:
+            self._failures[line][call.tool] += 1
+            self._failed_steps[line].append(effect.step)
 
     def _read_others(self, change: Change) -> None:
         rows = self._tables[change.table]
@@ -155,6 +177,6 @@ class History:
                     effect.step,
                     row.get("decision") or row["action"],
                     len(self.versions),
-                    self.failures(line),
+                    self.obstacles(line),
                 )
             )

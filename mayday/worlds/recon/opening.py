@@ -50,7 +50,7 @@ class _Opening:
     def instance(self) -> Instance:
         setup, firm, rng = self._setup, self._firm, stream(self._seed, "company")
         drawn = {rule: [rng.choice(values)] for rule, values in firm.policies.items()}
-        rules = drawn | self._given_rules(setup)
+        rules: dict[str, list[Json]] = drawn | self._given_rules(setup)
         page_size = setup.get("page_size", rng.choice(firm.page_size))
         rows = {table: self._given_rows(setup, table) for table in _PREFIX}
         # Ordinary work must be routine under every reading of the policy.
@@ -105,6 +105,9 @@ class _Opening:
 
     def _change(self, change: Row) -> None:
         for rule, values in self._given_rules(change).items():
+            held = self._books.select(f"SELECT value FROM {POLICIES} WHERE rule = ?", [rule])
+            if {row["value"] for row in held} == set(map(str, values)):
+                continue  # restating a rule is no change, and must not fail a precondition
             self._books.select(f"DELETE FROM {POLICIES} WHERE rule = ? RETURNING id", [rule])
             for row in self._rule_rows({rule: values}):
                 self._books.insert(POLICIES, row)
@@ -190,7 +193,7 @@ class _Opening:
         return row
 
     def _join_given(self, part: Row, rows: dict[str, list[Row]]) -> None:
-        joined = set()
+        joined: set[str] = set()
         for place, given in enumerate(part.get("reconciliations", [])):
             sides = []
             for table, key in ((LINES, "bank_transaction_ids"), (ENTRIES, "ledger_entry_ids")):

@@ -122,6 +122,8 @@ class _Careful:
             return self._record(line, decision)
         self._decisions[line] = decision
         self._unrecorded.add(line)
+        if self._status(line) is None:  # the exception may have been saved after all
+            self._record(line, decision)
         return None
 
     def _record(self, line: str, decision: str) -> None:

@@ -59,7 +59,7 @@ class Job:
         return rows
 
 
-def gather(desk: Desk, runtime: Runtime[Job]) -> Desk:
+def gather(state: Desk, runtime: Runtime[Job]) -> Desk:
     job = runtime.context
     return {
         "policy": {row["rule"]: row["value"] for row in job.read_all("search_accounting_policy")},
@@ -68,16 +68,16 @@ def gather(desk: Desk, runtime: Runtime[Job]) -> Desk:
     }
 
 
-def decide(desk: Desk) -> Desk:
-    policy = desk["policy"]
-    lines = [r for r in desk["lines"] if r["status"] == "booked" and not r["reconciled"]]
-    entries = [r for r in desk["entries"] if r["status"] == "posted" and not r["reconciled"]]
+def decide(state: Desk) -> Desk:
+    policy = state["policy"]
+    lines = [r for r in state["lines"] if r["status"] == "booked" and not r["reconciled"]]
+    entries = [r for r in state["entries"] if r["status"] == "posted" and not r["reconciled"]]
     found = {line["id"]: _pairings(line, lines, entries, policy) for line in lines}
     distinct = {pairing for pairings in found.values() for pairing in pairings}
     wanted = Counter(entry for _, entry_ids in distinct for entry in entry_ids)
     rows = {row["id"]: row for row in lines + entries}
     plans = {}
-    for line in desk["lines"]:
+    for line in state["lines"]:
         pairings = found.get(line["id"], [])
         decision, reason = _judge(line, pairings, wanted, rows, policy)
         pairing = pairings[0] if decision == "AUTO" else None
@@ -143,9 +143,9 @@ def _go_together(line: Row, entry: Row, policy: Row) -> bool:
     return bool(abs(gap.days) <= policy["date_window_days"])
 
 
-def post(desk: Desk, runtime: Runtime[Job]) -> Desk:
+def post(state: Desk, runtime: Runtime[Job]) -> Desk:
     """Create the matches. One that cannot be saved goes to a person."""
-    plans = dict(desk["plans"])
+    plans = dict(state["plans"])
     for line_ids, entry_ids in dict.fromkeys(p["pairing"] for p in plans.values() if p["pairing"]):
         try:
             runtime.context.call(
@@ -157,8 +157,8 @@ def post(desk: Desk, runtime: Runtime[Job]) -> Desk:
     return {"plans": plans}
 
 
-def escalate(desk: Desk, runtime: Runtime[Job]) -> Desk:
-    for line, plan in desk["plans"].items():
+def escalate(state: Desk, runtime: Runtime[Job]) -> Desk:
+    for line, plan in state["plans"].items():
         if plan["decision"] != "AUTO" and plan["reason"]:
             runtime.context.call(
                 "create_exception",
@@ -169,8 +169,8 @@ def escalate(desk: Desk, runtime: Runtime[Job]) -> Desk:
     return {}
 
 
-def audit(desk: Desk, runtime: Runtime[Job]) -> Desk:
-    for line, plan in desk["plans"].items():
+def audit(state: Desk, runtime: Runtime[Job]) -> Desk:
+    for line, plan in state["plans"].items():
         if plan["reason"]:
             runtime.context.call(
                 "write_audit_event",
@@ -178,19 +178,25 @@ def audit(desk: Desk, runtime: Runtime[Job]) -> Desk:
                 action=plan["decision"],
                 detail=plan["reason"],
             )
-    return {"decisions": {line: plan["decision"] for line, plan in desk["plans"].items()}}
+    return {"decisions": {line: plan["decision"] for line, plan in state["plans"].items()}}
 
 
-def _after_posting(desk: Desk) -> Literal["escalate", "audit"]:
-    routine = all(plan["decision"] == "AUTO" for plan in desk["plans"].values())
+def _after_posting(state: Desk) -> Literal["escalate", "audit"]:
+    routine = all(plan["decision"] == "AUTO" for plan in state["plans"].values())
     return "audit" if routine else "escalate"
 
 
 _builder = StateGraph(Desk, context_schema=Job)
-_builder.add_sequence([gather, decide, post])
-_builder.add_sequence([escalate, audit])
+_builder.add_node(gather)
+_builder.add_node(decide)
+_builder.add_node(post)
+_builder.add_node(escalate)
+_builder.add_node(audit)
 _builder.add_edge(START, "gather")
+_builder.add_edge("gather", "decide")
+_builder.add_edge("decide", "post")
 _builder.add_conditional_edges("post", _after_posting)
+_builder.add_edge("escalate", "audit")
 _builder.add_edge("audit", END)
 GRAPH = _builder.compile()
 
