@@ -2,8 +2,9 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,16 @@ MAX_VALUES = 20_000
 MAX_TEXT = 1_000_000
 """The last two are counted with aliases expanded."""
 
+_TOO_DEEP = f"nested too deeply; the limit is {MAX_DEPTH}"
+_HINTS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "retype the no-break space on or above this line as an ordinary one",
+    "```": "remove the ``` lines around the text",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+)
 
 
 class Plain(str):
@@ -49,9 +59,9 @@ class Document:
 
 
 def read(path: Path) -> Document:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: this is not a regular file")
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: this is not a regular file")
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
@@ -67,14 +77,21 @@ def read(path: Path) -> Document:
 
 
 def parse(text: str, name: str) -> Document:
+    if control := _UNPRINTABLE.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        problem = f"the character U+{ord(control[0]):04X} is not allowed in YAML"
+        raise InputError(f"{name}:{line}: {problem}; remove it, and save the file as UTF-8")
     builder = _Builder(name, yaml.parse(text, Loader=_LOADER))
     try:
         return Document(name, builder.document(), builder.lines)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
-        tabbed = "\t" in "".join(text.splitlines()[line - 1 : line])
-        hint = "indent with spaces, not tabs" if tabbed else "check the indentation and quotes"
+        if "nesting" in str(error.problem):  # newer parsers look ahead, and notice first
+            raise InputError(f"{name}:{line}: {_TOO_DEEP}") from None
+        near = "".join(text.splitlines()[max(line - 2, 0) : line])
+        hints = (hint for sign, hint in _HINTS.items() if sign in near)
+        hint = next(hints, "check the indentation and quotes")
         raise InputError(f"{name}:{line}: not valid YAML: {error.problem}; {hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
@@ -93,7 +110,7 @@ class _Builder:
         self.deepest = 0
 
     def document(self) -> Json:
-        found = []
+        found: list[Json] = []
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 first = next(self.events)
@@ -141,8 +158,8 @@ class _Builder:
         own: dict[str, Json] = {}
         merged: dict[str, Json] = {}
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
-            if not isinstance(key, yaml.ScalarEvent):
-                raise self.error(key, where, "a key must be plain text, not a list or a mapping")
+            if type(key) is not yaml.ScalarEvent or key.tag or key.start_mark is None:
+                raise self.error(key, where, "a key must be plain text; remove what else is there")
             here = (*where, key.value)
             if key.value in own:
                 first = self.lines[here]
@@ -164,7 +181,7 @@ class _Builder:
         self.text += text
         self.deepest = max(self.deepest, len(where) + height)
         if self.deepest > MAX_DEPTH:
-            raise self.error(event, where[:2], f"nested too deeply; the limit is {MAX_DEPTH}")
+            raise self.error(event, where[:2], _TOO_DEEP)
         if self.values > MAX_VALUES or self.text > MAX_TEXT:
             limit = f"the limit is {MAX_VALUES:,} values and {MAX_TEXT:,} characters"
             raise self.error(event, where, f"too large with its aliases expanded; {limit}")
@@ -208,4 +225,6 @@ def save(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
         draft.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None

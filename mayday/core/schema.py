@@ -21,15 +21,18 @@ LABEL: Row = {"type": "string", "format": "label"}
 _NULLS = ("", "~", "null")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
+_DECIMAL = re.compile(r"[+-]?[0-9]{1,19}(\.[0-9]{1,19})?")
 _CANONICAL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NOUNS = {
     "object": "a mapping of keys to values",
     "array": "a list, such as [a, b]",
     "string": "text",
     "integer": "a whole number",
+    "number": "a number",
     "boolean": "true or false",
+    "null": "nothing",
 }
-_SCALARS = {info.StrType: "string", info.IntType: "integer", info.BoolType: "boolean"}
+_SCALARS: dict[Any, str] = {info.StrType: "string", info.BoolType: "boolean"}
 
 
 def record(properties: Row, required: tuple[str, ...] = ()) -> Row:
@@ -127,6 +130,8 @@ def typed(value: Json, schema: Row) -> Json:
     if text in _NULLS:
         empty: Row = {"string": "", "array": [], "object": {}}
         return next((empty[kind] for kind in empty if kind in wanted), None)
+    if "number" in wanted and _DECIMAL.fullmatch(text):
+        return float(text) if "." in text else int(text)
     if wanted or "enum" in schema:
         return text
     if text in ("true", "false"):
@@ -163,13 +168,17 @@ def _readable(error: "ValidationError") -> InputError:
     limit: Any = error.validator_value
     rule: object = error.validator
     if rule == "additionalProperties":
-        key = next(key for key in given if key not in schema["properties"])
-        return InputError(unknown("key", key, schema["properties"]), (*where, key))
+        known = schema.get("properties", {})
+        key = next(key for key in given if key not in known)
+        return InputError(unknown("key", key, known), (*where, key))
     if rule == "required":
         key = next(key for key in limit if key not in given)
         return InputError(f"{key!r} is missing; add it", where)
     if rule == "enum":
-        return InputError(unknown(schema.get("title", "value"), given, limit), where)
+        shown = "" if given is None else given
+        return InputError(unknown(schema.get("title", "value"), shown, limit), where)
+    if rule == "pattern" and "title" not in schema:
+        return InputError(f"expected text that matches {limit}, not {_described(given)}", where)
     if rule in ("type", "pattern"):
         wanted = schema.get("title") or " or ".join(_NOUNS[t] for t in listed(schema["type"]))
         return InputError(f"expected {wanted}, not {_described(given)}", where)

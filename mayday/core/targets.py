@@ -61,7 +61,8 @@ def _from_file(path: Path) -> ModuleType:
     if name in sys.modules:
         return sys.modules[name]
     spec = spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None, "every .py path has a loader"
+    if spec is None or spec.loader is None:
+        raise ImportError("this is not a Python file")
     if str(path.parent) not in sys.path:
         sys.path.insert(0, str(path.parent))
     module = sys.modules[name] = module_from_spec(spec)

@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 _LEGAL_SUFFIXES = frozenset(
-    ("inc", "llc", "ltd", "gmbh", "bv", "sa", "co", "corp", "plc")
-    + ("limited", "corporation", "company")
+    {"inc", "llc", "ltd", "gmbh", "bv", "sa", "co", "corp", "plc"}
+    | {"limited", "corporation", "company"}
 )
 _WORD = re.compile(r"[^\W_]+")
 

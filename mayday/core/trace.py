@@ -136,11 +136,10 @@ class Trace(Struct, kw_only=True, dict=True):
 
     def view(self, derive: Callable[["Trace"], T]) -> T:
         """`derive(self)`, computed once, so that several checks can share one reading."""
-        views: dict[Any, Any] = self.__dict__
-        name = f"{derive.__module__}.{derive.__qualname__}"
-        if name not in views:
-            views[name] = derive(self)
-        return cast(T, views[name])
+        views: dict[Any, Any] = self.__dict__.setdefault("_views", {})
+        if derive not in views:
+            views[derive] = derive(self)
+        return cast(T, views[derive])
 
 
 def applied(state: State, changes: Iterable[Change]) -> State:

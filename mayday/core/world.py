@@ -82,7 +82,7 @@ class World:
     """For one subject. In these schemas, `"format": "label"` marks a reference to a row."""
     answer_key: Callable[[State, Task], Mapping[str, Answer]] | None = None
     work: Callable[[Trace], Work] | None = None
-    """Without it, each subject that has no violation counts as work done."""
+    """Without it, each subject of a finished run that has no violation counts as work done."""
     features: Callable[[State, Iterable[str]], Iterable[str]] | None = None
     """Names for what is notable in the books about the given records."""
     clean_setup: Row = field(default_factory=dict)
