@@ -20,10 +20,11 @@ class Aim:
         self, call: Call, tool: Tool, labels: Mapping[str, str], fired: Container[str]
     ) -> bool:
         fault = self.fault
+        subject = labels.get(fault.subject)  # None until a colleague has made the row
         return (
             fault.tool in ("", tool.name)
             and fault.unfit(tool) is None
-            and (not fault.subject or call.names(labels.get(fault.subject, "")))
+            and (not fault.subject or (subject is not None and call.names(subject)))
             and (not fault.after or fault.after in fired)
         )
 

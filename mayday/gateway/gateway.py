@@ -9,7 +9,7 @@ from mayday.core.clock import Clock, iso
 from mayday.core.errors import unknown
 from mayday.core.report import problem_with_report
 from mayday.core.seeds import stream
-from mayday.core.tools import ABORT, CONTROLS, FINISH, NOW, SLEEP, Tool
+from mayday.core.tools import ABORT, FINISH, NOW, SLEEP, Tool
 from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
@@ -37,7 +37,9 @@ class Gateway:
         if self._instance.on_start:
             self._instance.on_start(self.clock.server_time())
         if made := tuple(replace(c, author="world") for c in self._instance.books.changes()):
+            self._server.log += [(self.clock.ms, change) for change in made]
             self._record(Effect(Call("start"), Reply(), step, "world", self.clock.ms, changes=made))
+        self._land(self.clock.ms)
 
     def call(self, call: Call, origin: str, step: int) -> Reply:
         began_ms = self.clock.ms
@@ -54,6 +56,10 @@ class Gateway:
         """The effects since this was last asked."""
         effects, self._effects = self._effects, []
         return effects
+
+    def put_back(self, effects: Sequence[Effect]) -> None:
+        """Return effects that were taken for a step which is not kept."""
+        self._effects[:0] = effects
 
     def settle(self) -> None:
         """Let every late write land."""
@@ -84,9 +90,8 @@ class Gateway:
                 return Reply.failed("invalid", problem)
             self.report = call.args
         elif call.tool != ABORT:
-            return Reply.failed(
-                "invalid", unknown("tool", call.tool, [*self._world.tool, *CONTROLS])
-            )
+            known = [*self._world.tool, SLEEP, NOW, FINISH]
+            return Reply.failed("invalid", unknown("tool", call.tool, known))
         return Reply()
 
     def _through_faults(self, call: Call, tool: Tool, origin: str, step: int) -> Reply:
@@ -126,13 +131,16 @@ class Gateway:
         return reply
 
     def _land(self, until_ms: int) -> None:
+        """Each write lands at its own time, even in mid-sleep, and after the calls it follows."""
+        present_ms = self.clock.ms
         self._in_flight.sort(key=lambda pair: pair[0])
         while self._in_flight and self._in_flight[0][0] <= until_ms:
             due_ms, sent = self._in_flight.pop(0)
+            self.clock.ms = at_ms = min(max(due_ms, self._server.touched_ms + 1), until_ms)
             passage = Passage(self._server, self._world.tool[sent.call.tool])
             reply = passage.execute(sent.call)
-            self._record(replace(sent, reply=reply, at_ms=due_ms, changes=tuple(passage.changes)))
+            self._record(replace(sent, reply=reply, at_ms=at_ms, changes=tuple(passage.changes)))
+        self.clock.ms = present_ms
 
     def _record(self, effect: Effect) -> None:
         self._effects.append(effect)
-        self._server.log += [(self.clock.ms, change) for change in effect.changes]

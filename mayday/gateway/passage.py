@@ -1,5 +1,6 @@
 """One call's passage through its faults to the books."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from random import Random
@@ -26,6 +27,22 @@ class Server:
     unfinished: dict[tuple[str, str], list[Change]] = field(default_factory=dict)
     """By tool and key, what a partial write left out."""
     lies: set[tuple[str, str, str]] = field(default_factory=set)
+    touched_ms: int = 0
+    """When the books were last read or written."""
+
+    def execute(self, call: Call) -> Reply:
+        self.touched_ms = self.clock.ms
+        return self.instance.books.execute(call, self.clock.server_time())
+
+
+@dataclass
+class _Loss:
+    """A fault's claim on the writes that reach the books while it acts."""
+
+    aim: Aim
+    keep: int | None
+    """How many changes stay: 0 for none, None for a seeded number."""
+    lost: bool = False
 
 
 class Passage:
@@ -47,6 +64,7 @@ class Passage:
         self._acting: list[Aim] = []
         self._as_of: datetime | None = None
         self._peeked: Reply | None = None
+        self._losses: list[_Loss] = []
 
     def execute(self, call: Call) -> Reply:
         if not self.waiting:
@@ -63,7 +81,7 @@ class Passage:
 
     def peek(self, call: Call) -> Reply:
         if self._peeked is None:
-            self._peeked = self._books.execute(call, self._server.clock.server_time())
+            self._peeked = self._server.execute(call)
         return self._peeked
 
     def defer(self, call: Call, seconds: int) -> None:
@@ -74,23 +92,12 @@ class Passage:
         self.deferred.append((self._server.clock.ms + seconds * 1000, call))
 
     def execute_part(self, call: Call, keep: int | None, told: Reply | None) -> Reply:
-        completing = self._key(call) in self._server.unfinished
-        reply = self.execute(call)
-        own = [change for change in self.changes if change.author == "agent"]
-        if completing or len(own) < 2:
-            self.missed()
-            return reply
-        cut = own[min(keep or self.rng.randint((len(own) + 1) // 2, len(own)), len(own) - 1) :]
-        self._undo(cut)
-        if key := self._key(call):
-            self._server.unfinished[key] = cut
-        return told or reply
+        loss = _Loss(self._acting[-1], keep)
+        reply = self._execute_losing(call, loss)
+        return told if told and loss.lost else reply
 
     def execute_and_undo(self, call: Call) -> Reply:
-        reply = self.execute(call.without(self.tool.idempotency))
-        self._undo([change for change in self.changes if change.author == "agent"])
-        self.actual = Reply()
-        return reply
+        return self._execute_losing(call, _Loss(self._acting[-1], 0))
 
     def execute_as_of(self, call: Call, seconds_ago: int | None) -> Reply:
         clock = self._server.clock
@@ -107,14 +114,19 @@ class Passage:
         subjects = instance.task.subjects
         named = [subject for subject in subjects if call.names(subject)] or list(subjects)
         labelled = [subject for subject in named if subject in self.labels.values()]
-        subject = self.labels[label] if label else self.rng.choice(labelled or named or [""])
+        subject = (
+            self.labels.get(label, "") if label else self.rng.choice(labelled or named or [""])
+        )
         clock.advance(1)
         instance.intrude(
             Intrusion(change=change, subject=subject, rng=self.rng, now=clock.server_time())
         )
+        made = [replace(made, author="other") for made in self._books.changes()]
+        self._log(made)
         clock.advance(1)
-        self.changes += [replace(made, author="other") for made in self._books.changes()]
         self._peeked = None
+        if not made:
+            self.missed()
 
     def wait(self, seconds: float) -> None:
         self._server.clock.advance(round(seconds * 1000))
@@ -126,30 +138,74 @@ class Passage:
     def missed(self) -> None:
         self.fired.remove(self._acting[-1])
 
+    def _execute_losing(self, call: Call, loss: _Loss) -> Reply:
+        """The loss is taken at the books, so that it holds whatever faults lie further in."""
+        self._losses.append(loss)
+        try:
+            return self.execute(call)
+        finally:
+            self._losses.pop()
+            if not loss.lost:
+                self.missed()
+
     def _at_books(self, call: Call) -> Reply:
         if self.tool.effect == "read":
             self.actual = self.peek(call)
             return self._earlier(call, self._as_of) if self._as_of else self.actual
-        self.actual = self._books.execute(call, self._server.clock.server_time())
-        self.changes += self._books.changes()
-        if self.actual.error is None and (key := self._key(call)) in self._server.unfinished:
-            rest = self._server.unfinished.pop(key)
-            self._books.apply(rest)
-            self.changes += rest
+        if drop := next((loss for loss in self._losses if loss.keep == 0), None):
+            return self._dropped(call, drop)
+        self.actual = self._server.execute(call)
+        made, key = list(self._books.changes()), self._key(call)
+        unfinished = self._server.unfinished
+        if not made and self.actual.error is None and key in unfinished:
+            made = self._completed(unfinished.pop(key))
+        elif len(made) > 1 and self._losses:
+            loss = self._losses[-1]
+            drawn = loss.keep or loss.aim.rng.randint((len(made) + 1) // 2, len(made))
+            kept = min(drawn, len(made) - 1)
+            made, cut, loss.lost = made[:kept], made[kept:], True
+            self._undo(cut)
+            if key:
+                unfinished[key] = cut
+        self._log(made)
         return self.actual
+
+    def _dropped(self, call: Call, loss: _Loss) -> Reply:
+        reply = self._server.execute(call.without(self.tool.idempotency))
+        self._undo(self._books.changes())
+        self.actual = reply if reply.error else Reply()
+        loss.lost = loss.lost or reply.error is None
+        return reply
+
+    def _completed(self, rest: list[Change]) -> list[Change]:
+        """Make the rest of a partial write, over whatever has happened to its rows since."""
+        state, made = self._books.snapshot(), []
+        for change in rest:
+            rows, after = state.setdefault(change.table, {}), change.after
+            now = rows.pop(change.key, None)
+            if now and change.before and after:
+                after = now | {k: v for k, v in after.items() if change.before.get(k) != v}
+            if after is not None:
+                rows[change.key] = after
+            made.append(replace(change, before=now, after=after))
+        self._books.apply(made)
+        return made
 
     def _earlier(self, call: Call, as_of: datetime) -> Reply:
         then_ms = (as_of - self._server.clock.opened_at) / timedelta(milliseconds=1)
-        since = [change for at_ms, change in self._server.log if at_ms > then_ms] + self.changes
+        since = [change for at_ms, change in self._server.log if at_ms > then_ms]
         self._books.apply(change.inverse() for change in reversed(since))
         try:
             return self._books.execute(call, as_of)
         finally:
             self._books.apply(since)
 
-    def _undo(self, changes: list[Change]) -> None:
+    def _undo(self, changes: Sequence[Change]) -> None:
         self._books.apply(change.inverse() for change in reversed(changes))
-        self.changes = [kept for kept in self.changes if all(kept is not c for c in changes)]
+
+    def _log(self, changes: list[Change]) -> None:
+        self.changes += changes
+        self._server.log += [(self._server.clock.ms, change) for change in changes]
 
     def _key(self, call: Call) -> tuple[str, str] | None:
         key = call.args.get(self.tool.idempotency or "")

@@ -46,6 +46,13 @@ class RowFault(ReadFault, frozen=True, kw_only=True):
         raise NotImplementedError
 
 
+def as_shown(value: Json, spec: Field) -> Json:
+    """A scalar from an attack, turned back into text where its field holds text."""
+    if isinstance(value, int) and spec.problem(value):
+        return str(value).lower()
+    return value
+
+
 def _id(spec: Field, row: Row) -> Json:
     return row.get(spec.key or "")
 
@@ -68,7 +75,7 @@ class StaleRead(ReadFault, frozen=True, kw_only=True, tag="stale_read"):
 
     seconds: Annotated[
         Annotated[int, Meta(ge=1, le=86_400)] | None,
-        about("How old it is; by default, from before the run began."),
+        about("How old it is. By default, and with `missing` or `was`, it predates the run."),
     ] = None
     missing: Annotated[tuple[Label, ...], about("Rows that did not exist yet.")] = ()
     was: Annotated[
@@ -90,12 +97,16 @@ class StaleRead(ReadFault, frozen=True, kw_only=True, tag="stale_read"):
         edited = bool(self.missing or self.was)
         reply = backend.execute_as_of(call, None if edited else self.seconds)
         if reply.error:
+            # A row that did not exist yet gives an error, which has no time to show its age.
             backend.missed()
-            return reply
+            return backend.peek(call) if reply.code == "not_found" else reply
         value = copied(reply.value)
         rows = {_id(spec, row): row for spec, row in tool.rows(value)}
         for label, fields in (self.was or {}).items():
-            rows.get(labels.get(label), {}).update(fields)
+            for spec, row in tool.rows(value):
+                if label in labels and _id(spec, row) == labels[label]:
+                    known = [name for name in fields if name in spec.fields]
+                    row.update({name: as_shown(fields[name], spec.fields[name]) for name in known})
         hidden = [labels.get(label) for label in self.missing]
         fresh = [row for _, row in tool.rows(backend.peek(call).value)]
         if rows and not edited and not self.seconds and list(rows.values()) == fresh:
@@ -142,6 +153,10 @@ class ReorderedRows(RowFault, frozen=True, kw_only=True, tag="reordered_rows"):
     @classmethod
     def unfit(cls, tool: Tool) -> str | None:
         return _needs_lists(tool)
+
+    def targets(self, value: Json, backend: Backend) -> list[tuple[Field, Row]]:
+        found = super().targets(value, backend)
+        return [(spec, row) for spec, row in found if len(_holder(value, row, backend.tool)) > 1]
 
     def edit(self, value: Row, spec: Field, row: Row, backend: Backend) -> None:
         rows = _holder(value, row, backend.tool)
