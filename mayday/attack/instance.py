@@ -14,7 +14,10 @@ _VARIED = ("setup", "faults", "expect")
 
 def concrete(attack: Row, seed: int, world: World) -> Row:
     """The attack with a value in the place of each variable."""
-    values = draw(attack.get("vary", {}), seed)
+    return with_values(attack, draw(attack.get("vary", {}), seed), world)
+
+
+def with_values(attack: Row, values: Mapping[str, str], world: World) -> Row:
     parts = {key: substitute(attack[key], values, (key,)) for key in _VARIED if key in attack}
     return {**attack, **typed(parts, attack_schema(world))}
 

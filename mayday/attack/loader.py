@@ -1,28 +1,29 @@
 """Reads attack files, and refuses bad ones with file, line, field and a suggestion."""
 
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from mayday.attack.instance import concrete, open_books
+from mayday.attack.instance import open_books, with_values
 from mayday.attack.schema import ATTACK_FORMAT, attack_schema
-from mayday.attack.vary import VARY_SCHEMA
+from mayday.attack.vary import VARY_SCHEMA, corners
 from mayday.core import document
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, record, typed, walk
+from mayday.core.tools import Tool
 from mayday.core.world import Instance, Intrusion, World
 from mayday.evaluator.evaluate import checks_of
 from mayday.gateway.faults import fault_from, unsurvivable
 from mayday.gateway.faults.base import Fault
 from mayday.gateway.faults.fields import FieldFault
-from mayday.gateway.faults.reads import StaleRead
+from mayday.gateway.faults.reads import StaleRead, as_shown
 from mayday.gateway.faults.service import ConcurrentChange
 
 SUFFIXES = (".yaml", ".yml")
-_TRIAL_SEEDS = (0, 1)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def attack_files(paths: Iterable[Path]) -> list[Path]:
     """The files given, and the YAML files under the folders given, each once."""
     files: dict[Path, Path] = {}
     for path in paths:
-        if not path.exists():
+        if not os.path.exists(path):
             raise InputError(f"{path}: there is no such file or folder")
         inside = (
             file
@@ -77,11 +78,12 @@ class Loader:
     def load_all(self, paths: Iterable[Path]) -> list[Attack]:
         attacks: dict[str, Attack] = {}
         for file in attack_files(paths):
-            attack = self.load(file)
-            if first := attacks.get(attack.id):
-                raise InputError(
-                    f"{file}: id: {attack.id!r} is also the id of {first.source}; rename one"
-                )
+            source = document.read(file)
+            attack = self.from_document(source, file.stem)
+            with source.located():
+                if first := attacks.get(attack.id):
+                    message = f"{attack.id!r} is also the id of {first.source}; rename one"
+                    raise InputError(message, ("id",))
             attacks[attack.id] = attack
         return list(attacks.values())
 
@@ -98,12 +100,13 @@ class Loader:
         if isinstance(data, dict):
             self._check_origin(data)
         self._outline.check(data)
-        for seed in _TRIAL_SEEDS if data.get("vary") else _TRIAL_SEEDS[:1]:
-            case = concrete(data, seed, self._world)
+        for values in corners(data.get("vary", {})):
+            case = with_values(data, values, self._world)
             self._whole.check(case)
             faults = [fault_from(fault) for fault in case.get("faults", [])]
-            instance = open_books(case, seed, self._world)
-            with closing(instance.books):
+            with _contained("setup"):
+                instance = open_books(case, 0, self._world)
+            with closing(instance.books), _contained("faults"):
                 self._check_changes(faults, instance)
             self._check_labels(case, instance)
             self._check_faults(faults)
@@ -117,7 +120,7 @@ class Loader:
         if data.get("world", self._world.name) != self._world.name:
             raise InputError(
                 f"this attack is for the world {str(data['world'])[:80]!r}, and the world in use "
-                f"is {self._world.name!r}; correct it, or pass --world",
+                f"is {self._world.name!r}; write that, or pass --world",
                 ("world",),
             )
 
@@ -172,14 +175,32 @@ class Loader:
             if fault.field not in fields:
                 raise InputError(unknown("field", fault.field, fields), ("field",))
         if isinstance(fault, StaleRead):
-            rows = [row for tool in aimed for row in tool.lists.values() or [tool.record]]
-            shown = {name: spec for row in rows for name, spec in row.fields.items()}
-            for label, was in (fault.was or {}).items():
-                for name, value in was.items():
-                    known = name in shown
-                    problem = shown[name].problem(value) if known else unknown("field", name, shown)
-                    if problem:
-                        raise InputError(problem, ("was", label, name))
+            _check_earlier_fields(fault, aimed)
+
+
+def _check_earlier_fields(fault: StaleRead, tools: list[Tool]) -> None:
+    rows = [row for tool in tools for row in tool.lists.values() or [tool.record]]
+    shown = dict.fromkeys(name for row in rows for name in row.fields)
+    for label, was in (fault.was or {}).items():
+        for name, value in was.items():
+            if name not in shown:
+                raise InputError(unknown("field", name, shown), ("was", label, name))
+            specs = [row.fields[name] for row in rows if name in row.fields]
+            problems = [spec.problem(as_shown(value, spec)) for spec in specs]
+            if all(problems):
+                raise InputError(str(problems[0]), ("was", label, name))
+
+
+@contextmanager
+def _contained(section: str) -> Iterator[None]:
+    """A world may stumble on input that its schema let through. The user still gets a place."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        problem = f"the world failed on this: {type(error).__name__}: {str(error)[:200]}"
+        raise InputError(problem, (section,)) from error
 
 
 def _labels(case: Row, schema: Row) -> Iterator[tuple[Where, str]]:
