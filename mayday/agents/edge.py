@@ -1,5 +1,6 @@
 """The agent's edge: what an agent holds, and the record of each call that it makes."""
 
+import sys
 import threading
 from collections.abc import Callable
 from datetime import datetime
@@ -19,6 +20,8 @@ CALLS_PER_SUBJECT = 150
 GATEWAY_FACTOR = 10
 """Interventions may make this many calls for each that the agent may."""
 MAX_ARGUMENT_BYTES = 64 * 1024
+MAX_ARGUMENT_DEPTH = 32
+_FRAMES_NEEDED = 100
 
 
 class Stopped(BaseException):
@@ -46,10 +49,11 @@ class Edge:
                 raise Stopped
             if self._gateway.report is not None:
                 return Reply.failed("invalid", "finish has been called; the task is over")
+            _require_stack()
+            self._journal(call)  # even one call too many, so that a replay ends the same way
             if len(self.steps) >= self.budget:
                 self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
                 raise Stopped
-            self._journal(call)
             return self._step(call, chain)
 
     def close(self, failed: bool) -> None:
@@ -61,8 +65,10 @@ class Edge:
                     self._step(Call(ABORT), chain)
                 except (Stopped, Restart):
                     return
-                if len(self.steps[-1].effects) == 1:
+                others = [e for e in self.steps[-1].effects if e.call.tool != ABORT]
+                if all(effect.origin == "world" for effect in others):
                     self.steps.pop()
+                    self._gateway.put_back(others)
 
     def _step(self, call: Call, chain: Chain) -> Reply:
         told = None
@@ -124,6 +130,23 @@ def as_json(args: Row) -> Row:
         if len(encoded) > MAX_ARGUMENT_BYTES:
             raise ValueError(f"they are over the limit of {MAX_ARGUMENT_BYTES // 1024} KiB")
         plain: Row = json.decode(encoded)
-    except (TypeError, ValueError, RecursionError, MsgspecError) as error:
+        if _depth(plain) > MAX_ARGUMENT_DEPTH:
+            raise ValueError(f"they are nested more than {MAX_ARGUMENT_DEPTH} deep")
+    except (TypeError, ValueError, OverflowError, RecursionError, MsgspecError) as error:
         raise ToolError("invalid", f"the arguments cannot be sent as JSON: {error}") from None
     return plain
+
+
+def _depth(value: Json) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _require_stack() -> None:
+    """Let runaway recursion fail in the agent, and not half way through a write."""
+    try:
+        sys._getframe(sys.getrecursionlimit() - _FRAMES_NEEDED)
+    except ValueError:
+        return
+    raise RecursionError("maximum recursion depth exceeded")

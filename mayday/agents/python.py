@@ -7,9 +7,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from mayday.agents.edge import Stopped, Tools
 from mayday.core import targets
-from mayday.core.calls import Json, Task
+from mayday.core.calls import Json, Task, copied
 from mayday.core.errors import InputError, ToolError
 from mayday.core.tools import FINISH
 from mayday.core.trace import Ending
@@ -31,7 +33,7 @@ def load_agent(target: str) -> Agent:
 def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) -> Ending | None:
     """Run the agent once. The result is how it failed, or None if it did not."""
     try:
-        result = agent(task, tools)
+        result = agent(replace(task, context=copied(task.context)), tools)
         if inspect.isawaitable(result):
             result = asyncio.run(_awaited(result))
         return None if finished() else _finish(result, tools)

@@ -14,7 +14,7 @@ CAREFUL = "careful"
 @dataclass(frozen=True)
 class Fairness:
     proved: bool
-    """False in a world with no careful agent, and where there is a problem."""
+    """False with no careful agent or no seed, and where there is a problem."""
     problem: str = ""
     fault: int | None = None
     """The place of the fault that the problem concerns."""
@@ -25,24 +25,32 @@ def prove_fair(
 ) -> list[Fairness]:
     """A fault aimed at a call that `careful` has no need of may fire on the agent `also`."""
     careful = load_world(world).agents.get(CAREFUL)
-    proofs = []
-    for attack in attacks:
-        idle = set(range(len(attack.get("faults", []))))
-        problem = ""
-        for agent in filter(None, (careful and careful.target, also)):
-            specs = [RunSpec(world=world, agent=agent, attack=attack, seed=seed) for seed in seeds]
-            for spec, outcome in zip(specs, pool.run(specs, "all"), strict=True):
-                assert outcome.trace, "every trace was asked for"
-                idle -= {place for place, aim in enumerate(outcome.trace.aims) if aim["fired"]}
-                if agent != also and outcome.result.verdict != "pass" and not problem:
-                    first = [f"{v.check}: {v.message}" for v in outcome.result.violations]
-                    reason = [*first, *outcome.result.doubts][0]
-                    problem = f"{CAREFUL} does not pass it on seed {spec.seed}: {reason}"
-            if not idle:
-                break
-        if idle:
-            advice = "it never fires; check that a call matches its tool, subject, row and call"
-            proofs.append(Fairness(False, advice, min(idle)))
-        else:
-            proofs.append(Fairness(bool(careful) and not problem, problem))
-    return proofs
+    target = careful.target if careful else ""
+    return [_proof(pool, world, attack, seeds, target, also) for attack in attacks]
+
+
+def _proof(
+    pool: Pool, world: str, attack: Row, seeds: Sequence[int], careful: str, also: str
+) -> Fairness:
+    agents = [agent for agent in dict.fromkeys((careful, also)) if agent]
+    if not agents or not seeds:
+        return Fairness(False)
+    idle = set(range(len(attack.get("faults", []))))
+    doubt = ""
+    for agent in agents:
+        specs = [RunSpec(world=world, agent=agent, attack=attack, seed=seed) for seed in seeds]
+        for seed, outcome in zip(seeds, pool.run(specs, "all"), strict=True):
+            trace, result = outcome.trace, outcome.result
+            assert trace, "every trace was asked for"
+            idle -= {place for place, aim in enumerate(trace.aims) if aim["fired"]}
+            if agent != careful or result.verdict == "pass":
+                continue
+            reasons = [*(f"{v.check}: {v.message}" for v in result.violations), *result.doubts]
+            problem = f"{CAREFUL} does not pass it on seed {seed}: {reasons[0]}"
+            if result.violations or trace.ending.kind == "broken":
+                return Fairness(False, problem)
+            doubt = doubt or problem
+        if not idle:
+            return Fairness(bool(careful) and not doubt, doubt)
+    advice = "it never fires; check that a call matches its tool, subject, row and call"
+    return Fairness(False, advice, min(idle))

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -36,19 +36,15 @@ class Pool:
         self._workers: list[WorkerProcess | None] = [None] * (workers or default_workers())
         self._threads = ThreadPoolExecutor(len(self._workers))
         self._lock = threading.Lock()
-        self._closed = False
+        self._halted = False
+        self._working: list[Future[None]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._closed = True
-        for worker in filter(None, self._workers):
-            worker.kill()
+        self._halt()
         self._threads.shutdown()
-        for slot in range(len(self._workers)):
-            self._retire(slot)
         self._folder.cleanup()
 
     def agent_hash(self, world: str, agent: str) -> str:
@@ -69,7 +65,7 @@ class Pool:
         waiting = list(enumerate(jobs))[::-1]
 
         def work(slot: int) -> None:
-            while not self._closed:
+            while not self._halted:
                 try:
                     place, job = waiting.pop()
                 except IndexError:
@@ -77,15 +73,31 @@ class Pool:
                 results[place] = job(slot)
 
         slots = range(min(len(self._workers), len(jobs)))
-        futures = [self._threads.submit(work, slot) for slot in slots]
-        while wait(futures, 0.1).not_done:
-            if any(future.done() and future.exception() for future in futures):
-                waiting.clear()
-            for worker in filter(None, self._workers):
-                worker.kill_if_silent()
-        for future in futures:
+        self._halted, self._working = False, []
+        try:
+            for slot in slots:
+                self._working.append(self._threads.submit(work, slot))
+            while wait(self._working, 0.1).not_done:
+                if any(future.done() and future.exception() for future in self._working):
+                    waiting.clear()
+                for worker in filter(None, self._workers):
+                    worker.kill_if_silent()
+        except BaseException:  # Ctrl-C: nothing would watch the runs that are under way
+            self._halt()
+            raise
+        for future in self._working:
             future.result()
         return [results[place] for place in range(len(jobs))]
+
+    def _halt(self) -> None:
+        """Give up the runs under way, and end every worker."""
+        with self._lock:
+            self._halted = True
+        for worker in filter(None, self._workers):
+            worker.kill()
+        wait(self._working)
+        for slot in range(len(self._workers)):
+            self._retire(slot)
 
     def _run(self, slot: int, spec: RunSpec, keep: Keep) -> Outcome:
         outcome = self._attempt(slot, spec, keep)
@@ -116,9 +128,11 @@ class Pool:
         return outcome
 
     def _ready(self, slot: int, spec: RunSpec) -> WorkerProcess:
+        if (last := self._workers[slot]) and not last.usable():
+            self._retire(slot)
         with self._lock:
-            if self._closed:
-                raise InterruptedError("the pool is closed")
+            if self._halted:
+                raise InterruptedError("the pool was stopped")
             worker = self._workers[slot] or WorkerProcess(Path(self._folder.name, str(slot)))
             self._workers[slot] = worker
         if (spec.world, spec.agent) not in worker.loaded:

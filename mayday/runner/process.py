@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,8 @@ class WorkerProcess:
         self._journal = journal
         journal.write_bytes(b"")
         self._watch: tuple[float, float, int] | None = None
+        self._watching = threading.Lock()
+        self._closed = False
         self._process = subprocess.Popen(
             # -P: a folder called mayday/ or a yaml.py where the user stands must not be imported.
             [sys.executable, "-P", "-m", "mayday.runner.worker", str(journal)],
@@ -36,29 +39,34 @@ class WorkerProcess:
 
     def ask(self, request: Request, patience: float) -> Response | None:
         """None if the worker died, or made no call for `patience` seconds and was killed."""
-        assert self._process.stdin and self._process.stdout, "both were opened as pipes"
+        requests, responses = self._process.stdin, self._process.stdout
+        if requests is None or responses is None:
+            return None
         os.truncate(self._journal, 0)
         self._watch = (patience, time.monotonic(), 0)
         try:
-            send(self._process.stdin, request)
-            return json.decode(self._process.stdout.readline(), type=Response)
+            send(requests, request)
+            return json.decode(responses.readline(), type=Response)
         except (OSError, ValueError):
             return None
         finally:
-            self._watch = None
+            with self._watching:
+                self._watch = None
+
+    def usable(self) -> bool:
+        """False once it has ended, or was killed just as it answered."""
+        return not self.timed_out and self._process.poll() is None
 
     def kill_if_silent(self) -> None:
-        if (watch := self._watch) is None:
-            return
-        patience, since, size = watch
-        grown = self._journal.stat().st_size
-        if self._watch is not watch:
-            return
-        if grown != size:
-            self._watch = (patience, time.monotonic(), grown)
-        elif time.monotonic() - since > patience:
-            self.timed_out = True
-            self.kill()
+        with self._watching:
+            if self._watch is None:
+                return
+            patience, since, size = self._watch
+            if (grown := self._journal.stat().st_size) != size:
+                self._watch = (patience, time.monotonic(), grown)
+            elif time.monotonic() - since > patience:
+                self.timed_out = True
+                self.kill()
 
     def calls_made(self) -> tuple[Call, ...]:
         calls = []
@@ -69,13 +77,15 @@ class WorkerProcess:
 
     def kill(self) -> None:
         """End the worker and all that it started."""
-        if self._process.returncode is not None:
+        if self._closed:
             return
-        with suppress(psutil.Error):
-            worker = psutil.Process(self._process.pid)
-            for process in [*worker.children(recursive=True), worker]:
-                with suppress(psutil.Error):
-                    process.kill()
+        if self._process.returncode is None:
+            with suppress(psutil.Error):
+                worker = psutil.Process(self._process.pid)
+                # The worker goes first, or it would see its children die and carry on.
+                for process in [worker, *worker.children(recursive=True)]:
+                    with suppress(psutil.Error):
+                        process.kill()
         if sys.platform != "win32":  # also reaches processes whose parent has gone
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -83,6 +93,7 @@ class WorkerProcess:
     def close(self) -> int:
         """Kill it if it lives, and give its exit status."""
         self.kill()
+        self._closed = True
         for pipe in (self._process.stdin, self._process.stdout):
             with suppress(OSError):
                 if pipe:

@@ -28,7 +28,7 @@ class Response(Struct, frozen=True):
     agent_hash: str = ""
     error: str = ""
     spent: bool = False
-    """The agent left a thread or a process behind, so this worker must be replaced."""
+    """The agent left a thread or process behind, or closed a stream: replace this worker."""
 
 
 def send(pipe: IO[bytes], message: Struct) -> None:

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 import threading
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -24,12 +25,18 @@ _SPAWNS = frozenset(("subprocess.Popen", "os.fork", "os.posix_spawn", "os.system
 
 
 class _Tail(io.RawIOBase):
-    """Keeps the end of what is written to it."""
+    """Keeps the end of what is written to it. It outlasts runs, so no agent can close it."""
 
     kept = b""
 
     def writable(self) -> bool:
         return True
+
+    def close(self) -> None:
+        pass
+
+    def fileno(self) -> int:
+        return 1
 
     def write(self, data: object) -> int:
         written = bytes(data)  # type: ignore[call-overload]
@@ -43,26 +50,30 @@ class _Worker:
         self._folder = os.getcwd()
         self._spawned = False
         self._tail = _Tail()
-        self._output = self._open_output()
         sys.addaudithook(self._watch)
 
     def answer(self, request: Request) -> Response:
         self._spawned, self._tail.kept = False, b""
-        if self._output.closed:
-            self._tail = _Tail()
-            self._output = self._open_output()
-        threads = threading.active_count()
-        with redirect_stdout(self._output), redirect_stderr(self._output):
-            if request.load_only:
-                return self._load(request)
-            outcome = self._run(request)
-        os.chdir(self._folder)
-        orphans = self._spawned and bool(psutil.Process().children())
-        return Response(outcome, spent=orphans or threading.active_count() > threads)
-
-    def _open_output(self) -> io.TextIOWrapper:
+        threads = set(threading.enumerate())
         buffer: IO[bytes] = self._tail  # type: ignore[assignment]
-        return io.TextIOWrapper(buffer, "utf-8", "replace", write_through=True)
+        output = io.TextIOWrapper(buffer, "utf-8", "replace", write_through=True)
+        sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
+        try:
+            with redirect_stdout(output), redirect_stderr(output):
+                if request.load_only:
+                    return self._load(request)
+                outcome = self._run(request)
+        finally:
+            os.chdir(self._folder)
+        left_threads = not threads.issuperset(threading.enumerate())
+        return Response(outcome, spent=left_threads or self._left_processes() or _lost_streams())
+
+    def _left_processes(self) -> bool:
+        # multiprocessing starts its processes without an audit event.
+        multiprocessing = sys.modules.get("multiprocessing")
+        if multiprocessing and multiprocessing.active_children():
+            return True
+        return self._spawned and (bool(psutil.Process().children()) or _has_strays())
 
     def _watch(self, event: str, args: object) -> None:
         if event in _SPAWNS:
@@ -89,6 +100,23 @@ class _Worker:
         return Outcome(result, trace if wanted else None)
 
 
+def _has_strays() -> bool:
+    """Whether this process group holds a process whose parent has gone."""
+    if sys.platform != "win32":
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if pid != os.getpid() and os.getpgid(pid) == os.getpid():
+                    return True
+    return False
+
+
+def _lost_streams() -> bool:
+    try:
+        return not all(os.fstat(descriptor) for descriptor in (0, 1, 2))
+    except OSError:
+        return True
+
+
 def _listen(requests: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
     """Pass requests on. When the pool has gone, go too, even from inside an endless loop."""
     for line in requests:
@@ -96,18 +124,28 @@ def _listen(requests: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.kill()
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
+
+
+def _silence(*descriptors: int) -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in descriptors:
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)
 
 
 def main(journal_path: str) -> None:
     # The pipes move to new descriptors, so that nothing an agent prints or reads touches them.
     requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(nowhere, descriptor)
+    _silence(0, 1, 2)
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     with open(journal_path, "ab") as journal:
+        if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
+            own = (responses.fileno(), journal.fileno())
+            os.register_at_fork(after_in_child=lambda: _silence(*own))
         worker = _Worker(journal)
         while True:
             send(responses, worker.answer(json.decode(inbox.get(), type=Request)))
