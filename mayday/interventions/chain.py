@@ -3,9 +3,8 @@
 from collections.abc import Generator, Mapping, Sequence
 
 from mayday.core.calls import Call, Reply, Task
-from mayday.core.tools import Tool
-from mayday.core.trace import Note
-from mayday.interventions.base import Intervention, Scope
+from mayday.core.tools import SLEEP, Tool
+from mayday.interventions.base import Intervention, Scope, Shared
 from mayday.interventions.lookups import Lookups
 
 Route = Generator[tuple[Call, str], Reply, Reply]
@@ -22,20 +21,28 @@ class Chain:
         tools: Mapping[str, Tool],
         task: Task,
     ) -> None:
-        self.notes: list[Note] = []
+        self._shared = Shared(tools, task, lookups)
+        self.notes = self._shared.notes
         self.task = task
         ordered = sorted(interventions, key=lambda intervention: intervention.depth)
-        self._layers = [(i, Scope(i.name, tools, task, lookups, self.notes)) for i in ordered]
+        self._layers = [(layer, Scope(layer.name, self._shared)) for layer in ordered]
         for intervention in ordered:
             self.task = intervention.brief(self.task)
 
-    def route(self, call: Call, origin: str = "agent", depth: int = 0) -> Route:
+    def route(self, call: Call) -> Route:
+        self._shared.fresh.clear()
+        tool = self._shared.tools.get(call.tool)
+        # The gateway refuses a malformed call, so no intervention has to allow for one.
+        malformed = self._layers and tool and tool.problem(call.args)
+        return self._from(len(self._layers) if malformed else 0, call, "agent")
+
+    def _from(self, depth: int, call: Call, origin: str) -> Route:
         for place in range(depth, len(self._layers)):
             intervention, scope = self._layers[place]
-            if intervention.watches(call, scope):
+            if intervention.watches(call):
                 break
         else:
-            return (yield call, origin)
+            return (yield from self._to_gateway(call, origin))
         flow = intervention.around(call, scope)
         forwarded = False
         try:
@@ -43,8 +50,18 @@ class Chain:
             while True:
                 own = not forwarded and inner.tool == call.tool
                 forwarded = forwarded or own
-                reply = yield from self.route(inner, origin if own else scope.name, place + 1)
+                reply = yield from self._from(place + 1, inner, origin if own else scope.name)
                 inner = flow.send(reply)
         except StopIteration as end:
             result: Reply = end.value
             return result
+
+    def _to_gateway(self, call: Call, origin: str) -> Route:
+        reply = yield call, origin
+        tool = self._shared.tools.get(call.tool)
+        writes = tool is not None and tool.effect == "write"
+        if writes or call.tool == SLEEP:
+            self._shared.fresh.clear()
+        if writes and reply.error is None:
+            self._shared.written.append(call)
+        return reply

@@ -1,10 +1,56 @@
-"""How to see in the books that a write has landed."""
+"""How to see in the books that a write has landed. A probe pass learns this."""
 
 from msgspec import Struct
 
+from mayday.core.calls import Call, Json, Row, listed
+from mayday.core.tools import Tool
+
 
 class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where the records that one write tool makes can be read."""
+
+    subject: str
+    """The write's argument that names what it is about."""
     read: str
+    by: str
+    """The read's argument that takes that id."""
+    rows: str
+    """The list, in the read's reply, in which the record appears."""
+    same: dict[str, str] = {}
+    """The record's fields, and the write's arguments that they repeat."""
+    settled: dict[str, bool] = {}
+    """What a record that was saved whole says."""
+    decides: bool = False
+    """Whether the record settles its subject, and does not merely accompany one that does."""
+    outcome: str = ""
+    """The outcome that it stands for, unless `outcome_in` names a field that says."""
+    outcome_in: str = ""
+
+    def subjects(self, call: Call) -> list[str]:
+        return listed(call.args.get(self.subject))
+
+    def is_settled(self, row: Row) -> bool:
+        return all(row.get(name) == value for name, value in self.settled.items())
+
+    def is_of(self, row: Row, call: Call) -> bool:
+        """Whether this write, or one just like it, made the record."""
+        return all(_bag(row.get(f)) == _bag(call.args.get(arg)) for f, arg in self.same.items())
+
+    def is_foreign(self, row: Row, write: Tool) -> bool:
+        """Whether the record holds a value that the write cannot make, so someone else made it."""
+        choices = ((row.get(name), write.args[arg].values) for name, arg in self.same.items())
+        return any(values and value not in values for value, values in choices)
+
+    def outcome_of(self, row: Row) -> str:
+        return str(row.get(self.outcome_in) or self.outcome)
+
+    def outcome_written(self, call: Call) -> str:
+        return str(call.args.get(self.same.get(self.outcome_in, "")) or self.outcome)
 
 
 Lookups = dict[str, Lookup]
+"""By write tool."""
+
+
+def _bag(value: Json) -> list[str]:
+    return sorted(map(str, listed(value)))

@@ -1,16 +1,149 @@
-"""A version: interventions laid over an unchanged agent."""
+"""A version: a file of interventions, laid over an unchanged agent."""
 
-from msgspec import Struct, convert, field
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
 
-from mayday.core.calls import Row
-from mayday.interventions.base import Intervention
-from mayday.interventions.lookups import Lookups
+from msgspec import Struct, ValidationError, convert, json
+from msgspec.structs import replace
+
+from mayday.core import document
+from mayday.core.calls import Row, copied
+from mayday.core.errors import InputError, Where, unknown
+from mayday.core.schema import Validator, schema_of, typed
+from mayday.core.tools import Tool
+from mayday.interventions import policy, reads, workflow, writes
+from mayday.interventions.lookups import Lookup, Lookups
+
+VERSION_FORMAT = 1
+
+Operator = (
+    reads.Hide
+    | reads.ReadTwice
+    | reads.Reread
+    | reads.DropDuplicates
+    | reads.ReadAllPages
+    | reads.RetryRead
+    | workflow.CheckFinish
+    | workflow.Once
+    | policy.Require
+    | policy.Route
+    | workflow.FollowUp
+    | writes.RetryWrite
+    | writes.LookBeforeRetry
+    | writes.StableKey
+)
 
 
 class Version(Struct, frozen=True, kw_only=True):
-    lookups: Lookups = field(default_factory=dict)
-    interventions: tuple[Intervention, ...] = ()
+    format: int = VERSION_FORMAT
+    world: str = ""
+    lookups: Lookups = {}
+    interventions: tuple[Operator, ...] = ()
+
+    def atoms(self) -> list[Operator]:
+        """Its interventions, each on one tool."""
+        return [replace(one, tools=(tool,)) for one in self.interventions for tool in one.tools]
+
+    def adding(self, added: Iterable[Operator]) -> "Version":
+        """An operator on a tool takes the place of the same operator there."""
+        atoms = {
+            (one.name, tool): one for one in (*self.interventions, *added) for tool in one.tools
+        }
+        merged: dict[bytes, Operator] = {}
+        for (_, tool), one in sorted(atoms.items(), key=lambda item: (item[1].depth, item[0])):
+            alike = json.encode(replace(one, tools=()))
+            so_far = merged[alike].tools if alike in merged else ()
+            merged[alike] = replace(one, tools=(*so_far, tool))
+        return replace(self, interventions=tuple(merged.values()))
+
+    def fits(self, world: str, tools: Mapping[str, Tool]) -> bool:
+        return not any(_misfits(self, world, tools))
+
+    def data(self) -> Row:
+        return dict(copied(self))
 
 
 def version_from(data: Row) -> Version:
-    return convert(data, Version)
+    return _decoded(json.encode(data))
+
+
+@lru_cache(maxsize=16)
+def _decoded(encoded: bytes) -> Version:
+    return json.decode(encoded, type=Version)
+
+
+def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
+    """Refuses a version that does not fit the tools."""
+    source, schema = document.read(path), schema_of(Version)
+    with source.located():
+        data = typed(source.data, schema)
+        if (
+            isinstance(data, dict)
+            and isinstance(data.get("format"), int)
+            and data["format"] > VERSION_FORMAT
+        ):
+            raise InputError("this version is from a newer MAYDAY; upgrade to use it", ("format",))
+        Validator(schema).check(data)
+        try:
+            version = convert(data, Version)
+        except ValidationError as error:
+            raise InputError(str(error)) from None
+        for where, problem in _misfits(version, world, tools):
+            raise InputError(problem, where)
+    return version.data()
+
+
+def version_text(version: Version, title: str) -> str:
+    """YAML, with each intervention in plain words above it."""
+    data = version.data()
+    interventions = data.pop("interventions")
+    text = document.dump(data, title)
+    text += "interventions:\n" if interventions else "interventions: []\n"
+    for one, written in zip(version.interventions, interventions, strict=True):
+        told = f"{one.kind.capitalize()}. {one.describe()}".splitlines()
+        words = "\n".join(
+            textwrap.fill(text, 94, subsequent_indent="    " * (text[0] == " ")) for text in told
+        )
+        comment = textwrap.indent(document.dump({}, words), "  ")
+        text += comment + document.dump({"item": [written]}).partition("\n")[2]
+    return text
+
+
+def _misfits(
+    version: Version, world: str, tools: Mapping[str, Tool]
+) -> Iterator[tuple[Where, str]]:
+    if version.world not in ("", world):
+        yield ("world",), f"this version is for the world {version.world!r}, not {world!r}"
+    for name, lookup in version.lookups.items():
+        if problem := _lookup_problem(name, lookup, tools):
+            yield ("lookups", name), problem
+    for place, one in enumerate(version.interventions):
+        fitting = [name for name, tool in tools.items() if tool.effect == one.effect]
+        for name in one.tools:
+            if name not in fitting:
+                yield (
+                    ("interventions", place, "tools"),
+                    unknown(f"{one.effect} tool", name, fitting),
+                )
+        yield from ((("interventions", place), p) for p in one.misfits(tools, version.lookups))
+
+
+def _lookup_problem(name: str, lookup: Lookup, tools: Mapping[str, Tool]) -> str | None:
+    for tool in (name, lookup.read):
+        if tool not in tools:
+            return unknown("tool", tool, tools)
+    read = tools[lookup.read]
+    if lookup.rows not in read.lists:
+        return unknown("list", lookup.rows, read.lists)
+    wanted = (
+        ("argument", [lookup.subject, *lookup.same.values()], tools[name].args),
+        ("argument", [lookup.by], read.args),
+        ("field", [*lookup.same, *lookup.settled], read.lists[lookup.rows].fields),
+        ("field of `same`", filter(None, [lookup.outcome_in]), lookup.same),
+    )
+    return next(
+        (unknown(what, n, known) for what, names, known in wanted for n in names if n not in known),
+        None,
+    )

@@ -20,6 +20,7 @@ from mayday.gateway.faults import fault_from
 from mayday.gateway.faults.base import Restart
 from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
+from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 
 _LOADED: dict[str, object] = {}
@@ -39,7 +40,8 @@ def run(spec: RunSpec, journal: Callable[[Call], None] = lambda call: None) -> T
     case = concrete(spec.attack, spec.seed, world)
     faults = [fault_from(fault) for fault in case.get("faults", [])]
     version = version_from(spec.version) if spec.version else Version()
-    layers = version.interventions
+    writes = tuple(tool.name for tool in world.tools if tool.effect == "write")
+    layers = [Probe(tools=writes)] if spec.probe else version.interventions
     instance = open_books(case, spec.seed, world)
     with closing(instance.books):
         start = instance.books.snapshot()

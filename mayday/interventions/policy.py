@@ -1,0 +1,144 @@
+"""Policy rules: conditions that a write must meet, and which hand-off fits a subject."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+
+from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
+from mayday.core.tools import Tool
+from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
+from mayday.interventions.conditions import (
+    AnyCondition,
+    Condition,
+    NoRival,
+    Shape,
+    Simple,
+    settings_used,
+)
+from mayday.interventions.facts import Seen, Settings, Source, Unreadable, read_facts, unfit_sources
+from mayday.interventions.lookups import Lookups
+from mayday.interventions.rivals import first_broken
+from mayday.interventions.standing import as_if_written, hand_off, lacking_lookups
+from mayday.interventions.writes import OnWrite, identity
+
+
+class Rule(OnWrite, frozen=True, kw_only=True):
+    kind: ClassVar[Kind] = "policy rule"
+    records: dict[str, Source]
+    """By the write's argument, where the records that it names are read."""
+    settings: Settings | None = None
+
+    @property
+    def asked(self) -> Sequence[Condition]:
+        raise NotImplementedError
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        terms = [term for condition in self.asked for term in condition.terms()]
+        for name in self.tools:
+            yield from unfit_sources(tools[name], tools, self.records, self.settings, terms)
+        if self.settings is None and any(settings_used(self.asked)):
+            yield "a condition names a setting, so it needs `settings`"
+        shapes = [one for c in self.asked if isinstance(c, Shape) for one in c.any_of]
+        if any(not one.keys() <= self.records.keys() for one in shapes):
+            yield "a shape counts an argument that is not in `records`"
+        if NoRival() in self.asked and len(self.records) != 2:
+            yield "no_rival needs records on two sides"
+
+    def read(self, call: Call, scope: Scope) -> Flow[Seen]:
+        used, whole = settings_used(self.asked), NoRival() in self.asked
+        return read_facts(scope, call, self.records, self.settings, used, whole)
+
+
+class Require(Rule, frozen=True, kw_only=True, tag="require"):
+    """Refuses a write that breaks a condition, or whose records cannot be read, and hands off."""
+
+    depth: ClassVar[int] = 30
+    conditions: tuple[AnyCondition, ...]
+    quiet: bool = False
+    """Whether a refusal is told as a success, for an agent that an error would derail."""
+
+    @property
+    def asked(self) -> Sequence[Condition]:
+        return self.conditions
+
+    def describe(self) -> str:
+        needs = "".join(f"\n  {condition.describe()}" for condition in self.conditions)
+        return f"Refuse {self.listing} and hand off, unless on freshly read records:{needs}"
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        tool = scope.tool(call)
+        same = identity(tool, call)
+        reason = "the books keep changing"
+        for _ in range(ATTEMPTS):
+            # An allowed write that may have landed is not judged by the marks that it left itself.
+            allowed = scope.state.pop(same, None)
+            if allowed is None:
+                allowed, reason = yield from self._judged(call, scope)
+            if allowed is None:
+                break
+            reply: Reply = yield allowed
+            if reply.code in OUTCOME_UNKNOWN:
+                scope.state[same] = allowed
+            if reply.code != "conflict" or not tool.precondition:
+                return reply
+        scope.note("refused", reason)
+        for subject in scope.shared.task.subjects:
+            if call.names(subject):
+                yield from hand_off(scope, subject, f"{call.tool} was refused: {reason}")
+        return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
+
+    def _judged(self, call: Call, scope: Scope) -> Flow[tuple[Call | None, str]]:
+        """The call to send, if there is one, and else the reason why not."""
+        try:
+            seen = yield from self.read(call, scope)
+        except Unreadable as error:
+            return None, f"its conditions cannot be checked: {error}"
+        if broken := first_broken(self.conditions, seen.readings):
+            return None, f"it is not so that {broken.describe()}"
+        precondition = scope.tool(call).precondition
+        guarded = (
+            call.with_args({precondition: seen.as_of}) if precondition and seen.as_of else call
+        )
+        return guarded, "the books keep changing"
+
+
+class Case(Struct, frozen=True):
+    when: Simple
+    outcome: str
+
+
+class Route(Rule, frozen=True, kw_only=True, tag="route"):
+    """Gives a hand-off the outcome of the first case that holds, or else the usual one."""
+
+    depth: ClassVar[int] = 40
+    cases: tuple[Case, ...]
+
+    @property
+    def asked(self) -> Sequence[Condition]:
+        return [case.when for case in self.cases]
+
+    def describe(self) -> str:
+        cases = "; ".join(f"{case.outcome} if {case.when.describe()}" for case in self.cases)
+        return f"Give {self.listing} the outcome {cases}; and otherwise the outcome in `lookups`."
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        yield from lacking_lookups(self.tools, lookups)
+        yield from (
+            f"{n} has no outcome_in"
+            for n in self.tools
+            if n in lookups and not lookups[n].outcome_in
+        )
+        yield from super().misfits(tools, lookups)
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        lookup = scope.shared.lookups[call.tool]
+        try:
+            seen = yield from self.read(call, scope)
+        except Unreadable:
+            return (yield call)
+        fitting = (c.outcome for c in self.cases if not first_broken([c.when], seen.readings))
+        outcome, said = next(fitting, lookup.outcome), lookup.outcome_written(call)
+        if outcome != said:
+            scope.note("corrected", f"{call.tool} said {said}; the records call for {outcome}")
+        return (yield call.with_args({lookup.same[lookup.outcome_in]: outcome}))

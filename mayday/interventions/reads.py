@@ -1,0 +1,120 @@
+"""Interventions on the agent's reads."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, Literal
+
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply, listed
+from mayday.core.tools import Tool
+from mayday.interventions import reading
+from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope
+from mayday.interventions.lookups import Lookups
+
+
+class OnRead(Intervention, frozen=True, kw_only=True):
+    kind: ClassVar[Kind] = "tool intervention"
+    effect: ClassVar[Literal["read", "write"]] = "read"
+
+
+class Hide(OnRead, frozen=True, kw_only=True, tag="hide"):
+    """Leaves out the rows that no good write could use."""
+
+    kind: ClassVar[Kind] = "policy rule"
+    depth: ClassVar[int] = 1
+    unless: dict[str, tuple[str | bool, ...]]
+    """By field, the values that a usable row has."""
+
+    def describe(self) -> str:
+        usable = " and ".join(
+            f"{name} is {spelled(values)}" for name, values in self.unless.items()
+        )
+        return f"Show only the rows of {self.listing} where {usable}."
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        for tool in (tools[name] for name in self.tools):
+            if (
+                not tool.paging
+                or not self.unless.keys() <= tool.lists[tool.paging.items].fields.keys()
+            ):
+                yield f"{tool.name} gives no pages of rows with {', '.join(self.unless)}"
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        tool = scope.tool(call)
+        # On all pages at once, or the total could not be kept true.
+        reply = yield from reading.all_pages(tool, reading.onward, call)
+        if tool.paging is None or not isinstance(reply.value, dict):
+            return reply
+        value, rows = dict(reply.value), listed(reply.value.get(tool.paging.items))
+        kept = [r for r in rows if all(r.get(f) in (None, *ok) for f, ok in self.unless.items())]
+        if hidden := len(rows) - len(kept):
+            scope.note("hid", f"{hidden} of {len(rows)} rows")
+            value[tool.paging.items] = kept
+            if tool.paging.total in value:
+                value[tool.paging.total] -= hidden
+        return Reply(value)
+
+
+class ReadTwice(OnRead, frozen=True, kw_only=True, tag="read_twice"):
+    """Reads until two replies agree."""
+
+    depth: ClassVar[int] = 2
+
+    def describe(self) -> str:
+        return f"Read {self.listing} until two replies agree."
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.until_agreed(scope.tool(call), reading.onward, call)
+
+
+class Reread(OnRead, frozen=True, kw_only=True, tag="reread"):
+    """Reads again when a reply is stale, short or malformed, and fails if it stays so."""
+
+    depth: ClassVar[int] = 3
+
+    def describe(self) -> str:
+        return f"Read {self.listing} again when the reply is stale, short or malformed."
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.until_sound(scope.tool(call), reading.onward, call)
+
+
+class DropDuplicates(OnRead, frozen=True, kw_only=True, tag="drop_duplicates"):
+    """Keeps each row of a reply once."""
+
+    depth: ClassVar[int] = 4
+
+    def describe(self) -> str:
+        return f"Drop rows that {self.listing} list twice."
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.distinct(scope.tool(call), reading.onward, call)
+
+
+class ReadAllPages(OnRead, frozen=True, kw_only=True, tag="read_all_pages"):
+    """Answers with every page at once."""
+
+    depth: ClassVar[int] = 5
+
+    def describe(self) -> str:
+        return f"Read every page of {self.listing}."
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        return (f"{name} has no pages" for name in self.tools if not tools[name].paging)
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.all_pages(scope.tool(call), reading.onward, call)
+
+
+class RetryRead(OnRead, frozen=True, kw_only=True, tag="retry_read"):
+    """Tries a failed read again, after the wait that the error asks for."""
+
+    depth: ClassVar[int] = 6
+
+    def describe(self) -> str:
+        return f"Try {self.listing} up to {ATTEMPTS} times, waiting as long as an error asks."
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.retried(TURNED_AWAY + OUTCOME_UNKNOWN, reading.onward, call)
+
+
+def spelled(values: tuple[str | bool, ...]) -> str:
+    return " or ".join(str(v).lower() if isinstance(v, bool) else v for v in values)

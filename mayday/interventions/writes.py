@@ -1,0 +1,104 @@
+"""Interventions that make one write land once."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, Literal
+
+from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.core.seeds import content_hash
+from mayday.core.tools import SLEEP, Tool
+from mayday.interventions import reading
+from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope
+from mayday.interventions.lookups import Lookups
+from mayday.interventions.standing import as_if_written, lacking_lookups, records
+
+
+class OnWrite(Intervention, frozen=True, kw_only=True):
+    kind: ClassVar[Kind] = "tool intervention"
+    effect: ClassVar[Literal["read", "write"]] = "write"
+
+
+def identity(tool: Tool, call: Call) -> str:
+    """The same for two calls that ask for the same thing, whatever their prose, key or order."""
+    facts = {
+        name: sorted(value, key=str) if tool.args[name].many else value
+        for name, value in call.without(tool.idempotency, tool.precondition).args.items()
+        if tool.args[name].type != "text" and value is not None
+    }
+    return content_hash(tool.name, facts)
+
+
+class RetryWrite(OnWrite, frozen=True, kw_only=True, tag="retry_write"):
+    """Tries a failed write again. That is only safe together with a key or a look."""
+
+    depth: ClassVar[int] = 60
+
+    def describe(self) -> str:
+        return f"Try {self.listing} up to {ATTEMPTS} times, waiting as long as an error asks."
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        return reading.retried(TURNED_AWAY + OUTCOME_UNKNOWN, reading.onward, call)
+
+
+class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry"):
+    """After a write whose outcome is unknown, waits, and answers with what the books show."""
+
+    depth: ClassVar[int] = 70
+    confirm: bool = False
+    """Whether to look after a reported success too."""
+
+    def describe(self) -> str:
+        also = " Look after a reported success too." if self.confirm else ""
+        return (
+            f"When the outcome of {self.listing} is unknown, wait {LATE_WRITE_SECONDS} s and look "
+            f"in the books before any retry.{also}"
+        )
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        return lacking_lookups(self.tools, lookups)
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
+        reply = yield call
+        unknown = reply.code in OUTCOME_UNKNOWN
+        if not lookup.subjects(call) or not (unknown or (self.confirm and reply.error is None)):
+            return reply
+        if unknown:
+            yield Call(SLEEP, {"seconds": LATE_WRITE_SECONDS})
+        rows = yield from records(scope, lookup, lookup.subjects(call)[0])
+        landed = [row for row in rows or () if lookup.is_of(row, call) and lookup.is_settled(row)]
+        if landed and unknown:
+            scope.note("corrected", f"{call.tool} answered {reply.code}, but the write had landed")
+            return as_if_written(tool, landed[0])
+        if rows is None or landed or unknown:
+            return reply
+        scope.note("corrected", f"{call.tool} reported success, but the write was not saved whole")
+        return Reply.failed("server_error", "the write was not saved whole")
+
+
+class StableKey(OnWrite, frozen=True, kw_only=True, tag="stable_key"):
+    """Gives a write a key that depends only on the task and on what the write asks for."""
+
+    depth: ClassVar[int] = 80
+
+    def describe(self) -> str:
+        return f"Send {self.listing} with an idempotency key that survives retries and restarts."
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        return (
+            f"{name} takes no idempotency key" for name in self.tools if not tools[name].idempotency
+        )
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        tool, task = scope.tool(call), scope.shared.task
+        same = identity(tool, call)
+        # The first wording goes out again, because some servers refuse a key with other arguments.
+        first, rejections = scope.state.setdefault(same, (call, 0))
+        args = {name: value for name, value in call.args.items() if name == tool.precondition}
+        args[tool.idempotency or ""] = content_hash(task.subjects, task.context, same, rejections)[
+            :32
+        ]
+        reply: Reply = yield first.without(tool.precondition).with_args(args)
+        if reply.error and reply.code not in TURNED_AWAY + OUTCOME_UNKNOWN:
+            # Some servers would replay the rejection for as long as the key lives.
+            scope.state[same] = (call, rejections + 1)
+        return reply

@@ -1,0 +1,60 @@
+"""All that the probe pass has taught: lookups, and the rules and guards that they make possible."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from mayday.analysis.lab import Case, Lab
+from mayday.core.seeds import content_hash
+from mayday.interventions.lookups import Lookups
+from mayday.interventions.version import Operator
+from mayday.interventions.workflow import CheckFinish, FollowUp
+from mayday.repair import rules
+from mayday.repair.lookups import learn_lookup, subject_argument
+from mayday.repair.probing import Sample, probe
+
+
+class Knowledge:
+    def __init__(self, lab: Lab) -> None:
+        self.lookups: Lookups = {}
+        self.guards: list[Operator] = []
+        self._lab = lab
+        self._samples: dict[str, list[Sample]] = {}
+        self._untouched: Counter[str] = Counter()
+        self._studied: set[str] = set()
+
+    def study(self, cases: Sequence[Case]) -> None:
+        """Add the good writes of these books, and learn everything again."""
+        new = {content_hash(c.attack.get("vary"), c.attack.get("setup"), c.seed): c for c in cases}
+        new = {key: case for key, case in new.items() if key not in self._studied}
+        if not new:
+            return
+        self._studied |= new.keys()
+        probed = probe(self._lab, list(new.values()))
+        self._untouched.update(probed.untouched)
+        for sample in probed.samples:
+            self._samples.setdefault(sample.call.tool, []).append(sample)
+        self.lookups, self.guards = {}, []
+        for name in (name for name in self._lab.world.tool if name in self._samples):
+            self._learn(name, self._samples[name])
+
+    def _learn(self, name: str, samples: list[Sample]) -> None:
+        tools = self._lab.world.tool
+        tool = tools[name]
+        if lookup := learn_lookup(tool, samples, tools):
+            self.lookups[name] = lookup
+        if lookup and not any(sample.decides for sample in samples):
+            self.guards.append(FollowUp(tools=(name,)))
+            return
+        good = rules.examples_of(tool, samples, tools)
+        if not tool.hands_off:
+            if good and (rule := rules.learn_requirement(good)):
+                self.guards += [rule, *rules.hiding(rule, subject_argument(tool, samples), tools)]
+        elif lookup:
+            taken = max(self._untouched, key=self._untouched.__getitem__, default="")
+            self.guards.append(CheckFinish(tools=(name,), taken=taken))
+            outcomes = [sample.outcome for sample in samples]
+            if good and lookup.outcome_in and (routed := rules.learn_route(good, outcomes)):
+                self.guards.append(routed[0])
+                self.lookups[name] = replace(lookup, outcome=routed[1])

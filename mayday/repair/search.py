@@ -1,0 +1,68 @@
+"""Searches for the smallest bundle of interventions that does as well as all of them together."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from mayday.analysis.lab import Case, Lab
+from mayday.core.verdict import Result
+from mayday.interventions.version import Operator, Version
+from mayday.repair.knowledge import Knowledge
+from mayday.repair.proposals import cost, proposals, quietened
+
+Bundle = Sequence[Operator]
+
+
+def standing(result: Result) -> int:
+    """2 for a run with no violation, 1 for one that does no harm, and 0 otherwise."""
+    return (
+        0
+        if result.harmed
+        else 1
+        if result.violations
+        else 2
+        if result.safe or result.unfired
+        else 0
+    )
+
+
+def laid_over(base: Version, bundle: Bundle, known: Knowledge) -> Version:
+    return replace(base.adding(bundle), lookups={**base.lookups, **known.lookups})
+
+
+def search(
+    lab: Lab, known: Knowledge, base: Version, cases: Sequence[Case], liked: Sequence[str]
+) -> list[Operator]:
+    """Empty if nothing helps. The operators that memory has `liked` are dropped last."""
+    traces = [trace for _, trace in lab.traced(cases, base.data())]
+    bundle = proposals(traces, lab.world, known, base)
+
+    def marks(*bundles: Bundle) -> list[list[tuple[int, int]]]:
+        versions = [laid_over(base, one, known).data() for one in bundles]
+        results = iter(lab.results_of([(case, version) for version in versions for case in cases]))
+        return [[_mark(next(results)) for _ in cases] for _ in versions]
+
+    def reaches(got: list[tuple[int, int]], goal: list[tuple[int, int]]) -> bool:
+        return all(a[0] >= b[0] and a[1] >= b[1] for a, b in zip(got, goal, strict=True))
+
+    # The guards make calls of their own, on which faults may fire that the agent never met.
+    guarded = lab.traced(cases, laid_over(base, bundle, known).data())
+    bundle = proposals([*traces, *(trace for _, trace in guarded)], lab.world, known, base)
+    (goal,) = marks(bundle)
+    if any(mark[0] < 2 for mark in goal):
+        hushed = [*quietened([*(a for a in base.atoms() if quietened([a]) != [a]), *bundle])]
+        if sum(m[0] for m in marks(hushed)[0]) > sum(m[0] for m in goal):
+            bundle, (goal,) = hushed, marks(hushed)
+    order = sorted(bundle, key=lambda one: (one.name in liked, -cost(one)))
+    size = max(len(order) // 2, 1)
+    while size:
+        for start in range(0, len(order), size):
+            less = [one for one in bundle if one not in order[start : start + size]]
+            if len(less) < len(bundle) and reaches(got := marks(less)[0], goal):
+                bundle, goal = less, got
+        order, size = [one for one in order if one in bundle], size // 2
+    return bundle
+
+
+def _mark(result: Result) -> tuple[int, int]:
+    return standing(result), result.work.done
