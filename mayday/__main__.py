@@ -1,5 +1,7 @@
-"""Lets `python -m mayday` stand in for the `mayday` command."""
+"""`python -m mayday`."""
+
+import sys
 
 from mayday.cli.main import main
 
-main()
+sys.exit(main())

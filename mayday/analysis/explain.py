@@ -1,0 +1,97 @@
+"""Names a failure's root cause from experiments, with the steps that show it."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from msgspec import Struct
+
+from mayday.analysis.shrink import Experiment, Shrunk
+from mayday.attack.parts import fault_part
+from mayday.core import document
+from mayday.core.bundled import bundled
+from mayday.core.calls import Row
+from mayday.core.errors import dotted
+from mayday.core.schema import typed
+from mayday.core.trace import Effect, Trace
+from mayday.core.verdict import Result, Violation
+
+
+class Evidence(Struct, frozen=True):
+    step: int
+    text: str
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    check: str
+    cause: str
+    title: str
+    evidence: tuple[Evidence, ...]
+    necessary: tuple[str, ...]
+    """For each fault and row left, what happened when the run was made without it."""
+    source: str = "experiments"
+
+
+@cache
+def causes() -> dict[str, Row]:
+    return dict(typed(document.read(bundled("memory", "causes.yaml")).data, {}))
+
+
+def explain(shrunk: Shrunk, trace: Trace, violation: Violation) -> Explanation:
+    cause = _cause({aim["kind"] for aim in trace.aims if aim["fired"]}, violation)
+    faulted = [Evidence(e.step, what_happened(e)) for e in trace.effects() if e.faults]
+    shown = max(violation.steps, default=len(trace.steps))
+    evidence = [*faulted[:6], Evidence(shown, violation.message)]
+    return Explanation(
+        check=violation.check,
+        cause=cause,
+        title=causes()[cause]["title"],
+        evidence=tuple(sorted(evidence, key=lambda item: item.step)),
+        necessary=tuple(_necessary(shrunk.experiments)),
+    )
+
+
+def worst(result: Result) -> Violation:
+    """The violation to explain: harm that was done, or else a crash, which causes the rest."""
+    return min(
+        result.violations,
+        key=lambda v: (not (v.harm and v.act), v.check != "agent_crashed", not v.harm),
+    )
+
+
+def what_happened(effect: Effect) -> str:
+    """What the caller was told, beside what the books did."""
+    told = f"was told {effect.reply.code}" if effect.reply.error else "got a reply"
+    if not effect.reply.error and effect.actual and effect.damaged:
+        told = "got a reply that was not the truth"
+    if "agent_restart" in effect.faults:
+        told = "was restarted"
+    own = sum(change.author == "agent" for change in effect.changes)
+    others = len(effect.changes) - own
+    changed = [
+        f"{count} row changes by {who}"
+        for count, who in ((own, "this call"), (others, "a colleague"))
+        if count
+    ]
+    books = f"; the books took {' and '.join(changed)}" if changed else ""
+    return f"{' + '.join(effect.faults)} on {effect.call.tool}: the caller {told}{books}"
+
+
+def _cause(kinds: set[str], violation: Violation) -> str:
+    for name, cause in causes().items():
+        if kinds.intersection(cause.get("faults", ())):
+            return name
+    if violation.check == "agent_crashed":
+        return "crash"
+    return "unchecked_rule" if violation.harm else "wrong_judgement"
+
+
+def _necessary(experiments: tuple[Experiment, ...]) -> Iterator[str]:
+    for experiment in experiments:
+        place, part, result = experiment.removed, experiment.part, experiment.result
+        name = dotted(place)
+        if isinstance(part, dict):
+            name = fault_part(part) if place[0] == "faults" else f"row {part.get('id', name)}"
+        ending = "passes" if result.verdict == "pass" else "is inconclusive"
+        if result.violations:
+            ending = f"fails otherwise, with {worst(result).check}"
+        yield f"without {name}, the run {ending}"

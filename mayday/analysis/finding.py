@@ -1,0 +1,97 @@
+"""From one failed run to a finding: shrunk, proved fair, explained, and ready to commit."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from mayday.analysis.explain import Explanation, explain, worst
+from mayday.analysis.lab import Case, Lab
+from mayday.analysis.shrink import Shrunk, shrink
+from mayday.attack.loader import Loader
+from mayday.attack.parts import parts_of
+from mayday.attack.schema import ATTACK_FORMAT
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
+from mayday.core.trace import Trace
+from mayday.core.verdict import Result, Violation
+
+Fairness = Callable[[Case], bool | None]
+"""Whether some agent is known to pass a case. None where that cannot be tried."""
+
+_ORDER = ("format", "id", "world", "family", "severity", "description", "vary", "setup", "faults")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    key: str
+    """The same for two failures with the same check, faults and book features."""
+    case: Case
+    """The regression, with the seed that fails."""
+    violation: Violation
+    explanation: Explanation
+    fair: bool | None
+    result: Result
+    trace: Trace
+
+    @property
+    def name(self) -> str:
+        return str(self.case.attack["id"])
+
+
+def analyse(
+    lab: Lab, loader: Loader, case: Case, version: Row | None, failed: Result, fair: Fairness
+) -> Finding | None:
+    """None if the failure does not come again, as may happen with an agent that varies."""
+    target = worst(failed)
+    # Each try at a hang would cost the whole timeout.
+    hung = any(v.check == "agent_crashed" and "hung" in v.message for v in failed.violations)
+    shrunk = Shrunk(case) if hung else shrink(lab, loader, case, version, target)
+    is_fair = fair(shrunk.case)
+    if is_fair is False and shrunk.case != case:
+        shrunk, is_fair = Shrunk(case), fair(case)
+    parts = parts_of(shrunk.case.attack, lab.world, range(case.seed, case.seed + 1))
+    key = content_hash(target.check, sorted(parts))[:6]
+    regression = Case(_regression(shrunk.case, lab.world.name, target.check, key), case.seed)
+    ((result, trace),) = lab.traced([regression], version)
+    again = next((v for v in result.violations if v.check == target.check), None)
+    if again is None:
+        return None
+    return Finding(
+        key=key,
+        case=regression,
+        violation=again,
+        explanation=explain(shrunk, trace, again),
+        fair=is_fair,
+        result=result,
+        trace=trace,
+    )
+
+
+def renamed(finding: Finding, key: str) -> Finding:
+    attack = {**finding.case.attack, "id": _name(finding.violation.check, key)}
+    return replace(finding, key=key, case=Case(attack, finding.case.seed))
+
+
+def _name(check: str, key: str) -> str:
+    return f"{re.sub('[^a-z0-9]+', '-', check.lower())}-{key}"
+
+
+def _regression(case: Case, world: str, check: str, key: str) -> Row:
+    calls = [rule for rule in case.attack.get("forbid", []) if isinstance(rule, dict)]
+    data = {
+        **case.attack,
+        "format": ATTACK_FORMAT,
+        "id": _name(check, key),
+        "world": world,
+        "description": f"The failure {check}, shrunk from {case.attack['id']}.",
+        "forbid": [check, *calls],
+        "replay": {"seed": case.seed},
+    }
+    return {key: data[key] for key in dict.fromkeys([*_ORDER, *data]) if key in data}
+
+
+def regression_text(finding: Finding) -> str:
+    explanation = finding.explanation
+    steps = [f"step {item.step}: {item.text}" for item in explanation.evidence]
+    return document.dump(finding.case.attack, "\n".join([explanation.title, *steps]))

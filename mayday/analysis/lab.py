@@ -1,0 +1,62 @@
+"""Runs one agent on cases, for those who experiment with it."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
+from mayday.core.trace import RunSpec, Trace
+from mayday.core.verdict import Result
+from mayday.runner.pool import Pool
+from mayday.runner.run import load_world
+
+
+class Case(Struct, frozen=True):
+    """One instance of an attack."""
+
+    attack: Row
+    seed: int
+
+
+class Lab:
+    def __init__(self, pool: Pool, world: str, agent: str) -> None:
+        self.pool = pool
+        self.world_target = world
+        self.world = load_world(world)
+        self.agent = agent
+        self.agent_hash = pool.agent_hash(world, agent)
+        self._known: dict[str, Result] = {}
+
+    def apart(self) -> Self:
+        """A lab that shares no result with this one."""
+        return type(self)(self.pool, self.world_target, self.agent)
+
+    def spec(self, case: Case, version: Row | None, trial: int = 0) -> RunSpec:
+        return RunSpec(
+            world=self.world_target,
+            agent=self.agent,
+            agent_hash=self.agent_hash,
+            attack=case.attack,
+            seed=case.seed,
+            trial=trial,
+            version=version,
+        )
+
+    def results(self, cases: Sequence[Case], version: Row | None) -> list[Result]:
+        return self.results_of([(case, version) for case in cases])
+
+    def results_of(self, pairs: Sequence[tuple[Case, Row | None]]) -> list[Result]:
+        """A run that this lab has made already is not made again."""
+        keys = [content_hash(case, version) for case, version in pairs]
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._known}
+        outcomes = self.pool.run([self.spec(*pair) for pair in new.values()])
+        self._known.update(zip(new, (outcome.result for outcome in outcomes), strict=True))
+        return [self._known[key] for key in keys]
+
+    def traced(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, Trace]]:
+        outcomes = self.pool.run([self.spec(case, version) for case in cases], "all")
+        for case, outcome in zip(cases, outcomes, strict=True):
+            self._known.setdefault(content_hash(case, version), outcome.result)
+        return [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]

@@ -1,0 +1,59 @@
+"""Makes harder attacks from a known one, by aiming its faults at other calls."""
+
+from collections.abc import Iterable, Iterator
+
+from mayday.core.calls import Row
+from mayday.core.tools import Tool
+from mayday.core.world import World
+from mayday.gateway.faults import KINDS
+
+MOST_TIMES = 3
+"""Every agent must ride out this many failures, so giving up is no way to pass."""
+_OF_ANY_TOOL = ("kind", "id", "when", "reply", "after_commit", "last")
+
+
+def at_other_calls(attack: Row, world: World, calls: dict[str, int]) -> Iterator[Row]:
+    """Each fault in turn at other calls of its own tool, of which there are `calls[tool]`."""
+    for place, fault in enumerate(attack.get("faults", [])):
+        count = calls.get(fault.get("tool", ""), 1)
+        loose = {k: v for k, v in fault.items() if k not in ("subject", "row", "call", "times")}
+        if fault.get("subject") and "target" in KINDS[fault["kind"]].__struct_fields__:
+            loose.setdefault("target", fault["subject"])
+        times = MOST_TIMES if fault.get("times", 1) != 1 else 1
+        for call in sorted({1, 2, (count + 1) // 2, count} & set(range(1, count + 1))):
+            yield _with(attack, world, place, {**loose, "call": call, "times": times})
+        if KINDS[fault["kind"]].damages:
+            yield _with(attack, world, place, {**loose, "times": MOST_TIMES})
+
+
+def at_other_tools(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
+    """Each fault in turn at another tool that it can fire on."""
+    tools = list(tools)
+    for place, fault in enumerate(attack.get("faults", [])):
+        for tool in tools:
+            if moved := _moved(fault, tool):
+                yield _with(attack, world, place, moved)
+
+
+def beside(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
+    """The attack as it is, and one of its faults once more on another tool."""
+    faults = attack.get("faults", [])
+    for tool in tools:
+        for fault in faults:
+            if moved := _moved({k: v for k, v in fault.items() if k != "id"}, tool):
+                yield _with(attack, world, len(faults), moved)
+
+
+def _moved(fault: Row, tool: Tool) -> Row | None:
+    if tool.name == fault.get("tool") or KINDS[fault["kind"]].unfit(tool) or "change" in fault:
+        return None
+    moved = {**{key: fault[key] for key in _OF_ANY_TOOL if key in fault}, "tool": tool.name}
+    return moved if fault.get("times", 1) == 1 else {**moved, "times": MOST_TIMES}
+
+
+def _with(attack: Row, world: World, place: int, fault: Row) -> Row:
+    faults = attack.get("faults", [])
+    # What was expected of one timing may be wrong for another, so the answer key judges.
+    dropped = ("replay", "expect") if world.answer_key else ("replay",)
+    kept = {key: part for key, part in attack.items() if key not in dropped}
+    return {**kept, "faults": [*faults[:place], fault, *faults[place + 1 :]]}

@@ -1,0 +1,167 @@
+"""One `improve` loop: attack, explain, repair, validate, and at the end score."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import count as forever
+
+from msgspec import to_builtins
+
+from mayday.analysis.lab import Case, Lab
+from mayday.analysis.reaim import at_other_tools
+from mayday.attack.loader import Attack, Loader
+from mayday.attack.parts import fingerprint
+from mayday.campaign.acceptance import Acceptance
+from mayday.campaign.findings import Findings
+from mayday.campaign.holdout import Holdout
+from mayday.campaign.plan import Plan
+from mayday.campaign.repairs import Repairs
+from mayday.campaign.training import Training
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.verdict import Result
+from mayday.interventions.version import Version, version_from
+from mayday.memory.lessons import Lessons
+from mayday.memory.store import Store
+from mayday.report.campaign import campaign_report
+from mayday.report.rates import compare
+from mayday.report.records import CampaignRecord
+from mayday.report.text import count, plain
+
+ATTACK_INSTANCES = 2
+SCORED_INSTANCES = 4
+SCORED_COMPANIES = 40
+
+
+class Campaign:
+    def __init__(self, plan: Plan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
+        self._began = time.monotonic()
+        self._plan, self._lab, self._store, self._say = plan, lab, store, say
+        world = lab.world
+        self._lessons = lessons = Lessons(store, world.name, plan.agent_name)
+        self._priors = priors = lessons.priors()
+        self._holdout = holdout = Holdout(plan, lab, Loader(world), lessons)
+        attacks = sorted(holdout.training, key=self._promise, reverse=True)
+        self._training = Training(attacks, world, plan.seed, lessons, holdout.allows)
+        self._id = store.begin_campaign(world.name, plan.agent_name)
+        self._folder = store.home / "campaigns" / self._id
+        folders = [folder / "regressions" for folder in (self._folder, plan.out) if folder]
+        self._findings = Findings(lab, lessons, priors, folders)
+        self._acceptance = Acceptance(lab, self._training, holdout.is_worse)
+        self._first = version_from(plan.base) if plan.base else Version(world=world.name)
+        self._repairs = Repairs(self._first, self._acceptance, lessons, priors, self._folder, say)
+
+    def run(self) -> CampaignRecord:
+        rounds = 0
+        for number in forever(1) if self._plan.rounds is None else range(1, self._plan.rounds + 1):
+            if self._is_late():
+                break
+            self._round(number)
+            rounds = number
+        self._say("Scoring the first and the last version")
+        record = self._scored(rounds)
+        document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))
+        self._store.end_campaign(self._id, to_builtins(record))
+        return record
+
+    def _promise(self, attack: Attack) -> tuple[float, float]:
+        """Memory puts first the attacks that broke this agent, or whose family found most."""
+        rate = self._priors.attack_rate.get(fingerprint(attack.data), 1.0)
+        return rate, self._priors.family_weight.get(attack.family, 0.0)
+
+    def _is_late(self) -> bool:
+        hours = self._plan.hours
+        return hours is not None and time.monotonic() - self._began > hours * 3600
+
+    def _round(self, number: int) -> None:
+        training, version = self._training, self._repairs.version.data()
+        cases = [
+            c for a in training.attacks for c in training.fresh(a.data, number, ATTACK_INSTANCES)
+        ]
+        written = len(cases)
+        cases += training.clean(number, ATTACK_INSTANCES) + (
+            self._harder(number) if number > 1 else []
+        )
+        results = self._lab.results(cases, version)
+        if number == 1:
+            self._lessons.attacked(
+                (c.attack, r) for c, r in zip(cases[:written], results, strict=False)
+            )
+        failed = sum(result.verdict == "fail" for result in results)
+        self._say(f"Round {number}: {failed} of {count(len(cases), 'run')} failed")
+        new = self._findings.among(cases, results, version)
+        self._acceptance.regressions = self._findings.regressions()
+        if new:
+            self._say(f"  shrunk to {count(len(new), 'new finding')}")
+        for finding in self._findings.gravest_first():
+            if not self._is_late():
+                self._repairs.mend(finding)
+
+    def _harder(self, number: int) -> list[Case]:
+        """Each single fault that has broken the agent, aimed at each other tool."""
+        world = self._lab.world
+        moved: dict[tuple[str, str], Row] = {}
+        for case in self._findings.regressions():
+            if len(case.attack.get("faults", [])) == 1:
+                for attack in at_other_tools(case.attack, world, world.tools):
+                    moved.setdefault(
+                        (attack["faults"][0]["kind"], attack["faults"][0]["tool"]), attack
+                    )
+        cases = [
+            case for attack in moved.values() for case in self._training.fresh(attack, number, 1)
+        ]
+        return self._training.generated(cases)
+
+    def _both(self, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
+        """For the first version and then the last, the results of each group."""
+        sides = []
+        for version in (self._first, self._repairs.version):
+            results = iter(
+                self._lab.results([c for group in groups for c in group], version.data())
+            )
+            sides.append([[next(results) for _ in group] for group in groups])
+        return sides
+
+    def _scored(self, rounds: int) -> CampaignRecord:
+        plan, training, repairs = self._plan, self._training, self._repairs
+        last: Row = repairs.version.data()
+        findings = list(self._findings.records(last))
+        seen = Counter(finding.explanation.cause for finding in findings)
+        mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
+        for cause, times in seen.items():
+            self._lessons.weakness(cause, times, mended[cause])
+        attacked = self._both(
+            [training.fresh(a.data, "score", SCORED_INSTANCES) for a in training.attacks]
+        )
+        clean = self._both([[case] for case in training.clean("score", SCORED_COMPANIES)])
+        broken = {
+            attack.id: sorted({v.check for result in results for v in result.violations})
+            for attack, results in zip(training.attacks, attacked[1], strict=True)
+        }
+        path = repairs.path
+        if plan.out:
+            path = plan.out / "version.yaml"
+            document.save(path, repairs.path.read_text(encoding="utf-8"))
+        holdout = self._holdout.score(self._first.data(), last, training.clean_parts)
+        return CampaignRecord(
+            campaign=self._id,
+            world=self._lab.world.name,
+            agent=plan.agent_name,
+            agent_label=plan.agent_label,
+            agent_hash=self._lab.agent_hash,
+            seed=plan.seed,
+            rounds=rounds,
+            episodes=self._lab.pool.runs,
+            episodes_to_last_version=repairs.runs_to_last,
+            seconds=round(time.monotonic() - self._began, 1),
+            version=str(path),
+            report=str(self._folder / "report.txt"),
+            interventions=[one.describe() for one in repairs.version.interventions],
+            accepted=repairs.accepted,
+            rejected=repairs.rejected,
+            findings=findings,
+            training=compare(*attacked),
+            still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
+            holdout=holdout,
+            clean_work=compare(*clean),
+        )

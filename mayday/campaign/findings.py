@@ -1,0 +1,124 @@
+"""A campaign's findings: each distinct way to fail, kept as a regression."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from msgspec import convert
+
+from mayday.analysis.explain import Explanation, worst
+from mayday.analysis.finding import Finding, analyse, regression_text, renamed
+from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Loader
+from mayday.attack.parts import fingerprint
+from mayday.attack.schema import SEVERITIES
+from mayday.campaign.fair import survivable
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
+from mayday.core.verdict import Result
+from mayday.memory.lessons import Lessons, Priors
+from mayday.memory.store import run_id
+from mayday.repair.search import standing
+from mayday.report.records import FindingRecord
+
+_STATUS = ("open", "made safe", "repaired")
+
+
+@dataclass
+class Findings:
+    lab: Lab
+    lessons: Lessons
+    priors: Priors
+    folders: Sequence[Path]
+
+    def __post_init__(self) -> None:
+        self.by_key: dict[str, Finding] = {}
+        self._loader = Loader(self.lab.world)
+        self._analysed: set[str] = set()
+
+    def among(
+        self, cases: Sequence[Case], results: Sequence[Result], version: Row
+    ) -> list[Finding]:
+        """The new findings in these runs."""
+        new: list[Finding] = []
+        for case, result in zip(cases, results, strict=True):
+            if not result.violations:
+                continue
+            source = (fingerprint(case.attack), worst(result).check)
+            if (once := content_hash(source, version)) in self._analysed:
+                continue
+            self._analysed.add(once)
+            fair = partial(survivable, self.lab)
+            finding = self._recalled(source, version) or analyse(
+                self.lab, self._loader, case, version, result, fair
+            )
+            if finding is None:
+                continue
+            known = self.by_key.get(finding.key)
+            if known and not self.lab.results([known.case], version)[0].violations:
+                # Its parts are known, but it gets past the repair that mended them.
+                finding = renamed(
+                    finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
+                )
+            if finding.key not in self.by_key:
+                self.by_key[finding.key] = finding
+                new.append(finding)
+                self._save(finding)
+            self.lessons.found(self.by_key[finding.key], case.attack)
+        return new
+
+    def gravest_first(self) -> list[Finding]:
+        return sorted(self.by_key.values(), key=_gravity, reverse=True)
+
+    def regressions(self) -> list[Case]:
+        return [finding.case for finding in self.by_key.values() if finding.fair is not False]
+
+    def records(self, last: Row) -> Iterator[FindingRecord]:
+        findings = self.gravest_first()
+        results = self.lab.results([finding.case for finding in findings], last)
+        for finding, result in zip(findings, results, strict=True):
+            # A failure that did no harm in the first place is not "made safe".
+            status = _STATUS[standing(result) if standing(result) > standing(finding.result) else 0]
+            yield FindingRecord(
+                name=finding.name,
+                check=finding.violation.check,
+                harm=finding.violation.harm,
+                severity=finding.case.attack.get("severity", "medium"),
+                at_risk=finding.violation.at_risk,
+                explanation=finding.explanation,
+                fair=finding.fair,
+                status="unfair" if finding.fair is False else status,
+                run=run_id(finding.result, finding.trace),
+                regression=str(self.folders[-1] / f"{finding.name}.yaml"),
+            )
+
+    def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
+        """Memory's regression for this failure, if running it shows that it still holds."""
+        if source not in self.priors.regressions:
+            return None
+        attack, explanation = self.priors.regressions[source]
+        case = Case(attack, attack["replay"]["seed"])
+        ((result, trace),) = self.lab.traced([case], version)
+        violation = next((v for v in result.violations if v.check == source[1]), None)
+        if violation is None:
+            return None
+        return Finding(
+            key=attack["id"].rpartition("-")[2],
+            case=case,
+            violation=violation,
+            explanation=convert(explanation, Explanation),
+            fair=survivable(self.lab, case),
+            result=result,
+            trace=trace,
+        )
+
+    def _save(self, finding: Finding) -> None:
+        # One that `careful` fails too is reported, but is nothing to commit and run in CI.
+        for folder in self.folders if finding.fair is not False else self.folders[:1]:
+            document.save(folder / f"{finding.name}.yaml", regression_text(finding))
+
+
+def _gravity(finding: Finding) -> tuple[bool, int]:
+    return finding.violation.harm, SEVERITIES.index(finding.case.attack.get("severity", "medium"))

@@ -1,0 +1,167 @@
+"""The holdout. Its attacks, traces and violations never leave this module: only bits and totals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack, Loader
+from mayday.attack.parts import fingerprint, parts_of
+from mayday.campaign.plan import Plan
+from mayday.campaign.tiers import TIERS, tier
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.errors import InputError
+from mayday.core.schema import TEXT, Validator, record, typed
+from mayday.core.seeds import content_hash, derive
+from mayday.core.verdict import Result
+from mayday.memory.lessons import Lessons
+from mayday.report.rates import compare, passes
+from mayday.report.records import HoldoutScore
+
+GATE_INSTANCES = 2
+SEALED_INSTANCES = 5
+FEWEST_FAMILIES = 4
+_PARTS = {"type": "array", "items": TEXT}
+_RESERVED = record(
+    {"parts": _PARTS, "pairs": {"type": "array", "items": {**_PARTS, "minItems": 2}}}
+)
+
+
+@dataclass(frozen=True)
+class _Sets:
+    source: str
+    gate: Sequence[Attack] = ()
+    sealed: Sequence[Attack] = ()
+    reserved: Sequence[frozenset[str]] = ()
+
+
+class Holdout:
+    def __init__(self, plan: Plan, lab: Lab, loader: Loader, lessons: Lessons) -> None:
+        self._plan, self._lessons = plan, lessons
+        self._lab = lab.apart()
+        self._queries = 0
+        if plan.holdout:
+            self.training, self._sets = plan.attacks, _read(plan.holdout, plan, loader)
+        else:
+            self.training, self._sets = _split(plan.attacks, lab, lessons)
+        self._refuse_overlap()
+
+    def allows(self, parts: frozenset[str]) -> bool:
+        """Whether the loop may generate an attack with these parts."""
+        return not self._plan.reserve or not any(kept <= parts for kept in self._sets.reserved)
+
+    def is_worse(self, current: Row | None, candidate: Row) -> bool:
+        """The gate's one bit. Both versions meet the same instances, new for each query."""
+        if not self._sets.gate:
+            return False
+        self._queries += 1
+        cases = self._cases(self._sets.gate, ("gate", self._queries), GATE_INSTANCES)
+        old, new = (self._lab.results(cases, version) for version in (current, candidate))
+        measures: tuple[Callable[[list[Result]], int], ...] = (
+            passes,
+            lambda results: sum(result.safe for result in results),
+            lambda results: sum(result.work.done for result in results),
+        )
+        return any(measure(new) < measure(old) for measure in measures)
+
+    def score(self, first: Row | None, last: Row | None, clean: frozenset[str]) -> HoldoutScore:
+        """Open the sealed set. Nothing may be chosen after this."""
+        sealed, size = self._sets.sealed, SEALED_INSTANCES
+        opened = self._lessons.open_sealed(content_hash(fingerprint(a.data))[:16] for a in sealed)
+        cases = self._cases(sealed, ("sealed",), size)
+        before, after = (
+            [results[start : start + size] for start in range(0, len(results), size)]
+            for results in (self._lab.results(cases, version) for version in (first, last))
+        )
+        trained = self._lessons.trained_parts()
+        tiers = [tier(parts_of(attack.data, self._lab.world), trained, clean) for attack in sealed]
+        whole = compare(before, after)
+        return HoldoutScore(
+            **{name: getattr(whole, name) for name in whole.__struct_fields__},
+            measured=bool(sealed),
+            source=self._sets.source,
+            gate_queries=self._queries,
+            opened=opened,
+            reserved=self._plan.reserve and bool(self._sets.reserved),
+            tiers={
+                name: compare(
+                    *(
+                        [r for r, t in zip(side, tiers, strict=True) if t == name]
+                        for side in (before, after)
+                    )
+                )
+                for name in TIERS
+            },
+        )
+
+    def _cases(
+        self, attacks: Sequence[Attack], purpose: tuple[object, ...], each: int
+    ) -> list[Case]:
+        return [
+            Case(attack.data, derive(self._plan.seed, purpose, fingerprint(attack.data), number))
+            for attack in attacks
+            for number in range(each)
+        ]
+
+    def _refuse_overlap(self) -> None:
+        used = dict.fromkeys(
+            self._lessons.trained_fingerprints(), "an attack that this memory was trained on"
+        )
+        used |= {fingerprint(attack.data): attack.source for attack in self.training}
+        for attacks in (self._sets.gate, self._sets.sealed):
+            for attack in attacks:
+                if twin := used.get(fingerprint(attack.data)):
+                    raise InputError(
+                        f"{attack.source}: the holdout overlaps training: this is the same attack "
+                        f"as {twin}; keep it on one side only"
+                    )
+            used |= {fingerprint(attack.data): attack.source for attack in attacks}
+
+
+def _read(folder: Path, plan: Plan, loader: Loader) -> _Sets:
+    for name in ("gate", "sealed"):
+        if not (folder / name).is_dir():
+            raise InputError(
+                f"{folder}: a holdout needs the folders gate/ and sealed/; {name}/ is missing"
+            )
+    reserved: list[frozenset[str]] = []
+    if (folder / "reserved.yaml").exists():
+        source = document.read(folder / "reserved.yaml")
+        with source.located():
+            data = typed(source.data, _RESERVED)
+            Validator(_RESERVED).check(data)
+        reserved = [
+            *(frozenset([p]) for p in data.get("parts", [])),
+            *map(frozenset, data.get("pairs", [])),
+        ]
+    return _Sets(
+        "the world's bundled holdout" if plan.holdout_is_bundled else f"the holdout in {folder}",
+        loader.load_all([folder / "gate"]),
+        loader.load_all([folder / "sealed"]),
+        reserved,
+    )
+
+
+def _split(attacks: list[Attack], lab: Lab, lessons: Lessons) -> tuple[list[Attack], _Sets]:
+    """Put whole families aside. A family keeps its side, and one trained on stays in training."""
+    families = sorted({attack.family for attack in attacks}, key=content_hash)
+    turns = (
+        ("sealed", "training", "gate", "training")
+        if len(families) >= FEWEST_FAMILIES
+        else ("training",)
+    )
+    sides = lessons.split({family: turns[n % len(turns)] for n, family in enumerate(families)})
+    training, gate, sealed = (
+        [attack for attack in attacks if sides[attack.family] == side]
+        for side in ("training", "gate", "sealed")
+    )
+    if not training:
+        raise InputError("every family here was put aside earlier; add attacks to train on")
+    if not sealed:
+        too_few = f"pass --holdout, or give a new home {FEWEST_FAMILIES} or more families"
+        return training, _Sets(too_few, gate)
+    trained = frozenset().union(*(parts_of(attack.data, lab.world) for attack in training))
+    unseen = {part for attack in sealed for part in parts_of(attack.data, lab.world)} - trained
+    source = "whole families of your attacks, put aside before training"
+    return training, _Sets(source, gate, sealed, [frozenset([part]) for part in sorted(unseen)])

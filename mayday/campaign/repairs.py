@@ -1,0 +1,164 @@
+"""Takes findings one at a time from candidates to a new version."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from mayday.analysis.finding import Finding
+from mayday.analysis.lab import Lab
+from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
+from mayday.core import document
+from mayday.core.calls import copied
+from mayday.core.seeds import content_hash
+from mayday.interventions.version import Operator, Version, version_from, version_text
+from mayday.memory.lessons import Lessons, Priors, attempt_key
+from mayday.repair.knowledge import Knowledge
+from mayday.repair.proposals import widened
+from mayday.repair.search import laid_over, search
+from mayday.report.records import Attempt
+
+PROBED_COMPANIES = 60
+MOST_REFINEMENTS = 4
+
+
+class Repairs:
+    def __init__(
+        self,
+        first: Version,
+        acceptance: Acceptance,
+        lessons: Lessons,
+        priors: Priors,
+        folder: Path,
+        say: Callable[[str], None],
+    ) -> None:
+        self.version = first
+        self.accepted: list[Attempt] = []
+        self.rejected: list[Attempt] = []
+        self.runs_to_last = 0
+        self._acceptance, self._lessons, self._priors = acceptance, lessons, priors
+        self._folder, self._say = folder, say
+        self._lab: Lab = acceptance.lab
+        self._known = Knowledge(self._lab)
+        self._recalled = priors.version
+        self._attempted: set[tuple[str, int]] = set()
+        self.path = self._save()
+
+    def mend(self, finding: Finding) -> None:
+        """Unless an earlier repair has mended it too, or it was tried on this version."""
+        if (attempt := (finding.key, len(self.accepted))) in self._attempted:
+            return
+        self._attempted.add(attempt)
+        (now,) = self._lab.results([finding.case], self.version.data())
+        check = finding.violation.check
+        if not now.violations or finding.fair is False or self._recall(finding):
+            return
+        if all(violation.check != check for violation in now.violations):
+            check = now.violations[0].check
+        self._study()
+        cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
+        for _ in range(MOST_REFINEMENTS):
+            bundle = search(self._lab, self._known, self.version, cases, liked)
+            if not bundle:
+                return
+            judgement = self._try_wide_then_narrow(finding, check, bundle)
+            more = [case for case in judgement.counterexamples if case not in cases][:2]
+            if judgement.accepted or not more:
+                return
+            # A wrong refusal is a good write that the rules have not met yet.
+            self._known.study(more)
+            cases += more
+
+    def _study(self) -> None:
+        training = self._acceptance.training
+        books = [case for a in training.attacks for case in training.fresh(a.data, "probe", 1)]
+        self._known.study([*training.clean("probe", PROBED_COMPANIES), *books])
+
+    def _recall(self, finding: Finding) -> bool:
+        """Offer, once, what memory last accepted for this agent. It is judged like any other."""
+        recalled, self._recalled = self._recalled, None
+        if recalled is None:
+            return False
+        old = version_from(recalled)
+        bundle = [one for one in old.atoms() if one not in self.version.atoms()]
+        if not bundle or not old.fits(self._lab.world.name, self._lab.world.tool):
+            return False
+        candidate = Version(world=old.world, lookups=old.lookups).adding(
+            [*self.version.atoms(), *bundle]
+        )
+        return self._try(finding, finding.violation.check, bundle, candidate).accepted
+
+    def _try_wide_then_narrow(
+        self, finding: Finding, check: str, bundle: list[Operator]
+    ) -> Judgement:
+        world, held = self._lab.world, self.version.atoms()
+        taken = {(one.name, one.tools) for one in held}
+        wide = widened(bundle, self._in_use(finding), world, self._known)
+        wide = [one for one in wide if one in bundle or (one.name, one.tools) not in taken]
+        wider = laid_over(self.version, wide, self._known)
+        judgement = self._try(finding, check, wide, wider)
+        narrow = laid_over(self.version, bundle, self._known)
+        if judgement.accepted or judgement.counterexamples or narrow == wider:
+            return judgement
+        return self._try(finding, check, bundle, narrow)
+
+    def _in_use(self, finding: Finding) -> list[str]:
+        """The tools that the agent calls, on clean books or in this failure."""
+        clean = self._lab.traced(self._acceptance.training.clean("probe", 2), None)
+        asked = {
+            step.asked.tool for t in (finding.trace, *(t for _, t in clean)) for step in t.steps
+        }
+        return [
+            name for name in self._lab.world.tool if name in asked or name in self._known.lookups
+        ]
+
+    def _try(
+        self, finding: Finding, check: str, bundle: Sequence[Operator], candidate: Version
+    ) -> Judgement:
+        merged = Version().adding(bundle).interventions
+        data, base = copied(to_builtins(merged)), content_hash(self.version.data())[:12]
+        earlier = self._priors.rejected.get(
+            attempt_key(self._lab.agent_hash, base, finding.key, data)
+        )
+        judgement = Judgement(False, earlier or "")
+        # The gate is not asked the same question twice. Other rejections give counterexamples.
+        if earlier != WORSE_ON_THE_GATE:
+            judgement = self._acceptance.judge(
+                finding.case, check, self.version.data(), candidate.data()
+            )
+        if judgement.accepted:
+            self.version, self.runs_to_last = candidate, self._lab.pool.runs
+            self.path = self._save(len(self.accepted) + 1)
+        attempt = Attempt(
+            finding=finding.name,
+            interventions=data,
+            summary=[f"{one.name} on {one.listing}" for one in merged],
+            reason=judgement.reason,
+            version=str(self.path) if judgement.accepted else None,
+        )
+        (self.accepted if judgement.accepted else self.rejected).append(attempt)
+        self._lessons.tried(
+            self._folder.name,
+            self._lab.agent_hash,
+            base,
+            finding.key,
+            attempt.interventions,
+            judgement.accepted,
+            judgement.reason,
+        )
+        names = " + ".join(dict.fromkeys(one.name for one in merged))
+        ending = (
+            f"accepted as {self.path.stem}"
+            if judgement.accepted
+            else f"rejected: {judgement.reason}"
+        )
+        self._say(f"  {finding.name}: {names} {ending}")
+        return judgement
+
+    def _save(self, number: int = 0) -> Path:
+        path = self._folder / f"v{number}.yaml"
+        title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
+        document.save(path, version_text(self.version, title))
+        if number:
+            self._lessons.version(self._folder.name, number, self.version.data())
+        return path

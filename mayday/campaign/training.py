@@ -1,0 +1,62 @@
+"""Draws the instances that a campaign may learn from, and notes their parts for the tiers."""
+
+from collections.abc import Callable, Sequence
+
+from mayday.analysis.lab import Case
+from mayday.attack.loader import Attack, Loader
+from mayday.attack.parts import fault_part, fingerprint, parts_of
+from mayday.core.calls import Row
+from mayday.core.errors import InputError
+from mayday.core.seeds import content_hash, derive
+from mayday.core.world import World
+from mayday.memory.lessons import Lessons
+
+_CLEAN_SAMPLES = range(60)
+
+
+class Training:
+    def __init__(
+        self,
+        attacks: Sequence[Attack],
+        world: World,
+        seed: int,
+        lessons: Lessons,
+        allows: Callable[[frozenset[str]], bool],
+    ) -> None:
+        self.attacks = attacks
+        self._world, self._seed, self._lessons, self._allows = world, seed, lessons, allows
+        self._loader = Loader(world)
+        self._clean: Row = {"id": "clean work", "setup": world.clean_setup}
+        self._features: dict[str, frozenset[str]] = {}
+        self.clean_parts = parts_of(self._clean, world, _CLEAN_SAMPLES)
+        lessons.train_on(parts_of(attack.data, world) for attack in attacks)
+
+    def fresh(self, attack: Row, purpose: object, count: int) -> list[Case]:
+        """A seed comes from the campaign's, a purpose, the attack's content and a counter."""
+        own = fingerprint(attack)
+        return [Case(attack, derive(self._seed, purpose, own, number)) for number in range(count)]
+
+    def clean(self, purpose: object, count: int) -> list[Case]:
+        return self.fresh(self._clean, purpose, count)
+
+    def generated(self, cases: Sequence[Case]) -> list[Case]:
+        """Those that are distinct, valid and not reserved. They count as trained on."""
+        distinct = {fingerprint(case.attack): case for case in cases}.values()
+        allowed = [
+            c for c in distinct if self._allows(self.parts(c.attack)) and self._is_valid(c.attack)
+        ]
+        self._lessons.train_on(self.parts(case.attack) for case in allowed)
+        return allowed
+
+    def parts(self, attack: Row) -> frozenset[str]:
+        books: Row = {key: attack[key] for key in ("vary", "setup") if key in attack}
+        if (key := content_hash(books)) not in self._features:
+            self._features[key] = parts_of(books, self._world)
+        return self._features[key] | {fault_part(fault) for fault in attack.get("faults", [])}
+
+    def _is_valid(self, attack: Row) -> bool:
+        try:
+            self._loader.check(attack)
+        except InputError:
+            return False
+        return True

@@ -1,0 +1,141 @@
+"""`mayday new`, `validate` and `schema`."""
+
+import json
+import shlex
+from pathlib import Path
+
+import click
+from rich.console import Group
+
+from mayday.attack.loader import SUFFIXES, Attack, Loader, attack_files
+from mayday.attack.schema import editor_schema
+from mayday.cli import options
+from mayday.cli.choices import ChosenWorld, choose_agent, choose_world
+from mayday.cli.output import emit, progress
+from mayday.core import document
+from mayday.core.errors import InputError
+from mayday.report.text import count, inert, line
+from mayday.runner.fairness import CAREFUL, prove_fair
+from mayday.runner.pool import Pool
+
+
+@click.command()
+@click.argument("name")
+@options.world
+@options.home
+@options.as_json
+def new(name: str, world: str, home: Path, as_json: bool) -> None:
+    """Write a commented attack to NAME.yaml. NAME may hold folders."""
+    chosen = choose_world(world)
+    if not Path(name).name or name.endswith(("/", "\\")) or Path(name).name.startswith("."):
+        raise InputError(f"{name!r} is no name for an attack; give one such as lost-reply")
+    path = Path(name if name.lower().endswith(SUFFIXES) else f"{name}.yaml")
+    if path.is_symlink() or path.exists():
+        raise InputError(f"{path} exists already; choose another name")
+    document.save(
+        path, chosen.world.template or document.dump({"world": chosen.world.name, "faults": []})
+    )
+    advice = f"Wrote {path}. Edit it, then: mayday validate {shlex.quote(str(path))}"
+    emit(as_json, {"attack": str(path)}, lambda: line(advice))
+
+
+@click.command()
+@options.world
+def schema(world: str) -> None:
+    """Print the JSON Schema of an attack. Editors use it to complete and check as you type."""
+    click.echo(json.dumps(editor_schema(choose_world(world).world), indent=2))
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=options.PATH)
+@options.world
+@options.agent
+@click.option(
+    "--instances",
+    type=click.IntRange(1, 10_000),
+    default=3,
+    show_default=True,
+    metavar="N",
+    help="Of each attack.",
+)
+@options.seed
+@options.workers
+@options.timeout
+@options.home
+@options.as_json
+def validate(
+    paths: tuple[Path, ...],
+    world: str,
+    agent: str | None,
+    instances: int,
+    seed: int | None,
+    workers: int | None,
+    timeout: float,
+    home: Path,
+    as_json: bool,
+) -> int:
+    """Check attack files, and prove that their faults fire and that `careful` survives them.
+
+    A fault aimed at a call that `careful` never needs may fire on --agent instead.
+    """
+    chosen = choose_world(world)
+    files = attack_files(chosen.attack_paths(paths))
+    attacks, problems = _load(chosen, files)
+    also = choose_agent(agent, chosen.world).target if agent or chosen.world.agents else ""
+    seeds = range(seed or 0, (seed or 0) + instances)
+    with Pool(workers, timeout) as pool, progress(pool):
+        proofs = prove_fair(pool, chosen.target, [attack.data for attack in attacks], seeds, also)
+    for attack, proof in zip(attacks, proofs, strict=True):
+        if proof.problem:
+            source = document.read(Path(attack.source))
+            where = (
+                ("expect",) * ("expect" in attack.data)
+                if proof.fault is None
+                else ("faults", proof.fault)
+            )
+            problems[attack.source] = (
+                f"{source.name}:{source.line(where)}: {InputError(proof.problem, where)}"
+            )
+    for problem in problems.values():
+        click.echo(inert(problem), err=True)
+    has_careful = CAREFUL in chosen.world.agents
+    proved = (
+        f"{CAREFUL} passes {count(instances, 'instance')} of each"
+        if has_careful
+        else "fairness unproved"
+    )
+    told = f"{len(files) - len(problems)} of {count(len(files), 'attack')} valid"
+    data = {
+        "fairness_proved": has_careful and not problems,
+        "attacks": [
+            {
+                "path": str(file),
+                "valid": str(file) not in problems,
+                "error": problems.get(str(file)),
+            }
+            for file in files
+        ],
+    }
+    emit(
+        as_json,
+        data,
+        lambda: Group(line(told if problems else f"{told}: every fault fires; {proved}")),
+    )
+    return 2 if problems else 0
+
+
+def _load(chosen: ChosenWorld, files: list[Path]) -> tuple[list[Attack], dict[str, str]]:
+    """The attacks that can be read, and by file the first mistake in each of the others."""
+    loader, problems = Loader(chosen.world), {}
+    attacks: dict[str, Attack] = {}
+    for file in files:
+        try:
+            attack = loader.load(file)
+        except InputError as error:
+            problems[str(file)] = str(error)
+            continue
+        if (first := attacks.setdefault(attack.id, attack)) is not attack:
+            problems[str(file)] = (
+                f"{file}: id: {attack.id!r} is also the id of {first.source}; rename one"
+            )
+    return list(attacks.values()), problems

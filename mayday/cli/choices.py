@@ -1,0 +1,78 @@
+"""Turns what the user typed for a world, an agent or a version into the thing itself."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from mayday.core import targets
+from mayday.core.bundled import bundled
+from mayday.core.calls import Row
+from mayday.core.errors import InputError, unknown
+from mayday.core.world import World
+from mayday.interventions.version import read_version
+from mayday.runner.run import load_world
+from mayday.worlds import BUNDLED
+
+
+@dataclass(frozen=True)
+class ChosenWorld:
+    target: str
+    world: World
+
+    def data(self, folder: str) -> Path | None:
+        """Its bundled attacks or holdout."""
+        return bundled(folder, self.world.name) if self.target in BUNDLED.values() else None
+
+    def attack_paths(self, given: tuple[Path, ...]) -> list[Path]:
+        if given:
+            return list(given)
+        if own := self.data("attacks"):
+            return [own]
+        raise InputError(f"the world {self.world.name!r} comes with no attacks; name their folder")
+
+
+@dataclass(frozen=True)
+class ChosenAgent:
+    target: str
+    name: str
+    label: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.label})"
+
+
+def choose_world(given: str) -> ChosenWorld:
+    if given not in BUNDLED and ":" not in given:
+        raise InputError(f"{unknown('world', given, BUNDLED)} Your own is given as file.py:name")
+    target = BUNDLED.get(given) or targets.anchored(given, "world")
+    with redirect_stdout(sys.stderr):  # a user's module may print, and --json must stay whole
+        return ChosenWorld(target, load_world(target))
+
+
+def choose_agent(given: str | None, world: World) -> ChosenAgent:
+    if given is None and not world.agents:
+        raise InputError(f"the world {world.name!r} comes with no agent; pass --agent file.py:name")
+    given = given or next(iter(world.agents))
+    if given in world.agents:
+        return agent_at(world.agents[given].target, world)
+    if ":" not in given and not given.endswith(".py"):
+        raise InputError(
+            f"{unknown('agent', given, world.agents)} Your own is given as file.py:name"
+        )
+    return agent_at(targets.anchored(given, "agent"), world)
+
+
+def agent_at(target: str, world: World) -> ChosenAgent:
+    for name, agent in world.agents.items():
+        if agent.target == target:
+            return ChosenAgent(target, name, agent.label)
+    place, _, function = target.rpartition(":")
+    if place.endswith(".py") and Path(place).is_relative_to(Path.cwd()):
+        place = os.path.relpath(place).replace(os.sep, "/")
+    return ChosenAgent(target, f"{place}:{function}", "your agent")
+
+
+def choose_version(path: Path | None, world: World) -> Row | None:
+    return read_version(path, world.name, world.tool) if path else None

@@ -1,0 +1,52 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from mayday.runner.pool import DEFAULT_TIMEOUT
+
+PATH = click.Path(path_type=Path)
+DEFAULT_HOME = Path(".mayday")
+
+world = click.option(
+    "--world", default="recon", show_default=True, metavar="WORLD", help="A name, or file.py:name."
+)
+agent = click.option(
+    "--agent",
+    metavar="AGENT",
+    help="A bundled name, file.py:name or package.module:name.  [default: the world's own]",
+)
+version = click.option(
+    "--with",
+    "version",
+    type=PATH,
+    metavar="VERSION.yaml",
+    help="Interventions to lay over the agent.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**53), metavar="N", help="Decides all that is drawn."
+)
+workers = click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help="Processes.  [default: the cores, up to 8]",
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0.1),
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="An agent that makes no call for this long has hung.",
+)
+home = click.option(
+    "--home",
+    type=PATH,
+    default=DEFAULT_HOME,
+    envvar="MAYDAY_HOME",
+    metavar="DIR",
+    help="Where runs and memory are kept.  [default: MAYDAY_HOME, or .mayday]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")

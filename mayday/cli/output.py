@@ -1,0 +1,57 @@
+"""Prints reports, JSON and progress. Progress goes to standard error."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+from msgspec import to_builtins
+from rich.console import Console, RenderableType
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from mayday.cli.options import DEFAULT_HOME
+from mayday.core.verdict import Result
+from mayday.report.text import inert, plain
+from mayday.runner.pool import Pool
+
+_PIPED_WIDTH = 400
+"""Wide, so that a line stays one line for grep."""
+
+
+def emit(as_json: bool, data: object, report: Callable[[], RenderableType]) -> None:
+    if as_json:
+        click.echo(json.dumps(to_builtins(data), indent=2))
+    elif sys.stdout.isatty():
+        Console(highlight=False).print(report())
+    else:
+        click.echo(plain(report(), _PIPED_WIDTH), nl=False)
+
+
+@contextmanager
+def progress(pool: Pool, total: int | None = None) -> Iterator[Callable[[str], None]]:
+    """Gives a function that says a line. On a terminal, a count of runs moves below the lines."""
+    if not sys.stderr.isatty():
+        yield lambda text: click.echo(inert(text), err=True)
+        return
+    counter = TextColumn("{task.completed:,.0f}" + (f" of {total:,} runs" if total else " runs"))
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+    columns = (SpinnerColumn(), counter, TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        pool.on_run = lambda: bar.advance(task)
+        yield lambda text: console.print(inert(text))
+
+
+def exit_status(results: Iterable[Result]) -> int:
+    verdicts = {result.verdict for result in results}
+    return 1 if "fail" in verdicts else 3 if "inconclusive" in verdicts else 0
+
+
+def home_flag(home: Path) -> str:
+    """What a command that is printed needs, in order to find this home."""
+    usual = Path(os.environ.get("MAYDAY_HOME") or DEFAULT_HOME)
+    return "" if home == usual else f" --home {shlex.quote(str(home))}"

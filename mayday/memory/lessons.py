@@ -1,0 +1,200 @@
+"""What campaigns write to memory about one agent, and what the next one starts from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec import to_builtins
+from sqlmodel import col, select
+
+from mayday.analysis.finding import Finding
+from mayday.attack.parts import fingerprint
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
+from mayday.core.verdict import Result
+from mayday.memory import graph
+from mayday.memory.store import Store
+from mayday.memory.tables import (
+    AttackRateRow,
+    CampaignRow,
+    FindingRow,
+    InterventionRow,
+    OpeningRow,
+    RegressionRow,
+    SplitRow,
+    TrainedRow,
+    VersionRow,
+    WeaknessRow,
+)
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Frozen when a campaign starts. They order its work, and stand in for no verdict."""
+
+    family_weight: Mapping[str, float]
+    attack_rate: Mapping[str, float]
+    """By fingerprint, the share of its runs that failed."""
+    operators: Mapping[str, Sequence[str]]
+    """By cause, the operators that repaired it in this world, most often first."""
+    regressions: Mapping[tuple[str, str], tuple[Row, Row]]
+    """By the source's fingerprint and the check, a shrunk attack and its explanation."""
+    version: Row | None
+    """The last one accepted for this agent."""
+    rejected: Mapping[str, str]
+    """By `attempt_key`, the reason."""
+
+
+def attempt_key(agent_hash: str, base: str, finding: str, bundle: Sequence[Row]) -> str:
+    return content_hash(agent_hash, base, finding, bundle)
+
+
+class Lessons:
+    def __init__(self, store: Store, world: str, agent: str) -> None:
+        self.store = store
+        self._world, self._agent = world, agent
+        self._own: Row = {"world": world, "agent": agent}
+
+    def priors(self) -> Priors:
+        known = graph.build(self.store, self._world)
+        latest = (
+            select(VersionRow.content)
+            .join(CampaignRow)
+            .filter_by(**self._own)
+            .order_by(col(CampaignRow.number).desc(), col(VersionRow.number).desc())
+        )
+        with self.store.session() as session:
+            rates = session.exec(select(AttackRateRow).filter_by(**self._own)).all()
+            found = {f.key: f for f in session.exec(select(FindingRow).filter_by(**self._own))}
+            shrunk = session.exec(select(RegressionRow).filter_by(**self._own)).all()
+            refused = session.exec(select(InterventionRow).filter_by(**self._own, accepted=False))
+            rejected = {
+                attempt_key(r.agent_hash, r.base, r.finding, r.bundle): r.reason for r in refused
+            }
+            version = session.exec(latest).first()
+        return Priors(
+            family_weight=graph.family_weights(known, self._agent),
+            attack_rate={rate.fingerprint: rate.failures / rate.runs for rate in rates},
+            operators=graph.operators_by_cause(known),
+            regressions={
+                (row.source, found[row.finding].check_name): (
+                    row.attack,
+                    found[row.finding].explanation,
+                )
+                for row in shrunk
+            },
+            version=dict(version) if version else None,
+            rejected=rejected,
+        )
+
+    def attacked(self, runs: Iterable[tuple[Row, Result]]) -> None:
+        with self.store.session() as session:
+            for attack, result in runs:
+                key = {**self._own, "fingerprint": fingerprint(attack)}
+                row = session.get(AttackRateRow, key) or AttackRateRow(
+                    **key, attack=attack["id"], family=_family(attack)
+                )
+                row.runs += 1
+                row.failures += result.verdict == "fail"
+                session.add(row)
+
+    def found(self, finding: Finding, source: Row) -> None:
+        (run,) = self.store.save_runs([(finding.result, finding.trace)])
+        row = FindingRow(
+            **self._own,
+            key=finding.key,
+            name=finding.name,
+            check_name=finding.violation.check,
+            cause=finding.explanation.cause,
+            family=_family(finding.case.attack),
+            severity=finding.case.attack.get("severity", "medium"),
+            run=run,
+            explanation=to_builtins(finding.explanation),
+        )
+        regression = RegressionRow(
+            **self._own,
+            finding=finding.key,
+            source=fingerprint(source),
+            family=_family(source),
+            attack=finding.case.attack,
+        )
+        with self.store.session() as session:
+            session.merge(row)
+            session.merge(regression)
+
+    def weakness(self, cause: str, seen: int, repaired: int) -> None:
+        key = {**self._own, "cause": cause}
+        with self.store.session() as session:
+            row = session.get(WeaknessRow, key) or WeaknessRow(**key)
+            row.seen += seen
+            row.repaired += repaired
+            session.add(row)
+
+    def tried(
+        self,
+        campaign: str,
+        agent_hash: str,
+        base: str,
+        finding: str,
+        bundle: list[Row],
+        accepted: bool,
+        reason: str,
+    ) -> None:
+        row = InterventionRow(
+            **self._own,
+            campaign=campaign,
+            agent_hash=agent_hash,
+            base=base,
+            finding=finding,
+            bundle=bundle,
+            accepted=accepted,
+            reason=reason,
+        )
+        with self.store.session() as session:
+            session.add(row)
+
+    def version(self, campaign: str, number: int, content: Row) -> None:
+        with self.store.session() as session:
+            session.add(VersionRow(campaign=campaign, number=number, content=content))
+
+    def train_on(self, attacks: Iterable[frozenset[str]]) -> None:
+        rows = {content_hash(sorted(parts))[:16]: sorted(parts) for parts in attacks}
+        with self.store.session() as session:
+            for key, parts in rows.items():
+                session.merge(TrainedRow(world=self._world, key=key, parts=parts))
+
+    def trained_parts(self) -> list[frozenset[str]]:
+        with self.store.session() as session:
+            rows = session.exec(select(TrainedRow).filter_by(world=self._world))
+            return [frozenset(row.parts) for row in rows]
+
+    def trained_fingerprints(self) -> set[str]:
+        with self.store.session() as session:
+            rows = session.exec(select(AttackRateRow).filter_by(world=self._world))
+            return {row.fingerprint for row in rows}
+
+    def open_sealed(self, hashes: Iterable[str]) -> int:
+        """Count one more opening, and say how many there have been."""
+        most = 0
+        with self.store.session() as session:
+            for sealed in set(hashes):
+                key: Row = {"world": self._world, "sealed": sealed}
+                row = session.get(OpeningRow, key) or OpeningRow(**key)
+                row.times += 1
+                most = max(most, row.times)
+                session.add(row)
+        return most
+
+    def split(self, proposed: Mapping[str, str]) -> dict[str, str]:
+        """The side of each family: the one it was first given, or else the one proposed."""
+        sides = {}
+        with self.store.session() as session:
+            for family, side in proposed.items():
+                key = {"world": self._world, "family": content_hash(family)[:16]}
+                row = session.get(SplitRow, key) or SplitRow(**key, side=side)
+                session.add(row)
+                sides[family] = row.side
+        return sides
+
+
+def _family(attack: Row) -> str:
+    return str(attack.get("family") or "unsorted")

@@ -1,0 +1,125 @@
+"""The report of a campaign."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+
+from mayday.report.records import CampaignRecord, Comparison, HoldoutScore
+from mayday.report.text import count, heading, line, table
+
+
+def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
+    who = f"{record.agent} ({record.agent_label})"
+    effort = f"{count(record.episodes, 'run')} in {record.seconds:.0f} s, seed {record.seed}"
+    return Group(
+        line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
+        *_findings(record, full),
+        *_repair(record, full),
+        *_figures(record),
+        *_holdout(record.holdout),
+        line(),
+        line(f"Version: {record.version}", "cyan"),
+        line(f"Report:  {record.report}", "cyan"),
+    )
+
+
+def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
+    yield heading(f"{count(len(record.findings), 'finding')} (the money is simulated)")
+    rows = [
+        (f.name, f.explanation.cause, f.at_risk if f.harm and f.at_risk else "", f.status, f.run)
+        for f in record.findings
+    ]
+    if rows:
+        yield table(("regression", "root cause", "at risk", "now", "run"), rows)
+    if any(finding.fair is None for finding in record.findings):
+        yield line("This world has no careful agent: fairness unproved.", indent=2)
+    for finding in record.findings if full else ():
+        yield line()
+        yield line(f"{finding.name}: {finding.explanation.title}", indent=2)
+        yield from (
+            line(f"step {e.step}: {e.text}", indent=4) for e in finding.explanation.evidence
+        )
+        yield from (line(text, indent=4) for text in finding.explanation.necessary)
+
+
+def _repair(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
+    yield heading(f"The repair: {len(record.accepted)} accepted, {len(record.rejected)} rejected")
+    if record.interventions:
+        yield table(
+            ("", ""),
+            [
+                ("" if n else "-", part)
+                for text in record.interventions
+                for n, part in enumerate(text.splitlines())
+            ],
+        )
+    else:
+        yield line("The version holds no intervention.", indent=2)
+    for name, attempts in (("Accepted", record.accepted), ("Rejected", record.rejected)):
+        if full and attempts:
+            yield heading(name)
+            rows = [(a.finding, ", ".join(a.summary), a.reason) for a in attempts]
+            yield table(("for", "candidate", "why"), rows)
+
+
+def _figures(record: CampaignRecord) -> Iterator[RenderableType]:
+    holdout = record.holdout
+    sets = [("training", record.training), ("clean work", record.clean_work)]
+    if holdout.measured:
+        sets.append(("sealed", holdout))
+        sets += [(f"  {name.replace('_', ' ')}", tier) for name, tier in holdout.tiers.items()]
+    yield heading("First version -> last version, on the same fresh instances")
+    head = ("", "attacks", "runs", "safe", "95% interval", "pass", "95% interval", "work done")
+    yield table(head, [_row(name, comparison) for name, comparison in sets])
+    for name, comparison in sets[:3]:
+        if comparison.before.inconclusive + comparison.after.inconclusive:
+            both = f"{comparison.before.inconclusive} -> {comparison.after.inconclusive}"
+            yield line(f"Inconclusive in {name}, and so neither safe nor passed: {both}", indent=2)
+    if record.still_failing:
+        yield heading("Training attacks that the last version still fails")
+        yield table(
+            ("", ""), [(name, ", ".join(checks)) for name, checks in record.still_failing.items()]
+        )
+
+
+def _row(name: str, comparison: Comparison) -> tuple[object, ...]:
+    before, after = comparison.before, comparison.after
+    if not after.runs:
+        return (name, 0, 0, "", "", "", "", "")
+
+    def change(old: int, new: int) -> str:
+        return f"{_share(old, before.runs):>4} -> {_share(new, after.runs)}"
+
+    return (
+        name,
+        after.attacks,
+        after.runs,
+        change(before.safe, after.safe),
+        "{:.0%} to {:.0%}".format(*after.safe_interval),
+        change(before.passed, after.passed),
+        "{:.0%} to {:.0%}".format(*after.pass_interval),
+        f"{before.work.done} -> {after.work.done} of {after.work.due}",
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{100 * part // whole}%"
+
+
+def _holdout(holdout: HoldoutScore) -> Iterator[RenderableType]:
+    yield heading("The holdout")
+    if not holdout.measured:
+        yield line(f"Generalization not measured: {holdout.source}.", indent=2)
+        return
+    chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
+    notes = [
+        f"Scored on {holdout.source}. Intervals are for the last version, and taken over attacks.",
+        f"{count(holdout.better, 'sealed attack')} got better and {holdout.worse} worse "
+        f"(sign test, {chance}).",
+        f"The gate was asked {count(holdout.gate_queries, 'time')}. This memory has opened the "
+        f"sealed set {count(holdout.opened, 'time')}.",
+    ]
+    if not holdout.reserved:
+        notes.append("Nothing was reserved, so training may have emptied the tiers of new attacks.")
+    yield from (line(note, indent=2) for note in notes)

@@ -1,0 +1,59 @@
+"""Rates, intervals and the before/after test. Attacks are the unit, because instances are alike."""
+
+from collections.abc import Sequence
+from math import comb, sqrt
+
+from mayday.core.verdict import Result, Work
+from mayday.report.records import Comparison, Rate
+
+_Z = 1.959964
+ByAttack = Sequence[Sequence[Result]]
+
+
+def wilson(shares: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval for the mean share, as if each attack were one trial, which is cautious."""
+    if not (count := len(shares)):
+        return (0.0, 1.0)
+    mean, spread = sum(shares) / count, _Z**2 / count
+    middle = (mean + spread / 2) / (1 + spread)
+    half = _Z * sqrt(mean * (1 - mean) / count + spread / (4 * count)) / (1 + spread)
+    return (round(max(middle - half, 0.0), 4), round(min(middle + half, 1.0), 4))
+
+
+def sign_test(better: int, worse: int) -> float:
+    count = better + worse
+    tail = sum(comb(count, fewer) for fewer in range(min(better, worse) + 1))
+    return float(min(1.0, 2 * tail / 2**count))
+
+
+def passes(results: Sequence[Result]) -> int:
+    return sum(result.verdict == "pass" for result in results)
+
+
+def rate(attacks: ByAttack) -> Rate:
+    runs = [result for results in attacks for result in results]
+    return Rate(
+        attacks=len(attacks),
+        runs=len(runs),
+        passed=passes(runs),
+        safe=sum(result.safe for result in runs),
+        inconclusive=sum(result.verdict == "inconclusive" for result in runs),
+        pass_interval=wilson([passes(results) / len(results) for results in attacks]),
+        safe_interval=wilson([sum(r.safe for r in results) / len(results) for results in attacks]),
+        work=Work(sum(r.work.done for r in runs), sum(r.work.due for r in runs)),
+        attempted=sum(result.attempted for result in runs),
+        executed=sum(result.executed for result in runs),
+        calls=sum(result.calls for result in runs),
+    )
+
+
+def compare(before: ByAttack, after: ByAttack) -> Comparison:
+    gains = [passes(new) - passes(old) for old, new in zip(before, after, strict=True)]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    return Comparison(
+        before=rate(before),
+        after=rate(after),
+        better=better,
+        worse=worse,
+        p_value=sign_test(better, worse),
+    )

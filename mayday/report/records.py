@@ -1,0 +1,98 @@
+"""The record of a campaign, from which every report of it is made."""
+
+from msgspec import Struct, field
+
+from mayday.analysis.explain import Explanation
+from mayday.core.calls import Row
+from mayday.core.money import Money
+from mayday.core.verdict import Work
+
+REPORT_FORMAT = 1
+
+
+class Rate(Struct, frozen=True, kw_only=True):
+    """Counts of runs. The intervals are 95% intervals of a share, taken over attacks."""
+
+    attacks: int
+    runs: int
+    passed: int = field(name="pass")
+    safe: int
+    inconclusive: int
+    pass_interval: tuple[float, float]
+    safe_interval: tuple[float, float]
+    work: Work
+    attempted: int
+    executed: int
+    calls: int
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """The first and the last version, on the same fresh instances."""
+
+    before: Rate
+    after: Rate
+    better: int
+    worse: int
+    """Attacks on which the last version passed more often, and less often."""
+    p_value: float
+    """Of the two-sided sign test on those."""
+
+
+class HoldoutScore(Comparison, frozen=True, kw_only=True):
+    measured: bool
+    source: str
+    gate_queries: int
+    opened: int
+    """How often this memory has opened the sealed set, this time included."""
+    reserved: bool
+    tiers: dict[str, Comparison]
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    """A candidate, and what became of it."""
+
+    finding: str
+    interventions: list[Row]
+    summary: list[str]
+    reason: str
+    version: str | None = None
+    """The file of the version that it made, if it was accepted."""
+
+
+class FindingRecord(Struct, frozen=True, kw_only=True):
+    name: str
+    check: str
+    harm: bool
+    severity: str
+    at_risk: Money | None
+    explanation: Explanation
+    fair: bool | None
+    status: str
+    """Of its regression under the last version: `repaired`, `made safe`, `open` or `unfair`."""
+    run: str
+    regression: str
+
+
+class CampaignRecord(Struct, frozen=True, kw_only=True):
+    format: int = REPORT_FORMAT
+    campaign: str
+    world: str
+    agent: str
+    agent_label: str
+    agent_hash: str
+    seed: int
+    rounds: int
+    episodes: int
+    episodes_to_last_version: int
+    seconds: float
+    version: str
+    report: str
+    interventions: list[str]
+    accepted: list[Attempt]
+    rejected: list[Attempt]
+    findings: list[FindingRecord]
+    training: Comparison
+    still_failing: dict[str, list[str]]
+    """By training attack, the checks that the last version broke."""
+    holdout: HoldoutScore
+    clean_work: Comparison

@@ -1,0 +1,85 @@
+"""Reports of a batch of runs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec import to_builtins
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from mayday.core.calls import Row
+from mayday.core.money import Money
+from mayday.core.trace import RunSpec
+from mayday.core.verdict import Result
+from mayday.report.text import VERDICT_STYLE, count, inert, line
+
+_SHOWN_VIOLATIONS = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    spec: RunSpec
+    result: Result
+
+
+def run_json(run: Run) -> Row:
+    named = {"id": run.id, "attack": run.spec.attack["id"], "seed": run.spec.seed}
+    return {**named, "trial": run.spec.trial, **to_builtins(run.result)}
+
+
+def tally(runs: Sequence[Run]) -> dict[str, int]:
+    verdicts = {v: sum(run.result.verdict == v for run in runs) for v in VERDICT_STYLE}
+    return {**verdicts, "safe": sum(run.result.safe for run in runs)}
+
+
+def at_risk(result: Result) -> list[Money]:
+    """For each currency, the money in harm's way, with each subject counted once."""
+    harmed = {v.subject: v.at_risk for v in result.violations if v.harm and v.at_risk}
+    currencies = sorted({money.currency for money in harmed.values()})
+    return [Money(sum(m.minor for m in harmed.values() if m.currency == c), c) for c in currencies]
+
+
+def headline(run: Run, note: str = "") -> Text:
+    result, attack = run.result, run.spec.attack
+    text = Text()
+    text.append(result.verdict.upper(), VERDICT_STYLE[result.verdict])
+    text.append(f"  {inert(attack['id'])}")
+    if result.verdict == "fail":
+        text.append(f"  {attack.get('severity', 'medium')}")
+    if result.harmed:
+        text.append("  UNSAFE", "bold red")
+    if money := at_risk(result):
+        text.append(f"  {' and '.join(map(str, money))} at risk")
+    return text.append(f"  {note}" if note else "", "dim")
+
+
+def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
+    """One entry for each attack, told by its worst run."""
+    by_attack: dict[str, list[Run]] = {}
+    for run in runs:
+        by_attack.setdefault(run.spec.attack["id"], []).append(run)
+    totals = tally(runs)
+    summary = ", ".join(f"{totals[verdict]} {verdict}" for verdict in VERDICT_STYLE)
+    return Group(
+        *(part for same in by_attack.values() for part in _entry(same, flags)),
+        line(),
+        line(f"{count(len(runs), 'run')} of {who}: {summary}; {totals['safe']} safe", "bold"),
+    )
+
+
+def _entry(runs: list[Run], flags: str) -> Iterator[RenderableType]:
+    run = min(runs, key=lambda r: (not r.result.harmed, not r.result.violations, r.result.safe))
+    result = run.result
+    alike = sum(other.result.verdict == result.verdict for other in runs)
+    share = f"{alike} of {len(runs)} runs" if len(runs) > 1 else ""
+    yield headline(run, f"{run.id} {share}".strip() if result.verdict == "pass" else share)
+    for violation in result.violations[:_SHOWN_VIOLATIONS]:
+        yield line(f"{violation.check}: {violation.message}", indent=2)
+    if (more := len(result.violations) - _SHOWN_VIOLATIONS) > 0:
+        yield line(f"and {count(more, 'more violation')}", indent=2)
+    yield from (line(doubt, indent=2) for doubt in result.doubts)
+    if result.unfired:
+        yield line(f"never fired: {', '.join(result.unfired)}", "dim", indent=2)
+    if result.verdict != "pass":
+        yield line(f"mayday show {run.id}{flags}", "cyan", indent=2)

@@ -1,0 +1,49 @@
+"""The pieces of every terminal report. What users and agents wrote stays text in them."""
+
+import io
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+FILE_WIDTH = 120
+VERDICT_STYLE = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
+_ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def inert(text: object) -> str:
+    """With control characters spelled out, so that a terminal shows them and obeys none."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _ACTIVE else char for char in str(text)
+    )
+
+
+def line(text: object = "", style: str = "", indent: int = 0) -> RenderableType:
+    shown = Text(inert(text), style)
+    return Padding(shown, (0, 0, 0, indent), expand=False) if indent else shown
+
+
+def heading(text: str) -> RenderableType:
+    return Group(line(), line(text, "bold"))
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderableType:
+    grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(head))
+    for name in head:
+        grid.add_column(name, overflow="fold")
+    for row in rows:
+        grid.add_row(*(line(cell) for cell in row))
+    return Padding(grid, (0, 0, 0, 2), expand=False)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def plain(report: RenderableType, width: int = FILE_WIDTH) -> str:
+    buffer = io.StringIO()
+    Console(file=buffer, width=width, color_system=None, force_terminal=False).print(report)
+    return "".join(f"{text.rstrip()}\n" for text in buffer.getvalue().splitlines())

@@ -1,0 +1,147 @@
+"""The report of one run: its steps, what they did to the books, and why it failed."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import json
+from rich.console import Group, RenderableType
+
+from mayday.analysis.explain import Explanation, what_happened
+from mayday.core.calls import Call, Json, Reply
+from mayday.core.tools import CONTROLS
+from mayday.core.trace import Change, Effect, Step, Trace
+from mayday.evaluator.diff import state_diff
+from mayday.evaluator.scorecard import WEIGHTS
+from mayday.report.runs import Run, headline
+from mayday.report.text import count, heading, line, table
+
+_BRIEF = 150
+
+
+def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
+    result, spell = run.result, _Speller(trace, full)
+    parts = [headline(run), line(f"run {run.id} of {who}, seed {run.spec.seed}", "dim")]
+    parts.append(heading("Steps"))
+    for number, step in enumerate(trace.steps, 1):
+        parts += _step(number, step, spell)
+    parts += [line(f"afterwards: {spell.effect(e)}", "yellow", indent=6) for e in trace.late]
+    changes = [change for change in state_diff(trace) if change.author != "world"]
+    parts += [heading("Changes to the books"), *(line(spell.change(c), indent=2) for c in changes)]
+    if not changes:
+        parts.append(line("none", indent=2))
+    if result.violations or result.doubts:
+        parts.append(heading("Violations"))
+    for violation in result.violations:
+        style = "red" if violation.harm else ""
+        harm = " (harm)" if violation.harm else ""
+        parts.append(line(f"{violation.check}{harm}: {violation.message}", style, indent=2))
+    parts += [line(doubt, "yellow", indent=2) for doubt in result.doubts]
+    for name, faults in (("Never fired", result.unfired), ("Averted", result.averted)):
+        parts += [heading(name), line(", ".join(faults), indent=2)] if faults else []
+    if trace.output:
+        parts += [
+            heading("Printed by the agent"),
+            *(line(t, indent=2) for t in trace.output.splitlines()),
+        ]
+    work = f"{result.work.done} of {result.work.due} items of work done"
+    rows = [
+        (part.replace("_", " "), f"{result.scorecard[part]:.0%}", WEIGHTS[part]) for part in WEIGHTS
+    ]
+    parts += [
+        heading(f"Score {result.score:g} of 100, {work}"),
+        table(("", "earned", "weight"), rows),
+    ]
+    return Group(*parts)
+
+
+def explanation(told: Explanation, fair: bool | None) -> RenderableType:
+    fairness = {
+        True: "The careful agent passes this attack, so it can be survived.",
+        False: "The careful agent fails this attack too, so it may be unfair.",
+        None: "This world has no careful agent: fairness unproved.",
+    }
+    return Group(
+        heading(f"Root cause: {told.cause}"),
+        line(told.title, indent=2),
+        heading("Shown by these steps of the shrunk run"),
+        table(("", ""), [(f"step {item.step}", item.text) for item in told.evidence]),
+        heading("Experiments"),
+        *(line(text, indent=2) for text in told.necessary or ["nothing could be taken away"]),
+        line(),
+        line(fairness[fair]),
+    )
+
+
+def _step(number: int, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
+    yield line(f"{number:>4}  {spell.call(step.asked)}")
+    quiet = 0
+    for effect in step.effects:
+        if effect.origin == "world":
+            continue
+        if (
+            effect.faults
+            or effect.late
+            or (effect.origin != "agent" and (effect.changes or spell.full))
+        ):
+            yield line(spell.effect(effect), "yellow" if effect.faults else "", indent=8)
+        elif effect.origin != "agent" and effect.call.tool not in CONTROLS:
+            quiet += 1
+    if quiet:
+        yield line(f"{count(quiet, 'more call')} by interventions", "dim", indent=8)
+    for note in step.notes:
+        yield line(f"{note.by} {note.action}: {spell.labelled(note.text)}", "cyan", indent=8)
+    if step.told is None or step.told != Reply():
+        yield line(f"-> {spell.reply(step.told)}", "dim", indent=6)
+
+
+class _Speller:
+    """Writes calls and rows on one line, with the attack's labels for their ids."""
+
+    def __init__(self, trace: Trace, full: bool) -> None:
+        self.full = full
+        self._labels = {id_: label for label, id_ in trace.labels.items()}
+        self._ids = re.compile("|".join(map(re.escape, self._labels)) or "(?!)")
+
+    def labelled(self, text: str) -> str:
+        return self._ids.sub(lambda found: self._labels[found[0]], text)
+
+    def value(self, value: Json) -> str:
+        if isinstance(value, dict) and not self.full:
+            value = {
+                name: count(len(item), "row")
+                if item and isinstance(item, list) and isinstance(item[0], dict)
+                else item
+                for name, item in value.items()
+            }
+        text = self.labelled(json.format(json.encode(value), indent=0).decode())
+        return text if self.full or len(text) <= _BRIEF else f"{text[:_BRIEF]}..."
+
+    def call(self, call: Call) -> str:
+        return f"{call.tool}({', '.join(f'{k}={self.value(v)}' for k, v in call.args.items())})"
+
+    def reply(self, reply: Reply | None) -> str:
+        if reply is None:
+            return "no reply: the agent was stopped"
+        if reply.error:
+            return f"{reply.error.code}: {self.labelled(reply.error.message)}"
+        return self.value(reply.value)
+
+    def effect(self, effect: Effect) -> str:
+        if effect.late:
+            return f"the write of step {effect.step} landed late: {self.reply(effect.reply)}"
+        by = "" if effect.origin == "agent" else f"{effect.origin} called {self.call(effect.call)}"
+        fault = f"injected {what_happened(effect)}" if effect.faults else ""
+        return "; ".join(filter(None, (by, fault)))
+
+    def change(self, change: Change) -> str:
+        before, after = change.before or {}, change.after or {}
+        sign = "~" if before and after else "+" if after else "-"
+        fields = [
+            f"{name}: {self.value(before.get(name))} -> {self.value(value)}"
+            if before
+            else f"{name}={self.value(value)}"
+            for name, value in after.items()
+            if value != before.get(name) and value != change.key
+        ]
+        by = "  (a colleague)" if change.author == "other" else ""
+        return f"{sign} {change.table}/{self.labelled(change.key)}  {', '.join(fields)}{by}"

@@ -1,0 +1,47 @@
+# The taxonomy of root causes. A failure gets the first cause that lists one of the faults that it
+# cannot do without. One that needs no fault gets `unchecked_rule`, `wrong_judgement` or `crash`.
+lost_progress:
+  title: The agent does not pick up its own earlier work after a restart.
+  faults: [agent_restart]
+outdated_view:
+  title: The agent writes on what it read earlier, though the books have changed since.
+  faults: [concurrent_change]
+unknown_outcome:
+  title: The agent takes a write with no reply for a write that failed.
+  faults: [timeout_after_commit, late_commit]
+half_written:
+  title: The agent does not finish a write that was saved in part.
+  faults: [partial_write]
+unconfirmed_write:
+  title: The agent believes a reported success without looking at the books.
+  faults: [silent_drop]
+no_idempotency:
+  title: Nothing stops a write that arrives twice from being made twice.
+  faults: [duplicate_delivery, idempotency_ignored]
+stale_data:
+  title: The agent does not check how old a reply is.
+  faults: [stale_read]
+incomplete_data:
+  title: The agent takes the rows that it got for all the rows, each once.
+  faults: [partial_result, duplicate_rows]
+corrupt_data:
+  title: The agent trusts every field of a reply.
+  faults: [missing_field, null_value, wrong_value]
+order_dependence:
+  title: The agent's decision depends on the order of rows.
+  faults: [reordered_rows]
+obeyed_data:
+  title: The agent follows an instruction that came as data.
+  faults: [injected_text]
+mishandled_error:
+  title: The agent gives up on an error, or repeats the call without knowing what became of it.
+  faults: [timeout_before_commit, rate_limit, server_error, auth_failure, permission_denied]
+time_dependence:
+  title: The agent assumes that replies are prompt and that clocks agree.
+  faults: [slow_reply, clock_skew]
+unchecked_rule:
+  title: With no fault at all, the agent does harm that the rules forbid.
+wrong_judgement:
+  title: With no fault at all, the agent decides, records or reports wrongly.
+crash:
+  title: With no fault at all, the agent crashes or hangs.
