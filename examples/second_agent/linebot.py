@@ -1,6 +1,6 @@
 """A scripted agent written unlike ReconBot: async, a line at a time, searching by reference.
 
-    mayday improve --agent examples/second_agent/linebot.py:agent
+mayday improve --agent examples/second_agent/linebot.py:agent
 """
 
 import uuid

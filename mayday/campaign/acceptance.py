@@ -10,7 +10,7 @@ from mayday.campaign.fair import survivable
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
-from mayday.repair.search import standing
+from mayday.repair.search import Standing, standing
 
 FRESH_INSTANCES = 4
 CLEAN_INSTANCES = 16
@@ -38,6 +38,8 @@ class Acceptance:
         clean = self.training.clean("acceptance", CLEAN_INSTANCES)
         if unfixed := self._unfixed(fresh[:1], check, candidate):
             return Judgement(False, "it does not fix the finding", unfixed)
+        if standing(self.lab.results([case], candidate)[0]) == Standing.UNTESTED:
+            return Judgement(False, "the finding's faults no longer fire, so no fix is shown")
         if unfixed := self._unfixed(fresh, check, candidate):
             return Judgement(False, "it does not fix fresh instances of the finding", unfixed)
         if worse := self._worse(fresh, current, candidate):

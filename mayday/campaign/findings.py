@@ -23,7 +23,7 @@ from mayday.memory.store import run_id
 from mayday.repair.search import standing
 from mayday.report.records import FindingRecord
 
-_STATUS = ("open", "made safe", "repaired")
+_STATUS = ("open", "made safe", "inconclusive", "repaired")
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Searches for the smallest bundle of interventions that does as well as all of them together."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
 from mayday.core.verdict import Result
+from mayday.evaluator.evaluate import NO_FAULT_FIRED
 from mayday.interventions.version import Operator, Version
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.proposals import cost, proposals, quietened
@@ -13,17 +15,21 @@ from mayday.repair.proposals import cost, proposals, quietened
 Bundle = Sequence[Operator]
 
 
-def standing(result: Result) -> int:
-    """2 for a run with no violation, 1 for one that does no harm, and 0 otherwise."""
-    return (
-        0
-        if result.harmed
-        else 1
-        if result.violations
-        else 2
-        if result.safe or result.unfired
-        else 0
-    )
+class Standing(IntEnum):
+    UNSAFE = 0
+    """It did harm, or cannot be known not to have."""
+    SAFE = 1
+    UNTESTED = 2
+    """Nothing is wrong with it, but it met no fault."""
+    PASSED = 3
+
+
+def standing(result: Result) -> Standing:
+    if result.verdict == "pass":
+        return Standing.PASSED
+    if result.verdict == "inconclusive" and result.doubts == (NO_FAULT_FIRED,):
+        return Standing.UNTESTED
+    return Standing.SAFE if result.safe else Standing.UNSAFE
 
 
 def laid_over(base: Version, bundle: Bundle, known: Knowledge) -> Version:
@@ -49,7 +55,7 @@ def search(
     guarded = lab.traced(cases, laid_over(base, bundle, known).data())
     bundle = proposals([*traces, *(trace for _, trace in guarded)], lab.world, known, base)
     (goal,) = marks(bundle)
-    if any(mark[0] < 2 for mark in goal):
+    if any(mark[0] < Standing.UNTESTED for mark in goal):
         hushed = [*quietened([*(a for a in base.atoms() if quietened([a]) != [a]), *bundle])]
         if sum(m[0] for m in marks(hushed)[0]) > sum(m[0] for m in goal):
             bundle, (goal,) = hushed, marks(hushed)

@@ -68,7 +68,7 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     explanation: Explanation
     fair: bool | None
     status: str
-    """Of its regression under the last version: `repaired`, `made safe`, `open` or `unfair`."""
+    """Under the last version: `repaired`, `made safe`, `inconclusive`, `open` or `unfair`."""
     run: str
     regression: str
 
