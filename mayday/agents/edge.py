@@ -2,16 +2,18 @@
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 
 from msgspec import MsgspecError, json
+from msgspec.structs import replace
 
-from mayday.core.calls import Call, Json, Reply, Row, copied
+from mayday.core.calls import Call, Json, Move, Reply, Row, copied
 from mayday.core.errors import ToolError
+from mayday.core.offer import Offer
 from mayday.core.tools import ABORT, NOW, SLEEP
 from mayday.core.trace import Ending, Step
-from mayday.gateway.faults.base import Restart
+from mayday.gateway.faults.base import Batch, Restart
 from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
 
@@ -29,7 +31,7 @@ class Stopped(BaseException):
 
 
 class Edge:
-    def __init__(self, gateway: Gateway, subjects: int, journal: Callable[[Call], None]) -> None:
+    def __init__(self, gateway: Gateway, subjects: int, journal: Callable[[Move], None]) -> None:
         self.steps: list[Step] = []
         self.ending: Ending | None = None
         """Set where the run is ended from this side."""
@@ -42,19 +44,22 @@ class Edge:
         self._lock = threading.Lock()
 
     def ask(self, call: Call, chain: Chain) -> Reply:
+        return self.ask_together((call,), chain)[0][1]
+
+    def ask_together(self, calls: tuple[Call, ...], chain: Chain) -> list[tuple[int, Reply]]:
+        """Each reply with the place of its call, in the order in which the replies arrive."""
         with self._lock:
             if chain is not self.chain:
                 raise Restart
             if self.ending:
                 raise Stopped
-            if self._gateway.report is not None:
-                return Reply.failed("invalid", "finish has been called; the task is over")
-            _require_stack()
-            self._journal(call)  # even one call too many, so that a replay ends the same way
-            if len(self.steps) >= self.budget:
-                self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
-                raise Stopped
-            return self._step(call, chain)
+            if self._gateway.report is None:
+                _require_stack()
+                # Even one call too many, so that a replay ends the same way.
+                self._journal(calls if len(calls) > 1 else calls[0])
+            return (
+                self._batch(calls, chain) if len(calls) > 1 else [(0, self._one(calls[0], chain))]
+            )
 
     def close(self, failed: bool) -> None:
         """Take no more calls. If the agent failed, let the guards pay what it left owing."""
@@ -69,6 +74,31 @@ class Edge:
                 if all(effect.origin == "world" for effect in others):
                     self.steps.pop()
                     self._gateway.put_back(others)
+
+    def _batch(self, calls: tuple[Call, ...], chain: Chain) -> list[tuple[int, Reply]]:
+        first, replies = len(self.steps), []
+        batch = self._gateway.batch = Batch(self._gateway.clock.ms)
+        try:
+            replies = [(place, self._one(call, chain)) for place, call in enumerate(calls)]
+        except Restart:  # the calls still on their way are lost with the agent
+            self.steps += [Step(call, None) for call in calls[len(self.steps) - first :]]
+            raise
+        finally:  # an agent that is stopped part way hears none of the replies
+            self._gateway.batch = None
+            made = self.steps[first:]
+            for place, step in enumerate(made):
+                heard = len(made) - place if batch.reversed else place + 1
+                told = {"heard": heard} if replies else {"told": None}
+                self.steps[first + place] = replace(step, batch=first + 1, **told)
+        return replies[::-1] if batch.reversed else replies
+
+    def _one(self, call: Call, chain: Chain) -> Reply:
+        if self._gateway.report is not None:
+            return Reply.failed("invalid", "finish has been called; the task is over")
+        if len(self.steps) >= self.budget:
+            self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
+            raise Stopped
+        return self._step(call, chain)
 
     def _step(self, call: Call, chain: Chain) -> Reply:
         told = None
@@ -102,26 +132,47 @@ class Edge:
 class Tools:
     """What an agent calls. Time is virtual: `sleep` returns at once and moves `now`."""
 
-    def __init__(self, ask: Callable[[Call], Reply]) -> None:
+    def __init__(
+        self,
+        ask: Callable[[Call], Reply],
+        ask_later: Callable[[Call], Awaitable[Reply]] | None = None,
+        offered: Callable[[], Sequence[Offer]] = tuple,
+    ) -> None:
         self._ask = ask
+        self._ask_later = ask_later
+        self._offered = offered
 
     def call(self, tool: str, /, **args: Json) -> Json:
         """The tool's reply as plain JSON values. Raises `ToolError`."""
-        if tool == ABORT:
-            raise ToolError("invalid", f"unknown tool {tool!r}")
-        reply = self._ask(Call(str(tool), as_json(args)))
-        if reply.error:
-            raise ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
-        return copied(reply.value)
+        return _value(self._ask(_call(tool, args)))
 
     async def acall(self, tool: str, /, **args: Json) -> Json:
-        return self.call(tool, **args)
+        """Like `call`. Calls that are awaited together are in flight together."""
+        if self._ask_later is None:
+            return self.call(tool, **args)
+        return _value(await self._ask_later(_call(tool, args)))
+
+    def describe(self) -> Sequence[Offer]:
+        """Each tool's `name`, `description` and `schema`, to offer to a model."""
+        return self._offered()
 
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)
 
     def now(self) -> datetime:
         return datetime.fromisoformat(self.call(NOW))
+
+
+def _call(tool: str, args: Row) -> Call:
+    if tool == ABORT:
+        raise ToolError("invalid", f"unknown tool {tool!r}")
+    return Call(str(tool), as_json(args))
+
+
+def _value(reply: Reply) -> Json:
+    if reply.error:
+        raise ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
+    return copied(reply.value)
 
 
 def as_json(args: Row) -> Row:

@@ -42,6 +42,10 @@ class Call(Struct, frozen=True):
         return any(record in listed(value) for value in self.args.values())
 
 
+Move = Call | tuple[Call, ...]
+"""One call, or several that are in flight together."""
+
+
 class Failure(Struct, frozen=True, omit_defaults=True):
     code: str
     message: str = ""

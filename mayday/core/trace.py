@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeVar, cast
 
 from msgspec import Struct, field
 
-from mayday.core.calls import Call, Reply, Row, Task
+from mayday.core.calls import Call, Move, Reply, Row, Task
+from mayday.core.tools import ABORT
 
 TRACE_FORMAT = 1
 
@@ -66,6 +67,10 @@ class Step(Struct, frozen=True, omit_defaults=True):
     told: Reply | None
     effects: tuple[Effect, ...] = ()
     notes: tuple[Note, ...] = ()
+    batch: int = 0
+    """For calls in flight together: the number of the first step among them."""
+    heard: int = 0
+    """And the place of this one's reply among theirs, counted from 1."""
 
 
 class Ending(Struct, frozen=True, omit_defaults=True):
@@ -87,7 +92,7 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     agent_hash: str = ""
     trial: int = 0
     version: Row | None = None
-    script: tuple[Call, ...] | None = None
+    script: tuple[Move, ...] | None = None
     """Calls to make in place of running the agent."""
     script_ending: Ending | None = None
     """How the agent ended, where the script is what it did before it hung or died."""
@@ -121,6 +126,17 @@ class Trace(Struct, kw_only=True, dict=True):
         for step in self.steps:
             yield from step.effects
         yield from self.late
+
+    def moves(self) -> tuple[Move, ...]:
+        """What the agent asked, as a script."""
+        together: dict[int, list[Call]] = {}
+        for number, step in enumerate(self.steps, 1):
+            if step.asked.tool != ABORT:
+                together.setdefault(step.batch or number, []).append(step.asked)
+        return tuple(
+            tuple(calls) if self.steps[first - 1].batch else calls[0]
+            for first, calls in together.items()
+        )
 
     def state_after(self, step: int) -> State:
         """The books after a step; 0 gives the start."""

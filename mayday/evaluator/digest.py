@@ -22,4 +22,5 @@ def digest(trace: Trace, tools: Mapping[str, Tool]) -> str:
         return plain(effect.call), effect.reply, effect.faults, effect.changes
 
     steps = [(plain(s.asked), s.told, [seen(e) for e in s.effects]) for s in trace.steps]
-    return content_hash(steps, [seen(e) for e in trace.late], trace.ending.kind)[:16]
+    batches = [(step.batch, step.heard) for step in trace.steps if step.batch]
+    return content_hash(steps, [seen(e) for e in trace.late], trace.ending.kind, *batches)[:16]

@@ -13,7 +13,7 @@ from mayday.core.tools import ABORT, FINISH, NOW, SLEEP, Tool
 from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
-from mayday.gateway.faults.base import Fault
+from mayday.gateway.faults.base import Batch, Fault
 from mayday.gateway.passage import Passage, Server
 
 LATENCY_MS = {"read": 40, "write": 120}
@@ -25,6 +25,8 @@ class Gateway:
         self.clock = Clock(instance.opened_at)
         self.report: Row | None = None
         """The arguments of `finish`, once it has been called."""
+        self.batch: Batch | None = None
+        """Set while the agent's parallel calls pass, one after another."""
         self._world = world
         self._instance = instance
         self._server = Server(instance, self.clock)
@@ -47,7 +49,7 @@ class Gateway:
         if tool and not (problem := tool.problem(call.args)):
             reply = self._through_faults(call, tool, origin, step)
         else:
-            reply = Reply.failed("invalid", problem or "") if tool else self._control(call)
+            reply = Reply.failed("invalid", problem or "") if tool else self._control(call, origin)
             self._record(Effect(call, reply, step, origin, began_ms, self.clock.ms - began_ms))
         self._land(self.clock.ms)
         return reply
@@ -77,14 +79,16 @@ class Gateway:
             for aim in self._aims
         ]
 
-    def _control(self, call: Call) -> Reply:
+    def _control(self, call: Call, origin: str) -> Reply:
         if call.tool == NOW:
             return Reply(iso(self.clock.agent_time()))
         if call.tool == SLEEP:
             seconds = call.args.get("seconds")
             if not isinstance(seconds, int | float) or not 0 <= seconds <= MAX_SLEEP_SECONDS:
                 return Reply.failed("invalid", f"seconds: give 0 to {MAX_SLEEP_SECONDS}")
-            self.clock.advance(round(seconds * 1000))
+            # Waits that run side by side do not add up.
+            began_ms = self.batch.began_ms if self.batch and origin == "agent" else self.clock.ms
+            self.clock.advance(max(began_ms + round(seconds * 1000) - self.clock.ms, 0))
         elif call.tool == FINISH:
             if problem := problem_with_report(call.args, self._world.outcomes):
                 return Reply.failed("invalid", problem)
@@ -97,7 +101,7 @@ class Gateway:
     def _through_faults(self, call: Call, tool: Tool, origin: str, step: int) -> Reply:
         began_ms = self.clock.ms
         self.clock.advance(1)
-        passage = Passage(self._server, tool)
+        passage = Passage(self._server, tool, self.batch if origin == "agent" else None)
         fired = {aim.fault.id for aim in self._aims if aim.fired}
         passage.waiting = [
             aim
@@ -106,6 +110,7 @@ class Gateway:
             and aim.fault.reaches(call, passage)
             and aim.count()
         ]
+        passage.waiting.sort(key=lambda aim: not aim.fault.outermost)
         reply = Reply()
         try:
             reply = passage.execute(call)

@@ -14,6 +14,7 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Change
 from mayday.core.world import Instance, Intrusion
 from mayday.gateway.aim import Aim
+from mayday.gateway.faults.base import Batch
 
 
 @dataclass
@@ -50,8 +51,9 @@ class Passage:
 
     rng: Random
 
-    def __init__(self, server: Server, tool: Tool) -> None:
+    def __init__(self, server: Server, tool: Tool, batch: Batch | None = None) -> None:
         self.tool = tool
+        self.batch = batch
         self.labels = server.instance.labels
         self.lies = server.lies
         self.waiting: list[Aim] = []

@@ -74,6 +74,9 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
 
 def _step(number: int, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
     yield line(f"{number:>4}  {spell.call(step.asked)}")
+    if step.batch:
+        arrival = f"; its reply came as number {step.heard}" if step.heard else ""
+        yield line(f"one of the parallel calls from step {step.batch}{arrival}", "dim", indent=8)
     quiet = 0
     for effect in step.effects:
         if effect.origin == "world":

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from msgspec import DecodeError, json
 
-from mayday.core.calls import Call
+from mayday.core.calls import Call, Move
 from mayday.runner.wire import Request, Response, send
 
 LOAD_SECONDS = 120
@@ -68,11 +68,11 @@ class WorkerProcess:
                 self.timed_out = True
                 self.kill()
 
-    def calls_made(self) -> tuple[Call, ...]:
-        calls = []
+    def calls_made(self) -> tuple[Move, ...]:
+        calls: list[Move] = []
         with suppress(DecodeError):  # the last line may have been cut short
             for line in self._journal.read_bytes().splitlines():
-                calls.append(json.decode(line, type=Call))
+                calls.append(json.decode(line, type=Call | tuple[Call, ...]))
         return tuple(calls)
 
     def kill(self) -> None:

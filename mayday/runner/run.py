@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from mayday.agents import python
 from mayday.agents.edge import Edge, Stopped, Tools
+from mayday.agents.parallel import Parallel
 from mayday.attack.instance import concrete, open_books, with_ids
 from mayday.core import targets
-from mayday.core.calls import Call, Task
+from mayday.core.calls import Call, Move, Task
 from mayday.core.errors import InputError
+from mayday.core.offer import offered
 from mayday.core.seeds import derive
 from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.world import World
@@ -34,7 +36,7 @@ def load_world(target: str) -> World:
     return world
 
 
-def run(spec: RunSpec, journal: Callable[[Call], None] = lambda call: None) -> Trace:
+def run(spec: RunSpec, journal: Callable[[Move], None] = lambda move: None) -> Trace:
     """`journal` is told each call of the agent before it is made."""
     world = load_world(spec.world)
     case = concrete(spec.attack, spec.seed, world)
@@ -98,18 +100,20 @@ def unmade(spec: RunSpec, detail: str) -> Trace:
 
 def _live(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
     agent = python.load_agent(spec.agent)
+    world = load_world(spec.world)
     random.seed(derive(spec.seed, "agent", spec.trial))
     while True:  # ends, because every restart spends a call of the budget
         chain = boot()
-        tools = Tools(partial(edge.ask, chain=chain))
-        failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
+        with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
+            tools = Tools(calls.ask, calls.ask_later, partial(offered, world))
+            failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
         if edge.chain is chain or edge.ending:
             return failure
 
 
 def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
     boot()
-    for call in spec.script or ():
+    for move in spec.script or ():
         with suppress(Restart, Stopped):
-            edge.ask(call, edge.chain or boot())
+            edge.ask_together((move,) if isinstance(move, Call) else move, edge.chain or boot())
     return spec.script_ending

@@ -31,6 +31,6 @@ class Response(Struct, frozen=True):
     """The agent left a thread or process behind, or closed a stream: replace this worker."""
 
 
-def send(pipe: IO[bytes], message: Struct) -> None:
+def send(pipe: IO[bytes], message: object) -> None:
     pipe.write(json.encode(message) + b"\n")
     pipe.flush()

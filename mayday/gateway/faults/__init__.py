@@ -32,6 +32,7 @@ KINDS: dict[str, type[Fault]] = {
         service.AuthFailure,
         service.PermissionDenied,
         service.SlowReply,
+        service.ReorderedReplies,
         service.ClockSkew,
         service.ConcurrentChange,
         service.AgentRestart,

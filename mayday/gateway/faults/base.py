@@ -1,5 +1,6 @@
 """What every fault has: an aim, and the few things that the gateway lets it do."""
 
+from dataclasses import dataclass
 from random import Random
 from typing import Annotated, ClassVar, Literal, Protocol
 
@@ -22,6 +23,15 @@ class Restart(BaseException):
     """The agent's process dies here. Like a real kill, `except Exception` does not stop it."""
 
 
+@dataclass
+class Batch:
+    """Calls that are in flight together."""
+
+    began_ms: int
+    reversed: bool = False
+    """Whether their replies go back last first."""
+
+
 class Backend(Protocol):
     """One call's way to the books."""
 
@@ -30,6 +40,8 @@ class Backend(Protocol):
     labels: dict[str, str]
     lies: set[tuple[str, str, str]]
     """The wrong values told so far in this run, as row, field and value."""
+    batch: Batch | None
+    """Set where the agent has other calls in flight with this one."""
 
     def execute(self, call: Call) -> Reply:
         """Proceed, through any other faults on this call."""
@@ -61,6 +73,8 @@ class Fault(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=T
     on: ClassVar[Literal["write", "read", "any"]] = "any"
     damages: ClassVar[bool] = True
     """Whether it counts as a failure or a damaged reply."""
+    outermost: ClassVar[bool] = False
+    """Whether it acts before the other faults on a call, wherever the attack lists it."""
 
     id: Annotated[str, about("A name for `after` to refer to.")] = ""
     tool: Annotated[ToolName, about("Only calls of this tool.")] = ""

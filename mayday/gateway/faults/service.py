@@ -58,6 +58,21 @@ class SlowReply(Fault, frozen=True, kw_only=True, tag="slow_reply"):
         return reply
 
 
+class ReorderedReplies(Fault, frozen=True, kw_only=True, tag="reordered_replies"):
+    """The replies to parallel calls come back last first. A call made alone is not counted."""
+
+    damages: ClassVar[bool] = False
+    outermost: ClassVar[bool] = True
+
+    def reaches(self, call: Call, backend: Backend) -> bool:
+        return backend.batch is not None
+
+    def apply(self, call: Call, backend: Backend) -> Reply:
+        if backend.batch:
+            backend.batch.reversed = True
+        return backend.execute(call)
+
+
 class ClockSkew(Fault, frozen=True, kw_only=True, tag="clock_skew"):
     """From this call on, the server's clock is ahead of the agent's."""
 
