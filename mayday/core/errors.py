@@ -1,4 +1,4 @@
-"""The two errors that users meet: bad input, and a tool that failed."""
+"""The errors that users meet: bad input, a tool that failed, and work that cannot go on now."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -21,6 +21,10 @@ class InputError(Exception):
     def under(self, *parents: str | int) -> "InputError":
         """The same error, for a caller that knows where in the document the part sits."""
         return InputError(self.message, (*parents, *self.where))
+
+
+class Paused(Exception):
+    """A budget or a quota is spent, or a provider is down. What was done so far stands."""
 
 
 class ToolError(Exception):

@@ -1,0 +1,1 @@
+"""Calls to models: the providers' SDKs, prices, and the meter that every call passes."""
