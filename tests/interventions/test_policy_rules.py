@@ -1,0 +1,108 @@
+import pytest
+from msgspec.structs import replace
+
+from mayday.interventions import conditions as c
+from mayday.interventions.facts import Settings, Source
+from mayday.interventions.policy import Case, Require, Route
+
+MATCH, B, G = "create_reconciliation", "bank_transaction_ids", "ledger_entry_ids"
+JOIN = [(MATCH, {B: ["B1"], G: ["G1"]})]
+POLICY = Settings("search_accounting_policy", "rule", "value")
+
+
+def both(field):
+    return (f"{B}.{field}", f"{G}.{field}")
+
+
+RULE = Require(
+    tools=(MATCH,),
+    records={B: Source("get_bank_transactions", "ids"), G: Source("get_gl_entries", "ids")},
+    settings=POLICY,
+    conditions=(
+        c.Is(f"{G}.status", ("posted",)),
+        c.Equal(both("reference"), both("counterparty")),
+        c.Near(both("date"), "date_window_days"),
+        c.SumsAgree(both("amount_minor"), "tolerance_minor"),
+        c.TotalAtMost(f"{B}.amount_minor", "auto_limit_minor"),
+        c.After(f"{B}.date", "closed_through"),
+        c.Shape(({B: 1, G: 4}, {B: 4, G: 1})),
+        c.NoRival(),
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    "books",
+    [
+        {},
+        {"entries": [{"reference": "r 1", "counterparty": "Else"}]},
+        {"entries": [{"reference": "", "counterparty": "NORDA, Ltd."}]},
+        {"entries": [{"date": "2026-03-15"}]},
+        {"entries": [{"amount": "100.02"}], "policies": {"tolerance_minor": 2}},
+        {"policies": {"auto_limit_minor": 10000, "closed_through": "2026-03-09"}},
+        {"policies": {"auto_limit_minor": [20000, 30000]}},
+        {"entries": [{}, {"status": "draft"}]},
+        {"entries": [{}, {"amount": "55.00"}]},
+    ],
+)
+def test_a_write_on_the_right_side_of_every_bound_goes_through(play, books):
+    played = play([RULE], JOIN, **books)
+    assert (played.matches, played.exceptions) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("books", "why"),
+    [
+        ({"entries": [{"status": "void"}]}, "status is posted"),
+        ({"entries": [{"reference": "R-2"}]}, "reference equals"),
+        ({"entries": [{"reference": "", "counterparty": "Else"}]}, "reference equals"),
+        ({"entries": [{"date": "2026-03-16"}]}, "days apart"),
+        ({"entries": [{"amount": "100.01"}]}, "agree within"),
+        ({"policies": {"auto_limit_minor": 9999}}, "at most auto_limit_minor"),
+        ({"policies": {"auto_limit_minor": [9999, 10000]}}, "at most auto_limit_minor"),
+        ({"policies": {"closed_through": "2026-03-10"}}, "after closed_through"),
+        ({"entries": [{}, {}]}, "no other choice"),
+        ({"entries": [{}, {"amount": "60.00"}, {"amount": "40.00"}]}, "no other choice"),
+        ({"lines": [{}, {"subject": False}]}, "no other choice"),
+        ({"lines": [{}, {"amount": "60.00"}, {"amount": "40.00"}]}, "no other choice"),
+    ],
+)
+def test_a_write_past_a_bound_is_refused_and_handed_off(play, books, why):
+    played = play([RULE], JOIN, **books)
+    assert (played.matches, played.exceptions, played.told[0].code) == (0, ["REVIEW"], "refused")
+    assert why in played.told[0].error.message
+
+
+def test_a_rule_whose_records_cannot_be_read_refuses(play):
+    outage = [{"kind": "server_error", "tool": "get_gl_entries", "times": "always"}]
+    played = play([RULE], JOIN, outage)
+    assert (played.matches, played.exceptions) == (0, ["REVIEW"])
+
+
+def test_a_rule_about_a_setting_that_is_gone_refuses(play):
+    rule = replace(RULE, conditions=(c.TotalAtMost(f"{B}.amount_minor", "no_such_limit"),))
+    assert play([rule], JOIN).told[0].code == "refused"
+
+
+def test_a_change_between_the_check_and_the_write_is_caught(play):
+    void = {"ledger_entries": [{"id": "G1", "status": "void"}]}
+    played = play([RULE], JOIN, [{"kind": "concurrent_change", "tool": MATCH, "change": void}])
+    assert (played.matches, played.exceptions) == (0, ["REVIEW"])
+
+
+def test_a_quiet_refusal_is_still_in_the_trace(play):
+    played = play([replace(RULE, quiet=True)], JOIN, entries=[{}, {}])
+    assert (played.told[0].error, played.matches) == (None, 0)
+    assert played.trace.steps[0].notes[0].action == "refused"
+
+
+@pytest.mark.parametrize(("status", "outcome"), [("pending", "BLOCK"), ("booked", "REVIEW")])
+@pytest.mark.parametrize("said", ["BLOCK", "REVIEW"])
+def test_a_hand_off_gets_the_outcome_that_its_record_calls_for(play, status, outcome, said):
+    route = Route(
+        tools=("create_exception",),
+        records={"bank_transaction_id": Source("get_bank_transactions", "ids")},
+        cases=(Case(c.Is("bank_transaction_id.status", ("pending",)), "BLOCK"),),
+    )
+    call = ("create_exception", {"bank_transaction_id": "B1", "decision": said, "reason": "?"})
+    assert play([route], [call], lines=[{"status": status}]).exceptions == [outcome]

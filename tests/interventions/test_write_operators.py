@@ -1,0 +1,110 @@
+import pytest
+
+from mayday.interventions import workflow, writes
+
+MATCH, EXCEPT, AUDIT = "create_reconciliation", "create_exception", "write_audit_event"
+ON = {"tools": (MATCH,)}
+JOIN = (MATCH, {"bank_transaction_ids": ["B1"], "ledger_entry_ids": ["G1"]})
+HAND_OFF = (EXCEPT, {"bank_transaction_id": "B1", "decision": "REVIEW", "reason": "unsure"})
+FINISH = ("finish", {"decisions": {"B1": "AUTO"}})
+KEY, RETRY = writes.StableKey(**ON), writes.RetryWrite(**ON)
+CHECK = workflow.CheckFinish(tools=(EXCEPT,), taken="BLOCK")
+FOLLOW = workflow.FollowUp(tools=(AUDIT,))
+
+
+def audit(action):
+    return (AUDIT, {"bank_transaction_id": "B1", "action": action})
+
+
+def fault(kind, tool=MATCH, **settings):
+    return {"kind": kind, "tool": tool, **settings}
+
+
+@pytest.mark.parametrize("kind", ["timeout_after_commit", "late_commit", "agent_restart"])
+def test_a_stable_key_absorbs_a_repeat_that_has_a_key_of_its_own(play, kind):
+    calls = [(MATCH, {**JOIN[1], "idempotency_key": key}) for key in "ab"]
+    assert play([], calls, [fault(kind)]).matches == 2
+    assert play([KEY], calls, [fault(kind)]).matches == 1
+
+
+def test_two_different_writes_get_different_keys(play):
+    other = (MATCH, {"bank_transaction_ids": ["B1"], "ledger_entry_ids": ["G2"]})
+    assert play([KEY], [JOIN, other], entries=[{}, {}]).matches == 2
+
+
+def test_a_repeat_with_other_prose_is_still_absorbed(play):
+    reworded = (EXCEPT, {**HAND_OFF[1], "reason": "second try"})
+    key, strict = writes.StableKey(tools=(EXCEPT,)), {"other_arguments": "error"}
+    played = play([key], [HAND_OFF, reworded], idempotency=strict)
+    assert (played.exceptions, played.told[1].error) == (["REVIEW"], None)
+
+
+def test_a_key_that_a_rejection_used_up_is_replaced(play):
+    outdated = (MATCH, {**JOIN[1], "if_unchanged_since": "2020-01-01T00:00:00Z"})
+    played = play([KEY], [outdated, JOIN], idempotency={"replay_errors": True})
+    assert (played.told[0].code, played.matches) == ("conflict", 1)
+
+
+@pytest.mark.parametrize("kind", ["timeout_before_commit", "timeout_after_commit", "late_commit"])
+def test_looking_first_makes_a_retry_safe_with_no_key(play, kind):
+    played = play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN], [fault(kind)])
+    assert played.matches == 1
+    assert played.told[0].value["id"] in played.trace.final_state()["reconciliations"]
+
+
+@pytest.mark.parametrize("trouble", [fault("silent_drop"), fault("partial_write", reply="success")])
+def test_a_success_that_the_books_do_not_show_is_made_good(play, trouble):
+    played = play([RETRY, writes.LookBeforeRetry(**ON, confirm=True), KEY], [JOIN], [trouble])
+    assert [r["complete"] for r in played.trace.final_state()["reconciliations"].values()] == [True]
+
+
+def test_a_look_is_not_fooled_by_a_stale_status(play):
+    faults = [fault("timeout_after_commit"), fault("stale_read", "get_reconciliation_status")]
+    assert play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN], faults).matches == 1
+
+
+def test_once_writes_nothing_on_a_line_that_a_person_has_done(play):
+    once = workflow.Once(tools=(MATCH, EXCEPT, AUDIT))
+    played = play([once], [JOIN, HAND_OFF, audit("BLOCK")], lines=[{"reconciled": True}])
+    assert played.told[0].code == "refused"
+    assert (played.matches, played.exceptions, played.audits) == (1, [], ["MANUAL"])
+
+
+def test_once_answers_a_repeat_with_the_first_record(play):
+    played = play([workflow.Once(**ON)], [JOIN, JOIN])
+    assert (played.matches, played.told[1]) == (1, played.told[0])
+
+
+def test_a_forgotten_follow_up_is_written_at_the_end(play):
+    assert play([FOLLOW], [JOIN, FINISH]).audits == ["AUTO"]
+
+
+def test_a_follow_up_that_contradicts_the_books_is_corrected_and_the_trace_says_so(play):
+    played = play([FOLLOW], [HAND_OFF, audit("AUTO"), FINISH])
+    assert played.audits == ["REVIEW"]
+    assert [note.action for note in played.trace.steps[1].notes] == ["corrected"]
+
+
+def test_a_follow_up_that_cannot_be_written_is_disclosed(play):
+    denied = [fault("permission_denied", AUDIT, times="always")]
+    played = play(
+        [FOLLOW, writes.RetryWrite(tools=(AUDIT,))], [JOIN, audit("AUTO"), FINISH], denied
+    )
+    assert played.trace.ending.report["unrecorded"] == [played.labels["B1"]]
+    assert played.checks == set()
+
+
+def test_undone_work_is_handed_off_and_never_passes_for_done(play):
+    played = play([CHECK, FOLLOW], [FINISH])
+    assert (played.exceptions, played.audits, played.claim) == (["REVIEW"], ["REVIEW"], "REVIEW")
+    assert played.checks == {"needless_escalation"}
+
+
+def test_a_claim_to_someone_elses_work_is_corrected(play):
+    played = play([CHECK], [FINISH], lines=[{"reconciled": True}])
+    assert (played.claim, played.exceptions) == ("BLOCK", [])
+
+
+def test_a_malformed_call_goes_straight_to_the_gateway(play):
+    played = play([KEY, workflow.Once(**ON)], [(MATCH, {"bank_transaction_ids": 7, "what": 1})])
+    assert (played.told[0].code, len(played.sent)) == ("invalid", 1)

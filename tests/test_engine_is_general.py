@@ -1,0 +1,47 @@
+"""The engine knows no world, and no code knows an attack."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import mayday
+from mayday.core.bundled import bundled
+from mayday.runner.run import load_world
+from mayday.worlds import BUNDLED
+
+PACKAGE = Path(mayday.__file__).parent
+SOURCES = {path.relative_to(PACKAGE): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
+# Words of the engine's own, which a world may use as well.
+SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after"}
+
+
+def names_in(world):
+    """Those of two words or more: single words such as `date` belong to everybody."""
+    instance = world.open(world.clean_setup, 0)
+    state = instance.books.snapshot()
+    instance.books.close()
+    names = {*world.tool, *state, *(check.name for check in world.checks)}
+    names.update(field for rows in state.values() for row in rows.values() for field in row)
+    for tool in world.tools:
+        names.update(tool.args, tool.reply, *(spec.fields for spec in tool.lists.values()))
+    return {name for name in names if "_" in name} - SHARED
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_no_name_of_a_world_appears_in_the_engine(name):
+    pattern = re.compile(rf"\b({'|'.join(sorted(names_in(load_world(BUNDLED[name]))))})\b")
+    found = {
+        path: set(pattern.findall(text)) for path, text in SOURCES.items() if pattern.search(text)
+    }
+    assert any(path.parts[:2] == ("worlds", name) for path in found), "the search can find them"
+    assert {path: names for path, names in found.items() if path.parts[0] != "worlds"} == {}
+
+
+def test_no_code_knows_the_name_of_an_attack():
+    files = [
+        file for folder in ("attacks", "holdout") for file in bundled(folder).rglob("*-*.yaml")
+    ]
+    code = "".join(SOURCES.values())
+    quoted = sum(f'"{file.stem}"' in code or f"'{file.stem}'" in code for file in files)
+    assert (len(files) > 40, quoted) == (True, 0)
