@@ -45,7 +45,7 @@ class ChosenAgent:
 
 def choose_world(given: str) -> ChosenWorld:
     if given not in BUNDLED and ":" not in given:
-        raise InputError(f"{unknown('world', given, BUNDLED)} Your own is given as file.py:name")
+        raise InputError(f"{unknown('world', given, BUNDLED)} (or give your own as file.py:name)")
     target = BUNDLED.get(given) or targets.anchored(given, "world")
     with redirect_stdout(sys.stderr):  # a user's module may print, and --json must stay whole
         return ChosenWorld(target, load_world(target))
@@ -59,7 +59,7 @@ def choose_agent(given: str | None, world: World) -> ChosenAgent:
         return agent_at(world.agents[given].target, world)
     if ":" not in given and not given.endswith(".py"):
         raise InputError(
-            f"{unknown('agent', given, world.agents)} Your own is given as file.py:name"
+            f"{unknown('agent', given, world.agents)} (or give your own as file.py:name)"
         )
     return agent_at(targets.anchored(given, "agent"), world)
 
