@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mayday.agents.edge import Tools
+    from mayday.agents.langchain import langchain_tools
     from mayday.core.calls import Task
     from mayday.core.errors import ToolError
 
-__all__ = ["Task", "ToolError", "Tools"]
+__all__ = ["Task", "ToolError", "Tools", "langchain_tools"]
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "Task": "mayday.core.calls",
     "ToolError": "mayday.core.errors",
     "Tools": "mayday.agents.edge",
+    "langchain_tools": "mayday.agents.langchain",
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from mayday.agents import program
 from mayday.agents.edge import Stopped, Tools
 from mayday.core import targets
 from mayday.core.calls import Json, Task, copied
@@ -22,12 +23,20 @@ _MAX_DETAIL = 500
 
 
 def load_agent(target: str) -> Agent:
+    if target.startswith(program.PREFIX):
+        return program.Program(target)
     agent: Agent = targets.load(target, "agent")
     try:
         inspect.signature(agent).bind("task", "tools")
     except (TypeError, ValueError):
         raise InputError(f"the agent {target} must be a function of (task, tools)") from None
     return agent
+
+
+def agent_hash(target: str) -> str:
+    """Of a loaded agent's code."""
+    is_program = target.startswith(program.PREFIX)
+    return program.command_hash(target) if is_program else targets.source_hash(target)
 
 
 def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) -> Ending | None:
@@ -39,6 +48,8 @@ def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) 
         return None if finished() else _finish(result, tools)
     except (Restart, Stopped):
         return None
+    except program.ProgramFailed as failure:
+        return failure.ending
     except BaseException as error:  # SystemExit too: the worker must outlive the agent
         return Ending("crashed", _described(error))
 

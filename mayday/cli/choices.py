@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
+from mayday.agents import program
 from mayday.core import targets
 from mayday.core.bundled import bundled
 from mayday.core.calls import Row
@@ -57,6 +58,9 @@ def choose_agent(given: str | None, world: World) -> ChosenAgent:
     given = given or next(iter(world.agents))
     if given in world.agents:
         return agent_at(world.agents[given].target, world)
+    if given.startswith(program.PREFIX):
+        program.command_of(given)
+        return agent_at(given, world)
     if ":" not in given and not given.endswith(".py"):
         raise InputError(
             f"{unknown('agent', given, world.agents)} (or give your own as file.py:name)"
@@ -68,6 +72,8 @@ def agent_at(target: str, world: World) -> ChosenAgent:
     for name, agent in world.agents.items():
         if agent.target == target:
             return ChosenAgent(target, name, agent.label)
+    if target.startswith(program.PREFIX):
+        return ChosenAgent(target, target, "your program")
     place, _, function = target.rpartition(":")
     if place.endswith(".py") and Path(place).is_relative_to(Path.cwd()):
         place = os.path.relpath(place).replace(os.sep, "/")

@@ -15,7 +15,8 @@ world = click.option(
 agent = click.option(
     "--agent",
     metavar="AGENT",
-    help="A bundled name, file.py:name or package.module:name.  [default: the world's own]",
+    help="A bundled name, file.py:name, package.module:name or cmd:COMMAND.  "
+    "[default: the world's own]",
 )
 version = click.option(
     "--with",

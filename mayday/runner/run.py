@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from mayday.agents import python
 from mayday.agents.edge import Edge, Stopped, Tools
 from mayday.agents.parallel import Parallel
+from mayday.agents.program import Program
 from mayday.attack.instance import concrete, open_books, with_ids
 from mayday.core import targets
 from mayday.core.calls import Call, Move, Task
@@ -105,6 +106,8 @@ def _live(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]
     while True:  # ends, because every restart spends a call of the budget
         chain = boot()
         with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
+            if isinstance(agent, Program):
+                calls.processes = agent.processes
             tools = Tools(calls.ask, calls.ask_later, partial(offered, world))
             failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
         if edge.chain is chain or edge.ending:

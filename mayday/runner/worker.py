@@ -13,9 +13,8 @@ from typing import IO
 import psutil
 from msgspec import json
 
-from mayday.agents.python import load_agent
+from mayday.agents.python import agent_hash, load_agent
 from mayday.core.errors import InputError
-from mayday.core.targets import source_hash
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.wire import Outcome, Request, Response, send
@@ -87,7 +86,7 @@ class _Worker:
         except InputError as error:
             return Response(error=str(error))
         gc.freeze()  # what was imported stays, so collections need not look at it
-        return Response(agent_hash=source_hash(request.spec.agent) if request.spec.agent else "")
+        return Response(agent_hash=agent_hash(request.spec.agent) if request.spec.agent else "")
 
     def _run(self, request: Request) -> Outcome:
         try:
