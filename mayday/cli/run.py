@@ -3,12 +3,17 @@
 from pathlib import Path
 
 import click
+from rich.console import Group
 
 from mayday.attack.loader import Loader
+from mayday.ci.baseline import read_baseline
+from mayday.ci.junit import junit_xml
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_version, choose_world
-from mayday.cli.output import emit, exit_status, home_flag, progress
+from mayday.cli.output import emit, home_flag, progress
+from mayday.core import document
 from mayday.core.trace import RunSpec
+from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
 from mayday.report.runs import Run, batch, run_json, tally
 from mayday.runner.pool import Pool
@@ -24,6 +29,15 @@ _SAVED_TOGETHER = 200
 @click.option(
     "--instances", type=click.IntRange(1, 100_000), default=1, metavar="N", help="Of each attack."
 )
+@click.option(
+    "--junit", type=options.PATH, metavar="FILE", help="Also write the runs as JUnit XML."
+)
+@click.option(
+    "--baseline",
+    type=options.PATH,
+    metavar="FILE",
+    help="Known failures to waive, each with a reason and an expiry.",
+)
 @options.seed
 @options.workers
 @options.timeout
@@ -35,6 +49,8 @@ def run(
     world: str,
     version: Path | None,
     instances: int,
+    junit: Path | None,
+    baseline: Path | None,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -50,6 +66,7 @@ def run(
     who = choose_agent(agent, chosen.world)
     laid_over = choose_version(version, chosen.world)
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))
+    known = read_baseline(baseline, checks_of(chosen.world))
     runs: list[Run] = []
     with Store(home) as store, Pool(workers, timeout) as pool:
         agent_hash = pool.agent_hash(chosen.target, who.target)
@@ -79,7 +96,11 @@ def run(
         "agent_label": who.label,
         "summary": tally(runs),
         "runs": [run_json(made) for made in runs],
+        **({"baseline": known.json(runs)} if baseline else {}),
     }
     described = f"{who} with {version}" if version else str(who)
-    emit(as_json, data, lambda: batch(runs, described, home_flag(home)))
-    return exit_status(made.result for made in runs)
+    if junit:
+        document.save(junit, junit_xml(runs, chosen.world.name, described, known, home_flag(home)))
+    waivers = [known.report(runs)] if baseline else []
+    emit(as_json, data, lambda: Group(batch(runs, described, home_flag(home)), *waivers))
+    return known.exit_status(runs)
