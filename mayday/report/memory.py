@@ -32,7 +32,7 @@ def _of_agent(known: Row, agent: str) -> Iterator[RenderableType]:
             w["cause"],
             f"{w['repaired']} of {w['seen']}",
             ", ".join(w["families"]),
-            ", ".join(w["repaired_by"]),
+            ", ".join(w["repaired_by"]) or "the repairs of other causes" * bool(w["repaired"]),
         )
         for w in known["weaknesses"]
         if w["agent"] == agent

@@ -1,0 +1,140 @@
+"""Writes reference.md from the code. Run it with `make docs`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from inspect import getdoc
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from mayday.analysis.explain import causes
+from mayday.attack.vary import VARY_SCHEMA
+from mayday.cli.main import COMMANDS, mayday
+from mayday.core.schema import schema_of
+from mayday.core.tools import Field
+from mayday.evaluator.evaluate import checks_of
+from mayday.evaluator.scorecard import WEIGHTS
+from mayday.gateway.faults import KINDS, MAX_RESTARTS, UNSURVIVABLE_PAIRS
+from mayday.gateway.faults.base import Fault
+from mayday.interventions.conditions import AnyCondition
+from mayday.interventions.version import Operator
+from mayday.runner.run import load_world
+from mayday.worlds import BUNDLED
+
+PAGE = Path(__file__).with_name("reference.md")
+
+
+def reference() -> str:
+    sections = [
+        "# Reference\n\nWritten from the code by `make docs`.",
+        *_commands(),
+        *_attacks(),
+        *_repairs(),
+        *(part for name in BUNDLED for part in _world(name)),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def cells(row: Sequence[object]) -> str:
+        return " | ".join(" ".join(str(cell).split()).replace("|", r"\|") for cell in row)
+
+    body = (f"| {cells(row)} |" for row in rows)
+    return "\n".join([f"| {cells(head)} |", "|---" * len(head) + "|", *body])
+
+
+def _code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _leaves(name: str, command: click.Command | None) -> Iterator[tuple[str, click.Command]]:
+    if isinstance(command, click.Group):
+        for inner, leaf in command.commands.items():
+            yield f"{name} {inner}", leaf
+    elif command:
+        yield name, command
+
+
+def _commands() -> Iterator[str]:
+    yield "## Commands\n\n`mayday COMMAND --help` explains each option."
+    context, rows = click.Context(mayday), []
+    for group in COMMANDS:
+        for name, command in _leaves(group, mayday.get_command(context, group)):
+            given = [p.human_readable_name for p in command.params if isinstance(p, click.Argument)]
+            options = [p.opts[0] for p in command.params if isinstance(p, click.Option)]
+            summary = (command.help or "").partition("\n\n")[0]
+            rows.append((f"`{' '.join([name, *given])}`", summary, _code(options)))
+    yield _table(("command", "job", "options"), rows)
+
+
+def _settings(kind: Any, skipped: Iterable[str] = ()) -> str:
+    told = []
+    for name, schema in schema_of(kind)["properties"].items():
+        choices = f" ({_code(schema['enum'])})" if "enum" in schema else ""
+        if name not in skipped:
+            told.append(f"`{name}`{choices}: {schema['description']}")
+    return " ".join(told)
+
+
+def _attacks() -> Iterator[str]:
+    yield f"## Faults\n\nEvery fault takes these. {_settings(Fault)}"
+    faults = (
+        (f"`{name}`", kind.on, getdoc(kind), _settings(kind, Fault.__struct_fields__))
+        for name, kind in KINDS.items()
+    )
+    yield _table(("kind", "on", "what happens", "settings"), faults)
+    yield "### Unsurvivable combinations"
+    pairs = [(f"{_code(pair)} on one write", why) for pair, why in UNSURVIVABLE_PAIRS.items()]
+    restarts = (f"more than {MAX_RESTARTS} restarts", "the call budget has no room for more")
+    yield _table(("faults", "why"), [*pairs, restarts])
+    yield "## Variables"
+    forms = VARY_SCHEMA["additionalProperties"]["properties"]
+    yield _table(("form", "value"), ((f"`{n}`", form["description"]) for n, form in forms.items()))
+    yield "## Score"
+    yield _table(("part", "weight"), ((f"`{part}`", weight) for part, weight in WEIGHTS.items()))
+    yield "## Root causes"
+    rows = ((f"`{n}`", c["title"], _code(c.get("faults", ()))) for n, c in causes().items())
+    yield _table(("cause", "meaning", "when the failure needs"), rows)
+
+
+def _repairs() -> Iterator[str]:
+    yield "## Operators\n\nWhat a version's `use` can name, from the agent's side inwards."
+    operators = (
+        (f"`{one.__struct_config__.tag}`", one.kind, getdoc(one), _code(one.__struct_fields__))
+        for one in sorted(get_args(Operator), key=lambda one: one.depth)
+    )
+    yield _table(("operator", "kind", "what it does", "settings"), operators)
+    yield (
+        "### Conditions\n\nA term such as `order_ids.status` is a field of the records that the "
+        "write's argument `order_ids` names. A condition must hold for each such record, and under "
+        "each value of a setting that has several. Conditions are data, and never run as Python."
+    )
+    conditions = (
+        (f"`{one.__struct_config__.tag}`", getdoc(one), _code(one.__struct_fields__))
+        for one in get_args(AnyCondition)
+    )
+    yield _table(("check", "holds if", "settings"), conditions)
+
+
+def _shape(fields: Mapping[str, Field]) -> str:
+    return ", ".join(
+        name + "?" * field.optional + f": [{{{_shape(field.fields)}}}]" * bool(field.fields)
+        for name, field in fields.items()
+    )
+
+
+def _world(name: str) -> Iterator[str]:
+    world = load_world(BUNDLED[name])
+    yield f"## The {name} world"
+    tools = (
+        (f"`{tool.name}({_shape(tool.args)})`", tool.description, f"`{{{_shape(tool.reply)}}}`")
+        for tool in world.tools
+    )
+    yield _table(("tool", "job", "reply"), tools)
+    checks = checks_of(world).items()
+    rows = ((f"`{n}`", "harm" * c.harm, c.aspect, getdoc(c.find)) for n, c in checks)
+    yield _table(("check", "", "aspect", "what must hold"), rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8", newline="\n")
