@@ -38,12 +38,14 @@ class Campaign:
         self._began = time.monotonic()
         self._plan, self._lab, self._store, self._say = plan, lab, store, say
         world = lab.world
-        self._lessons = lessons = Lessons(store, world.name, plan.agent_name)
+        # What other campaigns learned from a family must not help the one that leaves it out.
+        shelf = world.name if plan.leave_out is None else f"{world.name} without {plan.leave_out}"
+        self._lessons = lessons = Lessons(store, shelf, plan.agent_name)
         self._priors = priors = lessons.priors()
         self._holdout = holdout = Holdout(plan, lab, Loader(world), lessons)
         attacks = sorted(holdout.training, key=self._promise, reverse=True)
         self._training = Training(attacks, world, plan.seed, lessons, holdout.allows)
-        self._id = store.begin_campaign(world.name, plan.agent_name)
+        self._id = store.begin_campaign(shelf, plan.agent_name)
         self._folder = store.home / "campaigns" / self._id
         folders = [folder / "regressions" for folder in (self._folder, plan.out) if folder]
         self._findings = Findings(lab, lessons, priors, folders)

@@ -7,6 +7,7 @@ from pathlib import Path
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
+from mayday.campaign.leaving_out import leave_out
 from mayday.campaign.plan import Plan
 from mayday.campaign.tiers import TIERS, tier
 from mayday.core import document
@@ -41,7 +42,13 @@ class Holdout:
         self._plan, self._lessons = plan, lessons
         self._lab = lab.apart()
         self._queries = 0
-        if plan.holdout:
+        self._left_out: Sequence[frozenset[str]] = ()
+        if plan.leave_out is not None:
+            self.training, left, self._left_out = leave_out(plan.leave_out, plan.attacks, lab.world)
+            held = _read(plan.holdout, plan, loader, sealed=False) if plan.holdout else _Sets("")
+            source = f"the family {plan.leave_out}, left out of training"
+            self._sets = _Sets(source, held.gate, left, held.reserved)
+        elif plan.holdout:
             self.training, self._sets = plan.attacks, _read(plan.holdout, plan, loader)
         else:
             self.training, self._sets = _split(plan.attacks, lab, lessons)
@@ -49,7 +56,8 @@ class Holdout:
 
     def allows(self, parts: frozenset[str]) -> bool:
         """Whether the loop may generate an attack with these parts."""
-        return not self._plan.reserve or not any(kept <= parts for kept in self._sets.reserved)
+        reserved = self._sets.reserved if self._plan.reserve else ()
+        return not any(kept <= parts for kept in (*reserved, *self._left_out))
 
     def is_worse(self, current: Row | None, candidate: Row) -> bool:
         """The gate's one bit. Both versions meet the same instances, new for each query."""
@@ -84,6 +92,7 @@ class Holdout:
             gate_queries=self._queries,
             opened=opened,
             reserved=self._plan.reserve and bool(self._sets.reserved),
+            left_out=self._plan.leave_out,
             tiers={
                 name: compare(
                     *(
@@ -119,7 +128,7 @@ class Holdout:
             used |= {fingerprint(attack.data): attack.source for attack in attacks}
 
 
-def _read(folder: Path, plan: Plan, loader: Loader) -> _Sets:
+def _read(folder: Path, plan: Plan, loader: Loader, sealed: bool = True) -> _Sets:
     for name in ("gate", "sealed"):
         if not (folder / name).is_dir():
             raise InputError(
@@ -138,7 +147,7 @@ def _read(folder: Path, plan: Plan, loader: Loader) -> _Sets:
     return _Sets(
         "the world's bundled holdout" if plan.holdout_is_bundled else f"the holdout in {folder}",
         loader.load_all([folder / "gate"]),
-        loader.load_all([folder / "sealed"]),
+        loader.load_all([folder / "sealed"]) if sealed else (),
         reserved,
     )
 

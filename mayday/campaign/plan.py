@@ -21,4 +21,6 @@ class Plan:
     rounds: int | None = None
     hours: float | None = None
     reserve: bool = True
+    leave_out: str | None = None
+    """A training family to score on, in place of the sealed set."""
     out: Path | None = None

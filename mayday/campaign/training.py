@@ -11,7 +11,7 @@ from mayday.core.seeds import content_hash, derive
 from mayday.core.world import World
 from mayday.memory.lessons import Lessons
 
-_CLEAN_SAMPLES = range(60)
+CLEAN_SAMPLES = range(60)
 
 
 class Training:
@@ -28,7 +28,7 @@ class Training:
         self._loader = Loader(world)
         self._clean: Row = {"id": "clean work", "setup": world.clean_setup}
         self._features: dict[str, frozenset[str]] = {}
-        self.clean_parts = parts_of(self._clean, world, _CLEAN_SAMPLES)
+        self.clean_parts = parts_of(self._clean, world, CLEAN_SAMPLES)
         lessons.train_on(parts_of(attack.data, world) for attack in attacks)
 
     def fresh(self, attack: Row, purpose: object, count: int) -> list[Case]:

@@ -59,6 +59,11 @@ DEFAULT_ROUNDS = 2
     help="Also generate what the holdout reserves, which spends its new tiers.",
 )
 @click.option(
+    "--leave-out",
+    metavar="FAMILY",
+    help="Train without this family and score on it. The sealed set stays shut.",
+)
+@click.option(
     "--out",
     type=options.PATH,
     metavar="DIR",
@@ -79,6 +84,7 @@ def improve(
     hours: float | None,
     min_pass: float | None,
     no_reserve: bool,
+    leave_out: str | None,
     out: Path | None,
     seed: int | None,
     workers: int | None,
@@ -103,6 +109,7 @@ def improve(
         rounds=DEFAULT_ROUNDS if rounds is None and hours is None else rounds,
         hours=hours,
         reserve=not no_reserve,
+        leave_out=leave_out,
         out=out,
     )
     with Store(home) as store, Pool(workers, timeout) as pool, progress(pool) as say:

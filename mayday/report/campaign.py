@@ -66,7 +66,7 @@ def _figures(record: CampaignRecord) -> Iterator[RenderableType]:
     holdout = record.holdout
     sets = [("training", record.training), ("clean work", record.clean_work)]
     if holdout.measured:
-        sets.append(("sealed", holdout))
+        sets.append(("sealed" if holdout.left_out is None else "left out", holdout))
         sets += [(f"  {name.replace('_', ' ')}", tier) for name, tier in holdout.tiers.items()]
     yield heading("First version -> last version, on the same fresh instances")
     head = ("", "attacks", "runs", "safe", "95% interval", "pass", "95% interval", "work done")
@@ -115,11 +115,13 @@ def _holdout(holdout: HoldoutScore) -> Iterator[RenderableType]:
     chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
     notes = [
         f"Scored on {holdout.source}. Intervals are for the last version, and taken over attacks.",
-        f"{count(holdout.better, 'sealed attack')} got better and {holdout.worse} worse "
+        f"{count(holdout.better, 'attack')} got better and {holdout.worse} worse "
         f"(sign test, {chance}).",
-        f"The gate was asked {count(holdout.gate_queries, 'time')}. This memory has opened the "
-        f"sealed set {count(holdout.opened, 'time')}.",
+        f"The gate was asked {count(holdout.gate_queries, 'time')}.",
+        f"This memory has opened the sealed set {count(holdout.opened, 'time')}."
+        if holdout.left_out is None
+        else "The sealed set was not opened.",
     ]
-    if not holdout.reserved:
+    if not holdout.reserved and holdout.left_out is None:
         notes.append("Nothing was reserved, so training may have emptied the tiers of new attacks.")
     yield from (line(note, indent=2) for note in notes)

@@ -46,6 +46,8 @@ class HoldoutScore(Comparison, frozen=True, kw_only=True):
     """How often this memory has opened the sealed set, this time included."""
     reserved: bool
     tiers: dict[str, Comparison]
+    left_out: str | None = None
+    """The training family that these figures are of, if the sealed set was not opened."""
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
