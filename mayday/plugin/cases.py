@@ -1,0 +1,70 @@
+"""Runs the cases that `mayday export` writes."""
+
+from pathlib import Path
+
+import pytest
+from msgspec import ValidationError, convert
+from msgspec.structs import replace
+
+from mayday.analysis.cut import same
+from mayday.ci.baseline import Baseline
+from mayday.ci.export import EXPORT_FORMAT
+from mayday.cli.choices import choose_agent, choose_version, choose_world
+from mayday.core.calls import Row
+from mayday.core.errors import InputError
+from mayday.core.trace import RunSpec
+from mayday.plugin.bench import Bench, bad_input_fails, from_folder
+from mayday.runner.run import load_world
+
+
+class Cases:
+    """`--mayday-agent` and `--mayday-with` come before a test's own agent and version."""
+
+    def __init__(self, config: pytest.Config, folder: Path) -> None:
+        self._bench = Bench.of(config)
+        self._folder = folder
+
+    def passes(self, case: Row, *, agent: str, version: str | None = None) -> None:
+        """Fail unless the agent passes the attack."""
+        with bad_input_fails():
+            spec = self._repaired(self._recorded(case), version)
+            given = from_folder(*self._bench.setting("agent", ini=False))
+            who = choose_agent(given or from_folder(agent, self._folder), load_world(spec.world))
+            runs = self._bench.run([replace(spec, agent=who.target)])
+        self._bench.require_pass(runs, Baseline())
+
+    def prevents(self, case: Row, *, version: str | None = None) -> None:
+        """Fail unless the version stops the calls' violation, with no other harm or lost work."""
+        with bad_input_fails():
+            recorded = self._recorded(case)
+            check, subject = case.get("check", ""), case.get("subject")
+            before, after = self._bench.run([recorded, self._repaired(recorded, version)])
+        if not same(before.result, check, subject):
+            advice = "the world has changed, so export a new run"
+            self._bench.fail([], f"the recorded calls no longer lead to {check}: {advice}")
+        if found := same(after.result, check, subject):
+            self._bench.fail([after], f"{check} is not stopped: {found[0].message}")
+        for new in after.result.violations:
+            if new.harm and new.act and not same(before.result, new.check, new.subject):
+                self._bench.fail([after], f"{check} is stopped, but {new.check} is new")
+        if after.result.work.done < before.result.work.done:
+            self._bench.fail([after], f"{check} is stopped, but less of the work gets done")
+        if set(after.result.doubts) - set(before.result.doubts):
+            self._bench.fail([after], "the run is inconclusive")
+
+    def _recorded(self, case: Row) -> RunSpec:
+        if case.get("format", 1) != EXPORT_FORMAT:
+            raise InputError("this test was exported by a newer MAYDAY; upgrade to run it")
+        world = choose_world(from_folder(case.get("world", "recon"), self._folder))
+        fields = {name: case[name] for name in ("attack", "seed", "version") if name in case}
+        fields |= {"world": world.target, "agent": "", "script": case.get("calls")}
+        fields |= {"script_ending": {"kind": case["ending"]}} if "ending" in case else {}
+        try:
+            return convert(fields, RunSpec)
+        except ValidationError as error:
+            raise InputError(f"this exported case is damaged: {error}") from None
+
+    def _repaired(self, spec: RunSpec, version: str | None) -> RunSpec:
+        typed = self._bench.setting("with", ini=False)[0]
+        path = self._folder / version if version and not typed else self._bench.path("with")
+        return replace(spec, version=choose_version(path, load_world(spec.world)) or spec.version)
