@@ -72,6 +72,8 @@ def agent_at(target: str, world: World) -> ChosenAgent:
     for name, agent in world.agents.items():
         if agent.target == target:
             return ChosenAgent(target, name, agent.label)
+    if not target:
+        return ChosenAgent(target, "recorded calls", "no agent")
     if target.startswith(program.PREFIX):
         return ChosenAgent(target, target, "your program")
     place, _, function = target.rpartition(":")

@@ -58,7 +58,9 @@ def export(run: str, out: Path, calls: bool, force: bool, home: Path, as_json: b
     else:
         agent = next((n for n, own in agents.items() if own.target == spec.agent), spec.agent)
         text = agent_test(name, spec, world, agent, path.parent)
-        told = f"It runs the agent, and {'fails' if result.violations else 'passes'} as this run did."
+        told = (
+            f"It runs the agent, and {'fails' if result.violations else 'passes'} as this run did."
+        )
     if path.is_file() and not force and path.read_bytes() != text.encode():
         raise InputError(f"{path} exists and differs; pass --force to replace it, or another --out")
     document.save(path, text)

@@ -22,6 +22,7 @@ COMMANDS = {
     "show": ("inspect", "Show a run's steps and its changes to the books."),
     "explain": ("inspect", "Shrink a failed run, and name its root cause."),
     "replay": ("inspect", "Make a run again, and compare."),
+    "export": ("export", "Write a run as a pytest case."),
     "report": ("recall", "Show the latest campaign."),
     "memory": ("recall", "Show what has been learned."),
 }

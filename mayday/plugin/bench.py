@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 import pytest
@@ -15,8 +15,8 @@ from mayday.ci.junit import story
 from mayday.cli.options import DEFAULT_HOME
 from mayday.cli.output import home_flag
 from mayday.core.errors import InputError
-from mayday.core.trace import RunSpec
-from mayday.memory.store import Store
+from mayday.core.trace import RunSpec, Trace
+from mayday.memory.store import Store, run_id
 from mayday.report.runs import Run
 from mayday.report.text import inert
 from mayday.runner.pool import DEFAULT_TIMEOUT, Pool
@@ -32,6 +32,7 @@ class Bench:
         self._start = config.invocation_params.dir
         self._home = self._start / (os.environ.get("MAYDAY_HOME") or DEFAULT_HOME)
         self._pool: Pool | None = None
+        self._traces: dict[str, Trace] = {}
 
     @staticmethod
     def of(config: pytest.Config) -> "Bench":
@@ -52,15 +53,14 @@ class Bench:
         given, folder = self.setting(name)
         return folder / given if given else None
 
-    def number(self, name: str, kind: click.ParamType) -> float | None:
-        given = self.setting(name)[0]
+    def number(self, name: str, kind: click.IntRange | click.FloatRange) -> float | None:
+        given: Any = self.setting(name)[0]
         try:
             return kind.convert(given, None, None) if given != "" else None
         except click.BadParameter as error:
             raise InputError(f"mayday_{name}: {error.message}") from None
 
     def run(self, specs: Sequence[RunSpec]) -> list[Run]:
-        """Runs that do not pass are stored, for `mayday show`."""
         if self._pool is None:
             timeout = self.number("timeout", click.FloatRange(0.1)) or DEFAULT_TIMEOUT
             stack = ExitStack()
@@ -68,16 +68,18 @@ class Bench:
             self._config.add_cleanup(stack.close)
         pool = self._pool
         specs = [replace(s, agent_hash=pool.agent_hash(s.world, s.agent)) for s in specs]
-        runs = []
+        runs, self._traces = [], {}
         for spec, outcome in zip(specs, pool.run(specs, "failed"), strict=True):
-            run_id = ""
-            if outcome.trace:
-                with Store(self._home) as store:
-                    (run_id,) = store.save_runs([(outcome.result, outcome.trace)])
-            runs.append(Run(run_id, spec, outcome.result))
+            id_ = run_id(outcome.result, outcome.trace) if outcome.trace else ""
+            self._traces |= {id_: outcome.trace} if outcome.trace else {}
+            runs.append(Run(id_, spec, outcome.result))
         return runs
 
     def fail(self, runs: Sequence[Run], *more: str) -> NoReturn:
+        """These runs are stored, for `mayday show`. Tests that pass leave nothing behind."""
+        if made := [(run.result, self._traces[run.id]) for run in runs if run.id]:
+            with bad_input_fails(), Store(self._home) as store:
+                store.save_runs(made)
         home = Path(os.path.relpath(self._home, self._start))
         flags = "" if os.environ.get("MAYDAY_HOME") else home_flag(home)
         told = [text for run in runs[:_SHOWN_RUNS] for text in story(run, flags)]

@@ -56,7 +56,7 @@ class Cases:
         if case.get("format", 1) != EXPORT_FORMAT:
             raise InputError("this test was exported by a newer MAYDAY; upgrade to run it")
         world = choose_world(from_folder(case.get("world", "recon"), self._folder))
-        fields = {name: case[name] for name in ("attack", "seed", "version") if name in case}
+        fields: Row = {name: case[name] for name in ("attack", "seed", "version") if name in case}
         fields |= {"world": world.target, "agent": "", "script": case.get("calls")}
         fields |= {"script_ending": {"kind": case["ending"]}} if "ending" in case else {}
         try:
