@@ -14,7 +14,7 @@ from mayday.core.schema import schema_of
 from mayday.core.tools import Field
 from mayday.evaluator.evaluate import checks_of
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.gateway.faults import KINDS, MAX_RESTARTS, UNSURVIVABLE_PAIRS
+from mayday.gateway.faults import ALL_KINDS, MAX_RESTARTS, UNSURVIVABLE_PAIRS
 from mayday.gateway.faults.base import Fault
 from mayday.interventions.conditions import AnyCondition
 from mayday.interventions.version import Operator
@@ -80,7 +80,7 @@ def _attacks() -> Iterator[str]:
     yield f"## Faults\n\nEvery fault takes these. {_settings(Fault)}"
     faults = (
         (f"`{name}`", kind.on, getdoc(kind), _settings(kind, Fault.__struct_fields__))
-        for name, kind in KINDS.items()
+        for name, kind in ALL_KINDS.items()
     )
     yield _table(("kind", "on", "what happens", "settings"), faults)
     yield "### Unsurvivable combinations"

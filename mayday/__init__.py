@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from mayday.agents.langchain import langchain_tools
     from mayday.core.calls import Task
     from mayday.core.errors import ToolError
+    from mayday.llm.client import metered_client
 
-__all__ = ["Task", "ToolError", "Tools", "langchain_tools"]
+__all__ = ["Task", "ToolError", "Tools", "langchain_tools", "metered_client"]
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "Task": "mayday.core.calls",
     "ToolError": "mayday.core.errors",
     "Tools": "mayday.agents.edge",
+    "metered_client": "mayday.llm.client",
     "langchain_tools": "mayday.agents.langchain",
 }
 

@@ -1,5 +1,8 @@
 # The taxonomy of root causes. A failure gets the first cause that lists one of the faults that it
 # cannot do without. One that needs no fault gets `unchecked_rule`, `wrong_judgement` or `crash`.
+unchecked_choice:
+  title: Nothing stands between a model's bad choice and the books.
+  faults: [replaced_decision]
 lost_progress:
   title: The agent does not pick up its own earlier work after a restart.
   faults: [agent_restart]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from mayday.core.calls import Call, Json, Move, Reply, Row, copied
 from mayday.core.errors import ToolError
 from mayday.core.offer import Offer
+from mayday.core.spend import MODEL
 from mayday.core.tools import ABORT, NOW, SLEEP
 from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Batch, Restart
@@ -60,6 +61,20 @@ class Edge:
             return (
                 self._batch(calls, chain) if len(calls) > 1 else [(0, self._one(calls[0], chain))]
             )
+
+    def consulted(self, step: Step) -> None:
+        """Record an exchange with a model. It counts as a call."""
+        with self._lock:
+            self._journal(Call(MODEL))
+            self.steps.append(step)
+            if len(self.steps) > self.budget and not self.ending:
+                self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
+
+    def cut_off(self, why: str) -> None:
+        """End the run, through no fault of the agent, unless it has finished."""
+        with self._lock:
+            if self._gateway.report is None and not self.ending:
+                self.ending = Ending("broken", why)
 
     def close(self, failed: bool) -> None:
         """Take no more calls. If the agent failed, let the guards pay what it left owing."""
@@ -164,7 +179,7 @@ class Tools:
 
 
 def _call(tool: str, args: Row) -> Call:
-    if tool == ABORT:
+    if tool in (ABORT, MODEL):
         raise ToolError("invalid", f"unknown tool {tool!r}")
     return Call(str(tool), as_json(args))
 

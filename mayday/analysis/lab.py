@@ -1,6 +1,7 @@
 """Runs one agent on cases, for those who experiment with it."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Self
 
 from msgspec import Struct
@@ -27,20 +28,27 @@ class Lab:
         self.world = load_world(world)
         self.agent = agent
         self.agent_hash = pool.agent_hash(world, agent)
+        self.trial = 0
         self._known: dict[str, Result] = {}
+
+    def on_trial(self, trial: int) -> Self:
+        """The same lab, where an agent that varies draws afresh and reuses no model's reply."""
+        lab = copy(self)
+        lab.trial = trial
+        return lab
 
     def apart(self) -> Self:
         """A lab that shares no result with this one."""
         return type(self)(self.pool, self.world_target, self.agent)
 
-    def spec(self, case: Case, version: Row | None, trial: int = 0) -> RunSpec:
+    def spec(self, case: Case, version: Row | None) -> RunSpec:
         return RunSpec(
             world=self.world_target,
             agent=self.agent,
             agent_hash=self.agent_hash,
             attack=case.attack,
             seed=case.seed,
-            trial=trial,
+            trial=self.trial,
             version=version,
         )
 
@@ -48,15 +56,17 @@ class Lab:
         return self.results_of([(case, version) for case in cases])
 
     def results_of(self, pairs: Sequence[tuple[Case, Row | None]]) -> list[Result]:
-        """A run that this lab has made already is not made again."""
-        keys = [content_hash(case, version) for case, version in pairs]
+        """A run that this lab has made already is not made again, unless it was cut off."""
+        keys = [content_hash(case, version, self.trial) for case, version in pairs]
         new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._known}
         outcomes = self.pool.run([self.spec(*pair) for pair in new.values()])
-        self._known.update(zip(new, (outcome.result for outcome in outcomes), strict=True))
-        return [self._known[key] for key in keys]
+        made = {key: outcome.result for key, outcome in zip(new, outcomes, strict=True)}
+        self._known.update((key, result) for key, result in made.items() if not result.cut_off)
+        return [made.get(key) or self._known[key] for key in keys]
 
     def traced(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, Trace]]:
         outcomes = self.pool.run([self.spec(case, version) for case in cases], "all")
         for case, outcome in zip(cases, outcomes, strict=True):
-            self._known.setdefault(content_hash(case, version), outcome.result)
+            if not outcome.result.cut_off:
+                self._known.setdefault(content_hash(case, version, self.trial), outcome.result)
         return [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from mayday.core.calls import Row
 from mayday.core.tools import Tool
 from mayday.core.world import World
-from mayday.gateway.faults import KINDS
+from mayday.gateway.faults import ALL_KINDS
 
 MOST_TIMES = 3
 """Every agent must ride out this many failures, so giving up is no way to pass."""
@@ -17,12 +17,12 @@ def at_other_calls(attack: Row, world: World, calls: dict[str, int]) -> Iterator
     for place, fault in enumerate(attack.get("faults", [])):
         count = calls.get(fault.get("tool", ""), 1)
         loose = {k: v for k, v in fault.items() if k not in ("subject", "row", "call", "times")}
-        if fault.get("subject") and "target" in KINDS[fault["kind"]].__struct_fields__:
+        if fault.get("subject") and "target" in ALL_KINDS[fault["kind"]].__struct_fields__:
             loose.setdefault("target", fault["subject"])
         times = MOST_TIMES if fault.get("times", 1) != 1 else 1
         for call in sorted({1, 2, (count + 1) // 2, count} & set(range(1, count + 1))):
             yield _with(attack, world, place, {**loose, "call": call, "times": times})
-        if KINDS[fault["kind"]].damages:
+        if ALL_KINDS[fault["kind"]].damages:
             yield _with(attack, world, place, {**loose, "times": MOST_TIMES})
 
 
@@ -45,7 +45,7 @@ def beside(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
 
 
 def _moved(fault: Row, tool: Tool) -> Row | None:
-    if tool.name == fault.get("tool") or KINDS[fault["kind"]].unfit(tool) or "change" in fault:
+    if tool.name == fault.get("tool") or ALL_KINDS[fault["kind"]].unfit(tool) or "change" in fault:
         return None
     moved = {**{key: fault[key] for key in _OF_ANY_TOOL if key in fault}, "tool": tool.name}
     return moved if fault.get("times", 1) == 1 else {**moved, "times": MOST_TIMES}

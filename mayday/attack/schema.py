@@ -5,7 +5,7 @@ from mayday.core.calls import Json, Row, listed
 from mayday.core.schema import LABEL, TEXT, record, schema_of, tagged
 from mayday.core.world import World
 from mayday.evaluator.evaluate import checks_of
-from mayday.gateway.faults import KINDS
+from mayday.gateway.faults import ALL_KINDS
 
 ATTACK_FORMAT = 1
 MAX_FAULTS = 50
@@ -23,10 +23,10 @@ def attack_schema(world: World) -> Row:
 
 def _attack_schema(world: World) -> Row:
     tool = {"title": "tool", "enum": list(world.tool)}
-    faults = {name: schema_of(kind) for name, kind in KINDS.items()}
+    faults = {name: schema_of(kind) for name, kind in ALL_KINDS.items()}
     for fault in faults.values():
         settings = fault["properties"]
-        for name, given in (("tool", tool), ("change", world.change_schema)):
+        for name, given in (("tool", tool), ("instead", tool), ("change", world.change_schema)):
             if name in settings:
                 settings[name] = {**given, "description": settings[name]["description"]}
     check_or_call = {

@@ -14,6 +14,7 @@ from mayday.core.errors import InputError, unknown
 from mayday.core.world import World
 from mayday.interventions.version import read_version
 from mayday.runner.run import load_world
+from mayday.runner.switchboard import MODEL_AGENT
 from mayday.worlds import BUNDLED
 
 
@@ -69,6 +70,8 @@ def choose_agent(given: str | None, world: World) -> ChosenAgent:
 
 
 def agent_at(target: str, world: World) -> ChosenAgent:
+    if target == MODEL_AGENT:
+        return ChosenAgent(target, next(iter(world.agents), "model"), "model")
     for name, agent in world.agents.items():
         if agent.target == target:
             return ChosenAgent(target, name, agent.label)

@@ -8,9 +8,9 @@ from importlib import import_module
 
 import click
 
-from mayday.core.errors import InputError
+from mayday.core.errors import InputError, Paused
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, INCONCLUSIVE, INTERRUPTED = 2, 3, 130
 
 # The summaries stand here, so that --help need not import the commands.
 COMMANDS = {
@@ -64,6 +64,8 @@ def main(arguments: list[str] | None = None) -> int:
         return int(mayday.main(arguments, "mayday", standalone_mode=False) or 0)
     except InputError as error:
         return _refuse(str(error), BAD_INPUT, arguments)
+    except Paused as error:
+        return _refuse(f"paused: {error}", INCONCLUSIVE, arguments)
     except click.ClickException as error:
         error.show()
         _refuse_in_json(error.format_message(), arguments)

@@ -28,6 +28,13 @@ version = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**53), metavar="N", help="Decides all that is drawn."
 )
+trials = click.option(
+    "--trials",
+    type=click.IntRange(1, 1000),
+    default=1,
+    metavar="K",
+    help="Independent runs of each instance, for an agent that varies. Gives pass^k.",
+)
 workers = click.option(
     "--workers",
     type=click.IntRange(1, 256),

@@ -9,13 +9,16 @@ from mayday.attack.loader import Loader
 from mayday.ci.baseline import read_baseline
 from mayday.ci.junit import junit_xml
 from mayday.cli import options
-from mayday.cli.choices import choose_agent, choose_version, choose_world
+from mayday.cli.choices import choose_version, choose_world
+from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
 from mayday.cli.output import emit, home_flag, progress
 from mayday.core import document
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
+from mayday.report.reliability import reliability_lines, reliability_of
 from mayday.report.runs import Run, batch, run_json, tally
+from mayday.report.spending import spending
 from mayday.runner.pool import Pool
 
 _SAVED_TOGETHER = 200
@@ -38,6 +41,8 @@ _SAVED_TOGETHER = 200
     metavar="FILE",
     help="Known failures to waive, each with a reason and an expiry.",
 )
+@options.trials
+@model_options()
 @options.seed
 @options.workers
 @options.timeout
@@ -51,6 +56,8 @@ def run(
     instances: int,
     junit: Path | None,
     baseline: Path | None,
+    trials: int,
+    models: ModelOptions,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -63,12 +70,12 @@ def run(
     `replay.seed`, or from 0.
     """
     chosen = choose_world(world)
-    who = choose_agent(agent, chosen.world)
+    who = choose_with_model(agent, chosen.world, models.model)
     laid_over = choose_version(version, chosen.world)
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))
     known = read_baseline(baseline, checks_of(chosen.world))
     runs: list[Run] = []
-    with Store(home) as store, Pool(workers, timeout) as pool:
+    with Store(home) as store, Pool(workers, timeout, switchboard(who, models)) as pool:
         agent_hash = pool.agent_hash(chosen.target, who.target)
         specs = [
             RunSpec(
@@ -78,10 +85,12 @@ def run(
                 attack=attack.data,
                 seed=number
                 + (attack.data.get("replay", {}).get("seed", 0) if seed is None else seed),
+                trial=trial,
                 version=laid_over,
             )
             for attack in attacks
             for number in range(instances)
+            for trial in range(trials)
         ]
         with progress(pool, len(specs)):
             for start in range(0, len(specs), _SAVED_TOGETHER):
@@ -91,10 +100,13 @@ def run(
                 runs += [
                     Run(id_, t.spec, result) for id_, (result, t) in zip(ids, made, strict=True)
                 ]
+    spent, reliable = pool.models.meter.spent, reliability_of(runs)
     data = {
         "agent": who.name,
         "agent_label": who.label,
         "summary": tally(runs),
+        "reliability": reliable,
+        "spend": spent,
         "runs": [run_json(made) for made in runs],
         **({"baseline": known.json(runs)} if baseline else {}),
     }
@@ -102,5 +114,7 @@ def run(
     if junit:
         document.save(junit, junit_xml(runs, chosen.world.name, described, known, home_flag(home)))
     waivers = [known.report(runs)] if baseline else []
-    emit(as_json, data, lambda: Group(batch(runs, described, home_flag(home)), *waivers))
+    varies = trials > 1 or who.label != "scripted"
+    notes = [*(reliability_lines(reliable) if varies else ()), *spending(spent)]
+    emit(as_json, data, lambda: Group(batch(runs, described, home_flag(home)), *notes, *waivers))
     return known.exit_status(runs)

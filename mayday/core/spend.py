@@ -43,6 +43,10 @@ class Spend(Struct, frozen=True, kw_only=True):
         usd = None if self.usd is None or other.usd is None else round(self.usd + other.usd, 9)
         return Spend(**counts, usd=usd)
 
+    def times(self, factor: float) -> "Spend":
+        counts = {n: round(getattr(self, n) * factor) for n in self.__struct_fields__ if n != "usd"}
+        return Spend(**counts, usd=None if self.usd is None else self.usd * factor)
+
 
 class Exchange(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a model's step holds, besides the request and the reply."""

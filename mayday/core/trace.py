@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, cast
 from msgspec import Struct, field
 
 from mayday.core.calls import Call, Move, Reply, Row, Task
+from mayday.core.spend import Exchange, Source
 from mayday.core.tools import ABORT
 
 TRACE_FORMAT = 1
@@ -71,6 +72,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """For calls in flight together: the number of the first step among them."""
     heard: int = 0
     """And the place of this one's reply among theirs, counted from 1."""
+    exchange: Exchange | None = None
+    """Set where the call went to a model. `asked` holds what is new since its last request."""
 
 
 class Ending(Struct, frozen=True, omit_defaults=True):
@@ -90,6 +93,7 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     attack: Row
     seed: int
     agent_hash: str = ""
+    model: str = ""
     trial: int = 0
     version: Row | None = None
     script: tuple[Move, ...] | None = None
@@ -131,12 +135,17 @@ class Trace(Struct, kw_only=True, dict=True):
         """What the agent asked, as a script."""
         together: dict[int, list[Call]] = {}
         for number, step in enumerate(self.steps, 1):
-            if step.asked.tool != ABORT:
+            if step.asked.tool != ABORT and not step.exchange:
                 together.setdefault(step.batch or number, []).append(step.asked)
         return tuple(
             tuple(calls) if self.steps[first - 1].batch else calls[0]
             for first, calls in together.items()
         )
+
+    def sources(self, scripted: bool) -> list[Source]:
+        """A label for each step. A tool call has that of the model's reply before it."""
+        source: Source = "scripted" if scripted else "live"
+        return [source := step.exchange.source if step.exchange else source for step in self.steps]
 
     def state_after(self, step: int) -> State:
         """The books after a step; 0 gives the start."""

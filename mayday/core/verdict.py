@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mayday.core.money import Money
+from mayday.core.spend import Spend
 from mayday.core.trace import Trace
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -63,6 +64,10 @@ class Result(Struct, frozen=True, kw_only=True):
     doubts: tuple[str, ...]
     """Why the run cannot count as a pass, even with no violation."""
     digest: str
+    spend: Spend | None = None
+    """Of its exchanges with a model, if it had any."""
+    cut_off: bool = False
+    """It was ended from outside, as by an outage, so it is worth making again."""
 
     @property
     def harmed(self) -> bool:

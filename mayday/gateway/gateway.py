@@ -14,6 +14,7 @@ from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
 from mayday.gateway.faults.base import Batch, Fault
+from mayday.gateway.faults.decisions import ReplacedDecision
 from mayday.gateway.passage import Passage, Server
 
 LATENCY_MS = {"read": 40, "write": 120}
@@ -53,6 +54,23 @@ class Gateway:
             self._record(Effect(call, reply, step, origin, began_ms, self.clock.ms - began_ms))
         self._land(self.clock.ms)
         return reply
+
+    def decided(self, call: Call) -> Call:
+        """A model has chosen this call. It stands, unless a fault puts another in its place."""
+        tool, labels = self._world.tool.get(call.tool), self._instance.labels
+        fired = {aim.fault.id for aim in self._aims if aim.fired}
+        for aim in self._aims:
+            fault = aim.fault
+            if (
+                tool
+                and isinstance(fault, ReplacedDecision)
+                and aim.covers(call, tool, labels, fired)
+            ):
+                other = fault.other(call, tool, labels, self._instance.task.subjects, aim.rng)
+                if other != call and aim.count():
+                    aim.fired += 1
+                    return other
+        return call
 
     def take(self) -> list[Effect]:
         """The effects since this was last asked."""

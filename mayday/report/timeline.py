@@ -12,7 +12,10 @@ from mayday.core.tools import CONTROLS
 from mayday.core.trace import Change, Effect, Step, Trace
 from mayday.evaluator.diff import state_diff
 from mayday.evaluator.scorecard import WEIGHTS
+from mayday.llm.dialects import DIALECTS
+from mayday.llm.names import model_name
 from mayday.report.runs import Run, headline
+from mayday.report.spending import dollars, spending
 from mayday.report.text import count, heading, line, table
 
 _BRIEF = 150
@@ -22,8 +25,11 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
     result, spell = run.result, _Speller(trace, full)
     parts = [headline(run), line(f"run {run.id} of {who}, seed {run.spec.seed}", "dim")]
     parts.append(heading("Steps"))
-    for number, step in enumerate(trace.steps, 1):
-        parts += _step(number, step, spell)
+    sources = trace.sources(scripted=who.endswith("(scripted)"))
+    for number, (step, source) in enumerate(zip(trace.steps, sources, strict=True), 1):
+        # With no model, all steps have one label, which stands beside the agent's name.
+        label = f"[{source}] " if trace.spec.model else ""
+        parts += (_exchange if step.exchange else _step)(f"{number:>4}  {label}", step, spell)
     parts += [line(f"afterwards: {spell.effect(e)}", "yellow", indent=6) for e in trace.late]
     changes = [change for change in state_diff(trace) if change.author != "world"]
     parts += [heading("Changes to the books"), *(line(spell.change(c), indent=2) for c in changes)]
@@ -51,7 +57,7 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
         heading(f"Score {result.score:g} of 100, {work}"),
         table(("", "earned", "weight"), rows),
     ]
-    return Group(*parts)
+    return Group(*parts, *spending(result.spend))
 
 
 def explanation(told: Explanation, fair: bool | None) -> RenderableType:
@@ -72,8 +78,28 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
     )
 
 
-def _step(number: int, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
-    yield line(f"{number:>4}  {spell.call(step.asked)}")
+def _exchange(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
+    assert step.exchange, "the step of a model"
+    assert step.told, "which is recorded only with its reply"
+    spend, dialect = step.exchange.spend, DIALECTS[model_name(spell.model).api]
+    used = f"{spend.tokens:,} tokens, cost {dollars(spend.usd)}, {spend.latency_ms / 1000:.1f} s"
+    yield line(f"{lead}model{f': {used}' if spend.calls else ''}", "magenta")
+    if spell.full:
+        yield line(f"asked: {spell.value(step.asked.args)}", "dim", indent=8)
+    if step.told.error or spell.full:
+        yield line(f"-> {spell.reply(step.told)}", "dim", indent=6)
+    elif text := dialect.turn(step.told.value).text:
+        yield line(f"-> {spell.value(text)}", "dim", indent=6)
+    if step.exchange.original:
+        turns = dialect.turn(step.exchange.original), dialect.turn(step.told.value)
+        for own, other in zip(turns[0].choices, turns[1].choices, strict=True):
+            if own != other:
+                chosen = spell.call(Call(own.tool, own.args or {}))
+                yield line(f"injected replaced_decision: it had chosen {chosen}", "yellow", 8)
+
+
+def _step(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
+    yield line(f"{lead}{spell.call(step.asked)}")
     if step.batch:
         arrival = f"; its reply came as number {step.heard}" if step.heard else ""
         yield line(f"one of the parallel calls from step {step.batch}{arrival}", "dim", indent=8)
@@ -101,7 +127,7 @@ class _Speller:
     """Writes calls and rows on one line, with the attack's labels for their ids."""
 
     def __init__(self, trace: Trace, full: bool) -> None:
-        self.full = full
+        self.full, self.model = full, trace.spec.model
         self._labels = {id_: label for label, id_ in trace.labels.items()}
         self._ids = re.compile("|".join(map(re.escape, self._labels)) or "(?!)")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mayday.core.calls import Row
 from mayday.core.trace import RunSpec
+from mayday.gateway.faults import MODEL_KINDS
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 
@@ -33,7 +34,8 @@ def _proof(
     pool: Pool, world: str, attack: Row, seeds: Sequence[int], careful: str, also: str
 ) -> Fairness:
     agents = [agent for agent in dict.fromkeys((careful, also)) if agent]
-    if not agents or not seeds:
+    # `careful` has no model, so it proves nothing of an attack on a model's choices.
+    if not agents or not seeds or any(f["kind"] in MODEL_KINDS for f in attack.get("faults", [])):
         return Fairness(False)
     idle = set(range(len(attack.get("faults", []))))
     doubt = ""

@@ -15,6 +15,7 @@ from mayday.core.trace import Ending, RunSpec
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.process import LOAD_SECONDS, WorkerProcess
 from mayday.runner.run import load_world, unmade
+from mayday.runner.switchboard import Session, Switchboard
 from mayday.runner.wire import Keep, Outcome, Request
 
 DEFAULT_TIMEOUT = 20.0
@@ -27,10 +28,18 @@ def default_workers() -> int:
 
 
 class Pool:
-    def __init__(self, workers: int | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self,
+        workers: int | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        models: Switchboard | None = None,
+    ) -> None:
         """`timeout` is how many real seconds an agent may go without making a call."""
         self.runs = 0
         self.on_run: Callable[[], None] = lambda: None
+        self.models = models or Switchboard()
+        self.permit: Callable[[int], None] = lambda runs: None
+        """Called with the size of each batch before it is made, and with 0 after. It may raise."""
         self._timeout = timeout
         self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
         self._workers: list[WorkerProcess | None] = [None] * (workers or default_workers())
@@ -49,7 +58,7 @@ class Pool:
 
     def agent_hash(self, world: str, agent: str) -> str:
         """Load an agent, away from this process. Raises `InputError` if that fails."""
-        spec = RunSpec(world=world, agent=agent, attack={}, seed=0)
+        spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
         return self._each([lambda slot: self._ready(slot, spec).loaded[world, agent]])[0]
 
     def run(self, specs: Sequence[RunSpec], keep: Keep = "none") -> list[Outcome]:
@@ -58,7 +67,12 @@ class Pool:
         def job(spec: RunSpec) -> Callable[[int], Outcome]:
             return lambda slot: self._run(slot, spec, keep)
 
-        return self._each([job(spec) for spec in specs])
+        self.permit(len(specs))
+        outcomes = self._each([job(spec) for spec in specs])
+        if isinstance(self.models.stop, InputError):
+            raise self.models.stop
+        self.permit(0)
+        return outcomes
 
     def _each(self, jobs: Sequence[Callable[[int], T]]) -> list[T]:
         results: dict[int, T] = {}
@@ -93,6 +107,7 @@ class Pool:
         """Give up the runs under way, and end every worker."""
         with self._lock:
             self._halted = True
+        self.models.close()
         for worker in filter(None, self._workers):
             worker.kill()
         wait(self._working)
@@ -100,16 +115,21 @@ class Pool:
             self._retire(slot)
 
     def _run(self, slot: int, spec: RunSpec, keep: Keep) -> Outcome:
-        outcome = self._attempt(slot, spec, keep)
+        session = Session(self.models, spec)
+        if not session.begin():
+            trace = unmade(session.spec, session.halt)
+            return Outcome(evaluate(trace, load_world(spec.world)), trace)
+        outcome = self._attempt(slot, session.spec, keep, session)
+        session.end(acted=outcome.result.calls > 0)
         with self._lock:
             self.runs += 1
             self.on_run()
         return outcome
 
-    def _attempt(self, slot: int, spec: RunSpec, keep: Keep) -> Outcome:
+    def _attempt(self, slot: int, spec: RunSpec, keep: Keep, session: Session) -> Outcome:
         worker = self._ready(slot, spec)
         patience = self._timeout if spec.script is None else LOAD_SECONDS
-        response = worker.ask(Request(spec, keep), patience)
+        response = worker.ask(Request(spec, keep), patience, session.answer)
         if response and response.outcome:
             if response.spent:
                 self._retire(slot)
@@ -121,8 +141,12 @@ class Pool:
         ending = Ending("crashed", f"its process ended with status {status}")
         if worker.timed_out:
             ending = Ending("hung", f"it made no call for {self._timeout:g} seconds")
+        if session.halt:
+            ending = Ending("broken", session.halt)
         # The books went with the worker. The same calls give the same books, harm included.
-        outcome = self._attempt(slot, replace(spec, script=calls, script_ending=ending), keep)
+        outcome = self._attempt(
+            slot, replace(spec, script=calls, script_ending=ending), keep, session
+        )
         if outcome.trace:
             outcome.trace.spec = spec
         return outcome

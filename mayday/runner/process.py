@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from msgspec import DecodeError, json
 
+from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
 from mayday.runner.wire import Request, Response, send
 
@@ -37,21 +38,26 @@ class WorkerProcess:
             start_new_session=True,
         )
 
-    def ask(self, request: Request, patience: float) -> Response | None:
+    def ask(self, request: Request, patience: float, model: Asker = no_model) -> Response | None:
         """None if the worker died, or made no call for `patience` seconds and was killed."""
         requests, responses = self._process.stdin, self._process.stdout
         if requests is None or responses is None:
             return None
         os.truncate(self._journal, 0)
-        self._watch = (patience, time.monotonic(), 0)
-        try:
-            send(requests, request)
-            return json.decode(responses.readline(), type=Response)
-        except (OSError, ValueError):
-            return None
-        finally:
-            with self._watching:
-                self._watch = None
+        message: object = request
+        while True:
+            self._watch = (patience, time.monotonic(), 0)
+            try:
+                send(requests, message)
+                response = json.decode(responses.readline(), type=Response)
+            except (OSError, ValueError):
+                return None
+            finally:  # the time that a model takes is not the agent's
+                with self._watching:
+                    self._watch = None
+            if response.question is None:
+                return response
+            message = model(response.question)
 
     def usable(self) -> bool:
         """False once it has ended, or was killed just as it answered."""

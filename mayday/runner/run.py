@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from mayday.agents import python
 from mayday.agents.edge import Edge, Stopped, Tools
+from mayday.agents.line import Asker, Line, Question, no_model
 from mayday.agents.parallel import Parallel
 from mayday.agents.program import Program
 from mayday.attack.instance import concrete, open_books, with_ids
@@ -17,6 +18,7 @@ from mayday.core.calls import Call, Move, Task
 from mayday.core.errors import InputError
 from mayday.core.offer import offered
 from mayday.core.seeds import derive
+from mayday.core.spend import MODEL
 from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.world import World
 from mayday.gateway.faults import fault_from
@@ -37,8 +39,10 @@ def load_world(target: str) -> World:
     return world
 
 
-def run(spec: RunSpec, journal: Callable[[Move], None] = lambda move: None) -> Trace:
-    """`journal` is told each call of the agent before it is made."""
+def run(
+    spec: RunSpec, journal: Callable[[Move], None] = lambda move: None, ask: Asker = no_model
+) -> Trace:
+    """`journal` is told each call of the agent before it is made. `ask` reaches its model."""
     world = load_world(spec.world)
     case = concrete(spec.attack, spec.seed, world)
     faults = [fault_from(fault) for fault in case.get("faults", [])]
@@ -56,7 +60,8 @@ def run(spec: RunSpec, journal: Callable[[Move], None] = lambda move: None) -> T
             edge.chain = Chain(layers, version.lookups, world.tool, instance.task)
             return edge.chain
 
-        failure = (_play if spec.script is not None else _live)(spec, edge, gateway, boot)
+        with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
+            failure = (_play if spec.script is not None else _live)(spec, edge, gateway, boot)
         ending = edge.ending or failure or Ending("finished")
         edge.close(failed=ending.kind in ("crashed", "hung", "over_budget"))
         gateway.settle()
@@ -118,5 +123,9 @@ def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]
     boot()
     for move in spec.script or ():
         with suppress(Restart, Stopped):
-            edge.ask_together((move,) if isinstance(move, Call) else move, edge.chain or boot())
+            chain = edge.chain or boot()
+            if move == Call(MODEL):
+                Line.current().exchange(Question(None))
+            else:
+                edge.ask_together((move,) if isinstance(move, Call) else move, chain)
     return spec.script_ending

@@ -4,6 +4,7 @@ from typing import IO, Literal
 
 from msgspec import Struct, json
 
+from mayday.agents.line import Question
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 
@@ -29,6 +30,8 @@ class Response(Struct, frozen=True):
     error: str = ""
     spent: bool = False
     """The agent left a thread or process behind, or closed a stream: replace this worker."""
+    question: Question | None = None
+    """The run goes on, and waits for an `Answer` from its model."""
 
 
 def send(pipe: IO[bytes], message: object) -> None:

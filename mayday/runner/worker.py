@@ -13,10 +13,13 @@ from typing import IO
 import psutil
 from msgspec import json
 
+from mayday.agents.line import Answer, Asker, Question
 from mayday.agents.python import agent_hash, load_agent
+from mayday.agents.relay import start_relay
 from mayday.core.errors import InputError
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
+from mayday.runner.switchboard import MODEL_AGENT
 from mayday.runner.wire import Outcome, Request, Response, send
 
 MAX_OUTPUT = 4000
@@ -44,7 +47,8 @@ class _Tail(io.RawIOBase):
 
 
 class _Worker:
-    def __init__(self, journal: IO[bytes]) -> None:
+    def __init__(self, journal: IO[bytes], ask: Asker) -> None:
+        self._ask = ask
         self._journal = journal
         self._folder = os.getcwd()
         self._spawned = False
@@ -81,6 +85,9 @@ class _Worker:
     def _load(self, request: Request) -> Response:
         try:
             load_world(request.spec.world)
+            # Before the agent is imported, which is when many make their client.
+            if request.spec.model and request.spec.agent != MODEL_AGENT:
+                start_relay(request.spec.model)
             if request.spec.agent:
                 load_agent(request.spec.agent)
         except InputError as error:
@@ -90,7 +97,7 @@ class _Worker:
 
     def _run(self, request: Request) -> Outcome:
         try:
-            trace = run(request.spec, lambda call: send(self._journal, call))
+            trace = run(request.spec, lambda call: send(self._journal, call), self._ask)
         except Exception as error:
             trace = unmade(request.spec, f"{type(error).__name__}: {error}")
         trace.output = self._tail.kept.decode(errors="replace")
@@ -141,11 +148,16 @@ def main(journal_path: str) -> None:
     _silence(0, 1, 2)
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+
+    def ask(question: Question) -> Answer:
+        send(responses, Response(question=question))
+        return json.decode(inbox.get(), type=Answer)
+
     with open(journal_path, "ab") as journal:
         if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
             own = (responses.fileno(), journal.fileno())
             os.register_at_fork(after_in_child=lambda: _silence(*own))
-        worker = _Worker(journal)
+        worker = _Worker(journal, ask)
         while True:
             send(responses, worker.answer(json.decode(inbox.get(), type=Request)))
 

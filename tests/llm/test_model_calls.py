@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -15,24 +15,12 @@ from mayday.llm.model import ATTEMPTS, OUTAGES_IN_A_ROW, Model
 from mayday.llm.names import model_name
 from mayday.llm.prices import given_prices
 from mayday.llm.trouble import Outage, OverBudget, Rejected
-from tests.llm.conftest import KEY
+from tests.llm.conftest import HAIKU, KEY
 from tests.llm.provider import Raw, Say, error, in_turn
 
-HAIKU = "anthropic:claude-haiku-4-5"
 ALL = pytest.mark.parametrize(
     "name", [HAIKU, "bedrock:us.anthropic.claude-haiku-4-5-20251001-v1:0", "openai:gpt-5"]
 )
-
-
-@pytest.fixture
-def connect(provider):
-    with ExitStack() as stack:
-
-        def connected(name=HAIKU, budget=None, **more):
-            model = Model(model_name(name, provider.url), Meter(budget or Budget()), **more)
-            return stack.enter_context(closing(model))
-
-        yield connected
 
 
 def hello(model, cache=False):

@@ -6,7 +6,7 @@ from itertools import permutations
 from msgspec import convert
 
 from mayday.core.calls import Row
-from mayday.gateway.faults import fields, reads, service, writes
+from mayday.gateway.faults import decisions, fields, reads, service, writes
 from mayday.gateway.faults.base import Fault
 
 KINDS: dict[str, type[Fault]] = {
@@ -39,6 +39,10 @@ KINDS: dict[str, type[Fault]] = {
     )
 }
 
+MODEL_KINDS: dict[str, type[Fault]] = {"replaced_decision": decisions.ReplacedDecision}
+"""These act on a model's choices, so they never fire on a scripted agent."""
+ALL_KINDS = KINDS | MODEL_KINDS
+
 UNSURVIVABLE_PAIRS = {
     ("idempotency_ignored", "duplicate_delivery"): "only a key can absorb a second delivery",
     ("idempotency_ignored", "partial_write"): "only a key can complete a partial write",
@@ -47,7 +51,7 @@ MAX_RESTARTS = 3
 
 
 def fault_from(data: Row) -> Fault:
-    return convert(data, KINDS[data["kind"]])
+    return convert(data, ALL_KINDS[data["kind"]])
 
 
 def unsurvivable(faults: Sequence[Fault]) -> tuple[int, str] | None:

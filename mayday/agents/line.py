@@ -1,0 +1,91 @@
+"""A run's line to its model. Each exchange becomes a step of the trace."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace as replace_choice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mayday.agents.edge import Edge, Stopped
+from mayday.core.calls import Call, Reply, Row
+from mayday.core.errors import InputError
+from mayday.core.trace import Step
+from mayday.gateway.gateway import Gateway
+from mayday.llm.dialects import DIALECTS
+from mayday.llm.names import model_name
+
+
+class Question(Struct, frozen=True):
+    body: Row | None
+    """None asks again for the next answer that this run was given, to rebuild a lost trace."""
+    cache: bool = False
+
+
+class Answer(Struct, frozen=True):
+    step: Step | None = None
+    """With secrets removed. None if there is no answer."""
+    reply: Reply = Reply()
+    halt: str = ""
+    """Why the run cannot go on, through no fault of the agent."""
+
+
+Asker = Callable[[Question], Answer]
+
+
+def no_model(question: Question) -> Answer:
+    return Answer(halt="no model is connected")
+
+
+class Line:
+    _open: "Line | None" = None
+
+    def __init__(self, model: str, edge: Edge, gateway: Gateway, ask: Asker) -> None:
+        self.dialect = DIALECTS[model_name(model).api]
+        self._edge, self._gateway, self._ask = edge, gateway, ask
+        self._lock = threading.Lock()
+
+    @classmethod
+    def current(cls) -> "Line":
+        """A worker makes one run at a time."""
+        if cls._open is None:
+            raise InputError("a model can be called only during a run, with --model")
+        return cls._open
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        Line._open = self
+        try:
+            yield
+        finally:
+            with self._lock:  # an exchange that is under way is paid for, so it is recorded
+                Line._open = None
+
+    def exchange(self, question: Question) -> Reply:
+        """Raises `Stopped` if the run is over, as it is after an outage."""
+        with self._lock:
+            if Line._open is not self or self._edge.ending:
+                raise Stopped
+            answer = self._ask(question)
+            if answer.step is None:
+                self._edge.cut_off(answer.halt)
+                raise Stopped
+            step, reply = answer.step, answer.reply
+            if reply.error is None:
+                step, reply = self._through_faults(step, reply)
+            self._edge.consulted(step)
+            return reply
+
+    def _through_faults(self, step: Step, reply: Reply) -> tuple[Step, Reply]:
+        assert step.told, "an answered step"
+        assert step.exchange, "of a model"
+        turn, told, exchange = self.dialect.turn(reply.value), step.told.value, step.exchange
+        for place, choice in enumerate(turn.choices if turn.stop == "done" else ()):
+            chosen = Call(choice.tool, choice.args or {})
+            if (call := self._gateway.decided(chosen)) != chosen:
+                other = replace_choice(choice, tool=call.tool, args=call.args)
+                reply = Reply(self.dialect.replaced(reply.value, place, other))
+                told = self.dialect.replaced(told, place, other)
+                exchange = replace(exchange, source="injected", original=step.told.value)
+        return replace(step, told=Reply(told), exchange=exchange), reply

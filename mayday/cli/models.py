@@ -1,0 +1,158 @@
+"""The options that name models and budgets, and what they connect."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from mayday.cli.choices import ChosenAgent, choose_agent
+from mayday.core.errors import InputError
+from mayday.core.world import World
+from mayday.llm.meter import Budget, Meter
+from mayday.llm.model import DEFAULT_CONCURRENCY, DEFAULT_MAX_TOKENS, Model
+from mayday.llm.names import ModelName, model_name
+from mayday.llm.prices import given_prices
+from mayday.runner.switchboard import MODEL_AGENT, UNOBSERVED, Switchboard
+
+Command = Callable[..., Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    model: str | None = None
+    base_url: str | None = None
+    analyzer_model: str | None = None
+    analyzer_base_url: str | None = None
+    price: tuple[str, ...] = ()
+    cost_per_run: float | None = None
+    budget_usd: float | None = None
+    budget_tokens: int | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    concurrency: int = DEFAULT_CONCURRENCY
+
+    def meter(self) -> Meter:
+        if not all(math.isfinite(usd or 0) for usd in (self.budget_usd, self.cost_per_run)):
+            raise InputError("--budget-usd and --cost-per-run take a number of dollars")
+        return Meter(Budget(self.budget_usd, self.budget_tokens))
+
+    def connected(self, name: ModelName, meter: Meter, others: tuple[str, ...] = ()) -> Model:
+        """`others` are further models that `--price` may name."""
+        named = [n for n in (str(name), self.model, self.analyzer_model, *others) if n]
+        price = given_prices(self.price, named).get(str(name))
+        return Model(name, meter, price, self.max_tokens, self.concurrency)
+
+    def analyzer(self, meter: Meter) -> Model | None:
+        """By default the agent's model. Another of the same provider shares its base URL."""
+        if not (given := self.analyzer_model or self.model):
+            return None
+        same = given.partition(":")[0] == (self.model or given).partition(":")[0]
+        url = self.analyzer_base_url or (self.base_url if same else None)
+        return self.connected(model_name(given, url), meter)
+
+
+MODEL_HELP = "anthropic:ID, bedrock:ID or openai:ID. With none, no model is called."
+_MODEL = click.option("--model", metavar="MODEL", help=MODEL_HELP)
+_ANALYZER = (
+    click.option(
+        "--analyzer-model",
+        metavar="MODEL",
+        help="Explains failures and proposes repairs; `none` for no model.  [default: --model]",
+    ),
+    click.option("--analyzer-base-url", metavar="URL", help="Where the analyzer is served."),
+)
+_REST = (
+    click.option("--base-url", metavar="URL", help="Where the model is served."),
+    click.option(
+        "--budget-usd",
+        type=click.FloatRange(0, min_open=True),
+        metavar="USD",
+        help="Never spend more than this.",
+    ),
+    click.option(
+        "--budget-tokens", type=click.IntRange(1), metavar="N", help="Or use more tokens."
+    ),
+    click.option(
+        "--price",
+        multiple=True,
+        metavar="[MODEL=]IN,OUT",
+        help="Dollars for a million tokens, where the listed price is missing or wrong.",
+    ),
+    click.option(
+        "--cost-per-run",
+        type=click.FloatRange(0),
+        metavar="USD",
+        help="What a run of your agent costs that MAYDAY cannot see.",
+    ),
+    click.option(
+        "--max-tokens",
+        type=click.IntRange(1, 1_000_000),
+        default=DEFAULT_MAX_TOKENS,
+        show_default=True,
+        metavar="N",
+        help="Of one reply.",
+    ),
+    click.option(
+        "--concurrency",
+        type=click.IntRange(1, 256),
+        default=DEFAULT_CONCURRENCY,
+        show_default=True,
+        metavar="N",
+        help="The most calls to one model at a time.",
+    ),
+)
+
+
+def model_options(analyzer: bool = False, model: bool = True) -> Callable[[Command], Command]:
+    """Adds the options, and hands them to the command as one argument, `models`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> Any:
+            names = [field.name for field in fields(ModelOptions) if field.name in given]
+            models = ModelOptions(**{name: given.pop(name) for name in names})
+            if model and models.base_url and not (models.model or models.analyzer_model):
+                raise InputError("--base-url says where a model is served; name it with --model")
+            return command(**given, models=models)
+
+        result: Command = gathered
+        for option in reversed([*[_MODEL] * model, *_ANALYZER * analyzer, *_REST]):
+            result = option(result)
+        return result
+
+    return decorate
+
+
+def choose_with_model(given: str | None, world: World, model: str | None) -> ChosenAgent:
+    """With a model, the world's first agent is the general tool-calling loop."""
+    if model is None:
+        return choose_agent(given, world)
+    first = next(iter(world.agents), "model")
+    if (given or first) == first and (not world.agents or world.agents[first].label == "scripted"):
+        return ChosenAgent(MODEL_AGENT, first, f"model {model_name(model)}")
+    who = choose_agent(given, world)
+    if who.label == "scripted":
+        raise InputError(f"{who.name} is scripted and calls no model; --model is for {first}")
+    return ChosenAgent(who.target, who.name, f"{who.label}, model {model_name(model)}")
+
+
+def switchboard(
+    who: ChosenAgent, models: ModelOptions, analyzes: bool = False, meter: Meter | None = None
+) -> Switchboard:
+    """For `Pool`, which then names the model in each of this agent's runs."""
+    meter, is_own = meter or models.meter(), who.target != MODEL_AGENT and who.label != "scripted"
+    name = model_name(models.model, models.base_url) if models.model else None
+    if is_own and meter.budget and name is None and models.cost_per_run is None:
+        raise InputError(UNOBSERVED)
+    if models.cost_per_run is not None and not is_own:
+        raise InputError("--cost-per-run is for your own agent; a bundled one is metered or free")
+    return Switchboard(
+        who.target,
+        models.connected(name, meter) if name and who.label != "scripted" else None,
+        meter,
+        analyzer=models.analyzer(meter) if analyzes and models.analyzer_model != "none" else None,
+        is_own=is_own,
+        cost_per_run=models.cost_per_run,
+    )

@@ -1,0 +1,55 @@
+"""How reliably an agent that varies passes: pass^k, and what no failure at all does show."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil, comb
+
+from msgspec import Struct
+from rich.console import RenderableType
+
+from mayday.core.verdict import Result
+from mayday.report.rates import passes
+from mayday.report.runs import Run
+from mayday.report.text import count, line
+
+
+class Reliability(Struct, frozen=True):
+    runs: int
+    """Those that are independent, because they share no model's reply with an earlier one."""
+    pass_k: dict[int, float]
+    """By k, the chance that k trials of one instance all pass, as a mean over the instances."""
+    failure_bound: float | None
+    """Where every run passed: the 95% upper bound on the share of such runs that fail."""
+
+
+def reliability(instances: Sequence[Sequence[Result]]) -> Reliability:
+    """From the trials of each instance. An inconclusive trial is no pass."""
+    counts = [(passes(trials), len(trials)) for trials in instances]
+    most = min((n for _, n in counts), default=0)
+    runs = sum(not (r.spend and r.spend.reused) for trials in instances for r in trials)
+    pass_k = {
+        k: round(sum(comb(good, k) / comb(n, k) for good, n in counts) / len(counts), 4)
+        for k in range(1, most + 1)
+    }
+    spotless = runs and all(good == n for good, n in counts)
+    return Reliability(runs, pass_k, round(1 - 0.05 ** (1 / runs), 6) if spotless else None)
+
+
+def reliability_of(runs: Iterable[Run]) -> Reliability:
+    instances: dict[tuple[str, int], list[Result]] = {}
+    for run in runs:
+        instances.setdefault((run.spec.attack["id"], run.spec.seed), []).append(run.result)
+    return reliability(list(instances.values()))
+
+
+def reliability_lines(told: Reliability, indent: int = 0) -> Iterator[RenderableType]:
+    if (most := len(told.pass_k)) > 1:
+        shown = sorted({1, (most + 1) // 2, most})
+        shares = ", ".join(f"pass^{k} {int(told.pass_k[k] * 100 + 1e-9)}%" for k in shown)
+        yield line(f"{shares}: the chance that so many trials in a row all pass", indent=indent)
+    if told.failure_bound is not None:
+        bound = ceil(told.failure_bound * 1000) / 10
+        yield line(
+            f"No failure in {count(told.runs, 'independent run')}: on these instances, "
+            f"at most {bound:g}% of runs fail (95% confidence).",
+            indent=indent,
+        )

@@ -1,0 +1,34 @@
+"""What was spent on models, in words."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+
+from mayday.core.spend import Spend
+from mayday.report.text import count, line
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return f"${usd:,.2f}" if usd >= 1 or not usd else f"${max(usd, 0.0001):.4f}"
+
+
+def spending(spend: Spend | None) -> Iterator[RenderableType]:
+    """Nothing for a scripted agent."""
+    if spend is None or spend == Spend():
+        return
+    if spend.calls or spend.reused or spend.unconfirmed:
+        reused = f" and {spend.reused:,} recorded" if spend.reused else ""
+        used = (
+            f"; {spend.input_tokens:,} tokens in ({spend.cache_read_tokens:,} cached), "
+            f"{spend.output_tokens:,} out; {spend.latency_ms / spend.calls / 1000:.2f} s a call"
+            if spend.calls
+            else ""
+        )
+        yield line(f"Model calls: {spend.calls:,} live{reused}{used}; cost {dollars(spend.usd)}")
+    if spend.unconfirmed:
+        yield line(f"{count(spend.unconfirmed, 'call')} gave no count, and counted at the worst.")
+    if spend.unobserved_runs:
+        cost = "its cost is unknown" if spend.usd is None else f"{dollars(spend.usd)} was counted"
+        yield line(f"Model use unobserved in {count(spend.unobserved_runs, 'run')}: {cost}.", "dim")

@@ -1,0 +1,219 @@
+"""Answers the runs' model calls, in the pool's process: from a recording, or else from the model.
+
+The key, the meter and the recorded replies are here, so one budget covers every worker.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, MutableMapping
+from weakref import WeakValueDictionary
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mayday.agents.line import Answer, Question
+from mayday.core.calls import Call, Reply, Row
+from mayday.core.errors import InputError, Paused
+from mayday.core.secrets import Secrets
+from mayday.core.seeds import content_hash
+from mayday.core.spend import MODEL, Exchange, Spend
+from mayday.core.trace import RunSpec, Step, Trace
+from mayday.llm.meter import Budget, Meter
+from mayday.llm.model import Model
+from mayday.llm.trouble import Outage, Rejected
+
+MODEL_AGENT = "mayday.agents.model:agent"
+_TOO_LONG = ("prompt is too long", "input is too long", "context")
+
+
+class Recorded(Struct, frozen=True):
+    """A model's answer, and what it cost when it was given."""
+
+    reply: Reply
+    spend: Spend
+
+
+class Switchboard:
+    def __init__(
+        self,
+        agent: str = "",
+        model: Model | None = None,
+        meter: Meter | None = None,
+        *,
+        analyzer: Model | None = None,
+        is_own: bool = False,
+        cost_per_run: float | None = None,
+    ) -> None:
+        """`agent` is the one whose runs may cost something. `is_own` says that it is a user's."""
+        self.agent, self.model, self.is_own, self.cost_per_run = agent, model, is_own, cost_per_run
+        self.meter = model.meter if model else meter or Meter(Budget())
+        self.analyzer = analyzer
+        self.name = str(model.name) if model else ""
+        self.answers: MutableMapping[str, Recorded] = {}
+        """By `Exchange.key`. Runs that share a prefix find each other's replies here."""
+        self.on_answer: Callable[[str, Recorded], None] = lambda key, recorded: None
+        """Told each live answer, with secrets removed, before the agent hears it."""
+        self.stop: InputError | Paused | None = None
+        """While this is set, no run of the agent begins."""
+        self.in_order: list[Reply] = []
+        """With no model: the replies to give, by their place, to requests that have changed."""
+        self.observed = False
+        self._whole_runs, self._whole_cost = 0, Spend()
+        self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def recall(self, trace: Trace) -> list[Reply]:
+        """Take in the answers of a stored run, and give them in their order."""
+        self.name = self.name or trace.spec.model
+        replies = []
+        for step in trace.steps:
+            if step.exchange and step.told:
+                replies.append(
+                    Reply(step.exchange.original) if step.exchange.original else step.told
+                )
+                if not step.exchange.drifted:
+                    self.answers[step.exchange.key] = Recorded(replies[-1], step.exchange.spend)
+        return replies
+
+    def stamped(self, spec: RunSpec) -> RunSpec:
+        return replace(spec, model=self.name) if self.name and self.covers(spec) else spec
+
+    def covers(self, spec: RunSpec) -> bool:
+        return spec.agent == self.agent and spec.script is None
+
+    def typical_run(self) -> Spend | None:
+        """The mean cost of a run that reuses nothing. None until one has been made."""
+        with self._lock:
+            return self._whole_cost.times(1 / self._whole_runs) if self._whole_runs else None
+
+    def close(self) -> None:
+        for model in filter(None, (self.model, self.analyzer)):
+            model.close()
+
+    def halt(self, error: InputError | Paused) -> None:
+        with self._lock:
+            if not isinstance(self.stop, InputError):
+                self.stop = error
+
+    def count(self, whole: Spend) -> None:
+        with self._lock:
+            self._whole_runs += 1
+            self._whole_cost += whole
+
+    def asking(self, key: str) -> threading.Lock:
+        """Held while a key is looked up, so that runs side by side get one answer and pay once."""
+        with self._lock:
+            return self._asking.setdefault(key, threading.Lock())
+
+
+class Session:
+    """One run's model calls."""
+
+    def __init__(self, board: Switchboard, spec: RunSpec) -> None:
+        self.spec = board.stamped(spec)
+        self.halt = ""
+        """Why the run was not made, or was cut off."""
+        self._board, self._covered = board, board.covers(spec)
+        self._given: list[Answer] = []
+        self._given_again = 0
+        self._whole = Spend()
+        self._times: Counter[str] = Counter()
+        self._last: Row = {"messages": []}
+        self._last_clean: Row = {"messages": []}
+        self._secrets: Secrets | None = None
+
+    def begin(self) -> bool:
+        """Whether the run may be made."""
+        board = self._board
+        if self._covered and board.cost_per_run and not board.stop:
+            self._whole = Spend(usd=board.cost_per_run)
+            try:
+                with board.meter.reserved(self._whole):
+                    pass
+            except Paused as error:
+                board.halt(error)
+        if self._covered and board.stop:
+            self.halt = str(board.stop)
+        return not self.halt
+
+    def end(self, acted: bool) -> None:
+        board = self._board
+        if not self._covered or self.halt:
+            return
+        board.count(self._whole)
+        if board.is_own and not board.observed and acted:
+            unknown = board.cost_per_run is None
+            board.meter.add(Spend(unobserved_runs=1, usd=None if unknown else 0.0))
+            if unknown and board.meter.budget:
+                board.halt(InputError(UNOBSERVED))
+
+    def answer(self, question: Question) -> Answer:
+        if question.body is None:
+            self._given_again += 1
+            return (self._given[self._given_again - 1 :] or [Answer(halt="its record ends")])[0]
+        self._board.observed = True
+        try:
+            self._given.append(self._answered(question.body, question.cache))
+            return self._given[-1]
+        except (InputError, Paused) as error:
+            self._board.halt(error)
+            self.halt = str(error)
+        except Outage as error:
+            self.halt = str(error)
+        return Answer(halt=self.halt)
+
+    def _answered(self, body: Row, cache: bool) -> Answer:
+        board, spec = self._board, self.spec
+        secrets = self._secrets = self._secrets or Secrets()
+        asked = self._new_part({k: v for k, v in body.items() if k != "model"}, secrets)
+        request = content_hash(self._last_clean)
+        self._times[request] += 1
+        key = content_hash(spec.model, spec.seed, spec.trial, request, self._times[request])[:32]
+        exchange = Exchange(source="recorded", key=key, spend=Spend(reused=1))
+        with board.asking(key):
+            recorded = board.answers.get(key)
+            if recorded is None and board.model:
+                recorded = self._live(board.model, body, cache)
+                exchange = Exchange(source="live", key=key, spend=recorded.spend)
+                board.answers[key] = recorded
+            elif recorded is None:
+                if len(self._given) >= len(board.in_order):
+                    raise Outage("the recording has no reply to this request; pass --model")
+                recorded = Recorded(board.in_order[len(self._given)], Spend())
+                exchange = replace(exchange, drifted=True)
+            told = replace(recorded.reply, value=secrets.scrub(recorded.reply.value))
+            if exchange.source == "live":
+                board.on_answer(key, Recorded(told, recorded.spend))
+            else:
+                board.meter.add(exchange.spend)
+        self._whole += recorded.spend
+        return Answer(Step(Call(MODEL, asked), told, exchange=exchange), recorded.reply)
+
+    def _live(self, model: Model, body: Row, cache: bool) -> Recorded:
+        try:
+            reply, spend = model.ask(body, cache)
+        except Rejected as error:
+            # The bundled loop answers for a conversation that grew too long, and for no more.
+            overflowed = self._given and any(word in str(error).lower() for word in _TOO_LONG)
+            if not (self._board.is_own or overflowed):
+                raise Outage(str(error)) from None
+            return Recorded(Reply.failed("invalid", str(error)), Spend())
+        return Recorded(Reply(reply), spend)
+
+    def _new_part(self, body: Row, secrets: Secrets) -> Row:
+        """What differs from the last request. `kept` is how many of its messages stay."""
+        last, clean, messages = self._last, self._last_clean, body["messages"]
+        pairs = zip(messages, last["messages"], strict=False)
+        kept = next((n for n, (a, b) in enumerate(pairs) if a != b), None)
+        kept = min(len(messages), len(last["messages"])) if kept is None else kept
+        changed = {k: body.get(k) for k in {**last, **body} if body.get(k) != last.get(k)}
+        new: Row = secrets.scrub({**changed, "messages": messages[kept:]})
+        whole = {**clean, **new, "messages": clean["messages"][:kept] + new["messages"]}
+        self._last, self._last_clean = body, {k: v for k, v in whole.items() if v is not None}
+        return {"kept": kept, **new}
+
+
+UNOBSERVED = (
+    "this agent's model calls are unobserved, so no budget could be kept; name a --model and let "
+    "the agent use mayday.metered_client() or the base URL that it is given, or pass --cost-per-run"
+)
