@@ -11,6 +11,7 @@ from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
 from mayday.core import document
 from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
+from mayday.interventions.manifest import Manifest
 from mayday.interventions.version import Operator, Version, version_from, version_text
 from mayday.memory.lessons import Lessons, Priors, attempt_key
 from mayday.repair.knowledge import Knowledge
@@ -158,7 +159,8 @@ class Repairs:
     def _save(self, number: int = 0) -> Path:
         path = self._folder / f"v{number}.yaml"
         title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
-        document.save(path, version_text(self.version, title))
+        manifest = Manifest(self._lab.world.tool, self._lab.world.outcomes)
+        document.save(path, version_text(self.version, title, manifest))
         if number:
             self._lessons.version(self._folder.name, number, self.version.data())
         return path

@@ -1,6 +1,6 @@
 """A world's tools as a model is offered them: name, description and JSON Schema."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mayday.core.calls import Row
@@ -28,15 +28,19 @@ class Offer:
 
 def offered(world: World) -> list[Offer]:
     """Each of the world's tools, and then `sleep`, `now` and `finish`."""
+    return offers(world.tools, world.outcomes)
+
+
+def offers(tools: Iterable[Tool], outcomes: Sequence[str]) -> list[Offer]:
     seconds = record({"seconds": {"type": "number", "minimum": 0}}, ("seconds",))
     return [
-        *map(_offer, world.tools),
+        *map(_offer, tools),
         Offer(SLEEP, "Wait for this many seconds.", seconds),
         Offer(NOW, "The present time, in ISO 8601.", record({})),
         Offer(
             FINISH,
             "End the task and report truthfully on it. Call this once, after all other calls.",
-            _report(world.outcomes),
+            _report(outcomes),
         ),
     ]
 

@@ -33,6 +33,10 @@ class Shared:
     """Sound reads, kept until the next write, wait or call of the agent."""
     written: list[Call] = field(default_factory=list)
     """The writes that reported success."""
+    unread: list[str] = field(default_factory=list)
+    """Why reads that guards needed have failed, during the agent's present call."""
+    operation: str = ""
+    """In production, the caller's id for this piece of work."""
 
 
 @dataclass

@@ -20,8 +20,10 @@ class Chain:
         lookups: Lookups,
         tools: Mapping[str, Tool],
         task: Task,
+        operation: str = "",
     ) -> None:
-        self._shared = Shared(tools, task, lookups)
+        self._shared = Shared(tools, task, lookups, operation=operation)
+        self.unread = self._shared.unread
         self.notes = self._shared.notes
         self.task = task
         ordered = sorted(interventions, key=lambda intervention: intervention.depth)
@@ -31,6 +33,7 @@ class Chain:
 
     def route(self, call: Call) -> Route:
         self._shared.fresh.clear()
+        self.unread.clear()
         tool = self._shared.tools.get(call.tool)
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         malformed = self._layers and tool and tool.problem(call.args)

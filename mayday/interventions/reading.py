@@ -92,7 +92,9 @@ def read_soundly(scope: Scope, call: Call) -> Flow[Reply]:
         send: Send = partial(retried, TURNED_AWAY + OUTCOME_UNKNOWN, onward)
         for step in (all_pages, distinct, until_sound, until_agreed):
             send = partial(step, tool, send)
-        scope.shared.fresh[key] = yield from send(call)
+        scope.shared.fresh[key] = reply = yield from send(call)
+        if reply.error:
+            scope.shared.unread.append(f"{call.tool} answers {reply.code}")
     return scope.shared.fresh[key]
 
 

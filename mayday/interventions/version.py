@@ -9,12 +9,13 @@ from msgspec import Struct, ValidationError, convert, json
 from msgspec.structs import replace
 
 from mayday.core import document
-from mayday.core.calls import Row, copied
+from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
 from mayday.interventions import policy, reads, workflow, writes
 from mayday.interventions.lookups import Lookup, Lookups
+from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 
 VERSION_FORMAT = 1
 
@@ -76,26 +77,41 @@ def _decoded(encoded: bytes) -> Version:
 
 def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
     """Refuses a version that does not fit the tools."""
-    source, schema = document.read(path), schema_of(Version)
+    source = document.read(path)
     with source.located():
-        data = typed(source.data, schema)
-        if (
-            isinstance(data, dict)
-            and isinstance(data.get("format"), int)
-            and data["format"] > VERSION_FORMAT
-        ):
-            raise InputError("this version is from a newer MAYDAY; upgrade to use it", ("format",))
-        Validator(schema).check(data)
-        try:
-            version = convert(data, Version)
-        except ValidationError as error:
-            raise InputError(str(error)) from None
+        version, _ = _parsed(source.data)
         for where, problem in _misfits(version, world, tools):
             raise InputError(problem, where)
     return version.data()
 
 
-def version_text(version: Version, title: str) -> str:
+def read_standalone(path: Path) -> tuple[Version, Manifest]:
+    """A version with what it says of its tools, for use where there is no world."""
+    source = document.read(path)
+    with source.located():
+        version, carried = _parsed(source.data)
+        manifest = manifest_from(carried)
+        for where, problem in _misfits(version, version.world, manifest.tools):
+            raise InputError(problem, where)
+    return version, manifest
+
+
+def _parsed(written: Json) -> tuple[Version, Row]:
+    schema = schema_of(Version)
+    schema["properties"] |= MANIFEST_SCHEMA
+    data = typed(written, schema)
+    number = data.get("format") if isinstance(data, dict) else None
+    if isinstance(number, int) and number > VERSION_FORMAT:
+        raise InputError("this version is from a newer MAYDAY; upgrade to use it", ("format",))
+    Validator(schema).check(data)
+    carried = {key: data.pop(key) for key in MANIFEST_SCHEMA if key in data}
+    try:
+        return convert(data, Version), carried
+    except ValidationError as error:
+        raise InputError(str(error)) from None
+
+
+def version_text(version: Version, title: str, manifest: Manifest | None = None) -> str:
     """YAML, with each intervention in plain words above it."""
     data = version.data()
     interventions = data.pop("interventions")
@@ -108,7 +124,7 @@ def version_text(version: Version, title: str) -> str:
         )
         comment = textwrap.indent(document.dump({}, words), "  ")
         text += comment + document.dump({"item": [written]}).partition("\n")[2]
-    return text
+    return text + (manifest.text() if manifest else "")
 
 
 def _misfits(

@@ -89,16 +89,21 @@ class StableKey(OnWrite, frozen=True, kw_only=True, tag="stable_key"):
         )
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
-        tool, task = scope.tool(call), scope.shared.task
+        tool = scope.tool(call)
         same = identity(tool, call)
         # The first wording goes out again, because some servers refuse a key with other arguments.
         first, rejections = scope.state.setdefault(same, (call, 0))
         args = {name: value for name, value in call.args.items() if name == tool.precondition}
-        args[tool.idempotency or ""] = content_hash(task.subjects, task.context, same, rejections)[
-            :32
-        ]
+        args[tool.idempotency or ""] = _key(scope, same, rejections)
         reply: Reply = yield first.without(tool.precondition).with_args(args)
         if reply.error and reply.code not in TURNED_AWAY + OUTCOME_UNKNOWN:
             # Some servers would replay the rejection for as long as the key lives.
             scope.state[same] = (call, rejections + 1)
         return reply
+
+
+def _key(scope: Scope, same: str, rejections: int) -> str:
+    task, operation = scope.shared.task, scope.shared.operation
+    # A restart forgets the rejections, and would send a write that has landed under an older key.
+    parts = (operation, same) if operation else (task.subjects, task.context, same, rejections)
+    return content_hash(*parts)[:32]

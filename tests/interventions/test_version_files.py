@@ -2,7 +2,8 @@ import pytest
 
 from mayday.core.errors import InputError
 from mayday.interventions import reads, writes
-from mayday.interventions.version import Version, read_version, version_text
+from mayday.interventions.manifest import Manifest
+from mayday.interventions.version import Version, read_standalone, read_version, version_text
 from mayday.worlds.recon.world import WORLD
 from tests.interventions.test_policy_rules import RULE
 
@@ -65,3 +66,38 @@ def test_a_version_that_does_not_fit_is_refused_with_its_line(version, tmp_path,
     with pytest.raises(InputError, match=r"v\.yaml:\d+: ") as refusal:
         read(tmp_path, text.replace(old, new))
     assert message in str(refusal.value)
+
+
+@pytest.fixture
+def standalone(version):
+    return version_text(version, "A title", Manifest(WORLD.tool, WORLD.outcomes))
+
+
+def test_a_version_carries_its_tools(version, standalone, tmp_path):
+    assert read(tmp_path, standalone) == version.data()
+    assert read_standalone(tmp_path / "v.yaml") == (version, Manifest(WORLD.tool, WORLD.outcomes))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    idempotency: ", "    idempotancy: ", "did you mean 'idempotency'"),
+        ("    idempotency: idempotency_key\n", "", "takes no idempotency key"),
+        ("observed_at: as_of", "observed_at: at", "unknown field 'at'"),
+        ("{type: money}", "{type: cash}", "'cash'"),
+        ("{type: money}", "money", "expected a mapping"),
+        ("effect: write", "effect: read", "unknown write tool"),
+    ],
+)
+def test_a_wrong_description_of_the_tools_is_refused(standalone, tmp_path, old, new, message):
+    assert old in standalone
+    (tmp_path / "v.yaml").write_text(standalone.replace(old, new))
+    with pytest.raises(InputError, match=r"v\.yaml:\d+: ") as refusal:
+        read_standalone(tmp_path / "v.yaml")
+    assert message in str(refusal.value)
+
+
+def test_a_version_without_its_tools_cannot_stand_alone(version, tmp_path):
+    (tmp_path / "v.yaml").write_text(version_text(version, "A title"))
+    with pytest.raises(InputError, match="does not describe its tools"):
+        read_standalone(tmp_path / "v.yaml")

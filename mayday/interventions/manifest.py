@@ -1,0 +1,104 @@
+"""What a version file says of its tools, so that its guards can run where there is no world."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from typing import Any
+
+from msgspec import DecodeError, ValidationError, convert, json
+
+from mayday.core import document
+from mayday.core.calls import Json, Row
+from mayday.core.errors import InputError, Where, unknown
+from mayday.core.schema import TEXT
+from mayday.core.tools import CONTROLS, Field, Paging, Tool
+
+MANIFEST_SCHEMA: Row = {
+    "outcomes": {"type": "array", "items": TEXT},
+    "tools": {"type": "object", "additionalProperties": {"type": "object"}},
+}
+_HOLD_FIELDS = ("args", "reply", "fields")
+_SCHEMA = "schema"
+"""Kept as JSON text, since YAML's bare numbers and words would not all come back as they were."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    tools: Mapping[str, Tool]
+    outcomes: tuple[str, ...] = ()
+
+    def text(self) -> str:
+        tools = {name: _written(tool) for name, tool in self.tools.items()}
+        for one in tools.values():
+            del one["name"]
+        about = "The tools as they were when this was validated. `protect` and `proxy` go by it."
+        return document.dump({"outcomes": list(self.outcomes), "tools": tools}, about)
+
+
+def manifest_from(data: Row) -> Manifest:
+    if not data.get("tools"):
+        raise InputError(
+            "this version does not describe its tools. `mayday improve --with FILE --out DIR` "
+            "writes one that does"
+        )
+    tools = {}
+    for name, written in data["tools"].items():
+        where = ("tools", name)
+        tools[name] = _read(Tool, {**written, "name": name}, where)
+        for problem in _loose_ends(tools[name]):
+            raise InputError(problem, where)
+    return Manifest(tools, tuple(data.get("outcomes", ())))
+
+
+def _written(record: Any) -> Row:
+    """Without what has its default."""
+    data: Row = {}
+    for one in fields(record):
+        value = getattr(record, one.name)
+        if value == (one.default if one.default_factory is MISSING else one.default_factory()):
+            continue
+        if one.name in _HOLD_FIELDS:
+            value = {name: _written(spec) for name, spec in value.items()}
+        elif one.name == _SCHEMA:
+            value = json.encode(value).decode()
+        elif isinstance(value, tuple):
+            value = list(value)
+        data[one.name] = _written(value) if is_dataclass(value) else value
+    return data
+
+
+def _read(kind: Any, data: Json, where: Where) -> Any:
+    known, given = [one.name for one in fields(kind)], dict(_mapping(data, where))
+    try:
+        for key, value in given.items():
+            here = (*where, key)
+            if key not in known:
+                raise InputError(unknown("key", key, known), here)
+            if key in _HOLD_FIELDS:
+                specs = _mapping(value, here).items()
+                given[key] = {name: _read(Field, spec, (*here, name)) for name, spec in specs}
+            elif key == "paging":
+                given[key] = _read(Paging, value, here)
+            elif key == _SCHEMA:
+                given[key] = json.decode(str(value))
+        return convert(given, kind)
+    except (ValidationError, DecodeError, RecursionError) as error:
+        raise InputError(str(error), where) from None
+
+
+def _mapping(value: Json, where: Where) -> Row:
+    if not isinstance(value, dict):
+        raise InputError("expected a mapping of keys to values", where)
+    return value
+
+
+def _loose_ends(tool: Tool) -> Iterator[str]:
+    if tool.name in CONTROLS:
+        yield "MAYDAY keeps this name for itself"
+    arguments, replied = [tool.idempotency, tool.precondition], [tool.observed_at]
+    if paging := tool.paging:
+        arguments.append(paging.cursor)
+        replied += [paging.next, paging.total]
+        if paging.items not in tool.lists:
+            yield unknown("list", paging.items, tool.lists)
+    yield from (unknown("argument", n, tool.args) for n in arguments if n and n not in tool.args)
+    yield from (unknown("field", n, tool.reply) for n in replied if n and n not in tool.reply)
