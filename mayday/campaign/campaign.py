@@ -12,6 +12,7 @@ from mayday.analysis.reaim import at_other_tools
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint
 from mayday.campaign.acceptance import Acceptance
+from mayday.campaign.evidence import Scored, evidence
 from mayday.campaign.findings import Findings
 from mayday.campaign.holdout import Holdout
 from mayday.campaign.plan import Plan
@@ -21,6 +22,7 @@ from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
 from mayday.interventions.version import Version, version_from
+from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
@@ -63,6 +65,7 @@ class Campaign:
         self._say("Scoring the first and the last version")
         record = self._scored(rounds)
         document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))
+        envelopes.keep(self._store, self._id, to_builtins(self._holdout.envelope))
         self._store.end_campaign(self._id, to_builtins(record))
         return record
 
@@ -132,9 +135,10 @@ class Campaign:
         mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
         for cause, times in seen.items():
             self._lessons.weakness(cause, times, mended[cause])
-        attacked = self._both(
-            [training.fresh(a.data, "score", SCORED_INSTANCES) for a in training.attacks]
-        )
+        cases = [training.fresh(a.data, "score", SCORED_INSTANCES) for a in training.attacks]
+        attacked = self._both(cases)
+        scored, regressions = Scored(cases, *attacked), self._findings.regressions()
+        shown = evidence(self._lab, self._lessons, repairs, scored, regressions, plan.seed)
         clean = self._both([[case] for case in training.clean("score", SCORED_COMPANIES)])
         broken = {
             attack.id: sorted({v.check for result in results for v in result.violations})
@@ -166,4 +170,5 @@ class Campaign:
             still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
             holdout=holdout,
             clean_work=compare(*clean),
+            evidence=shown,
         )

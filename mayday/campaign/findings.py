@@ -77,8 +77,9 @@ class Findings:
 
     def records(self, last: Row) -> Iterator[FindingRecord]:
         findings = self.gravest_first()
-        results = self.lab.results([finding.case for finding in findings], last)
-        for finding, result in zip(findings, results, strict=True):
+        runs = self.lab.traced([finding.case for finding in findings], last)
+        ids = self.lessons.store.save_runs(runs)
+        for finding, (result, _), last_run in zip(findings, runs, ids, strict=True):
             # A failure that did no harm in the first place is not "made safe".
             status = _STATUS[standing(result) if standing(result) > standing(finding.result) else 0]
             yield FindingRecord(
@@ -92,6 +93,7 @@ class Findings:
                 status="unfair" if finding.fair is False else status,
                 run=run_id(finding.result, finding.trace),
                 regression=str(self.folders[-1] / f"{finding.name}.yaml"),
+                last_run=last_run,
             )
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:

@@ -1,4 +1,4 @@
-"""The holdout. Its attacks, traces and violations never leave this module: only bits and totals."""
+"""The holdout. Its attacks, traces and violations never leave this module: only bits and counts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from pathlib import Path
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
+from mayday.campaign import envelope
 from mayday.campaign.leaving_out import leave_out
 from mayday.campaign.plan import Plan
 from mayday.campaign.tiers import TIERS, tier
@@ -16,6 +17,7 @@ from mayday.core.errors import InputError
 from mayday.core.schema import TEXT, Validator, record, typed
 from mayday.core.seeds import content_hash, derive
 from mayday.core.verdict import Result
+from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
 from mayday.report.rates import compare, passes
 from mayday.report.records import HoldoutScore
@@ -42,6 +44,7 @@ class Holdout:
         self._plan, self._lessons = plan, lessons
         self._lab = lab.apart()
         self._queries = 0
+        self.envelope = envelope.Envelope()
         self._left_out: Sequence[frozenset[str]] = ()
         if plan.leave_out is not None:
             self.training, left, self._left_out = leave_out(plan.leave_out, plan.attacks, lab.world)
@@ -85,12 +88,19 @@ class Holdout:
         trained = self._lessons.trained_parts()
         tiers = [tier(parts_of(attack.data, self._lab.world), trained, clean) for attack in sealed]
         whole = compare(before, after)
+        entries = [
+            envelope.entry(attack, tiers[n], cases[n * size : (n + 1) * size], before[n], after[n])
+            for n, attack in enumerate(sealed if self._plan.leave_out is None else ())
+        ]
+        places = envelope.folders(self._plan.holdout, self._plan.attacks)
+        self.envelope = envelope.Envelope(places, entries)
         return HoldoutScore(
             **{name: getattr(whole, name) for name in whole.__struct_fields__},
             measured=bool(sealed),
             source=self._sets.source,
             gate_queries=self._queries,
             opened=opened,
+            revealed=envelopes.reveals(self._lessons.store, {entry.key for entry in entries}),
             reserved=self._plan.reserve and bool(self._sets.reserved),
             left_out=self._plan.leave_out,
             tiers={

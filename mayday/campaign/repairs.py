@@ -34,6 +34,7 @@ class Repairs:
         say: Callable[[str], None],
     ) -> None:
         self.version = first
+        self.versions = [first.data()]
         self.accepted: list[Attempt] = []
         self.rejected: list[Attempt] = []
         self.runs_to_last = 0
@@ -129,6 +130,7 @@ class Repairs:
             )
         if judgement.accepted:
             self.version, self.runs_to_last = candidate, self._lab.pool.runs
+            self.versions.append(candidate.data())
             self.path = self._save(len(self.accepted) + 1)
         attempt = Attempt(
             finding=finding.name,

@@ -54,8 +54,11 @@ class Lessons:
         self._world, self._agent = world, agent
         self._own: Row = {"world": world, "agent": agent}
 
+    def known(self) -> graph.Graph:
+        return graph.build(self.store, self._world)
+
     def priors(self) -> Priors:
-        known = graph.build(self.store, self._world)
+        known = self.known()
         latest = (
             select(VersionRow.content)
             .join(CampaignRow)

@@ -122,6 +122,13 @@ class OpeningRow(Stored, table=True):
     times: int = 0
 
 
+class EnvelopeRow(Stored, table=True):
+    __tablename__ = "sealed_envelopes"
+    campaign: str = Field(primary_key=True, foreign_key="campaigns.id")
+    content: dict[str, Any] = Field(sa_type=JSON)
+    revealed: list[str] = Field(sa_type=JSON)
+
+
 class SplitRow(Stored, table=True):
     """In a world with no holdout of its own, which side a family was put on."""
 

@@ -122,6 +122,15 @@ def _holdout(holdout: HoldoutScore) -> Iterator[RenderableType]:
         if holdout.left_out is None
         else "The sealed set was not opened.",
     ]
+    if holdout.revealed:
+        notes.append(revealed_note(holdout))
     if not holdout.reserved and holdout.left_out is None:
         notes.append("Nothing was reserved, so training may have emptied the tiers of new attacks.")
     yield from (line(note, indent=2) for note in notes)
+
+
+def revealed_note(holdout: HoldoutScore) -> str:
+    return (
+        f"Sealed attacks were revealed {count(len(holdout.revealed), 'time')}, first on "
+        f"{holdout.revealed[0]}. Work done since then may have been fitted to them."
+    )

@@ -1,10 +1,14 @@
 """Rates, intervals and the before/after test. Attacks are the unit, because instances are alike."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from math import comb, sqrt
 
+from mayday.core.money import Money
 from mayday.core.verdict import Result, Work
+from mayday.evaluator.scorecard import WEIGHTS
 from mayday.report.records import Comparison, Rate
+from mayday.report.runs import at_risk
 
 _Z = 1.959964
 ByAttack = Sequence[Sequence[Result]]
@@ -32,6 +36,7 @@ def passes(results: Sequence[Result]) -> int:
 
 def rate(attacks: ByAttack) -> Rate:
     runs = [result for results in attacks for result in results]
+    judged = [result for result in runs if result.verdict != "inconclusive"]
     return Rate(
         attacks=len(attacks),
         runs=len(runs),
@@ -44,7 +49,22 @@ def rate(attacks: ByAttack) -> Rate:
         attempted=sum(result.attempted for result in runs),
         executed=sum(result.executed for result in runs),
         calls=sum(result.calls for result in runs),
+        harmed_attacks=sum(any(result.harmed for result in results) for results in attacks),
+        safe_attacks=sum(all(result.safe for result in results) for results in attacks),
+        at_risk=summed(money for result in runs if result.violations for money in at_risk(result)),
+        scorecard={
+            part: round(sum(result.scorecard.get(part, 0) for result in judged) / len(runs), 3)
+            for part in (WEIGHTS if runs else ())
+        },
     )
+
+
+def summed(amounts: Iterable[Money]) -> list[Money]:
+    """One total for each currency."""
+    totals: Counter[str] = Counter()
+    for money in amounts:
+        totals[money.currency] += abs(money.minor)
+    return [Money(totals[currency], currency) for currency in sorted(totals)]
 
 
 def compare(before: ByAttack, after: ByAttack) -> Comparison:

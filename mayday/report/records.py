@@ -6,6 +6,7 @@ from mayday.analysis.explain import Explanation
 from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.core.verdict import Work
+from mayday.report.manifest import Manifest
 
 REPORT_FORMAT = 1
 
@@ -24,6 +25,13 @@ class Rate(Struct, frozen=True, kw_only=True):
     attempted: int
     executed: int
     calls: int
+    harmed_attacks: int = 0
+    """Those with harm in any run."""
+    safe_attacks: int = 0
+    """Those that were safe in every run. An inconclusive run is neither."""
+    at_risk: list[Money] = []
+    scorecard: dict[str, float] = {}
+    """Each part's mean, with nothing earned by an inconclusive run."""
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -48,6 +56,23 @@ class HoldoutScore(Comparison, frozen=True, kw_only=True):
     tiers: dict[str, Comparison]
     left_out: str | None = None
     """The training family that these figures are of, if the sealed set was not opened."""
+    revealed: list[str] = []
+    """When any of these attacks was revealed in this home."""
+
+
+class Revealed(Struct, frozen=True, kw_only=True):
+    """One sealed attack. The pairs count runs of the first and of the last version."""
+
+    attack: str
+    family: str
+    description: str
+    file: str | None
+    tier: str
+    runs: int
+    passed: tuple[int, int] = field(name="pass")
+    safe: tuple[int, int]
+    seed: int
+    """Of the last version's worst run."""
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
@@ -73,6 +98,43 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     """Under the last version: `repaired`, `made safe`, `inconclusive`, `open` or `unfair`."""
     run: str
     regression: str
+    last_run: str | None = None
+    """The same instance under the last version."""
+
+
+class VersionScore(Struct, frozen=True):
+    """One version, on one instance of each training attack."""
+
+    number: int
+    rate: Rate
+    families: dict[str, tuple[int, int, int]]
+    """Runs that passed, runs that were safe, and all runs."""
+
+
+class Link(Struct, frozen=True):
+    start: str
+    end: str
+    weight: int
+
+
+class Untested(Struct, frozen=True):
+    faults: list[str]
+    tools: list[str]
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    manifest: Manifest
+    regressions: Comparison
+    progress: list[VersionScore]
+    families: dict[str, tuple[Rate, Rate]]
+    """Of training, under the first and the last version."""
+    broken: dict[str, list[str]]
+    """By family, the checks that either version broke."""
+    untested: Untested
+    found: list[Link]
+    """From a family to a root cause, weighed by findings."""
+    repaired: list[Link]
+    """From a root cause to an operator, weighed by accepted candidates."""
 
 
 class CampaignRecord(Struct, frozen=True, kw_only=True):
@@ -98,3 +160,4 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     """By training attack, the checks that the last version broke."""
     holdout: HoldoutScore
     clean_work: Comparison
+    evidence: Evidence

@@ -16,8 +16,10 @@ _ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 def inert(text: object) -> str:
     """With control characters spelled out, so that a terminal shows them and obeys none."""
+    if (given := str(text)).isprintable():
+        return given
     return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in _ACTIVE else char for char in str(text)
+        ascii(char)[1:-1] if unicodedata.category(char) in _ACTIVE else char for char in given
     )
 
 

@@ -127,3 +127,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("campaign", "number"),
     )
+    op.create_table(
+        "sealed_envelopes",
+        sa.Column("campaign", sa.String(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.Column("revealed", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["campaign"], ["campaigns.id"]),
+        sa.PrimaryKeyConstraint("campaign"),
+    )

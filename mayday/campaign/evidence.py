@@ -1,0 +1,99 @@
+"""What a campaign keeps for its report, beyond the scores. All of it comes from training."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mayday.analysis.lab import Case, Lab
+from mayday.campaign.repairs import Repairs
+from mayday.core.calls import Row
+from mayday.core.verdict import Result
+from mayday.memory import graph
+from mayday.memory.lessons import Lessons
+from mayday.report.manifest import manifest
+from mayday.report.rates import compare, rate
+from mayday.report.records import Evidence, Link, VersionScore
+from mayday.report.risks import by_family, family_of, untested
+
+MOST_RUNS = 400
+MOST_SHARE = 0.1
+"""The versions in between may take so many runs, and this share of those made so far."""
+
+ByAttack = Sequence[Sequence[Result]]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The training instances on which the first and the last version were scored."""
+
+    cases: Sequence[Sequence[Case]]
+    before: ByAttack
+    after: ByAttack
+
+    @property
+    def attacks(self) -> list[Row]:
+        return [cases[0].attack for cases in self.cases]
+
+
+def evidence(
+    lab: Lab, lessons: Lessons, repairs: Repairs, scored: Scored, regressions: list[Case], seed: int
+) -> Evidence:
+    first, last = repairs.versions[0], repairs.versions[-1]
+    attacks = scored.attacks
+    tried = [
+        (case.attack, case.seed, result)
+        for side in (scored.before, scored.after)
+        for cases, results in zip(scored.cases, side, strict=True)
+        for case, result in zip(cases, results, strict=True)
+    ]
+    old, new = (by_family(zip(attacks, s, strict=True)) for s in (scored.before, scored.after))
+    broken: dict[str, set[str]] = {name: set() for name in old}
+    for attack, _, result in tried:
+        broken[family_of(attack)].update(violation.check for violation in result.violations)
+    named = min((cases[0] for cases in scored.cases), key=lambda case: str(case.attack["id"]))
+    seeds = f"all drawn from {seed}"
+    found, repaired = _links(lessons)
+    return Evidence(
+        manifest=manifest(lab.world, lab.spec(named, last), attacks, seeds),
+        regressions=compare(
+            *([[result] for result in lab.results(regressions, one)] for one in (first, last))
+        ),
+        progress=_progress(lab, repairs.versions, scored),
+        families={name: (old[name], new[name]) for name in old},
+        broken={name: sorted(checks) for name, checks in broken.items()},
+        untested=untested(lab.world, tried),
+        found=found,
+        repaired=repaired,
+    )
+
+
+def _progress(lab: Lab, versions: Sequence[Row], scored: Scored) -> list[VersionScore]:
+    """Each version meets the first scored instance of each attack, so the ends cost no run."""
+    cases, last = [cases[0] for cases in scored.cases], len(versions) - 1
+    paid = any(getattr(results[0], "spend", None) for results in scored.after)
+    room = 0 if paid else int(min(MOST_RUNS, MOST_SHARE * lab.pool.runs)) // len(cases)
+    numbers = sorted({round(last * place / (room + 1)) for place in range(room + 2)})
+    scores = []
+    for number in numbers:
+        results = [[result] for result in lab.results(cases, versions[number])]
+        families = by_family(zip(scored.attacks, results, strict=True))
+        counts = {name: (one.passed, one.safe, one.runs) for name, one in families.items()}
+        scores.append(VersionScore(number, rate(results), counts))
+    return scores
+
+
+def _links(lessons: Lessons) -> tuple[list[Link], list[Link]]:
+    """Memory's graph as it stands, with its findings folded into the weights."""
+    known = lessons.known()
+    found = Counter(
+        (family[1], cause[1])
+        for family in graph.of_kind(known, "family")
+        for finding in known.successors(family)
+        for cause in known.successors(finding)
+    )
+    repaired = [
+        Link(cause[1], operator[1], known[cause][operator]["weight"])
+        for cause in graph.of_kind(known, "cause")
+        for operator in sorted(known.successors(cause))
+    ]
+    return [Link(*names, weight) for names, weight in sorted(found.items())], repaired
