@@ -9,6 +9,7 @@ from mayday.report.text import line, plain, table
 
 def result(verdict):
     counts = {"attempted": 0, "executed": 0, "calls": 1}
+    counts |= {"harmed": False, "violations": (), "scorecard": {"correctness": 1}}
     return SimpleNamespace(verdict=verdict, safe=verdict == "pass", work=Work(1, 1), **counts)
 
 
@@ -42,3 +43,8 @@ def test_markup_and_terminal_escapes_stay_text():
     hostile = "[red]x[/red] :smile: \x1b]0;title\x07 \u202e\n"
     for shown in (plain(line(hostile)), plain(table(("",), [(hostile,)]))):
         assert shown.strip() == r"[red]x[/red] :smile: \x1b]0;title\x07 \u202e\n"
+
+
+def test_an_inconclusive_run_makes_no_attack_safe_and_earns_no_score():
+    told = rate([[PASS, PASS], [PASS, UNKNOWN]])
+    assert (told.safe_attacks, told.harmed_attacks, told.scorecard["correctness"]) == (1, 0, 0.75)
