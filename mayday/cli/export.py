@@ -53,7 +53,7 @@ def export(run: str, out: Path, calls: bool, force: bool, home: Path, as_json: b
     agents = choose_world(spec.world).world.agents
     world = next((n for n, target in BUNDLED.items() if target == spec.world), spec.world)
     data: Row = {"id": run_id, "test": str(path)}
-    if calls or not spec.agent:
+    if calls or spec.model or not spec.agent:
         text, told = _from_calls(trace, name, world, path.parent, data)
     else:
         agent = next((n for n, own in agents.items() if own.target == spec.agent), spec.agent)

@@ -128,7 +128,7 @@ class Gateway:
             and aim.fault.reaches(call, passage)
             and aim.count()
         ]
-        passage.waiting.sort(key=lambda aim: not aim.fault.outermost)
+        passage.waiting.sort(key=lambda aim: not aim.fault.on_batches)
         reply = Reply()
         try:
             reply = passage.execute(call)

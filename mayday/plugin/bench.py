@@ -75,14 +75,15 @@ class Bench:
             runs.append(Run(id_, spec, outcome.result))
         return runs
 
-    def fail(self, runs: Sequence[Run], *more: str) -> NoReturn:
+    def fail(self, runs: Sequence[Run], *more: str, whole: bool = True) -> NoReturn:
         """These runs are stored, for `mayday show`. Tests that pass leave nothing behind."""
         if made := [(run.result, self._traces[run.id]) for run in runs if run.id]:
             with bad_input_fails(), Store(self._home) as store:
                 store.save_runs(made)
         home = Path(os.path.relpath(self._home, self._start))
         flags = "" if os.environ.get("MAYDAY_HOME") else home_flag(home)
-        told = [text for run in runs[:_SHOWN_RUNS] for text in story(run, flags)]
+        stories = [story(run, flags) for run in runs[:_SHOWN_RUNS]]
+        told = [text for lines in stories for text in (lines if whole else lines[-1:])]
         if len(runs) > _SHOWN_RUNS:
             told.append(f"and {len(runs) - _SHOWN_RUNS} more")
         pytest.fail("\n".join([*map(inert, more), *told]), pytrace=False)

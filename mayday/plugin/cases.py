@@ -1,5 +1,6 @@
 """Runs the cases that `mayday export` writes."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -42,15 +43,17 @@ class Cases:
         if not same(before.result, check, subject):
             advice = "the world has changed, so export a new run"
             self._bench.fail([], f"the recorded calls no longer lead to {check}: {advice}")
+        # Its other violations are those of the calls that were cut, so they are not told.
+        fail = partial(self._bench.fail, [after], whole=False)
         if found := same(after.result, check, subject):
-            self._bench.fail([after], f"{check} is not stopped: {found[0].message}")
+            fail(f"{check} is not stopped: {found[0].message}")
         for new in after.result.violations:
             if new.harm and new.act and not same(before.result, new.check, new.subject):
-                self._bench.fail([after], f"{check} is stopped, but {new.check} is new")
+                fail(f"{check} is stopped, but {new.check} is new")
         if after.result.work.done < before.result.work.done:
-            self._bench.fail([after], f"{check} is stopped, but less of the work gets done")
+            fail(f"{check} is stopped, but less of the work gets done")
         if set(after.result.doubts) - set(before.result.doubts):
-            self._bench.fail([after], "the run is inconclusive")
+            fail("the run is inconclusive", *after.result.doubts)
 
     def _recorded(self, case: Row) -> RunSpec:
         if case.get("format", 1) != EXPORT_FORMAT:

@@ -32,3 +32,9 @@ def test_failure_of_careful_is_reported_even_when_it_is_the_agent_in_use(pool):
 def test_without_a_careful_agent_fairness_is_unproved_but_no_problem(pool):
     assert proof(pool, LOST_REPLY, world="NO_CAREFUL") == Fairness(False)
     assert proof(pool, LOST_REPLY, world="NO_CAREFUL", also="naive") == Fairness(False)
+
+
+def test_reordering_is_fair_where_it_fires_on_an_agent_with_parallel_calls(pool):
+    reorder = {"kind": "reordered_replies"}
+    assert proof(pool, reorder, also="is_async") == Fairness(True)
+    assert "parallel calls" in proof(pool, reorder).problem

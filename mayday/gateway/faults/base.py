@@ -73,8 +73,8 @@ class Fault(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=T
     on: ClassVar[Literal["write", "read", "any"]] = "any"
     damages: ClassVar[bool] = True
     """Whether it counts as a failure or a damaged reply."""
-    outermost: ClassVar[bool] = False
-    """Whether it acts before the other faults on a call, wherever the attack lists it."""
+    on_batches: ClassVar[bool] = False
+    """Whether it acts on parallel calls as a whole, and so before a call's other faults."""
 
     id: Annotated[str, about("A name for `after` to refer to.")] = ""
     tool: Annotated[ToolName, about("Only calls of this tool.")] = ""

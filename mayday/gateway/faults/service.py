@@ -62,7 +62,7 @@ class ReorderedReplies(Fault, frozen=True, kw_only=True, tag="reordered_replies"
     """The replies to parallel calls come back last first. A call made alone is not counted."""
 
     damages: ClassVar[bool] = False
-    outermost: ClassVar[bool] = True
+    on_batches: ClassVar[bool] = True
 
     def reaches(self, call: Call, backend: Backend) -> bool:
         return backend.batch is not None
