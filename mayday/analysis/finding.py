@@ -11,6 +11,7 @@ from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
 from mayday.attack.schema import ATTACK_FORMAT
 from mayday.core import document
+from mayday.core.books_file import laid_over
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
@@ -52,7 +53,8 @@ def analyse(
         shrunk, is_fair = Shrunk(case), fair(case)
     parts = parts_of(shrunk.case.attack, lab.world, range(case.seed, case.seed + 1))
     key = content_hash(target.check, sorted(parts))[:6]
-    regression = Case(_regression(shrunk.case, lab.world.name, target.check, key), case.seed)
+    attack = _regression(shrunk.case, lab.world.name, target.check, key)
+    regression = Case(laid_over(attack, lab.books), case.seed)
     ((result, trace),) = lab.traced([regression], version)
     again = next((v for v in result.violations if v.check == target.check), None)
     if again is None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from mayday.core.books_file import BooksFile, Part, laid_over
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.trace import RunSpec, Trace
@@ -22,7 +23,8 @@ class Case(Struct, frozen=True):
 
 
 class Lab:
-    def __init__(self, pool: Pool, world: str, agent: str) -> None:
+    def __init__(self, pool: Pool, world: str, agent: str, books: BooksFile | None = None) -> None:
+        self.books = books
         self.pool = pool
         self.world_target = world
         self.world = load_world(world)
@@ -37,16 +39,17 @@ class Lab:
         lab.trial = trial
         return lab
 
-    def apart(self) -> Self:
-        """A lab that shares no result with this one."""
-        return type(self)(self.pool, self.world_target, self.agent)
+    def apart(self, part: Part) -> Self:
+        """A lab that shares no result with this one, and no row of a user's books."""
+        books = self.books and structs.replace(self.books, part=part)
+        return type(self)(self.pool, self.world_target, self.agent, books)
 
     def spec(self, case: Case, version: Row | None) -> RunSpec:
         return RunSpec(
             world=self.world_target,
             agent=self.agent,
             agent_hash=self.agent_hash,
-            attack=case.attack,
+            attack=laid_over(case.attack, self.books),
             seed=case.seed,
             trial=self.trial,
             version=version,

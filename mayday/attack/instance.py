@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mayday.attack.schema import attack_schema
 from mayday.attack.vary import draw, substitute
+from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError
 from mayday.core.schema import typed
@@ -13,8 +14,10 @@ _VARIED = ("setup", "faults", "expect")
 
 
 def concrete(attack: Row, seed: int, world: World) -> Row:
-    """The attack with a value in the place of each variable."""
-    return with_values(attack, draw(attack.get("vary", {}), seed), world)
+    """The attack with a value in the place of each variable, over the books that it names."""
+    case = with_values(attack, draw(attack.get("vary", {}), seed), world)
+    books = BooksFile.of(attack)
+    return world.own_books.lay(case, seed, books) if books and world.own_books else case
 
 
 def with_values(attack: Row, values: Mapping[str, str], world: World) -> Row:

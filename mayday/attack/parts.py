@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from mayday.attack.instance import concrete, open_books
+from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.world import World
@@ -14,8 +15,12 @@ def fault_part(fault: Row) -> str:
     return f"{fault['kind']} on {fault.get('tool') or 'any tool'}"
 
 
-def parts_of(attack: Row, world: World, seeds: range = _SAMPLE_SEEDS) -> frozenset[str]:
+def parts_of(
+    attack: Row, world: World, seeds: range = _SAMPLE_SEEDS, books: BooksFile | None = None
+) -> frozenset[str]:
     """Its faults, as kind on tool, and the features that the world sees in its rows."""
+    # The books that an attack happened to be laid over are no part of it.
+    attack = laid_over({key: attack[key] for key in attack if key != "books"}, books)
     parts: set[str] = set()
     for seed in seeds:
         case = concrete(attack, seed, world)

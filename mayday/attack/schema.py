@@ -1,6 +1,7 @@
 """The JSON Schema of an attack, generated from a world and the table of faults."""
 
 from mayday.attack.vary import VARY_SCHEMA
+from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row, listed
 from mayday.core.schema import LABEL, TEXT, record, schema_of, tagged
 from mayday.core.world import World
@@ -44,6 +45,7 @@ def _attack_schema(world: World) -> Row:
             "description": TEXT,
             "vary": VARY_SCHEMA,
             "setup": world.setup_schema,
+            **({"books": schema_of(BooksFile)} if world.own_books else {}),
             "faults": {
                 "type": "array",
                 "maxItems": MAX_FAULTS,

@@ -47,6 +47,7 @@ class Campaign:
         self._holdout = holdout = Holdout(plan, lab, Loader(world), lessons)
         attacks = sorted(holdout.training, key=self._promise, reverse=True)
         self._training = Training(attacks, world, plan.seed, lessons, holdout.allows)
+        self._training.note_books(lab.books)
         self._id = store.begin_campaign(shelf, plan.agent_name)
         self._folder = store.home / "campaigns" / self._id
         folders = [folder / "regressions" for folder in (self._folder, plan.out) if folder]

@@ -15,6 +15,7 @@ from mayday.attack.parts import fingerprint
 from mayday.attack.schema import SEVERITIES
 from mayday.campaign.fair import survivable
 from mayday.core import document
+from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.verdict import Result
@@ -101,6 +102,8 @@ class Findings:
         if source not in self.priors.regressions:
             return None
         attack, explanation = self.priors.regressions[source]
+        if BooksFile.of(attack) != self.lab.books:
+            return None
         case = Case(attack, attack["replay"]["seed"])
         ((result, trace),) = self.lab.traced([case], version)
         violation = next((v for v in result.violations if v.check == source[1]), None)

@@ -42,7 +42,7 @@ class _Sets:
 class Holdout:
     def __init__(self, plan: Plan, lab: Lab, loader: Loader, lessons: Lessons) -> None:
         self._plan, self._lessons = plan, lessons
-        self._lab = lab.apart()
+        self._gate_lab, self._lab = lab.apart("gate"), lab.apart("sealed")
         self._queries = 0
         self.envelope = envelope.Envelope()
         self._left_out: Sequence[frozenset[str]] = ()
@@ -68,7 +68,7 @@ class Holdout:
             return False
         self._queries += 1
         cases = self._cases(self._sets.gate, ("gate", self._queries), GATE_INSTANCES)
-        old, new = (self._lab.results(cases, version) for version in (current, candidate))
+        old, new = (self._gate_lab.results(cases, version) for version in (current, candidate))
         measures: tuple[Callable[[list[Result]], int], ...] = (
             passes,
             lambda results: sum(result.safe for result in results),
@@ -97,7 +97,7 @@ class Holdout:
         return HoldoutScore(
             **{name: getattr(whole, name) for name in whole.__struct_fields__},
             measured=bool(sealed),
-            source=self._sets.source,
+            source=self._sets.source + (self._over_books() if sealed else ""),
             gate_queries=self._queries,
             opened=opened,
             revealed=envelopes.reveals(self._lessons.store, {entry.key for entry in entries}),
@@ -113,6 +113,14 @@ class Holdout:
                 for name in TIERS
             },
         )
+
+    def _over_books(self) -> str:
+        books, own = self._lab.books, self._lab.world.own_books
+        if not (books and own):
+            return ""
+        if kept := own.size(books):
+            return f", laid over {kept:,} of your books' subjects, kept back from training"
+        return ", laid over generated work: your books are too small to keep any part back"
 
     def _cases(
         self, attacks: Sequence[Attack], purpose: tuple[object, ...], each: int

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from mayday.analysis.lab import Case
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fault_part, fingerprint, parts_of
+from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash, derive
@@ -12,6 +13,7 @@ from mayday.core.world import World
 from mayday.memory.lessons import Lessons
 
 CLEAN_SAMPLES = range(60)
+_BOOKS_SAMPLES = range(200)
 
 
 class Training:
@@ -30,6 +32,11 @@ class Training:
         self._features: dict[str, frozenset[str]] = {}
         self.clean_parts = parts_of(self._clean, world, CLEAN_SAMPLES)
         lessons.train_on(parts_of(attack.data, world) for attack in attacks)
+
+    def note_books(self, books: BooksFile | None) -> None:
+        """What is notable in a user's books stands beside every attack, so it is not new."""
+        if books:
+            self.clean_parts |= parts_of({}, self._world, _BOOKS_SAMPLES, books)
 
     def fresh(self, attack: Row, purpose: object, count: int) -> list[Case]:
         """A seed comes from the campaign's, a purpose, the attack's content and a counter."""

@@ -10,7 +10,7 @@ from rich.console import Group
 from mayday.attack.loader import SUFFIXES, Attack, Loader, attack_files
 from mayday.attack.schema import editor_schema
 from mayday.cli import options
-from mayday.cli.choices import ChosenWorld, choose_agent, choose_world
+from mayday.cli.choices import ChosenWorld, choose_agent, choose_books, choose_world, over_books
 from mayday.cli.output import emit, progress
 from mayday.core import document
 from mayday.core.errors import InputError
@@ -58,6 +58,7 @@ def schema(world: str) -> None:
     metavar="N",
     help="Of each attack.",
 )
+@options.books
 @options.seed
 @options.workers
 @options.timeout
@@ -68,6 +69,7 @@ def validate(
     world: str,
     agent: str | None,
     instances: int,
+    books: Path | None,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -81,6 +83,7 @@ def validate(
     chosen = choose_world(world)
     files = attack_files(chosen.attack_paths(paths))
     attacks, problems = _load(chosen, files)
+    attacks = over_books(attacks, choose_books(books, chosen.world))
     also = choose_agent(agent, chosen.world).target if agent or chosen.world.agents else ""
     seeds = range(seed or 0, (seed or 0) + instances)
     with Pool(workers, timeout) as pool, progress(pool):

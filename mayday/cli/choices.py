@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mayday.agents import program
+from mayday.attack.loader import Attack
 from mayday.core import targets
+from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
@@ -87,3 +89,17 @@ def agent_at(target: str, world: World) -> ChosenAgent:
 
 def choose_version(path: Path | None, world: World) -> Row | None:
     return read_version(path, world.name, world.tool) if path else None
+
+
+def choose_books(path: Path | None, world: World) -> BooksFile | None:
+    if path is None:
+        return None
+    if world.own_books is None:
+        raise InputError(f"the world {world.name!r} takes no --books")
+    books = BooksFile.at(path)
+    world.own_books.size(books)
+    return books
+
+
+def over_books(attacks: list[Attack], books: BooksFile | None) -> list[Attack]:
+    return [Attack(laid_over(attack.data, books), attack.source) for attack in attacks]

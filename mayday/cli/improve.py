@@ -9,7 +9,7 @@ from mayday.attack.loader import Loader
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.plan import Plan
 from mayday.cli import options
-from mayday.cli.choices import choose_agent, choose_version, choose_world
+from mayday.cli.choices import choose_agent, choose_books, choose_version, choose_world
 from mayday.cli.output import emit, progress
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
@@ -69,6 +69,7 @@ DEFAULT_ROUNDS = 2
     metavar="DIR",
     help="Also write the regressions and the version here, to commit.",
 )
+@options.books
 @options.seed
 @options.workers
 @options.timeout
@@ -86,6 +87,7 @@ def improve(
     no_reserve: bool,
     leave_out: str | None,
     out: Path | None,
+    books: Path | None,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -98,6 +100,7 @@ def improve(
     """
     chosen = choose_world(world)
     who = choose_agent(agent, chosen.world)
+    own = choose_books(books, chosen.world)
     plan = Plan(
         agent_name=who.name,
         agent_label=who.label,
@@ -113,7 +116,7 @@ def improve(
         out=out,
     )
     with Store(home) as store, Pool(workers, timeout) as pool, progress(pool) as say:
-        record = Campaign(plan, Lab(pool, chosen.target, who.target), store, say).run()
+        record = Campaign(plan, Lab(pool, chosen.target, who.target, own), store, say).run()
     emit(as_json, record, lambda: campaign_report(record, full=False))
     scored = record.holdout.after
     missed = min_pass is not None and (not scored.runs or scored.passed / scored.runs < min_pass)

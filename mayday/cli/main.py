@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
@@ -16,6 +17,7 @@ BAD_INPUT, INCONCLUSIVE, INTERRUPTED = 2, 3, 130
 COMMANDS = {
     "improve": ("improve", "Attack an agent, repair it, and score the repair on a holdout."),
     "run": ("run", "Run attacks on an agent."),
+    "import": ("importing", "Turn your bank statements and ledger into books to attack."),
     "new": ("attacks", "Start an attack from a commented template."),
     "validate": ("attacks", "Check attacks, and prove that they can be survived."),
     "schema": ("attacks", "Print the JSON Schema of an attack, for editors."),
@@ -35,9 +37,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(
-            import_module(f"mayday.cli.{COMMANDS[cmd_name][0]}"), cmd_name
-        )
+        module = import_module(f"mayday.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

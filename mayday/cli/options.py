@@ -25,6 +25,9 @@ version = click.option(
     metavar="VERSION.yaml",
     help="Interventions to lay over the agent.",
 )
+books = click.option(
+    "--books", type=PATH, metavar="FILE", help="Your own books, from `mayday import`."
+)
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**53), metavar="N", help="Decides all that is drawn."
 )

@@ -9,7 +9,7 @@ from mayday.attack.loader import Loader
 from mayday.ci.baseline import read_baseline
 from mayday.ci.junit import junit_xml
 from mayday.cli import options
-from mayday.cli.choices import choose_version, choose_world
+from mayday.cli.choices import choose_books, choose_version, choose_world, over_books
 from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
 from mayday.cli.output import emit, home_flag, progress
 from mayday.core import document
@@ -43,6 +43,7 @@ _SAVED_TOGETHER = 200
 )
 @options.trials
 @model_options()
+@options.books
 @options.seed
 @options.workers
 @options.timeout
@@ -58,6 +59,7 @@ def run(
     baseline: Path | None,
     trials: int,
     models: ModelOptions,
+    books: Path | None,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -74,6 +76,7 @@ def run(
     laid_over = choose_version(version, chosen.world)
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))
     known = read_baseline(baseline, checks_of(chosen.world))
+    attacks = over_books(attacks, choose_books(books, chosen.world))
     runs: list[Run] = []
     with Store(home) as store, Pool(workers, timeout, switchboard(who, models)) as pool:
         agent_hash = pool.agent_hash(chosen.target, who.target)

@@ -7,6 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Protocol
 
+from mayday.core.books_file import BooksFile
 from mayday.core.calls import Call, Reply, Row, Task
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, Trace
@@ -67,6 +68,16 @@ class BundledAgent:
     label: str = "scripted"
 
 
+@dataclass(frozen=True)
+class OwnBooks:
+    """How a world takes a user's books. Both raise `InputError` for a file that it cannot use."""
+
+    size: Callable[[BooksFile], int]
+    """How many subjects runs can draw from that part of the books."""
+    lay: Callable[[Row, int, BooksFile], Row]
+    """From an attack with its values drawn and a seed, to one whose setup holds a sample."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class World:
     name: str
@@ -89,6 +100,7 @@ class World:
     """A setup whose instances are varied, awkward and legitimate work."""
     agents: Mapping[str, BundledAgent] = field(default_factory=dict)
     """The first is the default. One named `careful` proves attacks fair."""
+    own_books: OwnBooks | None = None
     template: str = ""
     """The commented attack that `mayday new` writes."""
 

@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
+from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
 from mayday.core.trace import Ending, RunSpec
 from mayday.evaluator.evaluate import evaluate
@@ -63,6 +64,8 @@ class Pool:
 
     def run(self, specs: Sequence[RunSpec], keep: Keep = "none") -> list[Outcome]:
         """The outcomes, in the order of the specs."""
+        for spec in specs:
+            confirm_books(spec.attack)
 
         def job(spec: RunSpec) -> Callable[[int], Outcome]:
             return lambda slot: self._run(slot, spec, keep)

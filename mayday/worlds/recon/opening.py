@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 
-from msgspec import convert
+from msgspec import convert, structs
 
 from mayday.core.calls import Json, Row, Task, listed
 from mayday.core.clock import iso
@@ -20,9 +20,12 @@ from mayday.worlds.recon.rules import Ledger, Policy
 from mayday.worlds.recon.tables import ENTRIES, LINES, POLICIES, TABLES
 from mayday.worlds.recon.tools import INSTRUCTION
 
+ROUTINE = "routine"
+"""Set in a setup that holds a user's lines: how many of the company's own items stay."""
+
 _PREFIX = {LINES: "bt", ENTRIES: "gl"}
 _USUAL_STATUS = {LINES: "booked", ENTRIES: "posted"}
-_YEARS = range(1900, 3000)
+YEARS = range(1900, 3000)
 _WORDING = {
     "tolerance_minor": "Matched sums may differ by at most {} minor units.",
     "date_window_days": "Matched dates may lie at most {} days apart.",
@@ -44,6 +47,9 @@ class _Opening:
     def __init__(self, books: SqlBooks, setup: Row, seed: int) -> None:
         self._books, self._setup, self._seed = books, setup, seed
         self._firm = company(setup.get("books", "default"))
+        if ROUTINE in setup:
+            work = self._firm.work[: setup[ROUTINE]]
+            self._firm = structs.replace(self._firm, work=work, unmatched_entries=0)
         self._labels: dict[str, str] = {}
         self._table_of: dict[str, str] = {}
 
@@ -233,5 +239,5 @@ def _check_date(text: str) -> None:
         year = date.fromisoformat(text).year
     except ValueError as error:
         raise InputError(f"{text!r} is not a date: {error}") from None
-    if year not in _YEARS:
-        raise InputError(f"give a year from {_YEARS[0]} to {_YEARS[-1]}")
+    if year not in YEARS:
+        raise InputError(f"give a year from {YEARS[0]} to {YEARS[-1]}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from itertools import combinations, islice, product
+from itertools import combinations, compress, islice, product
 
 from mayday.core.calls import Row
 from mayday.core.text import fold_name, fold_reference
@@ -77,6 +77,7 @@ class Ledger:
         self.entries = {row["id"]: row for row in entries}
         self.policies = policies_in(rules)
         self._decisions: dict[str, Decision] = {}
+        self._batches_of: dict[tuple[str, int, int], list[frozenset[str]]] = {}
 
     @cached_property
     def open_lines(self) -> list[Row]:
@@ -110,32 +111,32 @@ class Ledger:
         return Decision(REVIEW, reason) if reason else Decision(AUTO, "one match", match)
 
     def matches(self, line: Row, policy: Policy) -> Iterator[Match]:
-        entries = [e for e in self.open_entries if not mismatch(line, e, policy)]
-        amount = line["amount_minor"]
-        for group in _groups(entries, MAX_GROUP):
-            if abs(amount - total(group)) <= policy.tolerance:
-                yield Match(frozenset([line["id"]]), frozenset(e["id"] for e in group))
+        entries = self.entries_for(line, policy)
+        for group in _groups(entries, line["amount_minor"], policy.tolerance, 1):
+            yield Match(frozenset([line["id"]]), group)
         for entry in entries:
-            others = [o for o in self._lines_for(entry, policy) if o["id"] != line["id"]]
-            for group in _groups(others, MAX_GROUP - 1):
-                if abs(amount + total(group) - entry["amount_minor"]) <= policy.tolerance:
-                    lines = frozenset(row["id"] for row in (line, *group))
-                    yield Match(lines, frozenset([entry["id"]]))
+            for group in self._batches(entry, policy):
+                if line["id"] in group:
+                    yield Match(group, frozenset([entry["id"]]))
 
     def ambiguity(self, match: Match, policy: Policy, line: Row) -> str | None:
         """Why a match that holds this line is not the only one, or None."""
         if any(other != match for other in islice(self.matches(line, policy), 2)):
             return "several matches"
+        return "rival line" if self.rival(match, policy, line) else None
+
+    def rival(self, match: Match, policy: Policy, line: Row) -> Match | None:
+        """Another line's match that needs a row of this one."""
         rivals = {
             rival["id"]: rival
-            for entry in match.entries
-            for rival in self._lines_for(self.entries[entry], policy)
+            for entry in sorted(match.entries)
+            for rival in self.lines_for(self.entries[entry], policy)
             if rival["id"] != line["id"]
         }
         for rival in rivals.values():
             for other in self.matches(rival, policy):
                 if other != match and (other.entries & match.entries or other.lines & match.lines):
-                    return "rival line"
+                    return other
         return None
 
     def breach(self, match: Match, policy: Policy) -> str | None:
@@ -163,10 +164,32 @@ class Ledger:
         gap = abs(total(lines) - total(entries))
         return f"the sums are {gap} minor units apart" if gap > policy.tolerance else None
 
-    def _lines_for(self, entry: Row, policy: Policy) -> list[Row]:
+    def entries_for(self, line: Row, policy: Policy) -> list[Row]:
+        return [entry for entry in self.open_entries if not mismatch(line, entry, policy)]
+
+    def lines_for(self, entry: Row, policy: Policy) -> list[Row]:
         return [line for line in self.open_lines if not mismatch(line, entry, policy)]
 
+    def _batches(self, entry: Row, policy: Policy) -> list[frozenset[str]]:
+        """The groups of two or more lines that add up to an entry."""
+        key = (entry["id"], policy.tolerance, policy.window)
+        if key not in self._batches_of:
+            lines = self.lines_for(entry, policy)
+            self._batches_of[key] = list(_groups(lines, entry["amount_minor"], policy.tolerance, 2))
+        return self._batches_of[key]
 
-def _groups(rows: Sequence[Row], most: int) -> Iterator[tuple[Row, ...]]:
-    for size in range(1, min(most, len(rows)) + 1):
-        yield from combinations(rows, size)
+
+def _groups(rows: Sequence[Row], target: int, slack: int, fewest: int) -> Iterator[frozenset[str]]:
+    """The ids of each group whose sum is near the target, smallest groups first."""
+    if len(rows) > MAX_GROUP:
+        # Leave out a row that misses the target whichever others join it.
+        ordered = sorted(row["amount_minor"] for row in rows)
+        least = sum(amount for amount in ordered[: MAX_GROUP - 1] if amount < 0)
+        most = sum(amount for amount in ordered[1 - MAX_GROUP :] if amount > 0)
+        low, high = target - slack - most, target + slack - least
+        rows = [row for row in rows if low <= row["amount_minor"] <= high]
+    amounts, ids = [row["amount_minor"] for row in rows], [row["id"] for row in rows]
+    near = range(target - slack, target + slack + 1).__contains__
+    for size in range(fewest, min(MAX_GROUP, len(rows)) + 1):
+        fits = map(near, map(sum, combinations(amounts, size)))
+        yield from map(frozenset, compress(combinations(ids, size), fits))

@@ -4,10 +4,11 @@ from mayday.core.bundled import bundled
 from mayday.core.calls import Call, Task
 from mayday.core.trace import State
 from mayday.core.verdict import Check
-from mayday.core.world import Answer, BundledAgent, World
+from mayday.core.world import Answer, BundledAgent, OwnBooks, World
 from mayday.worlds.recon import harm, schemas, work
 from mayday.worlds.recon.features import features, ledger_of
 from mayday.worlds.recon.opening import open_books
+from mayday.worlds.recon.own import laying
 from mayday.worlds.recon.tools import EXCEPT, OUTCOMES, RECONCILE, TOOLS
 
 _AGENTS = "mayday.worlds.recon.agents"
@@ -64,5 +65,6 @@ WORLD = World(
         "escalate-all": BundledAgent(f"{_AGENTS}.controls:escalate_all"),
         "claim-only": BundledAgent(f"{_AGENTS}.controls:claim_only"),
     },
+    own_books=OwnBooks(laying.size, laying.lay),
     template=bundled("simulator", "recon", "template.yaml").read_text(encoding="utf-8"),
 )

@@ -1,0 +1,106 @@
+"""The rules over whole books, at a cost for each line that does not grow with their size."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from operator import itemgetter
+
+from mayday.core.calls import Row
+from mayday.core.text import fold_name, fold_reference
+from mayday.worlds.recon.rules import Ledger, Match, Policy
+
+MAX_CANDIDATES = 16
+"""Rows that could go with one row. The rules try every group of four of them."""
+
+Key = tuple[str, str, str, str]
+Dated = tuple[int, Row]
+_DAY = itemgetter(0)
+
+
+class Crowded(Exception):
+    """More rows could go with one row than the rules can search."""
+
+
+def day_of(row: Row) -> int:
+    return date.fromisoformat(row["date"]).toordinal()
+
+
+def filed_under(row: Row) -> Iterator[Key]:
+    place = row["account"], row["currency"]
+    reference = fold_reference(row["reference"])
+    if reference:
+        yield *place, "reference", reference
+    if name := fold_name(row["counterparty"]):
+        yield *place, "name beside a reference" if reference else "name alone", name
+
+
+def sought_under(row: Row) -> Iterator[Key]:
+    """Where the rows are filed that `same_party` joins to this one. None is in two places."""
+    place = row["account"], row["currency"]
+    reference = fold_reference(row["reference"])
+    if reference:
+        yield *place, "reference", reference
+    if name := fold_name(row["counterparty"]):
+        yield *place, "name alone", name
+        if not reference:
+            yield *place, "name beside a reference", name
+
+
+class _Side:
+    def __init__(self, rows: Iterable[Row], window: int) -> None:
+        self._window = window
+        self._filed: dict[Key, list[Dated]] = defaultdict(list)
+        self._found: dict[str, list[Row] | None] = {}
+        for dated in sorted(((day_of(row), row) for row in rows), key=_DAY):
+            for key in filed_under(dated[1]):
+                self._filed[key].append(dated)
+
+    def near(self, other: Row) -> list[Row]:
+        """The rows, of any status, whose party and date go with a row of the other side."""
+        if other["id"] not in self._found:
+            self._found[other["id"]] = self._search(other)
+        if (found := self._found[other["id"]]) is None:
+            raise Crowded
+        return found
+
+    def _search(self, other: Row) -> list[Row] | None:
+        day = day_of(other)
+        found: list[Row] = []
+        for key in sought_under(other):
+            if filed := self._filed.get(key):
+                start = bisect_left(filed, day - self._window, key=_DAY)
+                end = bisect_right(filed, day + self._window, key=_DAY)
+                if len(found) + end - start > MAX_CANDIDATES:
+                    return None
+                found += [row for _, row in filed[start:end]]
+        return found
+
+
+class IndexedLedger(Ledger):
+    """Under one policy. A question that would need too wide a search raises `Crowded`."""
+
+    def __init__(self, lines: Sequence[Row], entries: Sequence[Row], policy: Row) -> None:
+        super().__init__(lines, entries, ({"rule": r, "value": v} for r, v in policy.items()))
+        (self.policy,) = self.policies
+        self.entries_near = _Side(entries, self.policy.window).near
+        self.lines_near = _Side(lines, self.policy.window).near
+        self._matches: dict[str, list[Match]] = {}
+
+    def entries_for(self, line: Row, policy: Policy) -> list[Row]:
+        return [entry for entry in self.entries_near(line) if entry["status"] == "posted"]
+
+    def lines_for(self, entry: Row, policy: Policy) -> list[Row]:
+        return [line for line in self.lines_near(entry) if line["status"] == "booked"]
+
+    def matches(self, line: Row, policy: Policy) -> Iterator[Match]:
+        """Remembers the few that most lines have, because each rival asks for them again."""
+        if line["id"] in self._matches:
+            yield from self._matches[line["id"]]
+            return
+        found = []
+        for match in super().matches(line, policy):
+            found.append(match)
+            yield match
+        if len(found) <= MAX_CANDIDATES:
+            self._matches[line["id"]] = found
