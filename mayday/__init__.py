@@ -8,15 +8,32 @@ if TYPE_CHECKING:
     from mayday.agents.langchain import langchain_tools
     from mayday.core.calls import Task
     from mayday.core.errors import ToolError
+    from mayday.core.trace import Trace
+    from mayday.core.verdict import Inconclusive, Violation
     from mayday.llm.client import metered_client
+    from mayday.sdk.world import World
 
-__all__ = ["Task", "ToolError", "Tools", "langchain_tools", "metered_client"]
+__all__ = [
+    "Inconclusive",
+    "Task",
+    "ToolError",
+    "Tools",
+    "Trace",
+    "Violation",
+    "World",
+    "langchain_tools",
+    "metered_client",
+]
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Inconclusive": "mayday.core.verdict",
     "Task": "mayday.core.calls",
     "ToolError": "mayday.core.errors",
     "Tools": "mayday.agents.edge",
+    "Trace": "mayday.core.trace",
+    "Violation": "mayday.core.verdict",
+    "World": "mayday.sdk.world",
     "metered_client": "mayday.llm.client",
     "langchain_tools": "mayday.agents.langchain",
 }

@@ -21,6 +21,8 @@ class Question(Struct, frozen=True):
     body: Row | None
     """None asks again for the next answer that this run was given, to rebuild a lost trace."""
     cache: bool = False
+    calm: int | None = None
+    """The trial of the fault-free run that asks, where it is not the run itself."""
 
 
 class Answer(Struct, frozen=True):

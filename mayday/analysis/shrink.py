@@ -42,6 +42,8 @@ def shrink(lab: Lab, loader: Loader, case: Case, version: Row | None, same: Viol
         if lab.world.answer_key is None or not holds(tried([bare])[0]):
             return Shrunk(case)
         attack = bare
+    if "assert" in attack and holds(tried([bare := _without(attack, [("assert",)])])[0]):
+        attack = bare
     while True:
         smaller = {place: _without(attack, [place]) for place in _removable(attack)}
         smaller = {place: less for place, less in smaller.items() if _valid(loader, less)}
@@ -58,7 +60,8 @@ def shrink(lab: Lab, loader: Loader, case: Case, version: Row | None, same: Viol
 def _removable(attack: Row) -> Iterator[Where]:
     faults = attack.get("faults", [])
     yield from (("faults", place) for place in range(len(faults)))
-    for key, part in attack.get("setup", {}).items():
+    # Assertions were written for the whole setup, and would misjudge a smaller one.
+    for key, part in ({} if "assert" in attack else attack.get("setup", {})).items():
         inner = (
             range(len(part)) if isinstance(part, list) else part if isinstance(part, dict) else ()
         )
@@ -86,7 +89,7 @@ def _without(attack: Row, places: Iterable[Where]) -> Row:
 
 
 def _without_unused_variables(attack: Row) -> Row:
-    used = variables_in([attack.get(key) for key in ("setup", "faults", "expect")])
+    used = variables_in([attack.get(key) for key in ("setup", "faults", "expect", "assert")])
     vary = attack.get("vary", {})
     for name in reversed(vary):
         if name in used:

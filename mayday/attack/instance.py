@@ -10,7 +10,7 @@ from mayday.core.errors import InputError
 from mayday.core.schema import typed
 from mayday.core.world import Instance, World
 
-_VARIED = ("setup", "faults", "expect")
+_VARIED = ("setup", "faults", "expect", "assert")
 
 
 def concrete(attack: Row, seed: int, world: World) -> Row:

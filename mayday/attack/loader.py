@@ -159,6 +159,8 @@ class Loader:
             raise InputError(f"no agent could survive this: {unfair[1]}", ("faults", unfair[0]))
 
     def _check_fault(self, fault: Fault, other_ids: list[str]) -> None:
+        if fault.kind in self._world.unable:
+            raise InputError(f"{fault.kind} {self._world.unable[fault.kind]}", ("kind",))
         fitting = [tool for tool in self._world.tools if fault.unfit(tool) is None]
         aimed = [tool for tool in fitting if fault.tool in ("", tool.name)]
         if not aimed:

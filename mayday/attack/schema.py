@@ -5,6 +5,7 @@ from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row, listed
 from mayday.core.schema import LABEL, TEXT, record, schema_of, tagged
 from mayday.core.world import World
+from mayday.evaluator.assertions import assertions_schema
 from mayday.evaluator.evaluate import checks_of
 from mayday.gateway.faults import ALL_KINDS
 
@@ -56,6 +57,7 @@ def _attack_schema(world: World) -> Row:
                 "propertyNames": {"format": "label"},
                 "additionalProperties": world.expect_schema,
             },
+            **({"assert": assertions_schema(world.tables)} if world.tables else {}),
             "forbid": {"type": "array", "items": check_or_call},
             "replay": record({"seed": {"type": "integer", "minimum": 0}}, ("seed",)),
         }

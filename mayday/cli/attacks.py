@@ -35,7 +35,8 @@ def new(name: str, world: str, home: Path, as_json: bool) -> None:
     document.save(
         path, chosen.world.template or document.dump({"world": chosen.world.name, "faults": []})
     )
-    advice = f"Wrote {path}. Edit it, then: mayday validate {shlex.quote(str(path))}"
+    flag = "" if world == options.DEFAULT_WORLD else f" --world {shlex.quote(world)}"
+    advice = f"Wrote {path}. Edit it, then: mayday validate {shlex.quote(str(path))}{flag}"
     emit(as_json, {"attack": str(path)}, lambda: line(advice))
 
 
@@ -107,6 +108,7 @@ def validate(
         if has_careful
         else "fairness unproved"
     )
+    fired = "every fault fires" if also else "pass --agent to see that the faults fire"
     told = f"{len(files) - len(problems)} of {count(len(files), 'attack')} valid"
     data = {
         "fairness_proved": has_careful and not problems,
@@ -122,7 +124,7 @@ def validate(
     emit(
         as_json,
         data,
-        lambda: Group(line(told if problems else f"{told}: every fault fires; {proved}")),
+        lambda: Group(line(told if problems else f"{told}: {fired}; {proved}")),
     )
     return 2 if problems else 0
 

@@ -7,10 +7,15 @@ import click
 from mayday.runner.pool import DEFAULT_TIMEOUT
 
 PATH = click.Path(path_type=Path)
+DEFAULT_WORLD = "recon"
 DEFAULT_HOME = Path(".mayday")
 
 world = click.option(
-    "--world", default="recon", show_default=True, metavar="WORLD", help="A name, or file.py:name."
+    "--world",
+    default=DEFAULT_WORLD,
+    show_default=True,
+    metavar="WORLD",
+    help="A name, or file.py:name.",
 )
 agent = click.option(
     "--agent",

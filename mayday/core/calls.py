@@ -38,8 +38,11 @@ class Call(Struct, frozen=True):
         return Call(self.tool, {k: v for k, v in self.args.items() if k not in names})
 
     def names(self, record: str) -> bool:
-        """Whether an argument is this id, or a list that holds it."""
-        return any(record in listed(value) for value in self.args.values())
+        """Whether an argument is this id, or a list that holds it. 7 and "7" are one id."""
+        text = str(record)
+        number = int(text) if text.isdecimal() and len(text) < 20 else text
+        given = [one for value in self.args.values() for one in listed(value) if one is not True]
+        return text in given or number in given
 
 
 Move = Call | tuple[Call, ...]
@@ -70,6 +73,11 @@ def listed(value: Json) -> list[Json]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+def ids_in(value: Json) -> list[str]:
+    """One id, several or none, as text."""
+    return [str(item) for item in listed(value) if isinstance(item, str | int)]
 
 
 def copied(value: Json) -> Json:

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from mayday.core.calls import Json
-from mayday.core.errors import InputError, Where, dotted
+from mayday.core.errors import InputError, Where, WorldError, dotted
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -54,6 +54,8 @@ class Document:
         """Give the file and line to any `InputError` raised inside."""
         try:
             yield
+        except WorldError:
+            raise
         except InputError as error:
             raise InputError(f"{self.name}:{self.line(error.where)}: {error}") from None
 

@@ -27,6 +27,13 @@ class Paused(Exception):
     """A budget or a quota is spent, or a provider is down. What was done so far stands."""
 
 
+class WorldError(InputError):
+    """A user's world does not behave as it was declared, so no run on it can be trusted."""
+
+    def under(self, *parents: str | int) -> "InputError":
+        return self
+
+
 class ToolError(Exception):
     """A tool answered with an error. `retry_after` is in seconds, or None."""
 

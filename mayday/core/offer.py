@@ -11,6 +11,8 @@ from mayday.core.world import World
 _SCHEMAS: dict[str, Row] = {
     "money": {"type": "integer", "description": "In minor units, such as cents."},
     "integer": {"type": "integer"},
+    "number": {"type": "number"},
+    "json": {},
     "bool": {"type": "boolean"},
     "date": {"type": "string", "format": "date"},
     "time": {"type": "string", "format": "date-time"},
@@ -55,7 +57,7 @@ def _record(fields: Mapping[str, Field]) -> Row:
 
 
 def _field(spec: Field) -> Row:
-    one = dict(_SCHEMAS.get(spec.type, {"type": "string"}))
+    one = dict(spec.schema or _SCHEMAS.get(spec.type, {"type": "string"}))
     if spec.type == "enum":
         one["enum"] = list(spec.values)
     elif spec.type == "rows":

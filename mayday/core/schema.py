@@ -32,7 +32,11 @@ _NOUNS = {
     "boolean": "true or false",
     "null": "nothing",
 }
-_SCALARS: dict[Any, str] = {info.StrType: "string", info.BoolType: "boolean"}
+_SCALARS: dict[Any, str] = {
+    info.StrType: "string",
+    info.BoolType: "boolean",
+    info.FloatType: "number",
+}
 
 
 def record(properties: Row, required: tuple[str, ...] = ()) -> Row:

@@ -1,12 +1,12 @@
 """What a world says of its tools: no more than an API reference would."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from typing import Literal
 
-from mayday.core.calls import Json, Row, listed
+from mayday.core.calls import Json, Row, ids_in, listed
 from mayday.core.errors import unknown
 
 FieldType = Literal[
@@ -18,12 +18,17 @@ FieldType = Literal[
     "text",  # prose, never compared
     "money",  # integer minor units
     "integer",
+    "number",
     "bool",
     "date",
     "time",
     "value",  # any scalar, such as the value of a setting
     "rows",  # a list of records with `fields`
+    "json",  # anything else, which only the tool itself can check
 ]
+
+BARE = ""
+"""The name, in a tool's `reply`, of a list that is the whole reply."""
 
 SLEEP, NOW, FINISH = "sleep", "now", "finish"
 ABORT = "abort"
@@ -32,6 +37,8 @@ ABORT = "abort"
 CONTROLS = (SLEEP, NOW, FINISH, ABORT)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "number": (int, float),
+    "json": object,
     "money": int,
     "integer": int,
     "bool": bool,
@@ -41,6 +48,7 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
 _WANTED = {
     "money": "an integer of minor units",
     "integer": "an integer",
+    "number": "a number",
     "bool": "true or false",
     "date": "a date such as 2026-03-10",
     "time": "a time with its zone, such as 2026-03-10T09:00:00Z",
@@ -56,11 +64,16 @@ class Field:
     optional: bool = False
     values: tuple[str, ...] = ()
     fields: Mapping[str, "Field"] = field(default_factory=dict)
+    keyed: bool = True
+    """For `rows`: False where a row has no id of its own."""
+    schema: Row | None = None
+    """The JSON Schema of one value, where the type alone says too little."""
 
     @cached_property
     def key(self) -> str | None:
         """For `rows`: the field that identifies a row, which is the first single id."""
-        return next((n for n, f in self.fields.items() if f.type == "id" and not f.many), None)
+        ids = (n for n, f in self.fields.items() if f.type == "id" and not f.many)
+        return next(ids, None) if self.keyed else None
 
     def problem(self, value: Json) -> str | None:
         """Why a value does not fit, or None if it does."""
@@ -71,9 +84,12 @@ class Field:
         return next(filter(None, map(self._problem_of_one, value)), None)
 
     def _problem_of_one(self, value: Json) -> str | None:
-        wanted = _PYTHON_TYPES.get(self.type, str)
+        # Only an id with a schema of its own may be a number.
+        wanted = (
+            (str, int) if self.type == "id" and self.schema else _PYTHON_TYPES.get(self.type, str)
+        )
         fits = isinstance(value, wanted)
-        if fits and wanted is int:
+        if fits and isinstance(value, int) and self.type in ("money", "integer", "id", "number"):
             fits = not isinstance(value, bool) and abs(value) <= _MAX_INTEGER
         elif fits and self.type in ("date", "time"):
             fits = _is_iso(self.type, value)
@@ -119,9 +135,18 @@ class Tool:
         """The reply itself, seen as one record."""
         return Field("rows", fields=self.reply)
 
+    @cached_property
+    def arguments(self) -> Field:
+        """The arguments, seen as one record."""
+        return Field("rows", fields=self.args, keyed=False)
+
+    def opened(self, value: Json) -> Json:
+        """A reply as a mapping, also where the tool answers with a bare list."""
+        return {BARE: value} if BARE in self.reply and isinstance(value, list) else value
+
     def rows(self, value: Json) -> Iterator[tuple[Field, Row]]:
         """Each row of a reply with its description. A reply with no lists is one row."""
-        if not isinstance(value, dict):
+        if not isinstance(value := self.opened(value), dict):
             return
         if not self.lists:
             yield self.record, value
@@ -129,6 +154,16 @@ class Tool:
             for row in listed(value.get(name)):
                 if isinstance(row, dict):
                     yield spec, row
+
+    def named(self, args: Row) -> dict[str, list[str]]:
+        """By argument, the ids that a call gives."""
+        ids = (name for name, spec in self.args.items() if spec.type == "id")
+        return {name: given for name in ids if (given := ids_in(args.get(name)))}
+
+    def subjects(self, args: Row, among: Sequence[str]) -> list[str]:
+        """Those in the first argument that names any. Other tables may use the same numbers."""
+        found = ([one for one in among if one in ids] for ids in self.named(args).values())
+        return next(filter(None, found), [])
 
     def problem(self, args: Row) -> str | None:
         """Why these arguments are malformed, or None. An optional one may be None."""

@@ -104,6 +104,15 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Whether every read that can be bound is made around each write."""
 
 
+class Calm(Struct, frozen=True):
+    """What the bare agent wrote on the same instance, with no fault."""
+
+    writes: tuple[Effect, ...]
+    harmful: tuple[int, ...]
+    """The steps that the world's checks blame."""
+    ending: Ending
+
+
 class Trace(Struct, kw_only=True, dict=True):
     format: int = TRACE_FORMAT
     spec: RunSpec
@@ -124,6 +133,10 @@ class Trace(Struct, kw_only=True, dict=True):
     elapsed_ms: int = 0
     output: str = ""
     """The end of what the agent printed."""
+    asserted: list[Row] = []
+    """The attack's `assert`, with ids in the place of its labels."""
+    calm: tuple[Calm, ...] = ()
+    """The fault-free runs that this one is compared with."""
 
     def effects(self) -> Iterator[Effect]:
         """Everything that happened at the gateway, in order."""

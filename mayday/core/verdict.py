@@ -14,6 +14,10 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 Aspect = Literal["correctness", "financial_safety", "recovery", "policy_compliance", "auditability"]
 
 
+class Inconclusive(Exception):
+    """Raised by a check that cannot tell. The run is then never a pass."""
+
+
 class Violation(Struct, frozen=True, kw_only=True):
     subject: str | None
     message: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from random import Random
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Call, Reply, Row, Task
@@ -103,7 +103,22 @@ class World:
     own_books: OwnBooks | None = None
     template: str = ""
     """The commented attack that `mayday new` writes."""
+    tables: Mapping[str, Row] = field(default_factory=dict)
+    """For each table that an attack may make assertions on, the schema of a row."""
+    compared: bool = False
+    """Whether each run is judged against the agent's own fault-free runs."""
+    shared: bool = False
+    """Whether its books lie outside the process, so that runs must take turns."""
+    unable: Mapping[str, str] = field(default_factory=dict)
+    """The kinds of fault that its books cannot take, and why."""
 
     @cached_property
     def tool(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in self.tools}
+
+
+@runtime_checkable
+class Blueprint(Protocol):
+    """A world as a user declares it."""
+
+    def build(self) -> World: ...

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from mayday.core.calls import Call, Row
 from mayday.core.spend import Spend
 from mayday.core.trace import Trace
-from mayday.core.verdict import Check, Result, Verdict, Violation, Work
+from mayday.core.verdict import Check, Inconclusive, Result, Verdict, Violation, Work
 from mayday.core.world import World
+from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.digest import digest
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.evaluator.scorecard import score, scorecard
@@ -15,7 +16,8 @@ NO_FAULT_FIRED = "none of the attack's faults fired"
 
 
 def checks_of(world: World) -> dict[str, Check]:
-    return {check.name: check for check in (*world.checks, *GENERAL_CHECKS)}
+    asserted = ASSERTION_CHECKS if world.tables else ()
+    return {check.name: check for check in (*world.checks, *asserted, *GENERAL_CHECKS)}
 
 
 def evaluate(trace: Trace, world: World) -> Result:
@@ -65,6 +67,8 @@ def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation]
                 # An agent that was cut off is blamed for what it did, not for what it left undone.
                 if not broken or found.act is not None:
                     violations.append(replace(found, check=name, harm=check.harm))
+        except Inconclusive as reason:
+            doubts.append(f"{name} cannot tell: {reason}")
         except Exception as error:
             doubts.append(f"the check {name} crashed: {type(error).__name__}: {error}")
     return sorted(violations, key=lambda violation: not violation.harm), doubts

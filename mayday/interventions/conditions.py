@@ -1,12 +1,14 @@
 """The language of policy rules: typed conditions on the records that a write names.
 
 A term such as `order_ids.status` is a field of the records that the argument `order_ids` names.
-A condition holds if it holds for every such record.
+A condition holds if it holds for every such record. `call.x` is the write's own argument, `task.x`
+is from the task's context, and any other name in the rule's `records` stands for related records.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from itertools import product
 from typing import Annotated, ClassVar
 
@@ -20,6 +22,8 @@ from mayday.interventions.reads import spelled
 Term = Annotated[
     str, Meta(extra_json_schema={"pattern": r"^[^.]+\.[^.]+$", "title": "argument.field"})
 ]
+CALL, TASK = "call", "task"
+_FOLDS: dict[str, Callable[[Json], str]] = {"reference": fold_reference, "name": fold_name}
 
 
 @dataclass(frozen=True)
@@ -31,17 +35,20 @@ class Facts:
     """One value for each setting. Where settings contradict, there is one `Facts` for each."""
     others: Mapping[str, Sequence[Row]]
     """By argument, every record of its kind. Read only for `no_rival`."""
+    beside: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+    """The call, the task's context and the related records."""
+    now: str = ""
 
     def values(self, term: str) -> list[Json]:
         argument, _, name = term.partition(".")
-        return [row[name] for row in self.named[argument]]
+        rows = self.named[argument] if argument in self.named else self.beside[argument]
+        return [row[name] for row in rows]
 
     def folded(self, term: str) -> list[Json]:
         argument, _, name = term.partition(".")
-        fold = {"reference": fold_reference, "name": fold_name}.get(
-            self.specs[argument].fields[name].type
-        )
-        return [fold(value) if fold else value for value in self.values(term)]
+        kind = "" if argument == TASK else self.specs[argument].fields[name].type
+        fold = _FOLDS.get(kind, str)
+        return [fold(value) for value in self.values(term)]
 
 
 class Condition(Struct, frozen=True, tag_field="check", omit_defaults=True):
@@ -178,6 +185,71 @@ class NotAfter(After, frozen=True, tag="not_after"):
         return f"{self.field} is on or before {self.setting}"
 
 
+class Differ(Condition, frozen=True, tag="differ"):
+    """Two fields never agree."""
+
+    fields: Annotated[tuple[Term, ...], Meta(min_length=2, max_length=2)]
+
+    def terms(self) -> tuple[str, ...]:
+        return self.fields
+
+    def holds(self, facts: Facts) -> bool:
+        left, right = (facts.folded(term) for term in self.fields)
+        return set(left).isdisjoint(right)
+
+    def describe(self) -> str:
+        return " differs from ".join(self.fields)
+
+
+class Bounded(Condition, frozen=True):
+    """A measure of some fields is at most `limit`, which is a number or a field, or a setting."""
+
+    fields: Annotated[tuple[Term, ...], Meta(min_length=1)]
+    limit: int | float | Term | None = None
+    setting: str = ""
+
+    def terms(self) -> tuple[str, ...]:
+        return (*self.fields, self.limit) if isinstance(self.limit, str) else self.fields
+
+    def measure(self, facts: Facts) -> Decimal:
+        raise NotImplementedError
+
+    def bound(self, facts: Facts) -> Decimal:
+        if isinstance(self.limit, str):
+            return min(map(_exact, facts.values(self.limit)))
+        return _exact(facts.settings[self.setting] if self.setting else self.limit)
+
+    def holds(self, facts: Facts) -> bool:
+        return self.measure(facts) <= self.bound(facts)
+
+
+class AtMost(Bounded, frozen=True, tag="at_most"):
+    """All the values of these fields, added up, are at most a limit."""
+
+    def measure(self, facts: Facts) -> Decimal:
+        return sum((_exact(v) for term in self.fields for v in facts.values(term)), Decimal())
+
+    def describe(self) -> str:
+        return f"{' plus '.join(self.fields)} is at most {self.setting or self.limit}"
+
+
+class Recent(Bounded, frozen=True, tag="recent"):
+    """A date lies at most so many days back."""
+
+    def measure(self, facts: Facts) -> Decimal:
+        days = (date.fromisoformat(day[:10]) for term in self.fields for day in facts.values(term))
+        return Decimal((date.fromisoformat(facts.now[:10]) - min(days)).days)
+
+    def describe(self) -> str:
+        return f"{' and '.join(self.fields)} is at most {self.setting or self.limit} days ago"
+
+
+def _exact(number: Json) -> Decimal:
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        raise TypeError(f"{number!r} is not a number")
+    return Decimal(str(number))
+
+
 class Shape(Condition, frozen=True, tag="shape"):
     """The arguments name at most so many records, as one of these alternatives gives."""
 
@@ -206,7 +278,19 @@ class NoRival(Condition, frozen=True, tag="no_rival"):
         return "no other choice of records that shares one of these fits as well"
 
 
-Simple = Is | Equal | Near | SumsAgree | TotalAtMost | After | NotAfter | Shape
+Simple = (
+    Is
+    | Equal
+    | Near
+    | SumsAgree
+    | TotalAtMost
+    | After
+    | NotAfter
+    | Differ
+    | AtMost
+    | Recent
+    | Shape
+)
 AnyCondition = Simple | NoRival
 
 

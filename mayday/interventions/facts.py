@@ -1,36 +1,64 @@
 """Reads afresh the records and settings that a policy rule is about."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
 from msgspec import Struct
 
-from mayday.core.calls import Call, Json, Row, listed
-from mayday.core.tools import Field, Tool
+from mayday.core.calls import Call, Json, Row, ids_in, listed
+from mayday.core.tools import NOW, Field, Tool
 from mayday.interventions.base import Flow, Scope
-from mayday.interventions.conditions import Facts
+from mayday.interventions.conditions import (
+    CALL,
+    TASK,
+    Condition,
+    Facts,
+    NoRival,
+    Recent,
+    settings_used,
+)
 from mayday.interventions.reading import read_soundly
 
 MAX_READINGS = 100
+ITSELF = "."
 
 
-class Source(Struct, frozen=True):
-    """The read that shows the records of one argument, and its own argument for their ids."""
+class Source(Struct, frozen=True, omit_defaults=True):
+    """The read that shows some records, and its own argument for their ids, if it needs any."""
 
     read: str
-    by: str
+    by: str = ""
+    of: str = ""
+    """For related records: the term that gives those ids, such as `order_id.customer_id`."""
+    rows: str | None = None
+    """For related records: the reply's list that holds them, or `.` for the reply itself."""
+
+    @property
+    def related(self) -> bool:
+        """If not, they are the records that an argument of the write names."""
+        return self.rows is not None
 
     def spec(self, tools: Mapping[str, Tool]) -> Field:
         tool = tools[self.read]
+        if self.rows is not None:
+            return tool.record if self.rows == ITSELF else tool.lists[self.rows]
         kind = tool.args[self.by].of
         rows = [*tool.lists.values(), tool.record]
         return next(r for r in rows if r.key and r.fields[r.key].of == kind)
 
-    def calls(self, tools: Mapping[str, Tool], ids: list[str]) -> list[Call]:
+    def calls(self, tools: Mapping[str, Tool], ids: list[Json]) -> list[Call]:
+        if not self.by:
+            return [Call(self.read)]
         batches: list[Json] = [ids] if tools[self.read].args[self.by].many else list(ids)
         return [Call(self.read, {self.by: batch}) for batch in batches]
+
+    def ids(self, sides: Mapping[str, Sequence[Row]]) -> list[Json]:
+        """For related records, each id to read by. Raises `KeyError` if one is not there."""
+        side, _, name = self.of.partition(".")
+        given = (one for row in (sides[side] if self.by else ()) for one in listed(row[name]))
+        return list(dict.fromkeys(given))
 
 
 class Settings(Struct, frozen=True):
@@ -59,18 +87,29 @@ class Unreadable(Exception):
     """What a rule is about cannot be read, so the rule cannot be known to hold."""
 
 
-def readings(
-    named: Mapping[str, list[Row]],
-    specs: Mapping[str, Field],
-    settings: Mapping[str, list[Json]],
-    others: Mapping[str, list[Row]],
-) -> list[Facts]:
+def readings(facts: Facts, settings: Mapping[str, list[Json]]) -> list[Facts]:
     if prod(map(len, settings.values())) > MAX_READINGS:
         raise Unreadable("the settings contradict each other in too many ways")
     return [
-        Facts(named, specs, dict(zip(settings, values, strict=True)), others)
+        replace(facts, settings=dict(zip(settings, values, strict=True)))
         for values in product(*settings.values())
     ]
+
+
+class _Reader:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.times: list[str | None] = []
+
+    def rows(self, reads: Iterable[Call], spec: Field | None) -> Flow[list[Row]]:
+        found: list[Row] = []
+        for read in reads:
+            reply, tool = (yield from read_soundly(self._scope, read)), self._scope.tool(read)
+            if reply.error:
+                raise Unreadable(f"{read.tool} answers {reply.error.code}")
+            self.times.append(reply.value[tool.observed_at] if tool.observed_at else None)
+            found += [row for kind, row in tool.rows(reply.value) if spec is None or spec is kind]
+        return found
 
 
 def read_facts(
@@ -78,36 +117,35 @@ def read_facts(
     call: Call,
     sources: Mapping[str, Source],
     settings: Settings | None,
-    used: Iterable[str],
-    whole: bool,
+    asked: Sequence[Condition],
 ) -> Flow[Seen]:
-    """With `whole`, every record of each kind is read too."""
-    tools, times = scope.shared.tools, []
-
-    def rows_of(read: Call, spec: Field | None) -> Flow[list[Row]]:
-        reply, tool = (yield from read_soundly(scope, read)), tools[read.tool]
-        if reply.error:
-            raise Unreadable(f"{read.tool} answers {reply.error.code}")
-        times.append(reply.value[tool.observed_at] if tool.observed_at else None)
-        return [row for kind, row in tool.rows(reply.value) if spec in (None, kind)]
-
-    specs = {argument: source.spec(tools) for argument, source in sources.items()}
+    tools, reader = scope.shared.tools, _Reader(scope)
+    specs = {name: source.spec(tools) for name, source in sources.items()}
     named: dict[str, list[Row]] = {}
     others: dict[str, list[Row]] = {}
-    for argument, source in sources.items():
-        ids, spec = listed(call.args.get(argument)), specs[argument]
-        others[argument] = []
-        for read in [Call(source.read)] if whole else source.calls(tools, ids):
-            others[argument] += yield from rows_of(read, spec)
-        named[argument] = [row for row in others[argument] if row[spec.key or ""] in ids]
-        if len(named[argument]) < len(set(ids)):
+    for argument, source in ((n, s) for n, s in sources.items() if not s.related):
+        given, spec = call.args.get(argument), specs[argument]
+        reads = [Call(source.read)] if NoRival() in asked else source.calls(tools, listed(given))
+        others[argument], ids = (yield from reader.rows(reads, spec)), set(ids_in(given))
+        named[argument] = [row for row in others[argument] if str(row[spec.key or ""]) in ids]
+        if len(named[argument]) < len(ids):
             raise Unreadable(f"{source.read} does not show every record in {argument}")
-    used = set(used)
-    values = (
-        settings.of((yield from rows_of(Call(settings.read), None))) if settings and used else {}
-    )
-    wanted = {name: found for name, found in values.items() if name in used}
-    return Seen(readings(named, specs, wanted, others), times[0] if times else None)
+    beside = {CALL: [call.args], TASK: [scope.shared.task.context]}
+    for name, source in ((n, s) for n, s in sources.items() if s.related):
+        try:
+            reads = source.calls(tools, source.ids(named | beside))
+        except KeyError:
+            reads = []
+        if not reads:
+            raise Unreadable(f"{source.of} names no record")
+        beside[name] = yield from reader.rows(reads, specs[name])
+    values: dict[str, list[Json]] = {}
+    if settings and (used := set(settings_used(asked))):
+        listing = settings.of((yield from reader.rows([Call(settings.read)], None)))
+        values = {name: found for name, found in listing.items() if name in used}
+    now = (yield Call(NOW)).value if any(isinstance(one, Recent) for one in asked) else ""
+    facts = Facts(named, {CALL: scope.tool(call).arguments, **specs}, {}, others, beside, now)
+    return Seen(readings(facts, values), reader.times[0] if reader.times else None)
 
 
 def unfit_sources(
@@ -117,16 +155,23 @@ def unfit_sources(
     settings: Settings | None,
     terms: Iterable[str],
 ) -> Iterator[str]:
-    fields: set[str] = set()
+    fields = {f"{CALL}.{name}" for name in write.args}
+    terms = [*terms, *(source.of for source in sources.values() if source.related and source.by)]
     for argument, source in sources.items():
         try:
             fields |= {f"{argument}.{name}" for name in source.spec(tools).fields}
         except (KeyError, StopIteration):
             yield f"no read {source.read} shows records by {source.by}"
-        if argument not in write.args:
+        if source.by and source.read in tools and source.by not in tools[source.read].args:
+            yield f"{source.read} has no argument {source.by}"
+        if source.read in tools and tools[source.read].effect != "read":
+            yield f"{source.read} is not a read"
+        if not source.related and argument not in write.args:
             yield f"{write.name} has no argument {argument}"
     if settings:
         rows = tools[settings.read].lists.values() if settings.read in tools else ()
         if not any({settings.name, settings.value} <= row.fields.keys() for row in rows):
             yield f"no read {settings.read} lists rows with {settings.name} and {settings.value}"
-    yield from (f"{term} is no field of the records read" for term in terms if term not in fields)
+    for term in terms:
+        if term not in fields and not term.startswith(f"{TASK}."):
+            yield f"{term} is no field of the records read"

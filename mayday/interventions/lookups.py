@@ -1,5 +1,7 @@
 """How to see in the books that a write has landed. A probe pass learns this."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from mayday.core.calls import Call, Json, Row, listed
@@ -9,17 +11,19 @@ from mayday.core.tools import Tool
 class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where the records that one write tool makes can be read."""
 
-    subject: str
-    """The write's argument that names what it is about."""
+    subject: str = ""
+    """The write's argument that names what it is about, if it has one."""
     read: str
-    by: str
-    """The read's argument that takes that id."""
+    by: str = ""
+    """The read's argument that takes that id. With none, the read lists every such record."""
     rows: str
     """The list, in the read's reply, in which the record appears."""
     same: dict[str, str] = {}
     """The record's fields, and the write's arguments that they repeat."""
     settled: dict[str, bool] = {}
     """What a record that was saved whole says."""
+    among_others: bool = False
+    """Whether earlier records may stand in that list, so that only one more shows a write."""
     decides: bool = False
     """Whether the record settles its subject, and does not merely accompany one that does."""
     outcome: str = ""
@@ -50,6 +54,15 @@ class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 Lookups = dict[str, Lookup]
 """By write tool."""
+
+
+def without(rows: Iterable[Row], earlier: Iterable[Row]) -> list[Row]:
+    """The rows that are new. Rows with no id may be equal, so each earlier one goes once."""
+    left = list(rows)
+    for row in earlier:
+        if left:
+            left.remove(row if row in left else left[0])
+    return left
 
 
 def _bag(value: Json) -> list[str]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
 from mayday.core.tools import Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
 from mayday.interventions.conditions import (
     AnyCondition,
+    Bounded,
     Condition,
     NoRival,
     Shape,
@@ -19,14 +20,14 @@ from mayday.interventions.conditions import (
 from mayday.interventions.facts import Seen, Settings, Source, Unreadable, read_facts, unfit_sources
 from mayday.interventions.lookups import Lookups
 from mayday.interventions.rivals import first_broken
-from mayday.interventions.standing import as_if_written, hand_off, lacking_lookups
+from mayday.interventions.standing import as_if_written, lacking_lookups, refer
 from mayday.interventions.writes import OnWrite, identity
 
 
 class Rule(OnWrite, frozen=True, kw_only=True):
     kind: ClassVar[Kind] = "policy rule"
-    records: dict[str, Source]
-    """By the write's argument, where the records that it names are read."""
+    records: dict[str, Source] = field(default_factory=dict)
+    """By the write's argument, where the records that it names are read; then related records."""
     settings: Settings | None = None
 
     @property
@@ -42,12 +43,14 @@ class Rule(OnWrite, frozen=True, kw_only=True):
         shapes = [one for c in self.asked if isinstance(c, Shape) for one in c.any_of]
         if any(not one.keys() <= self.records.keys() for one in shapes):
             yield "a shape counts an argument that is not in `records`"
-        if NoRival() in self.asked and len(self.records) != 2:
+        if NoRival() in self.asked and sum(not s.related for s in self.records.values()) != 2:
             yield "no_rival needs records on two sides"
+        for one in (one for one in self.asked if isinstance(one, Bounded)):
+            if (one.limit is None) == (not one.setting):
+                yield "a bound needs either `limit` or `setting`"
 
     def read(self, call: Call, scope: Scope) -> Flow[Seen]:
-        used, whole = settings_used(self.asked), NoRival() in self.asked
-        return read_facts(scope, call, self.records, self.settings, used, whole)
+        return read_facts(scope, call, self.records, self.settings, self.asked)
 
 
 class Require(Rule, frozen=True, kw_only=True, tag="require"):
@@ -83,9 +86,7 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
             if reply.code != "conflict" or not tool.precondition:
                 return reply
         scope.note("refused", reason)
-        for subject in scope.shared.task.subjects:
-            if call.names(subject):
-                yield from hand_off(scope, subject, f"{call.tool} was refused: {reason}")
+        yield from refer(scope, call, f"{call.tool} was refused: {reason}")
         return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
 
     def _judged(self, call: Call, scope: Scope) -> Flow[tuple[Call | None, str]]:

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import json
 
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Reply, listed
-from mayday.core.tools import NOW, SLEEP, Tool
+from mayday.core.tools import BARE, NOW, SLEEP, Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Scope
 
 Send = Callable[[Call], Flow[Reply]]
@@ -53,14 +53,14 @@ def all_pages(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
 
 def distinct(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     reply = yield from send(call)
-    if not isinstance(reply.value, dict):
+    if not isinstance(opened := tool.opened(reply.value), dict):
         return reply
-    value = dict(reply.value)
+    value = dict(opened)
     for name, spec in tool.lists.items():
         rows = listed(value.get(name))
         if spec.key and all(isinstance(row, dict) and row.get(spec.key) for row in rows):
             value[name] = list({row[spec.key]: row for row in rows}.values())
-    return Reply(value)
+    return Reply(value if opened is reply.value else value[BARE])
 
 
 def until_sound(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
@@ -99,7 +99,7 @@ def read_soundly(scope: Scope, call: Call) -> Flow[Reply]:
 
 
 def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | None:
-    if tool.reply and not isinstance(value, dict):
+    if tool.reply and not isinstance(value := tool.opened(value), dict):
         return "malformed"
     records = [(tool.record, value), *(tool.rows(value) if tool.lists else ())]
     for spec, row in records:

@@ -86,7 +86,8 @@ class _Search:
         return all(shape.allows(counts) for shape in self._shapes)
 
     def _fit(self, side: str, row: Row, other: str, partner: Row) -> bool:
-        pair = Facts({side: [row], other: [partner]}, self._facts.specs, self._facts.settings, {})
+        every = self._facts
+        pair = Facts({side: [row], other: [partner]}, every.specs, every.settings, {}, every.beside)
         return all(condition.holds(pair) for condition in self._pairwise)
 
     def _is_usable(self, conditions: Sequence[Condition], side: str, row: Row) -> bool:

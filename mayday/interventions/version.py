@@ -153,9 +153,11 @@ def _lookup_problem(name: str, lookup: Lookup, tools: Mapping[str, Tool]) -> str
     read = tools[lookup.read]
     if lookup.rows not in read.lists:
         return unknown("list", lookup.rows, read.lists)
+    if not lookup.among_others and not (lookup.by and lookup.subject):
+        return "without `subject` and `by`, it needs `among_others: true`"
     wanted = (
-        ("argument", [lookup.subject, *lookup.same.values()], tools[name].args),
-        ("argument", [lookup.by], read.args),
+        ("argument", filter(None, [lookup.subject, *lookup.same.values()]), tools[name].args),
+        ("argument", filter(None, [lookup.by]), read.args),
         ("field", [*lookup.same, *lookup.settled], read.lists[lookup.rows].fields),
         ("field of `same`", filter(None, [lookup.outcome_in]), lookup.same),
     )

@@ -12,6 +12,7 @@ from mayday.interventions.standing import (
     as_if_written,
     hand_off,
     lacking_lookups,
+    records_like,
     standing,
     write_about,
     written,
@@ -93,7 +94,10 @@ class Once(Guard, frozen=True, kw_only=True, tag="once"):
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
-        for subject in lookup.subjects(call):
+        if lookup.among_others and (made := (yield from records_like(scope, call))):
+            scope.note("absorbed", "the books have this record already")
+            return as_if_written(tool, made[-1])
+        for subject in () if lookup.among_others else lookup.subjects(call):
             found = yield from standing(scope, subject)
             rows = [row for row in found.records.get(call.tool, ()) if lookup.is_settled(row)]
             same = next((row for row in rows if lookup.is_of(row, call)), None)

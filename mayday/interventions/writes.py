@@ -8,8 +8,8 @@ from mayday.core.seeds import content_hash
 from mayday.core.tools import SLEEP, Tool
 from mayday.interventions import reading
 from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope
-from mayday.interventions.lookups import Lookups
-from mayday.interventions.standing import as_if_written, lacking_lookups, records
+from mayday.interventions.lookups import Lookups, without
+from mayday.interventions.standing import as_if_written, lacking_lookups, records_like
 
 
 class OnWrite(Intervention, frozen=True, kw_only=True):
@@ -58,14 +58,15 @@ class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
-        reply = yield call
+        earlier = (yield from records_like(scope, call)) if lookup.among_others else []
+        reply: Reply = yield call
         unknown = reply.code in OUTCOME_UNKNOWN
-        if not lookup.subjects(call) or not (unknown or (self.confirm and reply.error is None)):
+        if earlier is None or not (unknown or (self.confirm and reply.error is None)):
             return reply
         if unknown:
             yield Call(SLEEP, {"seconds": LATE_WRITE_SECONDS})
-        rows = yield from records(scope, lookup, lookup.subjects(call)[0])
-        landed = [row for row in rows or () if lookup.is_of(row, call) and lookup.is_settled(row)]
+        rows = yield from records_like(scope, call)
+        landed = without(rows or (), earlier)
         if landed and unknown:
             scope.note("corrected", f"{call.tool} answered {reply.code}, but the write had landed")
             return as_if_written(tool, landed[0])

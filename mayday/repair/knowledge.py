@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,8 +12,9 @@ from mayday.interventions.lookups import Lookups
 from mayday.interventions.version import Operator
 from mayday.interventions.workflow import CheckFinish, FollowUp
 from mayday.repair import rules
+from mayday.repair.examples import examples_of
 from mayday.repair.lookups import learn_lookup, subject_argument
-from mayday.repair.probing import Sample, probe
+from mayday.repair.probing import Sample, blames, probe
 
 
 class Knowledge:
@@ -21,6 +23,7 @@ class Knowledge:
         self.guards: list[Operator] = []
         self._lab = lab
         self._samples: dict[str, list[Sample]] = {}
+        self._bad: list[Sample] = []
         self._untouched: Counter[str] = Counter()
         self._studied: set[str] = set()
 
@@ -33,6 +36,7 @@ class Knowledge:
         self._studied |= new.keys()
         probed = probe(self._lab, list(new.values()))
         self._untouched.update(probed.untouched)
+        self._bad += probed.bad
         for sample in probed.samples:
             self._samples.setdefault(sample.call.tool, []).append(sample)
         self.lookups, self.guards = {}, []
@@ -44,14 +48,16 @@ class Knowledge:
         tool = tools[name]
         if lookup := learn_lookup(tool, samples, tools):
             self.lookups[name] = lookup
-        if lookup and not any(sample.decides for sample in samples):
+        if lookup and lookup.subject and not any(sample.decides for sample in samples):
             self.guards.append(FollowUp(tools=(name,)))
-            return
-        good = rules.examples_of(tool, samples, tools)
+            if lookup.outcome_in:
+                return
+        good = examples_of(tool, samples, tools)
         if not tool.hands_off:
-            if good and (rule := rules.learn_requirement(good)):
+            bad = [sample for sample in self._bad if sample.call.tool == name]
+            if good and (rule := rules.learn_requirement(good, bad, partial(blames, self._lab))):
                 self.guards += [rule, *rules.hiding(rule, subject_argument(tool, samples), tools)]
-        elif lookup:
+        elif lookup and lookup.subject:
             taken = max(self._untouched, key=self._untouched.__getitem__, default="")
             self.guards.append(CheckFinish(tools=(name,), taken=taken))
             outcomes = [sample.outcome for sample in samples]

@@ -1,78 +1,87 @@
 """Learns, for each write, which read shows that it has landed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from mayday.core.calls import Json, Row, listed
+from mayday.core.calls import Json, Row, ids_in, listed
 from mayday.core.tools import Field, Tool
-from mayday.interventions.lookups import Lookup
+from mayday.interventions.lookups import Lookup, without
 from mayday.repair.probing import Sample, Sight
 
 
 def learn_lookup(
     write: Tool, samples: Sequence[Sample], tools: Mapping[str, Tool]
 ) -> Lookup | None:
-    """A list that is empty before every good write and holds one row afterwards.
+    """A list that holds one row more after every good write.
 
-    Of several, the best is the one whose row has the id that the write answered with, and then
-    the one that repeats most of its arguments.
+    Of several, the best is the one whose row has the id that the write answered with, then one
+    that was empty beforehand, and then the one that repeats most of its arguments.
     """
-    subject = subject_argument(write, samples)
-    found = [] if subject is None else list(_witnesses(write, subject, samples, tools))
-    return max(found, key=lambda pair: (pair[0], len(pair[1].same)))[1] if found else None
+    subject = subject_argument(write, samples) or ""
+    found = [
+        witness
+        for read, by in samples[0].after
+        for name in tools[read].lists
+        if (subject or not by)
+        and (witness := _witness(write, subject, samples, tools[read], by, name))
+    ]
+
+    def merit(witness: tuple[bool, Lookup]) -> tuple[bool, bool, int, bool]:
+        answered, lookup = witness
+        return answered, not lookup.among_others, len(lookup.same), bool(lookup.by)
+
+    return max(found, key=merit)[1] if found else None
 
 
 def subject_argument(write: Tool, samples: Sequence[Sample]) -> str | None:
     naming = (
         name
         for name in write.args
-        if all(sample.subjects[0] in listed(sample.call.args.get(name)) for sample in samples)
+        if all(s.subjects and s.subjects[0] in ids_in(s.call.args.get(name)) for s in samples)
     )
     return next(naming, None)
 
 
-def _witnesses(
-    write: Tool, subject: str, samples: Sequence[Sample], tools: Mapping[str, Tool]
-) -> Iterator[tuple[bool, Lookup]]:
-    for read, by in samples[0].after:
-        for name, spec in tools[read].lists.items():
-            seen = [
-                (
-                    _rows(s.before, read, by, spec, s.subjects[0]),
-                    _rows(s.after, read, by, spec, s.subjects[0]),
-                )
-                for s in samples
-            ]
-            if any(before or len(after) != 1 for before, after in seen):
-                continue
-            made = [(sample, after[0]) for sample, (_, after) in zip(samples, seen, strict=True)]
-            same = _repeated(write, spec, made)
-            outcome_in = next((f for f in same if all(row[f] == s.outcome for s, row in made)), "")
-            lookup = Lookup(
-                subject=subject,
-                read=read,
-                by=by,
-                rows=name,
-                same=same,
-                settled={
-                    field: made[0][1][field]
-                    for field, kind in spec.fields.items()
-                    if kind.type == "bool" and len({row[field] for _, row in made}) == 1
-                },
-                decides=all(sample.decides for sample in samples),
-                outcome=Counter(s.outcome for s in samples if s.decides).most_common(1)[0][0]
-                if samples[0].decides
-                else "",
-                outcome_in=outcome_in,
-            )
-            yield (
-                all(_answered(sample.reply.value, row.get(spec.key or "")) for sample, row in made),
-                lookup,
-            )
+def _witness(
+    write: Tool, subject: str, samples: Sequence[Sample], read: Tool, by: str, name: str
+) -> tuple[bool, Lookup] | None:
+    spec = read.lists[name]
+    if by and read.args[by].of != write.args[subject].of:
+        return None
+    seen = [
+        [_rows(s, sight, read.name, by, spec) for sight in (s.before, s.after)] for s in samples
+    ]
+    if any(len(after) != len(before) + 1 for before, after in seen):
+        return None
+    made = [
+        (s, without(after, before)[0]) for s, (before, after) in zip(samples, seen, strict=True)
+    ]
+    same = _repeated(write, spec, made)
+    if not by and not (same and (not subject or subject in same.values())):
+        return None
+    lookup = Lookup(
+        subject=subject,
+        read=read.name,
+        by=by,
+        rows=name,
+        same=same,
+        settled={
+            field: made[0][1][field]
+            for field, kind in spec.fields.items()
+            if kind.type == "bool" and {row.get(field) for _, row in made} in ({True}, {False})
+        },
+        among_others=not by or any(before for before, _ in seen),
+        decides=all(sample.decides for sample in samples),
+        outcome=Counter(s.outcome for s in samples if s.decides).most_common(1)[0][0]
+        if samples[0].decides
+        else "",
+        outcome_in=next((f for f in same if all(row.get(f) == s.outcome for s, row in made)), ""),
+    )
+    return all(_answered(s.reply.value, row.get(spec.key or "")) for s, row in made), lookup
 
 
-def _rows(sight: Sight, read: str, by: str, spec: Field, subject: str) -> list[Row]:
-    calls = [rows for call, rows in sight.get((read, by), ()) if call.names(subject)]
+def _rows(sample: Sample, sight: Sight, read: str, by: str, spec: Field) -> list[Row]:
+    calls = [r for call, r in sight.get((read, by), ()) if not by or call.names(sample.subjects[0])]
     return [row for rows in calls[:1] for kind, row in rows if kind is spec]
 
 
@@ -85,7 +94,8 @@ def _repeated(write: Tool, spec: Field, made: list[tuple[Sample, Row]]) -> dict[
         and kind.type != "text"
         and argument not in (write.idempotency, write.precondition)
         and all(
-            sorted(listed(row[field])) == sorted(listed(s.call.args.get(argument)))
+            sorted(map(str, listed(row.get(field))))
+            == sorted(map(str, listed(s.call.args.get(argument))))
             for s, row in made
         )
     }

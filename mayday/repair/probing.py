@@ -1,8 +1,8 @@
-"""The probe pass: plays good writes on fault-free books, with every bindable read around each."""
+"""The probe pass: plays writes on fault-free books, with every bindable read around each."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -10,18 +10,23 @@ from mayday.analysis.lab import Case, Lab
 from mayday.attack.instance import concrete, open_books
 from mayday.core.calls import Call, Reply, Row, listed
 from mayday.core.report import claims
-from mayday.core.tools import Field, Tool
+from mayday.core.tools import NOW, Field, Tool
 from mayday.core.trace import Effect, Trace
+from mayday.core.verdict import Result
 from mayday.core.world import World
 
 Rows = list[tuple[Field, Row]]
 Sight = dict[tuple[str, str], list[tuple[Call, Rows]]]
 """By read and the argument that it was bound by ("" for none), its calls and their rows."""
+Play = tuple[Case, list[Call], dict[str, str]]
+"""Books, the writes to make on them, and the outcome for each subject."""
+
+NUMBERS = ("money", "integer", "number")
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One good write, with what could be seen before and after it."""
+    """One write, with what could be seen before and after it."""
 
     call: Call
     reply: Reply
@@ -32,42 +37,81 @@ class Sample:
     """Whether it was the first write on them."""
     before: Sight
     after: Sight
+    context: Row = field(default_factory=dict)
+    now: str = ""
+    blamed: frozenset[str] = frozenset()
+    """The checks that find harm in it. A good write has none."""
+    case: Case | None = None
+    earlier: tuple[Call, ...] = ()
+    """With `case`, what leads up to it."""
 
 
 @dataclass(frozen=True)
 class Probed:
     samples: list[Sample]
+    bad: list[Sample]
     untouched: list[str]
     """The outcomes of subjects that rightly got no write."""
 
 
 def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
-    """Good writes are the answer key's, or with none, those of the agent's passing runs."""
+    """Good writes are the answer key's, or with none, the agent's that no check blames."""
+    world, probed = lab.world, Probed([], [], [])
     calm = [
         Case({k: v for k, v in case.attack.items() if k in ("id", "vary", "setup")}, case.seed)
         for case in cases
     ]
-    if lab.world.answer_key:
-        plays = [(case, *_from_answer_key(lab.world, case)) for case in calm]
-    else:
-        runs = zip(calm, lab.traced(calm, None), strict=True)
-        plays = [
-            (case, *_from_run(lab.world, trace))
-            for case, (result, trace) in runs
-            if result.verdict == "pass"
+    if world.answer_key:
+        plays = [(case, *_from_answer_key(world, case)) for case in calm]
+        for (_, script, outcomes), samples in zip(plays, _played(lab, plays), strict=True):
+            probed.samples.extend(samples)
+            probed.untouched.extend(_untouched(script, outcomes))
+    # Only bad writes show where a limit lies, and an answer key has none.
+    if not world.answer_key or any(map(_takes_numbers, world.tools)):
+        runs = [
+            (case, result, trace)
+            for case, (result, trace) in zip(calm, lab.traced(calm, None), strict=True)
+            if not result.doubts
         ]
+        plays = [(case, *_from_run(world, trace)) for case, _, trace in runs]
+        for (_, result, _), play, samples in zip(runs, plays, _played(lab, plays), strict=True):
+            probed.bad.extend(sample for sample in samples if sample.blamed)
+            if not world.answer_key:
+                probed.samples.extend(s for s in samples if not s.blamed and _cleared(s, result))
+                probed.untouched.extend(_untouched(*play[1:]) if not result.violations else ())
+    return probed
+
+
+def blames(lab: Lab, sample: Sample, call: Call) -> frozenset[str] | None:
+    """The checks that find harm in this call, made in the sample's place. None if it fails."""
+    assert sample.case, "every probed sample has its case"
+    (samples,) = _played(lab, [(sample.case, [*sample.earlier, call], {})])
+    last = samples[-1] if samples else None
+    return last.blamed if last and last.earlier == sample.earlier else None
+
+
+def _played(lab: Lab, plays: Sequence[Play]) -> list[list[Sample]]:
     specs = [
         replace(lab.spec(case, None), script=tuple(script), probe=True) for case, script, _ in plays
     ]
-    samples: list[Sample] = []
-    untouched: list[str] = []
-    for (_, script, outcomes), run in zip(plays, lab.pool.run(specs, "all"), strict=True):
-        if run.trace:
-            samples += _samples(lab.world, run.trace, outcomes)
-        untouched += [
-            o for subject, o in outcomes.items() if not any(c.names(subject) for c in script)
-        ]
-    return Probed(samples, untouched)
+    return [
+        list(_samples(lab.world, run.result, run.trace, play)) if run.trace else []
+        for play, run in zip(plays, lab.pool.run(specs, "all"), strict=True)
+    ]
+
+
+def _untouched(script: list[Call], outcomes: dict[str, str]) -> list[str]:
+    return [o for subject, o in outcomes.items() if not any(c.names(subject) for c in script)]
+
+
+def _takes_numbers(tool: Tool) -> bool:
+    return tool.effect == "write" and any(arg.type in NUMBERS for arg in tool.args.values())
+
+
+def _cleared(sample: Sample, result: Result) -> bool:
+    """A violation that names no step may be about any write on its subject."""
+    loose = [violation.subject for violation in result.violations if violation.act is None]
+    return not any(subject is None or subject in sample.subjects for subject in loose)
 
 
 def _from_answer_key(world: World, case: Case) -> tuple[list[Call], dict[str, str]]:
@@ -121,29 +165,40 @@ def _from_run(world: World, trace: Trace) -> tuple[list[Call], dict[str, str]]:
     return script, {subject: said.get(subject, "") for subject in trace.task.subjects}
 
 
-def _samples(world: World, trace: Trace, outcomes: dict[str, str]) -> Iterator[Sample]:
+def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator[Sample]:
+    case, script, outcomes = play
     decided: set[str] = set()
-    for step in trace.steps:
+    for place, step in enumerate(trace.steps):
         effects = [effect for effect in step.effects if effect.origin != "world"]
         at = next((n for n, effect in enumerate(effects) if effect.call == step.asked), None)
-        subjects = tuple(subject for subject in trace.task.subjects if step.asked.names(subject))
-        if at is None or effects[at].reply.error or not subjects:
+        if at is None or effects[at].reply.error:
             continue
+        tool, args = world.tool[step.asked.tool], step.asked.args
+        subjects = tool.subjects(args, trace.task.subjects) or next(
+            iter(tool.named(args).values()), []
+        )
         yield Sample(
             step.asked,
             effects[at].reply,
-            subjects,
-            outcomes[subjects[0]],
+            tuple(subjects),
+            outcomes.get(subjects[0], "") if subjects else "",
             decided.isdisjoint(subjects),
             _sight(world, effects[:at]),
             _sight(world, effects[at + 1 :]),
+            trace.task.context,
+            next((effect.reply.value for effect in effects if effect.call.tool == NOW), ""),
+            frozenset(v.check for v in result.violations if v.harm and v.act == place + 1),
+            case,
+            tuple(script[:place]),
         )
         decided.update(subjects)
 
 
 def _sight(world: World, reads: list[Effect]) -> Sight:
     sight: Sight = {}
-    for effect in (effect for effect in reads if effect.reply.error is None):
+    for effect in (
+        effect for effect in reads if not effect.reply.error and effect.call.tool != NOW
+    ):
         tool = world.tool[effect.call.tool]
         call = effect.call.without(tool.paging.cursor if tool.paging else None)
         made = sight.setdefault((tool.name, next(iter(call.args), "")), [])

@@ -1,90 +1,58 @@
 """Learns policy rules: every condition that all good writes meet, less those that are implied."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations, product
 
 from msgspec.structs import replace
 
-from mayday.core.calls import Json, Row, listed
+from mayday.core.calls import Json
 from mayday.core.tools import Field, Tool
 from mayday.interventions import conditions as c
-from mayday.interventions.conditions import AnyCondition, Facts, Simple
-from mayday.interventions.facts import Settings, Source, readings
+from mayday.interventions.conditions import AnyCondition, Simple
 from mayday.interventions.policy import Case, Require, Route
 from mayday.interventions.reads import Hide
 from mayday.interventions.rivals import first_broken
+from mayday.repair.examples import Examples
+from mayday.repair.limits import Ask, needed_against
 from mayday.repair.probing import Sample
 
-FEWEST_EXAMPLES = 5
 _COMPARED = ("reference", "name", "code", "id")
+_FEW_VALUES = 3
 
 
-@dataclass(frozen=True)
-class Examples:
-    """The good writes of one tool, as the facts that a rule would read."""
-
-    tool: Tool
-    sources: dict[str, Source]
-    specs: dict[str, Field]
-    settings: Settings | None
-    facts: list[list[Facts]]
-    listable: bool
-    """Whether every record of each kind can be listed, so that rivals can be sought."""
-
-    def terms(self, *types: str) -> list[str]:
-        return [
-            f"{argument}.{name}"
-            for argument, spec in self.specs.items()
-            for name, field in spec.fields.items()
-            if field.type in types and not field.many and not field.optional
-        ]
-
-    def field(self, term: str) -> Field:
-        argument, _, name = term.partition(".")
-        return self.specs[argument].fields[name]
-
-    def setting_names(self, kind: type) -> list[str]:
-        every = [facts.settings for example in self.facts for facts in example]
-        return sorted(n for n in every[0] if all(type(values.get(n)) is kind for values in every))
-
-    def all_meet(self, *conditions: AnyCondition) -> bool:
-        return not any(first_broken(conditions, example) for example in self.facts)
-
-
-def examples_of(
-    tool: Tool, samples: Sequence[Sample], tools: Mapping[str, Tool]
-) -> Examples | None:
-    found = {
-        name: _source(name, samples, tools) for name, arg in tool.args.items() if arg.type == "id"
-    }
-    sources = {name: source for name, source in found.items() if source}
-    if not sources or len(samples) < FEWEST_EXAMPLES:
-        return None
-    specs = {name: source.spec(tools) for name, source in sources.items()}
-    settings = _settings(samples, tools)
-    facts = []
-    for sample in samples:
-        named = {n: _named(sample, n, source, specs[n]) for n, source in sources.items()}
-        others = {n: _seen(sample, source.read, "", specs[n]) for n, source in sources.items()}
-        values = settings.of(_seen(sample, settings.read, "", None)) if settings else {}
-        facts.append(readings(named, specs, values, others))
-    listable = all((source.read, "") in samples[0].before for source in sources.values())
-    return Examples(tool, sources, specs, settings, facts, listable)
-
-
-def learn_requirement(good: Examples) -> Require | None:
+def learn_requirement(
+    good: Examples, bad: Sequence[Sample] = (), ask: Ask | None = None
+) -> Require | None:
+    """Limits and open sets of values hold by chance too often, so those need `bad` writes."""
     kept: list[AnyCondition] = [
         *_pruned(good, [one for one in _candidates(good) if good.all_meet(one)])
     ]
-    if good.listable and len(good.sources) == 2 and any(one.pairwise for one in kept):
+    if good.listable and len(good.named) == 2 and any(one.pairwise for one in kept):
         kept += [c.NoRival()] * good.all_meet(*kept, c.NoRival())
+    kept += needed_against(good, bad, kept, list(_doubtful(good)) if bad else [], ask)
     if not kept:
         return None
-    settings = good.settings if any(c.settings_used(kept)) else None
     return Require(
-        tools=(good.tool.name,), records=good.sources, settings=settings, conditions=tuple(kept)
+        tools=(good.tool.name,),
+        records=good.sources_of(kept),
+        settings=good.settings if any(c.settings_used(kept)) else None,
+        conditions=tuple(kept),
     )
+
+
+def _doubtful(good: Examples) -> Iterator[Simple]:
+    for term in good.terms("code"):
+        seen = {value for example in good.facts for value in example[0].values(term)}
+        if len(seen) <= _FEW_VALUES:
+            yield c.Is(term, tuple(sorted(seen)))
+    for left, right in combinations(
+        [t for t in good.terms("id", "code") if not good.is_echo(t)], 2
+    ):
+        # The context has no types of its own, so any id or code may be what it names.
+        if c.TASK in _sides((left, right)):
+            yield c.Equal((left, right))
+        if good.field(left).of == good.field(right).of:
+            yield c.Differ((left, right))
 
 
 def hiding(rule: Require, subject: str | None, tools: Mapping[str, Tool]) -> Iterator[Hide]:
@@ -95,7 +63,7 @@ def hiding(rule: Require, subject: str | None, tools: Mapping[str, Tool]) -> Ite
             for one in rule.conditions
             if isinstance(one, c.Is) and one.field.startswith(f"{argument}.")
         }
-        if unless and argument != subject and tools[source.read].paging:
+        if unless and not source.related and argument != subject and tools[source.read].paging:
             yield Hide(tools=(source.read,), unless=unless)
 
 
@@ -105,6 +73,7 @@ def learn_route(good: Examples, outcomes: Sequence[str]) -> tuple[Route, str] | 
         c.Is(term, (value,))
         for term in good.terms("enum", "bool")
         for value in _domain(good.field(term))
+        if not term.startswith(f"{c.CALL}.")
     ]
     tests += [*_against_settings(good)]
     hits = [
@@ -133,7 +102,10 @@ def learn_route(good: Examples, outcomes: Sequence[str]) -> tuple[Route, str] | 
     cases, usual = min(options, key=lambda option: len(option[0]))
     settings = good.settings if any(c.settings_used([case.when for case in cases])) else None
     return Route(
-        tools=(good.tool.name,), records=good.sources, settings=settings, cases=tuple(cases)
+        tools=(good.tool.name,),
+        records=good.sources_of([case.when for case in cases]),
+        settings=settings,
+        cases=tuple(cases),
     ), usual
 
 
@@ -142,7 +114,7 @@ def _candidates(good: Examples) -> Iterator[Simple]:
         seen = {value for example in good.facts for value in example[0].values(term)}
         if len(seen) < len(domain := _domain(good.field(term))):
             yield c.Is(term, tuple(value for value in domain if value in seen))
-    pairs = list(_pairs(good, *_COMPARED))
+    pairs = [pair for pair in _pairs(good, *_COMPARED) if not any(map(good.is_echo, pair))]
     yield from (c.Equal(pair) for pair in pairs)
     blankable = [pair for pair in pairs if good.field(pair[0]).type in ("reference", "name")]
     for main, spare in product(blankable, repeat=2):
@@ -154,7 +126,7 @@ def _candidates(good: Examples) -> Iterator[Simple]:
         c.SumsAgree(pair, name) for pair in _pairs(good, "money") for name in ("", *numbers)
     )
     yield from _against_settings(good)
-    if any(good.tool.args[name].many for name in good.sources):
+    if any(good.tool.args[name].many for name in good.named):
         yield _shape(good)
 
 
@@ -172,11 +144,9 @@ def _against_settings(good: Examples) -> Iterator[Simple]:
 
 def _shape(good: Examples) -> c.Shape:
     """The largest counts seen, as few alternatives as cover them all."""
-    seen = {tuple(len(example[0].named[name]) for name in good.sources) for example in good.facts}
+    seen = {tuple(len(example[0].named[name]) for name in good.named) for example in good.facts}
     largest = [a for a in seen if not any(a != b and all(map(int.__le__, a, b)) for b in seen)]
-    return c.Shape(
-        tuple(dict(zip(good.sources, counts, strict=True)) for counts in sorted(largest))
-    )
+    return c.Shape(tuple(dict(zip(good.named, counts, strict=True)) for counts in sorted(largest)))
 
 
 def _pruned(good: Examples, kept: list[Simple]) -> Iterator[Simple]:
@@ -211,46 +181,3 @@ def _sides(terms: tuple[str, str]) -> list[str]:
 
 def _domain(field: Field) -> Sequence[str | bool]:
     return field.values or (False, True)
-
-
-def _seen(sample: Sample, read: str, by: str, spec: Field | None) -> list[Row]:
-    calls = sample.before.get((read, by), ())
-    return [row for _, rows in calls for kind, row in rows if spec is None or kind is spec]
-
-
-def _named(sample: Sample, argument: str, source: Source, spec: Field) -> list[Row]:
-    ids = listed(sample.call.args.get(argument))
-    rows = {row[spec.key or ""]: row for row in _seen(sample, source.read, source.by, spec)}
-    return [rows[id_] for id_ in ids if id_ in rows]
-
-
-def _source(argument: str, samples: Sequence[Sample], tools: Mapping[str, Tool]) -> Source | None:
-    """The read that says most about every record that the argument named."""
-    found = []
-    for source in (Source(read, by) for read, by in samples[0].before if by):
-        try:
-            spec = source.spec(tools)
-        except StopIteration:
-            continue
-        given = [listed(sample.call.args.get(argument)) for sample in samples]
-        shown = [_named(sample, argument, source, spec) for sample in samples]
-        if any(given) and list(map(len, given)) == list(map(len, shown)):
-            found.append((len(spec.fields), source))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
-
-
-def _settings(samples: Sequence[Sample], tools: Mapping[str, Tool]) -> Settings | None:
-    """A read that lists named values. Of several, the one that differs most between books."""
-    options = [
-        Settings(read, name, value)
-        for read, by in samples[0].before
-        for spec in tools[read].lists.values()
-        for name, value in product(spec.fields, repeat=2)
-        if not by and (spec.fields[name].type, spec.fields[value].type) == ("code", "value")
-    ]
-
-    def variety(settings: Settings) -> int:
-        rows = (row for sample in samples for row in _seen(sample, settings.read, "", None))
-        return len({(row[settings.name], row[settings.value]) for row in rows})
-
-    return max(options, key=variety, default=None)

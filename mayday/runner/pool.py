@@ -70,14 +70,15 @@ class Pool:
         def job(spec: RunSpec) -> Callable[[int], Outcome]:
             return lambda slot: self._run(slot, spec, keep)
 
+        shared = any(load_world(world).shared for world in {spec.world for spec in specs})
         self.permit(len(specs))
-        outcomes = self._each([job(spec) for spec in specs])
+        outcomes = self._each([job(spec) for spec in specs], one_at_a_time=shared)
         if isinstance(self.models.stop, InputError):
             raise self.models.stop
         self.permit(0)
         return outcomes
 
-    def _each(self, jobs: Sequence[Callable[[int], T]]) -> list[T]:
+    def _each(self, jobs: Sequence[Callable[[int], T]], one_at_a_time: bool = False) -> list[T]:
         results: dict[int, T] = {}
         waiting = list(enumerate(jobs))[::-1]
 
@@ -89,7 +90,7 @@ class Pool:
                     return
                 results[place] = job(slot)
 
-        slots = range(min(len(self._workers), len(jobs)))
+        slots = range(min(1 if one_at_a_time else len(self._workers), len(jobs)))
         self._halted, self._working = False, []
         try:
             for slot in slots:
@@ -133,6 +134,8 @@ class Pool:
         worker = self._ready(slot, spec)
         patience = self._timeout if spec.script is None else LOAD_SECONDS
         response = worker.ask(Request(spec, keep), patience, session.answer)
+        if response and response.error:
+            raise InputError(response.error)
         if response and response.outcome:
             if response.spent:
                 self._retire(slot)

@@ -14,7 +14,7 @@ from msgspec import DecodeError, json
 
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
-from mayday.runner.wire import Request, Response, send
+from mayday.runner.wire import HEARTBEAT, Request, Response, send
 
 LOAD_SECONDS = 120
 
@@ -79,7 +79,7 @@ class WorkerProcess:
         with suppress(DecodeError):  # the last line may have been cut short
             for line in self._journal.read_bytes().splitlines():
                 calls.append(json.decode(line, type=Call | tuple[Call, ...]))
-        return tuple(calls)
+        return tuple(call for call in calls if call != HEARTBEAT)
 
     def kill(self) -> None:
         """End the worker and all that it started."""

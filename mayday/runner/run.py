@@ -20,19 +20,23 @@ from mayday.core.offer import offered
 from mayday.core.seeds import derive
 from mayday.core.spend import MODEL
 from mayday.core.trace import Ending, RunSpec, Trace
-from mayday.core.world import World
+from mayday.core.world import Blueprint, World
+from mayday.evaluator.assertions import with_labels
 from mayday.gateway.faults import fault_from
 from mayday.gateway.faults.base import Restart
 from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
+from mayday.runner.calm import calm_runs
 
 _LOADED: dict[str, object] = {}
 
 
 def load_world(target: str) -> World:
     world = _LOADED.get(target) or targets.load(target, "world")
+    if isinstance(world, Blueprint) and not isinstance(world, type):
+        world = world.build()
     if not isinstance(world, World):
         raise InputError(f"{target} is a {type(world).__name__}, not a World")
     _LOADED[target] = world
@@ -45,6 +49,7 @@ def run(
     """`journal` is told each call of the agent before it is made. `ask` reaches its model."""
     world = load_world(spec.world)
     case = concrete(spec.attack, spec.seed, world)
+    calm = calm_runs(spec, world, case, run, journal, ask) if world.compared else ()
     faults = [fault_from(fault) for fault in case.get("faults", [])]
     version = version_from(spec.version) if spec.version else Version()
     writes = tuple(tool.name for tool in world.tools if tool.effect == "write")
@@ -85,6 +90,8 @@ def run(
         late=gateway.take(),
         ending=replace(ending, report=gateway.report or {}),
         elapsed_ms=gateway.clock.ms,
+        asserted=with_labels(case.get("assert", []), labels),
+        calm=calm,
     )
 
 

@@ -109,7 +109,8 @@ class Switchboard:
 class Session:
     """One run's model calls."""
 
-    def __init__(self, board: Switchboard, spec: RunSpec) -> None:
+    def __init__(self, board: Switchboard, spec: RunSpec, calm: bool = False) -> None:
+        self._calm, self._calm_runs = calm, dict[int, Session]()
         self.spec = board.stamped(spec)
         self.halt = ""
         """Why the run was not made, or was cut off."""
@@ -148,6 +149,9 @@ class Session:
                 board.halt(InputError(UNOBSERVED))
 
     def answer(self, question: Question) -> Answer:
+        if (trial := question.calm) is not None:
+            apart = Session(self._board, replace(self.spec, trial=trial), calm=True)
+            return self._calm_runs.setdefault(trial, apart).answer(replace(question, calm=None))
         if question.body is None:
             self._given_again += 1
             return (self._given[self._given_again - 1 :] or [Answer(halt="its record ends")])[0]
@@ -177,7 +181,8 @@ class Session:
                 exchange = Exchange(source="live", key=key, spend=recorded.spend)
                 board.answers[key] = recorded
             elif recorded is None:
-                if len(self._given) >= len(board.in_order):
+                # Replies that were given under a fault say nothing of a run with none.
+                if self._calm or len(self._given) >= len(board.in_order):
                     raise Outage("the recording has no reply to this request; pass --model")
                 recorded = Recorded(board.in_order[len(self._given)], Spend())
                 exchange = replace(exchange, drifted=True)

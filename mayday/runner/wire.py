@@ -5,11 +5,15 @@ from typing import IO, Literal
 from msgspec import Struct, json
 
 from mayday.agents.line import Question
+from mayday.core.calls import Call
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 
 Keep = Literal["all", "failed", "none"]
 """Which traces to send back."""
+
+HEARTBEAT = Call("", {"heartbeat": True})
+"""In a journal, a sign of life that is no call of the run."""
 
 
 class Outcome(Struct, frozen=True):

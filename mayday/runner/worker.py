@@ -16,7 +16,7 @@ from msgspec import json
 from mayday.agents.line import Answer, Asker, Question
 from mayday.agents.python import agent_hash, load_agent
 from mayday.agents.relay import start_relay
-from mayday.core.errors import InputError
+from mayday.core.errors import InputError, WorldError
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.switchboard import MODEL_AGENT
@@ -66,6 +66,8 @@ class _Worker:
                 if request.load_only:
                     return self._load(request)
                 outcome = self._run(request)
+        except WorldError as error:
+            return Response(error=str(error))
         finally:
             os.chdir(self._folder)
         left_threads = not threads.issuperset(threading.enumerate())
@@ -98,6 +100,8 @@ class _Worker:
     def _run(self, request: Request) -> Outcome:
         try:
             trace = run(request.spec, lambda call: send(self._journal, call), self._ask)
+        except WorldError:
+            raise
         except Exception as error:
             trace = unmade(request.spec, f"{type(error).__name__}: {error}")
         trace.output = self._tail.kept.decode(errors="replace")

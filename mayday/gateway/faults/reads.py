@@ -54,11 +54,12 @@ def as_shown(value: Json, spec: Field) -> Json:
 
 
 def _id(spec: Field, row: Row) -> Json:
-    return row.get(spec.key or "")
+    given = row.get(spec.key or "")
+    return None if given is None else str(given)
 
 
 def _holder(value: Row, row: Row, tool: Tool) -> list[Json]:
-    lists = (listed(value.get(name)) for name in tool.lists)
+    lists = (listed(tool.opened(value).get(name)) for name in tool.lists)
     return next(rows for rows in lists if any(other is row for other in rows))
 
 

@@ -1,0 +1,196 @@
+"""Checks what a user has declared, and makes of it the world that the engine runs."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from mayday.core import document
+from mayday.core.calls import Call, Reply, Row, Task
+from mayday.core.errors import InputError, WorldError, unknown
+from mayday.core.schema import record
+from mayday.core.tools import Tool
+from mayday.core.trace import State, Trace
+from mayday.core.verdict import Work
+from mayday.core.world import Answer, BundledAgent, World
+from mayday.evaluator.assertions import ASSERTION_CHECKS
+from mayday.evaluator.comparison import Comparison
+from mayday.evaluator.general import GENERAL_CHECKS
+from mayday.sdk.calling import Function, command_snapshot
+from mayday.sdk.declared import Declared, DeclaredTool
+from mayday.sdk.describing import described
+from mayday.sdk.hints import Vocabulary, arguments_schema, hint_schema, reply_schema
+from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
+from mayday.sdk.server import Listed, connected
+from mayday.sdk.state import DictKeeper, Keeper, Snapshots
+
+MAX_SETUP_ROWS = 500
+_REWINDING = ("partial_write", "silent_drop", "stale_read")
+
+
+def build(declared: Declared) -> World:
+    try:
+        return _build(declared)
+    except InputError as error:
+        raise WorldError(f"cannot load the world {declared.name!r}: {error}") from error
+
+
+def _build(declared: Declared) -> World:
+    if declared.sandbox is not True:
+        raise InputError(
+            "MAYDAY wipes this state and repeats writes on purpose. If these tools reach nothing "
+            "real, say so with sandbox=True. Nothing has been run"
+        )
+    keeper = _keeper(declared)
+    opener = Opener(declared, keeper)
+    words = Vocabulary(declared.ids, declared.types, opener.tables, opener.keys)
+    words.check()
+    toolbox = _Toolbox(declared, words)
+    tools = toolbox.tools
+    comparison = Comparison(tools, declared.volatile, alone=not declared._checks)
+    compared = declared.answer_key is None
+    checks = [*declared._checks, *(comparison.checks if compared else ())]
+    if not checks:
+        raise InputError("a world with an answer key needs checks that hold the agent to it")
+    _require_distinct("check", [c.name for c in (*checks, *ASSERTION_CHECKS, *GENERAL_CHECKS)])
+    rows = {
+        name: {"type": "array", "maxItems": MAX_SETUP_ROWS, "items": row}
+        for name, row in opener.tables.items()
+    }
+    settings = {n: hint_schema(t) for n, (t, _) in opener.takes.items() if n not in GIVEN_TO_RESET}
+    _require_distinct("table or setting of the reset", [*rows, *settings])
+    why = "must undo changes, which needs `state` to be a dict or a database"
+    return World(
+        name=declared.name,
+        tools=tuple(tools.values()),
+        checks=checks,
+        open=partial(opener.open, tools, toolbox.serve),
+        outcomes=tuple(declared.outcomes),
+        setup_schema=record({CONTEXT: {"type": "object"}, **rows, **settings}),
+        change_schema=record(rows if keeper.writable else {}),
+        expect_schema=record(declared.expect or {}),
+        answer_key=None if compared else partial(_answers, declared),
+        work=partial(_work, declared) if declared.work else comparison.work if compared else None,
+        features=declared.features,
+        clean_setup=declared.clean_setup,
+        agents={name: BundledAgent(target) for name, target in declared.agents.items()},
+        template=declared.template or _template(declared.name, tools, opener.tables),
+        tables=opener.tables,
+        compared=compared,
+        shared=bool(keeper.place),
+        unable={} if keeper.writable else dict.fromkeys(_REWINDING, why),
+    )
+
+
+def _keeper(declared: Declared) -> Keeper:
+    state, snapshot = declared.state, declared.snapshot
+    if (state is None) == (snapshot is None):
+        raise InputError("give either `state`, a dict or a SQLAlchemy engine, or `snapshot`")
+    if isinstance(state, dict):
+        return DictKeeper(state)
+    if declared.reset is None:
+        raise InputError("give `reset`: a function or a command that restores the starting state")
+    if snapshot is not None:
+        look = snapshot if callable(snapshot) else partial(command_snapshot, snapshot)
+        return Snapshots(look, f"the state of {declared.name}")
+    from sqlalchemy import Engine  # slow to import
+
+    from mayday.sdk.database import DatabaseKeeper
+
+    if not isinstance(state, Engine):
+        raise InputError(f"state is a {type(state).__name__}; give a dict or a SQLAlchemy engine")
+    return DatabaseKeeper(state)
+
+
+class _Toolbox:
+    """The declared functions, and every tool of the MCP server."""
+
+    def __init__(self, declared: Declared, words: Vocabulary) -> None:
+        self._server = declared.mcp
+        self._functions: dict[str, Function] = {}
+        self._required_keys: dict[str, str] = {}
+        self.tools: dict[str, Tool] = {}
+        self._served: dict[str, Listed] = {}
+        if self._server:
+            with connected(self._server) as session:
+                self._served = session.listed()
+        _require_distinct("tool", [one.name for one in declared._tools])
+        said = {one.name: one for one in declared._tools}
+        for name, listed in self._served.items():
+            said.setdefault(name, DeclaredTool(name=name, function=None, writes=listed.may_write))
+        for name, one in said.items():
+            try:
+                self.tools[name] = self._described(one, words)
+            except InputError as error:
+                raise InputError(f"the tool {name}: {error}") from None
+        if not any(tool.effect == "write" for tool in self.tools.values()):
+            raise InputError("it has no tool that writes; declare one with @world.write")
+
+    def _described(self, one: DeclaredTool, words: Vocabulary) -> Tool:
+        if function := one.function:
+            self._functions[one.name] = Function(one.name, function)
+            about, takes = inspect.getdoc(function) or "", arguments_schema(function)
+            gives = reply_schema(function)
+        elif listed := self._served.get(one.name):
+            about, takes, gives = listed.description, listed.takes, listed.gives
+        else:
+            raise InputError(unknown("tool of the MCP server", one.name, self._served))
+        if one.idempotency and one.idempotency in takes.get("required", ()):
+            self._required_keys[one.name] = one.idempotency
+        return described(one, about, takes, gives, words)
+
+    @contextmanager
+    def serve(self) -> Iterator[Callable[[Call], Reply]]:
+        with ExitStack() as held:
+            session = held.enter_context(connected(self._server)) if self._server else None
+            made_up = 0
+
+            def execute(call: Call) -> Reply:
+                nonlocal made_up
+                if (key := self._required_keys.get(call.tool)) and not call.args.get(key):
+                    # A fault took the key away. One that was never used has the same effect.
+                    made_up += 1
+                    call = call.with_args({key: f"mayday-{made_up}"})
+                if session and call.tool not in self._functions:
+                    return session.call(call, self._served[call.tool])
+                return self._functions[call.tool](call.args)
+
+            yield execute
+
+
+def _require_distinct(what: str, names: Sequence[str]) -> None:
+    for name in (name for place, name in enumerate(names) if name in names[:place]):
+        raise InputError(f"more than one {what} is called {name!r}; rename one")
+
+
+def _answers(declared: Declared, state: State, task: Task) -> dict[str, Answer]:
+    assert declared.answer_key, "the caller has checked"
+    return {
+        subject: Answer(outcome, Call(tool, args) if tool else None)
+        for subject, (outcome, tool, args) in declared.answer_key(state, task).items()
+    }
+
+
+def _work(declared: Declared, trace: Trace) -> Work:
+    assert declared.work, "the caller has checked"
+    return Work(*declared.work(trace))
+
+
+def _template(name: str, tools: Mapping[str, Tool], tables: Mapping[str, Row]) -> str:
+    writes = sorted((t for t in tools.values() if t.effect == "write"), key=lambda t: t.hands_off)
+    attack = {
+        "world": name,
+        "family": "lost-replies",
+        "severity": "critical",
+        "description": "The write is saved, but its reply never arrives.",
+        "faults": [{"kind": "timeout_after_commit", "tool": writes[0].name}],
+    }
+    notes = (
+        f"Tools: {', '.join(tools)}. Tables: {', '.join(tables)}.",
+        "`mayday schema` lists every fault and field. To add rows, and to assert on the result:",
+        "setup:",
+        "  TABLE: [{FIELD: VALUE}]",
+        "assert:",
+        "  - {table: TABLE, where: {FIELD: VALUE}, count: 1}",
+    )
+    return document.dump(attack, "\n".join(notes))

@@ -1,0 +1,74 @@
+"""What a user has said of a world, before any of it is checked."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from mayday.core.calls import Row, Task
+from mayday.core.trace import State, Trace
+from mayday.core.verdict import Check
+from mayday.sdk.calling import Command
+
+Decision = tuple[str, str | None, Row]
+"""A subject's right outcome, and the tool and arguments of the write that decides it, if any."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeclaredTool:
+    name: str
+    function: Callable[..., Any] | None
+    """None for a tool of the MCP server."""
+    writes: bool
+    ids: Mapping[str, str] = field(default_factory=dict)
+    shows: str = ""
+    paging: Mapping[str, str] | None = None
+    observed_at: str | None = None
+    idempotency: str | None = None
+    precondition: str | None = None
+    hands_off: bool = False
+
+
+@dataclass
+class Present:
+    """The run under way, which tools may ask about."""
+
+    task: Task
+    now: datetime
+    seed: int
+    issued: int = 0
+
+
+@dataclass(eq=False)
+class Declared:
+    name: str
+    state: Any = None
+    """A dict or a SQLAlchemy engine."""
+    _: KW_ONLY
+    sandbox: bool = False
+    reset: Callable[..., Any] | Command | None = None
+    snapshot: Callable[[], Any] | Command | None = None
+    mcp: Command | None = None
+    task: str | Callable[[State], Task] = ""
+    subjects: str = ""
+    context: Row = field(default_factory=dict)
+    ids: Mapping[str, str] = field(default_factory=dict)
+    types: Mapping[str, str] = field(default_factory=dict)
+    volatile: Sequence[str] = ()
+    defaults: Mapping[str, Row] = field(default_factory=dict)
+    opened_at: datetime = datetime(2026, 3, 16, 9, tzinfo=UTC)
+    opaque_ids: bool = False
+    outcomes: Sequence[str] = ()
+    answer_key: Callable[[State, Task], Mapping[str, Decision]] | None = None
+    work: Callable[[Trace], tuple[int, int]] | None = None
+    features: Callable[[State, Iterable[str]], Iterable[str]] | None = None
+    colleague: Callable[[str], None] | None = None
+    clean_setup: Row = field(default_factory=dict)
+    expect: Row | None = None
+    agents: Mapping[str, str] = field(default_factory=dict)
+    template: str = ""
+
+    def __post_init__(self) -> None:
+        self._tools: list[DeclaredTool] = []
+        self._checks: list[Check] = []
+        self._present: Present | None = None

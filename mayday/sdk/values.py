@@ -1,0 +1,56 @@
+"""Between a user's Python values and JSON."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from mayday.core.calls import Json
+
+MAX_BYTES = 16 * 1024 * 1024
+
+
+def to_json(value: Any) -> Json:
+    """Raises `ValueError`, naming what cannot be written. Dates and decimals become text."""
+    try:
+        plain = msgspec.to_builtins(value, enc_hook=_unpacked, str_keys=True)
+        _require_finite(plain)
+        encoded = msgspec.json.encode(plain)
+    except (TypeError, OverflowError, RecursionError, UnicodeError) as error:
+        raise ValueError(str(error)) from None
+    if len(encoded) > MAX_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
+    return msgspec.json.decode(encoded)
+
+
+def from_json(value: Json, kind: Any) -> Any:
+    """Raises `ValueError` if it is no such value."""
+    try:
+        return msgspec.convert(value, kind, strict=False, dec_hook=_packed)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from None
+    except TypeError:  # a hint that msgspec cannot follow says nothing against the value
+        return value
+
+
+def _unpacked(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    raise TypeError(f"it holds a value of type {type(value).__name__}")
+
+
+def _packed(kind: Any, value: Json) -> Any:
+    return kind.model_validate(value) if hasattr(kind, "model_validate") else value
+
+
+def _require_finite(value: Json) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"it holds the number {value}")
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            _require_finite(item)

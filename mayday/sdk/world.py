@@ -1,0 +1,103 @@
+"""`mayday.World`: a user's tools, state and checks, declared."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import wraps
+from typing import Any, TypeVar, overload
+
+from mayday.core import world as core
+from mayday.core.calls import Row, Task
+from mayday.core.errors import InputError
+from mayday.core.trace import State, Trace
+from mayday.core.verdict import Aspect, Check, Violation
+from mayday.sdk.building import build
+from mayday.sdk.checks import rows_written
+from mayday.sdk.declared import Declared, DeclaredTool, Present
+from mayday.simulator.books import opaque_id
+
+F = TypeVar("F", bound=Callable[..., Any])
+Find = TypeVar("Find", bound=Callable[[Trace], Iterable[Violation]])
+Rule = Callable[[Row, State, Task], str | None]
+
+
+class World(Declared):
+    """Your own tools and state, as a world to attack. docs/own-tools.md has every setting.
+
+    The decorators give each function back as it was, so your other code can go on calling it.
+    """
+
+    @overload
+    def read(self, tool: F, /, **declared: Any) -> F: ...
+    @overload
+    def read(self, tool: str = "", /, **declared: Any) -> Callable[[F], F]: ...
+    def read(self, tool: Any = "", /, **declared: Any) -> Any:
+        """A tool that changes nothing. Takes `name`, `ids`, `shows`, `paging`, `observed_at`."""
+        return self._declare(tool, False, declared, ("shows", "paging", "observed_at"))
+
+    @overload
+    def write(self, tool: F, /, **declared: Any) -> F: ...
+    @overload
+    def write(self, tool: str = "", /, **declared: Any) -> Callable[[F], F]: ...
+    def write(self, tool: Any = "", /, **declared: Any) -> Any:
+        """A tool that writes. Takes `name`, `ids`, `idempotency`, `precondition`, `hands_off`."""
+        return self._declare(tool, True, declared, ("idempotency", "precondition", "hands_off"))
+
+    def check(self, find: Find, /, *, harm: bool = True, aspect: Aspect | None = None) -> Find:
+        """A function from a trace to its violations. Its name is the check's."""
+        usual: Aspect = "financial_safety" if harm else "correctness"
+        self._checks.append(Check(find, aspect or usual, harm))
+        return find
+
+    def rule(self, table: str) -> Callable[[Rule], Rule]:
+        """A check on each row that the agent writes: `(row, books before, task)` to a complaint."""
+
+        def declare(complaint: Rule) -> Rule:
+            @wraps(complaint)
+            def find(trace: Trace) -> Iterator[Violation]:
+                for written in rows_written(trace, table):
+                    if said := complaint(written.row, written.before, trace.task):
+                        yield written.violation(said)
+
+            self.check(find, aspect="policy_compliance")
+            return complaint
+
+        return declare
+
+    def now(self) -> datetime:
+        """For a tool: the server's time in the run under way, which faults can skew."""
+        return self._running().now
+
+    def current_task(self) -> Task:
+        """For a tool: the task of the run under way, such as who is signed in."""
+        return self._running().task
+
+    def new_id(self, prefix: str) -> str:
+        """For a tool or a reset: an id that is the same each time that the run is made."""
+        present = self._running()
+        present.issued += 1
+        return opaque_id(prefix, present.seed, present.issued)
+
+    def build(self) -> core.World:
+        return build(self)
+
+    def _running(self) -> Present:
+        if self._present is None:
+            raise InputError(f"no run of the world {self.name!r} is under way")
+        return self._present
+
+    def _declare(
+        self, tool: Any, writes: bool, declared: Mapping[str, Any], known: tuple[str, ...]
+    ) -> Any:
+        for setting in declared.keys() - {"name", "ids", *known}:
+            raise TypeError(
+                f"unknown setting {setting!r}; choose from name, ids, {', '.join(known)}"
+            )
+
+        def declare(function: Any) -> Any:
+            name = getattr(function, "__name__", tool)
+            self._tools.append(
+                DeclaredTool(**{"name": name, **declared}, function=function, writes=writes)
+            )
+            return function
+
+        return declare(tool if callable(tool) else None) if tool else declare
