@@ -25,6 +25,7 @@ def as_script(trace: Trace) -> RunSpec:
         version=spec.version,
         script=trace.moves(),
         script_ending=None if kind == "finished" else Ending(kind),
+        script_calm=trace.calm,
     )
 
 

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
+from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Json, Row
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Violation
@@ -51,20 +53,28 @@ def calls_test(name: str, spec: RunSpec, world: str, violation: Violation, folde
     case |= {"check": violation.check, "subject": violation.subject}
     case |= {"ending": spec.script_ending.kind} if spec.script_ending else {}
     case["calls"] = to_builtins(spec.script)
+    case |= {"fault_free_runs": to_builtins(spec.script_calm)} if spec.script_calm else {}
     return _CALLS_TEST.format(case=_literal(case), name=name)
 
 
 def _case(spec: RunSpec, world: str, folder: Path) -> Row:
     case = {"format": EXPORT_FORMAT, "world": _relative(world, folder), "seed": spec.seed}
-    return case | {"attack": spec.attack} | ({"version": spec.version} if spec.version else {})
+    attack = spec.attack
+    if books := BooksFile.of(attack):
+        attack = laid_over(attack, replace(books, path=_path_from(folder, books.path)))
+    return case | {"attack": attack} | ({"version": spec.version} if spec.version else {})
 
 
 def _relative(target: str, folder: Path) -> str:
-    """So that the test still runs from another checkout."""
     place, _, name = target.rpartition(":")
     if target.startswith("cmd:") or not place.endswith(".py"):
         return target
-    return f"{os.path.relpath(place, folder.resolve()).replace(os.sep, '/')}:{name}"
+    return f"{_path_from(folder, place)}:{name}"
+
+
+def _path_from(folder: Path, path: str) -> str:
+    """So that the test still runs from another checkout."""
+    return os.path.relpath(path, folder.resolve()).replace(os.sep, "/")
 
 
 def _literal(value: Json, depth: int = 0) -> str:

@@ -84,6 +84,15 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     """The arguments of `finish`, as they reached the gateway."""
 
 
+class Calm(Struct, frozen=True):
+    """What the bare agent wrote on the same instance, with no fault."""
+
+    writes: tuple[Effect, ...]
+    harmful: tuple[int, ...]
+    """The steps that the world's checks blame."""
+    ending: Ending
+
+
 class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """All that decides a run, as JSON."""
 
@@ -100,17 +109,10 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Calls to make in place of running the agent."""
     script_ending: Ending | None = None
     """How the agent ended, where the script is what it did before it hung or died."""
+    script_calm: tuple[Calm, ...] = ()
+    """The fault-free runs of the agent that made the script, where that agent is gone."""
     probe: bool = False
     """Whether every read that can be bound is made around each write."""
-
-
-class Calm(Struct, frozen=True):
-    """What the bare agent wrote on the same instance, with no fault."""
-
-    writes: tuple[Effect, ...]
-    harmful: tuple[int, ...]
-    """The steps that the world's checks blame."""
-    ending: Ending
 
 
 class Trace(Struct, kw_only=True, dict=True):

@@ -11,6 +11,7 @@ from mayday.analysis.cut import same
 from mayday.ci.baseline import Baseline
 from mayday.ci.export import EXPORT_FORMAT
 from mayday.cli.choices import choose_agent, choose_version, choose_world
+from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec
@@ -63,9 +64,12 @@ class Cases:
         fields |= {"world": world.target, "agent": "", "script": case.get("calls")}
         fields |= {"script_ending": {"kind": case["ending"]}} if "ending" in case else {}
         try:
-            return convert(fields, RunSpec)
+            spec = convert(fields | {"script_calm": case.get("fault_free_runs", ())}, RunSpec)
+            books = BooksFile.of(spec.attack)
         except ValidationError as error:
             raise InputError(f"this exported case is damaged: {error}") from None
+        here = books and replace(books, path=str((self._folder / books.path).resolve()))
+        return replace(spec, attack=laid_over(spec.attack, here))
 
     def _repaired(self, spec: RunSpec, version: str | None) -> RunSpec:
         typed = self._bench.setting("with", ini=False)[0]

@@ -29,6 +29,8 @@ def calm_runs(
     ask: Asker,
 ) -> tuple[Calm, ...]:
     """They leave the version off, so that a repair which loses work cannot lower its own bar."""
+    if spec.script_calm:
+        return spec.script_calm
     if _CALM in spec.attack or spec.probe or spec.script_ending or not spec.agent:
         return ()
     if spec.model and spec.script is not None:  # a script is played without its model

@@ -63,6 +63,18 @@ def test_calls_that_no_longer_show_the_violation_are_no_pass(project, export):
     result.stdout.fnmatch_lines(["*no longer lead to paid_twice*"])
 
 
+def test_calls_are_compared_with_the_fault_free_runs_of_the_agent_that_made_them(project, capsys):
+    example = (Path(__file__).parents[2] / "examples/payments/payments.py").read_text()
+    lines = [text for text in example.splitlines() if not text.startswith("world.check")]
+    Path("unchecked.py").write_text("\n".join(lines))
+    own = ["--world", "unchecked.py:world", "--agent", "unchecked.py:agent", "--workers", "1"]
+    main(["run", "attacks", *own, "--json"])
+    (failed,) = json.loads(capsys.readouterr().out)["runs"]
+    assert main(["export", failed["id"], "--calls", "--out", "tests/test_lost.py"]) == 0
+    assert "plays 2 of" in capsys.readouterr().out
+    project("tests/test_lost.py").stdout.fnmatch_lines(["extra_effect is not stopped*"])
+
+
 def test_edited_test_is_not_replaced_unasked(export):
     export()
     assert export()[0] == 0
