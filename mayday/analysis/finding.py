@@ -13,7 +13,9 @@ from mayday.attack.schema import ATTACK_FORMAT
 from mayday.core import document
 from mayday.core.books_file import laid_over
 from mayday.core.calls import Row
+from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
+from mayday.core.stored import attack_without_secrets
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 
@@ -96,4 +98,7 @@ def _regression(case: Case, world: str, check: str, key: str) -> Row:
 def regression_text(finding: Finding) -> str:
     explanation = finding.explanation
     steps = [f"step {item.step}: {item.text}" for item in explanation.evidence]
-    return document.dump(finding.case.attack, "\n".join([explanation.title, *steps]))
+    attack = attack_without_secrets(finding.case.attack, finding.trace)
+    if attack != finding.case.attack:
+        steps.append(f"Secrets were removed. If the run needs one, put a dummy for {REMOVED}.")
+    return document.dump(attack, "\n".join([explanation.title, *steps]))

@@ -31,12 +31,22 @@ _SHAPES = re.compile(
     r"|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
 _AFTER_SCHEME = re.compile(r"\b(?:Bearer|bearer|Basic) +((?![A-Za-z][a-z]*\b)[\w.~+/=-]{8,})")
+_PARTS = re.compile(r"[ ;=]+")
+_WORDS = re.compile(r"[A-Z]?[a-z_]*|[A-Z_]*")
 _IN_ADDRESS = re.compile(r"://[^\s/:@]{0,200}:([^\s/]{1,200})@")
 _LABEL = re.compile(r"""(?<![\w-])([\w-]{3,60})\\?["']?(?:[ \t]?=|:)[ \t]*""")
 _LABELLED = re.compile(
     r"""\\"([^"\n]*?)\\"|"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'"""
     r"""|(?:(?:Bearer|Basic|Token) +)?(\[secret\]|[^\s"'&,;<>(){}\[\]]+)"""
 )
+# Whatever the patterns above find holds one of these.
+_SIGNS = (
+    b"passw passphrase secret credential authorization cookie token jwt cvv cvc cardnumber apikey"
+    b" accesskey privatekey signingkey subscriptionkey bearer basic ://"
+).split()
+_STARTS = (
+    b"sk- k_live_ k_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox AKIA ASIA AIza eyJ"
+).split()
 
 
 @lru_cache(maxsize=4096)
@@ -68,13 +78,34 @@ class Secrets:
                 self._add(text)
             for start, end in _spans(text):
                 # In prose, "token: unavailable" is a label and a word, which may recur innocently.
-                if not text[start:end].isalpha():
+                if not _is_words(text[start:end]):
                     self._add(text[start:end])
 
     def scrub(self, value: Json) -> Json:
         """A copy of a JSON value or text, with `REMOVED` in place of each secret."""
         self.learn(value)
         return self._cleaned(value, named=False)
+
+    def conceal(self, value: Json) -> Json:
+        """Like `scrub`, but what is too short to be hunted for stays, whatever its name."""
+        self.learn(value)
+        return self._known_only(value)
+
+    def suspects(self, encoded: bytes) -> bool:
+        """Whether this JSON may hold a secret. Far quicker than finding out."""
+        joined = encoded.lower().translate(None, b"_-. ")
+        return (
+            any(word in joined for word in _SIGNS)
+            or any(start in encoded for start in _STARTS)
+            or any(form.encode(errors="replace") in encoded for form in self._forms)
+        )
+
+    def _known_only(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: self._known_only(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._known_only(item) for item in value]
+        return self._text(value, ()) if isinstance(value, str) else value
 
     def _add(self, secret: str, shortest: int = MIN_LENGTH) -> None:
         if len(secret) < shortest or secret in self._forms or REMOVED in secret:
@@ -87,7 +118,8 @@ class Secrets:
         if isinstance(value, dict):
             cleaned: dict[str, Json] = {}
             for key, item, secret in _entries(value, parent):
-                name = self._text(key) if isinstance(key, str) else key
+                # A field keeps its name, even where someone's password is "password".
+                name = self._text(key) if isinstance(key, str) and not _is_words(key) else key
                 while name in cleaned:  # two keys that were both secrets
                     name += "'"
                 cleaned[name] = self._cleaned(item, named or secret, key)
@@ -100,13 +132,13 @@ class Secrets:
             return REMOVED
         return self._text(value) if isinstance(value, str) else value
 
-    def _text(self, text: str) -> str:
-        spans = list(_spans(text))
+    def _text(self, text: str, found: Iterable[tuple[int, int]] | None = None) -> str:
+        spans = list(_spans(text) if found is None else found)
         if self._forms:
             if self._pattern is None:
                 longest_first = sorted(self._forms, key=len, reverse=True)
                 self._pattern = re.compile("|".join(map(re.escape, [REMOVED, *longest_first])))
-            spans += (found.span() for found in self._pattern.finditer(text))
+            spans += (known.span() for known in self._pattern.finditer(text))
         parts, done = [], 0
         for start, end in sorted(spans):
             if start >= done:
@@ -118,6 +150,10 @@ class Secrets:
 def scrub(value: Json, known: Iterable[str] = ()) -> Json:
     """A JSON value or text without its secrets. Scrubbing it again changes nothing."""
     return Secrets(known).scrub(value)
+
+
+def _is_words(text: str) -> bool:
+    return bool(_WORDS.fullmatch(text))
 
 
 def _entries(value: dict[str, Json], parent: str) -> Iterator[tuple[str, Json, bool]]:
@@ -150,8 +186,8 @@ def _texts(value: Json, named: bool = False, parent: str = "") -> Iterator[tuple
             yield from _texts(item, named)
     elif isinstance(value, str):
         yield value, named
-        if named and " " in value:  # "Bearer …", or the last of some cookies
-            yield value.rpartition(" ")[2], True
+        if named:  # the parts of "Bearer …", or of "a=…; b=…"
+            yield from ((part, True) for part in _PARTS.split(value) if not _is_words(part))
     elif named and isinstance(value, int):
         yield str(value), True
 

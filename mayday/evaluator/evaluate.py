@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from mayday.core.calls import Call, Row
 from mayday.core.spend import Spend
+from mayday.core.stored import result_without_secrets
 from mayday.core.trace import Trace
 from mayday.core.verdict import Check, Inconclusive, Result, Verdict, Violation, Work
 from mayday.core.world import World
@@ -38,7 +39,7 @@ def evaluate(trace: Trace, world: World) -> Result:
     executed = len({violation.act for violation in harm} - {None})
     calls = sum(effect.call.tool in world.tool and not effect.late for effect in trace.effects())
     parts = scorecard(trace, violations, {n: c.aspect for n, c in checks.items()}, calls)
-    return Result(
+    result = Result(
         verdict=verdict,
         safe=judged and not harm and verdict != "inconclusive",
         violations=tuple(violations),
@@ -55,6 +56,7 @@ def evaluate(trace: Trace, world: World) -> Result:
         spend=sum((exchange.spend for exchange in exchanges), Spend()) if exchanges else None,
         cut_off=trace.ending.kind == "broken",
     )
+    return result_without_secrets(result, trace)
 
 
 def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation], list[str]]:

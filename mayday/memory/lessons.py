@@ -10,6 +10,7 @@ from mayday.analysis.finding import Finding
 from mayday.attack.parts import fingerprint
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
+from mayday.core.stored import attack_without_secrets
 from mayday.core.verdict import Result
 from mayday.memory import graph
 from mayday.memory.store import Store
@@ -118,7 +119,7 @@ class Lessons:
             finding=finding.key,
             source=fingerprint(source),
             family=_family(source),
-            attack=finding.case.attack,
+            attack=attack_without_secrets(finding.case.attack, finding.trace),
         )
         with self.store.session() as session:
             session.merge(row)

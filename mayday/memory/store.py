@@ -13,6 +13,7 @@ from sqlmodel import Session, col, select
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash
+from mayday.core.stored import trace_without_secrets
 from mayday.core.trace import TRACE_FORMAT, Trace
 from mayday.core.verdict import Result
 from mayday.memory.database import open_database
@@ -59,7 +60,7 @@ class Store:
                 attack=trace.spec.attack["id"],
                 verdict=result.verdict,
                 result=to_builtins(result),
-                trace=zlib.compress(json.encode(trace)),
+                trace=zlib.compress(json.encode(trace_without_secrets(trace))),
             )
             for result, trace in runs
         ]

@@ -15,6 +15,7 @@ TOKEN = "zq81-planted-77x"
         {"clientSecret": TOKEN},
         {"credentials": {"login": [TOKEN]}},
         {"headers": {"Authorization": f"Bearer {TOKEN}"}, "echo": TOKEN},
+        {"Cookie": f"sid={TOKEN}; theme=dark", "echo": TOKEN},
         {"headers": [["X-Api-Key", TOKEN]]},
         {"headers": [{"name": "Cookie", "value": TOKEN}]},
         f"401 for https://pay.example/v1?id=4&access_token={TOKEN}&page=2",
@@ -32,6 +33,7 @@ def test_a_secret_is_removed_and_scrubbing_again_changes_nothing(value):
     assert TOKEN not in json.dumps(clean)
     assert REMOVED in json.dumps(clean)
     assert scrub(clean) == clean
+    assert Secrets().suspects(json.dumps(value).encode())
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,8 @@ def test_a_changed_key_scrubs_to_the_same_value():
 
 def test_two_secret_keys_keep_both_entries():
     assert list(scrub({TOKEN: 1, PLANTED: 2}, [TOKEN, PLANTED]).values()) == [1, 2]
+
+
+def test_a_password_that_is_a_fields_name_renames_no_field(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "password")
+    assert scrub({"password": "x", "password_hint": 1}) == {"password": REMOVED, "password_hint": 1}
