@@ -20,6 +20,7 @@ from mayday.gateway.faults.base import Restart
 
 Agent = Callable[[Task, Tools], Any]
 _MAX_DETAIL = 500
+_EDGES = (Path(__file__).parent, Path(__file__).parents[1] / "recording")
 
 
 def load_agent(target: str) -> Agent:
@@ -71,7 +72,7 @@ def _finish(result: Json, tools: Tools) -> Ending | None:
 def _described(error: BaseException) -> str:
     """The error, and the last line outside MAYDAY's edge that it passed."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    own = [frame for frame in frames if Path(frame.filename).parent not in _EDGES]
     place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
     text = traceback.format_exception_only(error)[0].strip()[:_MAX_DETAIL]
     return text.encode(errors="replace").decode() + place

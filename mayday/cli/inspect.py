@@ -114,6 +114,8 @@ def replay(
 
     With --agent or --with, try a fix on it. The exit status is that of the new run.
     """
+    if run.endswith(".jsonl"):
+        raise InputError(f"{run} is a recording; use `mayday recording replay`")
     with Store(home, create=False) as store, Pool(1, timeout) as pool:
         run_id, before, trace = store.load_run(run)
         spec, world = trace.spec, choose_world(trace.spec.world).world

@@ -25,6 +25,9 @@ COMMANDS = {
     "explain": ("inspect", "Shrink a failed run, and name its root cause."),
     "replay": ("inspect", "Make a run again, and compare."),
     "export": ("export", "Write a run as a pytest case."),
+    "record": ("recording", "Run an agent on real tools, and record every step."),
+    "recording": ("recording", "Show a recording, replay it, or branch from it."),
+    "contract": ("contract", "Derive a contract from recordings, or check an agent against one."),
     "report": ("recall", "Show the latest campaign."),
     "memory": ("recall", "Show what has been learned."),
 }
@@ -79,8 +82,10 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _refuse(message: str, status: int, arguments: list[str]) -> int:
+    from mayday.core.secrets import Secrets
     from mayday.report.text import inert  # imports rich, which --help does without
 
+    message = Secrets().conceal(message)  # it may quote an error of the user's own code
     click.echo(inert(message), err=True)
     _refuse_in_json(message, arguments)
     return status

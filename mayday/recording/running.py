@@ -1,0 +1,101 @@
+"""Runs an agent in a session, and makes a recording of it with the secrets removed."""
+
+import inspect
+import re
+from contextlib import ExitStack
+from typing import Any
+
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
+
+from mayday.agents import python
+from mayday.core.calls import Call, Reply
+from mayday.core.errors import InputError
+from mayday.core.secrets import Secrets, names_a_secret
+from mayday.core.trace import Ending
+from mayday.recording import ambient, models, seal
+from mayday.recording.edge import SessionTools
+from mayday.recording.records import Event, Recording, ToolNote
+from mayday.recording.session import ROLE, Session
+
+_INTERRUPTED = Ending("broken", "it was interrupted")
+_PLACE = re.compile(r" \([^()]*:\d+\)$")
+
+
+def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStack) -> Recording:
+    """`head` gives the task, the seed and the tools. Closing `sealed` arms the real tools again."""
+    try:
+        inspect.signature(agent).bind("task", "tools")
+    except (TypeError, ValueError):
+        raise InputError("the agent must be a function of (task, tools)") from None
+    with ExitStack() as stack:
+        models.capture(stack, session)
+        ambient.capture(stack, session, agent, head.seed)
+        seal.watch(stack, session)
+        if session.strict:
+            seal.disarm(stack.enter_context(sealed), head.tools)
+        stack.callback(ROLE.reset, ROLE.set("agent"))
+        failure = _start(agent, session, head)
+        stopped, session.over = session.over, True
+    if failure and failure.detail.startswith("KeyboardInterrupt"):
+        session.ending = _INTERRUPTED
+    left = Ending("broken", f"it was stopped at {session.divergence}") if stopped else None
+    ending = session.ending or left or failure or Ending("finished")
+    made = replace(head, events=tuple(session.events), ending=ending)
+    return _scrubbed(replace(made, unrecorded=tuple(session.unrecorded)), session.secrets)
+
+
+def _start(agent: python.Agent, session: Session, head: Recording) -> Ending | None:
+    def finished() -> bool:
+        return any(event.kind == "finish" and event.told for event in session.events)
+
+    while True:  # ends, because every restart spends a step
+        session.restarting = False
+        failure = python.start(agent, head.task, SessionTools(session, head.tools), finished)
+        if session.over or not session.restarting:
+            return failure
+
+
+def pass_on_interrupt(made: Recording) -> None:
+    if made.ending == _INTERRUPTED:
+        raise KeyboardInterrupt
+
+
+def same_ending(one: Ending, other: Ending) -> bool:
+    """A crash is the same crash after its line has moved."""
+    return one.kind == other.kind and _PLACE.sub("", one.detail) == _PLACE.sub("", other.detail)
+
+
+def _scrubbed(made: Recording, secrets: Secrets) -> Recording:
+    """Only values are scrubbed, so that no secret, however short, can spoil the structure."""
+    secrets.learn(to_builtins((made.task, made.events, made.ending)))
+    secrets.learn([_named_by_tool(event) for event in made.events])
+
+    def clean(value: Any) -> Any:
+        fields = {name: secrets.scrub(part) for name, part in to_builtins(value).items()}
+        return convert(fields, type(value))
+
+    def told(event: Event) -> Reply | None:
+        if event.told is None or event.told.error:
+            return event.told and Reply(error=clean(event.told.error))
+        ((_, value),) = secrets.scrub(_named_by_tool(event)).items()
+        return Reply(value)
+
+    def asked(event: Event) -> Call:
+        name = event.asked.tool  # which for a model's API is a path
+        return Call(secrets.scrub(name) if "/" in name else name, secrets.scrub(event.asked.args))
+
+    events = tuple(replace(e, asked=asked(e), told=told(e)) for e in made.events)
+    ending = replace(made.ending, detail=secrets.scrub(made.ending.detail))
+    tools = {
+        name: ToolNote(note.function, *secrets.conceal([note.description, note.schema]))
+        for name, note in made.tools.items()
+    }
+    return replace(made, task=clean(made.task), tools=tools, events=events, ending=ending)
+
+
+def _named_by_tool(event: Event) -> dict[str, Any]:
+    """The bare text that `get_password` answers is a password."""
+    value = event.told.value if event.told else None
+    bare = isinstance(value, str) and names_a_secret(event.asked.tool)
+    return {"secret" if bare else "value": value}

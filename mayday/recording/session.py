@@ -1,0 +1,198 @@
+"""One run at the agent's edge: takes each request to a source of replies, and logs both."""
+
+import asyncio
+import inspect
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn
+
+from msgspec import json
+from msgspec.structs import replace
+
+from mayday.agents.edge import Stopped
+from mayday.core.calls import Call, Json, Reply
+from mayday.core.errors import ToolError
+from mayday.core.secrets import Secrets
+from mayday.core.trace import Ending
+from mayday.recording.records import Departure, Divergence, Event, Kind, Origin
+from mayday.recording.toolbox import Toolbox
+from mayday.recording.values import as_plain
+
+MAX_STEPS = 20_000
+MAX_VALUE_BYTES = 64 * 2**20
+"""For all of a run's arguments and replies together."""
+_POLL_SECONDS = 0.001
+_CODES = {TimeoutError: "timeout", PermissionError: "forbidden", FileNotFoundError: "not_found"}
+
+ROLE: ContextVar[Literal["agent", "real", ""]] = ContextVar("mayday_role", default="")
+"""Whose code is running: the agent's, or that of a real tool or model."""
+
+Need = Literal["wait", "real"]
+Route = Generator[Need, Any, Reply]
+"""A source's work on one request. It is sent a `Reply` for `real`, and nothing for `wait`."""
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: Kind
+    call: Call
+    real: Callable[[], Any] | None = None
+    """Does the thing for real. A tool's request has none: only the toolbox holds tools."""
+
+
+class Session:
+    """Answers live. Subclasses answer otherwise; a route serves plain and async agents alike."""
+
+    def __init__(self, secrets: Iterable[str] = (), toolbox: Toolbox | None = None) -> None:
+        self.secrets = Secrets([secrets] if isinstance(secrets, str) else secrets)
+        self.toolbox = toolbox
+        self.events: list[Event] = []
+        self.ending: Ending | None = None
+        """Set where the run is ended from this side."""
+        self.divergence: Divergence | None = None
+        self.strict = True
+        """Whether the real tools and the network are out of the agent's reach."""
+        self.unrecorded: dict[str, None] = {}
+        """Otherwise, what it reached."""
+        self.over = False
+        self.restarting = False
+        self.real_calls = 0
+        """How many are under way."""
+        self.ticks = 0
+        self.awaiting = False
+        """Whether the request that is being routed is awaited."""
+        self._bytes = 0
+        self._lock = threading.RLock()
+
+    def route(self, request: Request) -> Route:
+        return self.live(request)
+
+    def escape(self, what: str) -> None:
+        """The agent reaches outside its tools and models."""
+        if self.strict:
+            self.diverge("blocked", f"the agent tried to {what}, outside its tools and models")
+        if ROLE.get() == "agent":
+            self.unrecorded[what] = None
+
+    def diverge(self, kind: Departure, message: str) -> NoReturn:
+        """Remembered, so that an agent which catches everything cannot go on."""
+        if not self.over:
+            self.divergence = Divergence(len(self.events) + 1, kind, message)
+        self.over = True
+        raise Stopped
+
+    def end(self, ending: Ending) -> NoReturn:
+        self.ending, self.over = self.ending or ending, True
+        raise Stopped
+
+    def begin(self, request: Request, origin: Origin, fault: str = "") -> int:
+        """Log a question, and give its place."""
+        self._bytes += len(json.encode(request.call))
+        if len(self.events) >= MAX_STEPS or self._bytes > MAX_VALUE_BYTES:
+            limit = f"{MAX_STEPS:,} steps or {MAX_VALUE_BYTES >> 20} MiB"
+            self.end(Ending("over_budget", f"it went past the limit of {limit}"))
+        self.ticks += 1
+        self.events.append(Event(request.kind, request.call, None, origin, self.ticks, 0, fault))
+        return len(self.events) - 1
+
+    def answer(self, place: int, reply: Reply) -> Reply:
+        self._bytes += len(json.encode(reply))
+        if self._bytes > 2 * MAX_VALUE_BYTES:
+            tool = self.events[place].asked.tool
+            self.end(Ending("over_budget", f"the reply of {tool} is too large to keep"))
+        self.ticks += 1
+        self.events[place] = replace(self.events[place], told=reply, ended=self.ticks)
+        return reply
+
+    def live(self, request: Request) -> Route:
+        place = self.begin(request, "live")
+        return self.answer(place, (yield "real"))
+
+    def ask(self, request: Request) -> Reply:
+        with closing(self.route(request)) as route:
+            need = self._advance(route, None)
+            while not isinstance(need, Reply):
+                replies: list[Reply] = []
+                if need == "wait":
+                    time.sleep(_POLL_SECONDS)
+                else:
+                    with self._for_real(request, replies) as give:
+                        give(_completed(self._real(request)))
+                need = self._advance(route, replies[0] if replies else None)
+            return need
+
+    async def ask_async(self, request: Request) -> Reply:
+        with closing(self.route(request)) as route:
+            need = self._advance(route, None, awaiting=True)
+            while not isinstance(need, Reply):
+                replies: list[Reply] = []
+                if need == "wait":
+                    await asyncio.sleep(_POLL_SECONDS)
+                else:
+                    with self._for_real(request, replies) as give:
+                        result = self._real(request)
+                        give(await result if inspect.isawaitable(result) else result)
+                need = self._advance(route, replies[0] if replies else None, awaiting=True)
+            return need
+
+    def _real(self, request: Request) -> Any:
+        if request.real:
+            return request.real()
+        if self.toolbox is None or self.strict:
+            self.diverge("blocked", f"{request.call.tool} cannot run for real here")
+        return self.toolbox.execute(request.call)
+
+    def _advance(self, route: Route, reply: Reply | None, awaiting: bool = False) -> Need | Reply:
+        with self._lock:
+            self.awaiting = awaiting
+            # What really happened is logged, even if the run was stopped meanwhile.
+            if (self.over or self.restarting) and reply is None:
+                raise Stopped
+            try:
+                return route.send(reply)
+            except StopIteration as end:
+                answered: Reply = end.value
+                return answered
+
+    @contextmanager
+    def _for_real(self, request: Request, out: list[Reply]) -> Iterator[Callable[[Json], None]]:
+        """An error becomes a reply, so that the agent meets the same one live and in replay."""
+        token = ROLE.set("real")
+        with self._lock:
+            self.real_calls += 1
+        try:
+            yield lambda value: out.append(self._reply(request.call, value))
+        except ToolError as error:
+            wait = None if error.retry_after is None else float(error.retry_after)
+            out.append(Reply.failed(str(error.code), encodable(error.message), wait))
+        except Exception as error:
+            code = next((c for k, c in _CODES.items() if isinstance(error, k)), "server_error")
+            out.append(Reply.failed(code, encodable(f"{type(error).__name__}: {error}")))
+        finally:
+            with self._lock:
+                self.real_calls -= 1
+            ROLE.reset(token)
+
+    def _reply(self, call: Call, value: object) -> Reply:
+        try:
+            return Reply(as_plain(value))
+        except ValueError as error:
+            mend = "return dicts, lists, text, numbers, booleans or None"
+            self.end(Ending("broken", f"the reply of {call.tool} is not JSON: {error}; {mend}"))
+
+
+def encodable(text: object) -> str:
+    return str(text).encode(errors="replace").decode()
+
+
+def _completed(result: Any) -> Any:
+    """An async tool may be called plainly, even from inside an event loop."""
+    if not inspect.iscoroutine(result):
+        return result
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(copy_context().run, asyncio.run, result).result()
