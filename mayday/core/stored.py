@@ -26,7 +26,7 @@ def trace_without_secrets(trace: Trace) -> Trace:
     if not (secrets := _secrets_in(trace)):
         return trace
     cleaned: Trace = _cleaned(trace, secrets)
-    return trace if cleaned == trace else replace(cleaned, secrets_removed=True)
+    return trace if cleaned == trace else replace(cleaned, scrubbed=True)
 
 
 def attack_without_secrets(attack: Row, trace: Trace) -> Row:

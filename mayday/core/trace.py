@@ -139,8 +139,8 @@ class Trace(Struct, kw_only=True, dict=True):
     """The attack's `assert`, with ids in the place of its labels."""
     calm: tuple[Calm, ...] = ()
     """The fault-free runs that this one is compared with."""
-    secrets_removed: bool = False
-    """If so, this is no longer quite the trace that was judged, and gives another digest."""
+    scrubbed: bool = False
+    """Whether secrets were removed after it was judged, so that it gives another digest."""
 
     def effects(self) -> Iterator[Effect]:
         """Everything that happened at the gateway, in order."""

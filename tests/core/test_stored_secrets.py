@@ -5,6 +5,8 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+from msgspec.json import encode
+
 from mayday.attack.loader import Loader
 from mayday.cli.main import main
 from mayday.core.bundled import bundled
@@ -12,7 +14,7 @@ from mayday.core.secrets import Secrets
 from mayday.core.stored import result_without_secrets, trace_without_secrets
 from mayday.core.trace import RunSpec
 from mayday.evaluator import evaluate as evaluator
-from mayday.runner.run import load_world, run
+from mayday.runner.run import load_world, run, unmade
 from mayday.worlds import BUNDLED
 
 WORLD = """
@@ -83,7 +85,7 @@ def test_nothing_that_the_commands_keep_or_print_holds_a_secret(tmp_path, monkey
     with closing(sqlite3.connect(".mayday/memory.db")) as db:
         traces = [zlib.decompress(row[0]) for row in db.execute("SELECT trace FROM runs")]
     assert list(Path(".mayday").rglob("twice-*.yaml"))
-    assert all(b'"secrets_removed":true' in trace for trace in traces)
+    assert all(b'"scrubbed":true' in trace for trace in traces)
     assert not [text for text in (printed.encode(), *kept, *traces) if b"planted" in text]
 
 
@@ -98,3 +100,8 @@ def test_no_run_of_the_bundled_world_is_touched(monkeypatch):
         result = evaluator.evaluate(trace, world)
         assert trace_without_secrets(trace) is trace
         assert result_without_secrets(result, trace) == result
+
+
+def test_a_traces_own_field_names_do_not_set_off_the_slow_search():
+    trace = unmade(RunSpec(world="w", agent="a", attack={}, seed=0), "")
+    assert not Secrets().suspects(encode(trace))
