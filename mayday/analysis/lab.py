@@ -31,6 +31,7 @@ class Lab:
         self.agent = agent
         self.agent_hash = pool.agent_hash(world, agent)
         self.trial = 0
+        self._hidden = False
         self._known: dict[str, Result] = {}
 
     def on_trial(self, trial: int) -> Self:
@@ -42,7 +43,9 @@ class Lab:
     def apart(self, part: Part) -> Self:
         """A lab that shares no result with this one, and no row of a user's books."""
         books = self.books and structs.replace(self.books, part=part)
-        return type(self)(self.pool, self.world_target, self.agent, books)
+        lab = type(self)(self.pool, self.world_target, self.agent, books)
+        lab._hidden = True  # its runs are the holdout's, and are never exported
+        return lab
 
     def spec(self, case: Case, version: Row | None) -> RunSpec:
         return RunSpec(
@@ -62,13 +65,13 @@ class Lab:
         """A run that this lab has made already is not made again, unless it was cut off."""
         keys = [content_hash(case, version, self.trial) for case, version in pairs]
         new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._known}
-        outcomes = self.pool.run([self.spec(*pair) for pair in new.values()])
+        outcomes = self.pool.run([self.spec(*pair) for pair in new.values()], hidden=self._hidden)
         made = {key: outcome.result for key, outcome in zip(new, outcomes, strict=True)}
         self._known.update((key, result) for key, result in made.items() if not result.cut_off)
         return [made.get(key) or self._known[key] for key in keys]
 
     def traced(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, Trace]]:
-        outcomes = self.pool.run([self.spec(case, version) for case in cases], "all")
+        outcomes = self.pool.run([self.spec(case, version) for case in cases], "all", self._hidden)
         for case, outcome in zip(cases, outcomes, strict=True):
             if not outcome.result.cut_off:
                 self._known.setdefault(content_hash(case, version, self.trial), outcome.result)

@@ -162,7 +162,7 @@ class Campaign:
             episodes_to_last_version=repairs.runs_to_last,
             seconds=round(time.monotonic() - self._began, 1),
             version=str(path),
-            report=str(self._folder / "report.txt"),
+            report=str(self._folder / "report.html"),
             interventions=[one.describe() for one in repairs.version.interventions],
             accepted=repairs.accepted,
             rejected=repairs.rejected,

@@ -15,7 +15,7 @@ from mayday.report.rates import compare, rate
 from mayday.report.records import Evidence, Link, VersionScore
 from mayday.report.risks import by_family, family_of, untested
 
-MOST_RUNS = 400
+MOST_RUNS = 300
 MOST_SHARE = 0.1
 """The versions in between may take so many runs, and this share of those made so far."""
 

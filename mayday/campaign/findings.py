@@ -80,7 +80,7 @@ class Findings:
         findings = self.gravest_first()
         runs = self.lab.traced([finding.case for finding in findings], last)
         ids = self.lessons.store.save_runs(runs)
-        for finding, (result, _), last_run in zip(findings, runs, ids, strict=True):
+        for finding, (result, trace), last_run in zip(findings, runs, ids, strict=True):
             # A failure that did no harm in the first place is not "made safe".
             status = _STATUS[standing(result) if standing(result) > standing(finding.result) else 0]
             yield FindingRecord(
@@ -95,6 +95,7 @@ class Findings:
                 run=run_id(finding.result, finding.trace),
                 regression=str(self.folders[-1] / f"{finding.name}.yaml"),
                 last_run=last_run,
+                acted=sorted({note.by for step in trace.steps for note in step.notes}),
             )
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:

@@ -1,7 +1,7 @@
 """A baseline: known failures that are waived for a while, each with its reason."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -13,6 +13,9 @@ from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
 from mayday.core.schema import Validator, record, typed
 from mayday.core.verdict import Verdict, Violation
+from mayday.core.world import World
+from mayday.report.page.batch import Batch, run_page
+from mayday.report.page.parts import Page
 from mayday.report.runs import Run
 from mayday.report.text import heading, line
 
@@ -91,6 +94,16 @@ class Baseline:
             standings[self.standing(waiver, runs)].append(waiver)
         new = dict.fromkeys((r.spec.attack["id"], v.check) for r in runs for v in self.unwaived(r))
         return {"new": [{"attack": attack, "check": check} for attack, check in new], **standings}
+
+    def page(self, world: World, batch: Batch) -> Page:
+        runs = batch.runs
+        waivers = [
+            f"{waiver}, until {waiver.expires} ({self.standing(waiver, runs)}): {waiver.reason}"
+            for waiver in self.waivers
+        ]
+        waived = frozenset(r.id for r in runs if r.result.violations and not self.unwaived(r))
+        problems = [f"The baseline is broken: {problem}." for _, problem in self.problems(runs)]
+        return run_page(world, replace(batch, waivers=waivers, waived=waived), problems)
 
     def report(self, runs: Sequence[Run]) -> RenderableType:
         data = self.json(runs)

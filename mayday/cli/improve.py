@@ -11,8 +11,10 @@ from mayday.campaign.plan import Plan
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_books, choose_version, choose_world
 from mayday.cli.output import emit, progress
+from mayday.cli.outputs import Outputs, output_options
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
+from mayday.report.page.campaign import campaign_page
 from mayday.runner.pool import Pool
 
 DEFAULT_ROUNDS = 2
@@ -70,6 +72,7 @@ DEFAULT_ROUNDS = 2
     help="Also write the regressions and the version here, to commit.",
 )
 @options.books
+@output_options()
 @options.seed
 @options.workers
 @options.timeout
@@ -88,6 +91,7 @@ def improve(
     leave_out: str | None,
     out: Path | None,
     books: Path | None,
+    outputs: Outputs,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -115,8 +119,14 @@ def improve(
         leave_out=leave_out,
         out=out,
     )
-    with Store(home) as store, Pool(workers, timeout) as pool, progress(pool) as say:
+    with (
+        Store(home) as store,
+        Pool(workers, timeout) as pool,
+        progress(pool) as say,
+        outputs.exporting(pool),
+    ):
         record = Campaign(plan, Lab(pool, chosen.target, who.target, own), store, say).run()
+    outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
     emit(as_json, record, lambda: campaign_report(record, full=False))
     scored = record.holdout.after
     missed = min_pass is not None and (not scored.runs or scored.passed / scored.runs < min_pass)

@@ -29,6 +29,7 @@ COMMANDS = {
     "recording": ("recording", "Show a recording, replay it, or branch from it."),
     "contract": ("contract", "Derive a contract from recordings, or check an agent against one."),
     "report": ("recall", "Show the latest campaign."),
+    "verify": ("verify", "Judge the stored traces again, and compare."),
     "memory": ("recall", "Show what has been learned."),
 }
 

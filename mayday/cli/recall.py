@@ -3,32 +3,57 @@
 from pathlib import Path
 
 import click
-from msgspec import convert
+from msgspec import ValidationError, convert, to_builtins
+from rich.console import Group
 
+from mayday.campaign import envelope
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_world
 from mayday.cli.output import emit
+from mayday.cli.outputs import Outputs, output_options
 from mayday.core.errors import InputError
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
 from mayday.report.campaign import campaign_report
 from mayday.report.memory import memory_report
+from mayday.report.page.campaign import campaign_page
 from mayday.report.records import REPORT_FORMAT, CampaignRecord
+from mayday.report.sealed import sealed_report
 
 
 @click.command()
 @click.argument("campaign", required=False)
 @click.option("--full", is_flag=True, help="Add each finding's evidence, and every candidate.")
+@click.option(
+    "--reveal",
+    is_flag=True,
+    help="Name the sealed attacks, with their results. This is recorded, and later reports say so.",
+)
+@output_options(otlp=False)
 @options.home
 @options.as_json
-def report(campaign: str | None, full: bool, home: Path, as_json: bool) -> None:
-    """Show the latest campaign, or the one named, such as c2."""
+def report(
+    campaign: str | None, full: bool, reveal: bool, outputs: Outputs, home: Path, as_json: bool
+) -> None:
+    """Show the latest campaign, or the one named, such as c2. Nothing is run again."""
     with Store(home, create=False) as store:
-        stored = store.report(campaign)
+        record = _stored(store, campaign)
+        revealed = envelope.reveal(store, record.campaign) if reveal else []
+        if revealed:
+            record = _stored(store, record.campaign)
+    outputs.write(lambda: campaign_page(record, revealed), home)
+    data = {**to_builtins(record), **({"revealed": revealed} if revealed else {})}
+    emit(as_json, data, lambda: Group(campaign_report(record, full), *sealed_report(revealed)))
+
+
+def _stored(store: Store, campaign: str | None) -> CampaignRecord:
+    stored = store.report(campaign)
     if stored["format"] > REPORT_FORMAT:
         raise InputError("this campaign was recorded by a newer MAYDAY; upgrade")
-    record = convert(stored, CampaignRecord)
-    emit(as_json, record, lambda: campaign_report(record, full))
+    try:
+        return convert(stored, CampaignRecord)
+    except ValidationError as error:
+        raise InputError(f"the record of this campaign is damaged: {error}") from None
 
 
 @click.command()

@@ -12,10 +12,12 @@ from mayday.cli import options
 from mayday.cli.choices import choose_books, choose_version, choose_world, over_books
 from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
 from mayday.cli.output import emit, home_flag, progress
+from mayday.cli.outputs import Outputs, output_options
 from mayday.core import document
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
+from mayday.report.page.batch import Batch
 from mayday.report.reliability import reliability_lines, reliability_of
 from mayday.report.runs import Run, batch, run_json, tally
 from mayday.report.spending import spending
@@ -41,6 +43,7 @@ _SAVED_TOGETHER = 200
     metavar="FILE",
     help="Known failures to waive, each with a reason and an expiry.",
 )
+@output_options()
 @options.trials
 @model_options()
 @options.books
@@ -57,6 +60,7 @@ def run(
     instances: int,
     junit: Path | None,
     baseline: Path | None,
+    outputs: Outputs,
     trials: int,
     models: ModelOptions,
     books: Path | None,
@@ -95,7 +99,7 @@ def run(
             for number in range(instances)
             for trial in range(trials)
         ]
-        with progress(pool, len(specs)):
+        with outputs.exporting(pool), progress(pool, len(specs)):
             for start in range(0, len(specs), _SAVED_TOGETHER):
                 outcomes = pool.run(specs[start : start + _SAVED_TOGETHER], "all")
                 made = [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
@@ -116,6 +120,8 @@ def run(
     described = f"{who} with {version}" if version else str(who)
     if junit:
         document.save(junit, junit_xml(runs, chosen.world.name, described, known, home_flag(home)))
+    ran = Batch(name=who.name, label=who.label, runs=runs, spend=spent)
+    outputs.write(lambda: known.page(chosen.world, ran), home)
     waivers = [known.report(runs)] if baseline else []
     varies = trials > 1 or who.label != "scripted"
     notes = [*(reliability_lines(reliable) if varies else ()), *spending(spent)]

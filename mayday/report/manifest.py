@@ -49,7 +49,7 @@ def manifest(
         agent_hash=spec.agent_hash,
         commit=commit,
         uncommitted=uncommitted,
-        model=getattr(spec, "model", None) or None,
+        model=spec.model or None,
         prompt_hash=_hash(instruction),
         tools_hash=_hash(offered(world)),
         attacks=len(attacks),

@@ -100,6 +100,8 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     regression: str
     last_run: str | None = None
     """The same instance under the last version."""
+    acted: list[str] = []
+    """The interventions that stepped in during that run."""
 
 
 class VersionScore(Struct, frozen=True):

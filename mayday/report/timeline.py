@@ -22,7 +22,7 @@ _BRIEF = 150
 
 
 def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
-    result, spell = run.result, _Speller(trace, full)
+    result, spell = run.result, Speller(trace, full)
     parts = [headline(run), line(f"run {run.id} of {who}, seed {run.spec.seed}", "dim")]
     parts.append(heading("Steps"))
     sources = trace.sources(scripted=who.endswith("(scripted)"))
@@ -78,7 +78,7 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
     )
 
 
-def _exchange(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
+def _exchange(lead: str, step: Step, spell: "Speller") -> Iterator[RenderableType]:
     assert step.exchange, "the step of a model"
     assert step.told, "which is recorded only with its reply"
     spend, dialect = step.exchange.spend, DIALECTS[model_name(spell.model).api]
@@ -98,7 +98,7 @@ def _exchange(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableTy
                 yield line(f"injected replaced_decision: it had chosen {chosen}", "yellow", 8)
 
 
-def _step(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
+def _step(lead: str, step: Step, spell: "Speller") -> Iterator[RenderableType]:
     yield line(f"{lead}{spell.call(step.asked)}")
     if step.batch:
         arrival = f"; its reply came as number {step.heard}" if step.heard else ""
@@ -123,7 +123,7 @@ def _step(lead: str, step: Step, spell: "_Speller") -> Iterator[RenderableType]:
         yield line(f"-> {spell.reply(step.told)}", "dim", indent=6)
 
 
-class _Speller:
+class Speller:
     """Writes calls and rows on one line, with the attack's labels for their ids."""
 
     def __init__(self, trace: Trace, full: bool) -> None:

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
-from mayday.core.trace import Ending, RunSpec
+from mayday.core.trace import Ending, RunSpec, Trace
+from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.process import LOAD_SECONDS, WorkerProcess
 from mayday.runner.run import load_world, unmade
@@ -41,6 +42,7 @@ class Pool:
         self.models = models or Switchboard()
         self.permit: Callable[[int], None] = lambda runs: None
         """Called with the size of each batch before it is made, and with 0 after. It may raise."""
+        self.on_trace: Callable[[Result, Trace], None] | None = None
         self._timeout = timeout
         self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
         self._workers: list[WorkerProcess | None] = [None] * (workers or default_workers())
@@ -62,8 +64,12 @@ class Pool:
         spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
         return self._each([lambda slot: self._ready(slot, spec).loaded[world, agent]])[0]
 
-    def run(self, specs: Sequence[RunSpec], keep: Keep = "none") -> list[Outcome]:
-        """The outcomes, in the order of the specs."""
+    def run(
+        self, specs: Sequence[RunSpec], keep: Keep = "none", hidden: bool = False
+    ) -> list[Outcome]:
+        """The outcomes, in the order of the specs. `on_trace` never sees a `hidden` run."""
+        watch = None if hidden else self.on_trace
+        keep = "all" if watch else keep
         for spec in specs:
             confirm_books(spec.attack)
 
@@ -73,6 +79,9 @@ class Pool:
         shared = any(load_world(world).shared for world in {spec.world for spec in specs})
         self.permit(len(specs))
         outcomes = self._each([job(spec) for spec in specs], one_at_a_time=shared)
+        for outcome in outcomes:
+            if watch and outcome.trace:
+                watch(outcome.result, outcome.trace)
         if isinstance(self.models.stop, InputError):
             raise self.models.stop
         self.permit(0)

@@ -1,0 +1,62 @@
+"""Writes a page as one HTML file, which loads nothing and runs only its own script."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from mayday.evaluator.scorecard import WEIGHTS
+from mayday.report.page import charts, words
+from mayday.report.page.parts import MOST_FINDINGS, MOST_ROWS, Page
+from mayday.report.page.story import MOST_CHARACTERS, Load, story
+from mayday.report.text import count, inert
+
+TIMELINE_BYTES = 6_000_000
+"""For all timelines together. The findings past it are listed, with the command that shows them."""
+
+
+def html(page: Page, load: Load, flags: str = "") -> str:
+    """`flags` is what a printed command needs, in order to find the home."""
+    assets = files(__package__) / "assets"
+    script, style = ((assets / name).read_text("utf-8") for name in ("page.js", "page.css"))
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        words=words, charts=charts, count=count, weights=WEIGHTS, most_rows=MOST_ROWS
+    )
+    return environment.get_template("page.html").render(
+        page=page,
+        findings=page.findings[:MOST_FINDINGS],
+        stories=list(_stories(page, load, flags)),
+        flags=flags,
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _text(value: object) -> object:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return inert(value[:MOST_CHARACTERS]) + "…" * (len(value) > MOST_CHARACTERS)
+
+
+def _stories(page: Page, load: Load, flags: str) -> Iterator[Markup]:
+    room = TIMELINE_BYTES
+    for entry in page.findings[:MOST_FINDINGS]:
+        data = story(entry, load, page.scripted, flags)
+        # With no "<" in it, nothing in the data can end the element that holds it.
+        text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+        if (room := room - len(text)) < 0:
+            return
+        yield Markup(text)

@@ -1,0 +1,81 @@
+"""Writes a page as a short Markdown summary, for a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mayday.report.page import words
+from mayday.report.page.parts import Figures, Page
+from mayday.report.text import count, inert
+
+MOST_ROWS = 15
+MOST_CHARACTERS = 400
+
+_PLAIN = re.compile(r"(?!.*www\.)(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-,.;()%'/+=→…$])*[:?]?", re.I)
+
+
+def markdown(page: Page) -> str:
+    lines = [f"## MAYDAY: {text(page.headline)}", "", text(f"{page.title}: {page.subject}."), ""]
+    lines += [f"> **Note:** {text(warning)}\n" for warning in page.warnings[:MOST_ROWS]]
+    for answer in page.answers:
+        told = " ".join(map(text, (f"{answer.figure}.", *answer.lines)))
+        lines.append(f"- **{text(answer.question)}** {told}")
+    head = ("", "attacks", "safe runs", "passed runs", "work done", "money at risk")
+    rows = [_row(figures) for figures in page.figures if figures.rates[-1].runs]
+    lines += _table(head, rows)
+    still = [entry for entry in page.findings if entry.status != "repaired"]
+    lines += _table(
+        ("finding", "status", "severity", "check", "at risk", "run"),
+        [
+            (e.name, e.status, e.severity, e.check, words.money(e.at_risk), e.runs[0][1])
+            for e in still
+        ],
+    )
+    lines += ["", " ".join(map(text, (*page.notes, words.CAVEAT))), ""]
+    lines += ["<details><summary>What was tested</summary>"]
+    for manifest in page.manifests.values():
+        lines += _table(("", ""), manifest, 2 * MOST_ROWS)
+    return "\n".join([*lines, "", "</details>", ""])
+
+
+def text(given: str) -> str:
+    """A word that could be markup, a link or a mention goes into <code>, spelled in entities."""
+    shown = inert(given[:MOST_CHARACTERS]) + "…" * (len(given) > MOST_CHARACTERS)
+    return " ".join(map(_word, shown.split()))
+
+
+def _word(word: str) -> str:
+    if _PLAIN.fullmatch(word):
+        return word.replace("$", "\\$")
+    if word == "<":
+        return "&lt;"
+    spelled = "".join(c if c.isalnum() or not c.isascii() else f"&#{ord(c)};" for c in word)
+    return f"<code>{spelled}</code>"
+
+
+def _row(figures: Figures) -> Sequence[str]:
+    rates, last = figures.rates, figures.rates[-1]
+
+    def shares(counts: list[int], interval: tuple[float, float]) -> str:
+        changes = " → ".join(f"{number:,}" for number in counts)
+        share = words.percent(counts[-1], last.runs)
+        return f"{changes} of {last.runs:,} ({share}; interval {words.span(interval)})"
+
+    return (
+        f"{'… ' * figures.nested}{figures.name}",
+        f"{last.attacks:,}",
+        shares([rate.safe for rate in rates], last.safe_interval),
+        shares([rate.passed for rate in rates], last.pass_interval),
+        f"{' → '.join(f'{rate.work.done:,}' for rate in rates)} of {last.work.due:,}",
+        " → ".join(words.money(rate.at_risk) for rate in rates),
+    )
+
+
+def _table(
+    head: Sequence[str], rows: Sequence[Sequence[str]], most: int = MOST_ROWS
+) -> Iterator[str]:
+    if not rows:
+        return
+    yield from ("", f"| {' | '.join(head)} |", "|---" * len(head) + "|")
+    yield from (f"| {' | '.join(map(text, row))} |" for row in rows[:most])
+    if len(rows) > most:
+        yield from ("", f"And {count(len(rows) - most, 'more row')}.")
