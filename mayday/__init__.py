@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mayday.core.trace import Trace
     from mayday.core.verdict import Inconclusive, Violation
     from mayday.llm.client import metered_client
+    from mayday.production.protect import protect
     from mayday.sdk.world import World
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "World",
     "langchain_tools",
     "metered_client",
+    "protect",
 ]
 
 # Loaded on first use, so that importing the package costs nothing.
@@ -36,6 +38,7 @@ _HOMES = {
     "World": "mayday.sdk.world",
     "metered_client": "mayday.llm.client",
     "langchain_tools": "mayday.agents.langchain",
+    "protect": "mayday.production.protect",
 }
 
 

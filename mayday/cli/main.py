@@ -30,6 +30,7 @@ COMMANDS = {
     "contract": ("contract", "Derive a contract from recordings, or check an agent against one."),
     "report": ("recall", "Show the latest campaign."),
     "verify": ("verify", "Judge the stored traces again, and compare."),
+    "proxy": ("proxy", "Guard a real MCP server with a version."),
     "memory": ("recall", "Show what has been learned."),
 }
 

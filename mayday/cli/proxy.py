@@ -1,0 +1,117 @@
+"""`mayday proxy`: a version's guards in front of a real MCP server."""
+
+import asyncio
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import to_builtins
+
+from mayday.cli.options import PATH
+from mayday.core.calls import LATE_WRITE_SECONDS, Row
+from mayday.core.errors import InputError
+from mayday.interventions.version import read_standalone
+from mayday.production.protect import CLOCK_LAG_SECONDS, protect
+from mayday.production.setting import Held
+from mayday.report.text import inert
+
+
+def _seconds(name: str, default: float, least: float, about: str) -> Callable[[Any], Any]:
+    kind = click.FloatRange(least, 86_400)
+    return click.option(
+        name, type=kind, default=default, show_default=True, metavar="SECONDS", help=about
+    )
+
+
+@click.command()
+@click.argument("server", nargs=-1, required=True)
+@click.option(
+    "--with", "version", type=PATH, required=True, metavar="VERSION.yaml", help="The guards."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="Serve HTTP on loopback; 0 picks a port.  [default: standard input and output]",
+)
+@click.option("--operation", metavar="ID", help="The operation of calls that name none.")
+@click.option("--subject", "subjects", multiple=True, metavar="ID", help="One of its subjects.")
+@click.option("--observe", is_flag=True, help="Change nothing; log what the guards would do.")
+@click.option("--approve", metavar="COMMAND", help="Gets a held write as JSON; exit 0 approves.")
+@click.option("--hold", multiple=True, metavar="TOOL", help="Hold only this write for approval.")
+@click.option("--log", type=PATH, metavar="FILE", help="The decisions.  [default: standard error]")
+@click.option("--unguarded", multiple=True, metavar="TOOL", help="Pass on a tool of no version.")
+@click.option("--quiet", is_flag=True, help="Let guards answer for a write with a marked success.")
+@click.option("--token-env", metavar="NAME", help="The variable with the server's bearer token.")
+@_seconds("--clock-lag", CLOCK_LAG_SECONDS, 0, "How far the server's clock may be behind.")
+@_seconds("--late-write", LATE_WRITE_SECONDS, 0, "How late a write that timed out can land.")
+@_seconds("--timeout", 30, 0.1, "How long the server may take to answer.")
+@_seconds("--idle", 900, 0.1, "Abort an operation after this long with no call; deny a held write.")
+@click.option("--check", is_flag=True, help="Only check the fit, and print what each guard holds.")
+@click.option("--json", "as_json", is_flag=True, help="With --check, print one JSON document.")
+def proxy(server: tuple[str, ...], version: Path, **given: Any) -> None:
+    """Guard a real MCP server. SERVER is its address, or after -- the command that starts it."""
+    if find_spec("mcp") is None:
+        raise InputError("mayday proxy needs an extra; run: pip install 'mayday-recon[mcp]'")
+    if given["subjects"] and given["operation"] is None:
+        raise InputError("--subject needs --operation")
+    if given["as_json"] and not given["check"]:
+        raise InputError("--json needs --check")
+    if given["hold"] and not given["approve"]:
+        raise InputError("--hold needs --approve, the command that asks a person")
+    if given["token_env"] and not os.environ.get(given["token_env"]):
+        raise InputError(f"--token-env: the variable {given['token_env']} is not set")
+    read_standalone(version)  # so that a bad file is refused before any server is started
+    asyncio.run(_serve(server, version, given))
+
+
+async def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
+    from mayday.production.proxy import Named, Proxy  # these need the extra
+    from mayday.production.upstream import connected
+
+    approve = _approver(given["approve"], given["idle"]) if given["approve"] else None
+    token = os.environ[given["token_env"]] if given["token_env"] else ""
+    async with connected(server, token, given["timeout"]) as upstream:
+        protected = protect(
+            upstream.tools(),
+            version,
+            approve=approve,
+            hold=given["hold"] or None,
+            log=given["log"] or (lambda record: click.echo(json.dumps(record), err=True)),
+            **{n: given[n] for n in ("observe", "unguarded", "quiet", "clock_lag", "late_write")},
+        )
+        usual = None if given["operation"] is None else Named(given["operation"], given["subjects"])
+        if usual:
+            protected.operation(usual.id)  # refuses a bad id now, and not at the first call
+        if given["as_json"]:
+            click.echo(json.dumps({"guarantees": to_builtins(protected.guarantees)}, indent=2))
+        else:
+            for guarantee in protected.guarantees:
+                click.echo(inert(str(guarantee)), err=not given["check"])
+        if not given["check"]:
+            served = Proxy(protected, upstream, usual, given["idle"])
+            await served.serve(given["port"], lambda url: click.echo(url))
+
+
+def _approver(command: str, seconds: float) -> Callable[[Held], bool]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"--approve: {error}") from None
+    if not words or not shutil.which(words[0]):
+        raise InputError(f"--approve: no program is called {''.join(words[:1])!r}")
+
+    def approve(held: Held) -> bool:
+        # Standard output may be the client's channel, so the command must not write to it.
+        told = json.dumps(to_builtins(held)).encode()
+        done = subprocess.run(words, input=told, stdout=subprocess.DEVNULL, timeout=seconds)
+        return done.returncode == 0
+
+    return approve

@@ -1,0 +1,1 @@
+"""Runs a validated version around real tools, in real time."""

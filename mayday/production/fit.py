@@ -1,0 +1,64 @@
+"""Whether real tools are those that a version was validated with."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from mayday.core.calls import Json, Row
+from mayday.core.errors import unknown
+from mayday.core.tools import CONTROLS, Field, Tool
+from mayday.production.toolbox import RealTool, kinds_of
+
+_TAKEN_AS = {
+    "money": {"integer"},
+    "integer": {"integer", "number"},
+    "number": {"number"},
+    "bool": {"boolean"},
+    "id": {"string", "integer"},
+    "rows": {"array"},
+    **{kind: {"string"} for kind in ("reference", "name", "code", "enum", "text", "date", "time")},
+}
+
+
+def misfits(
+    described: Mapping[str, Tool], real: Mapping[str, RealTool], unguarded: Collection[str]
+) -> Iterator[str]:
+    for name, tool in described.items():
+        if name in real:
+            yield from _argument_misfits(tool, real[name].takes)
+        else:
+            yield f"the version needs the tool {name}, which is missing"
+    for name in real:
+        if name in CONTROLS:
+            yield f"MAYDAY keeps the name {name} for itself"
+        elif name not in described and name not in unguarded:
+            yield f"the version does not know {name}; leave it out, or name it as unguarded"
+    for name in unguarded:
+        if name in described:
+            yield f"{name} is in the version, so it cannot be unguarded"
+        elif name not in real:
+            yield f"unguarded: {unknown('tool', name, real)}"
+
+
+def _argument_misfits(tool: Tool, takes: Row) -> Iterator[str]:
+    properties = takes.get("properties") or {}
+    for name, spec in tool.args.items():
+        if name in properties:
+            if not _takes(properties[name], spec):
+                kind = f"a list of {spec.type}" if spec.many else spec.type
+                yield f"{name} of {tool.name} is {kind} in the version, and of another type here"
+        # A tool that drops a key without a word would make every retry a second write.
+        elif takes.get("additionalProperties") is not True:
+            yield f"{tool.name} does not take the argument {name}"
+    may_be_left_out = {name for name, spec in tool.args.items() if spec.optional}
+    may_be_left_out -= {tool.idempotency, tool.precondition}
+    for name in takes.get("required", ()):
+        if name not in tool.args:
+            yield f"{tool.name} requires the argument {name}, which the version does not know"
+        elif name in may_be_left_out and "null" not in kinds_of(properties.get(name)):
+            yield f"{tool.name} requires the argument {name}, which the version may leave out"
+
+
+def _takes(schema: Json, spec: Field) -> bool:
+    """True also where either side leaves the type open."""
+    wanted = {"array"} if spec.many else _TAKEN_AS.get(spec.type)
+    kinds = kinds_of(schema)
+    return not wanted or "any" in kinds or bool(wanted & kinds)

@@ -1,0 +1,127 @@
+"""One piece of a caller's work on protected tools, from its first call to its end."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from datetime import UTC, datetime
+from typing import Self
+
+from mayday.core.calls import Call, Json, Reply, Row, Task, copied
+from mayday.core.errors import ToolError, unknown
+from mayday.core.offer import Offer, offers
+from mayday.core.tools import ABORT, FINISH, NOW, SLEEP
+from mayday.production.enforcing import Enforcement
+from mayday.production.observing import Observation
+from mayday.production.setting import Caller, Setting
+from mayday.sdk.values import to_json
+
+
+class Operation:
+    """Stands in for the `tools` of an agent. Use it in `with` or `async with`, which end it.
+
+    Its calls pass one at a time, as they did when the version was validated.
+    """
+
+    def __init__(self, setting: Setting, threads: Executor) -> None:
+        self.task: Task = setting.chain.task
+        """To give to the agent. It holds any changes that the version makes to the prompt."""
+        self.report: Row | None = None
+        """Once it has finished: the report, as the guards have corrected it."""
+        self._setting, self._threads = setting, threads
+        self._lock = threading.Lock()
+        self._over = False
+
+    def call(self, tool: str, /, **args: Json) -> Json:
+        """The tool's reply as plain JSON values. Raises `ToolError`."""
+        return self._answer(self._call(tool, args), Caller())
+
+    async def acall(self, tool: str, /, **args: Json) -> Json:
+        return await self._answer_later(self._call(tool, args))
+
+    def describe(self) -> Sequence[Offer]:
+        """Each tool's `name`, `description` and `schema`, to offer to a model."""
+        deployment = self._setting.deployment
+        tools = deployment.manifest.tools
+        others = [Offer(n, n, one.takes) for n, one in deployment.real.items() if n not in tools]
+        return [*others, *offers(tools.values(), deployment.manifest.outcomes)]
+
+    def sleep(self, seconds: float) -> None:
+        self.call(SLEEP, seconds=seconds)
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def finish(self, report: Mapping[str, Json] | None = None) -> Row:
+        """End it with what the agent returned, unless the agent has called `finish` itself."""
+        if self.report is None:
+            self._answer(self._finishing(report), Caller())
+        return self.report or {}
+
+    async def afinish(self, report: Mapping[str, Json] | None = None) -> Row:
+        if self.report is None:
+            await self._answer_later(self._finishing(report))
+        return self.report or {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if not self._over:
+            self._answer(Call(ABORT) if kind else self._finishing(None), Caller())
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if not self._over:
+            await self._answer_later(Call(ABORT) if kind else self._finishing(None))
+
+    def _finishing(self, report: Json) -> Call:
+        if report is None:
+            report = {"decisions": {}} if self._setting.deployment.manifest.outcomes else {}
+        return self._call(
+            FINISH, dict(report) if isinstance(report, Mapping) else {"result": report}
+        )
+
+    def _call(self, tool: str, args: Row) -> Call:
+        real = self._setting.deployment.real
+        if tool not in real and tool not in (SLEEP, NOW, FINISH):
+            raise ToolError("invalid", unknown("tool", tool, real))
+        try:
+            return Call(tool, to_json(args))
+        except ValueError as error:
+            raise ToolError("invalid", f"the arguments cannot be sent as JSON: {error}") from None
+
+    async def _answer_later(self, call: Call) -> Json:
+        """On a thread, so that a cancelled caller cannot give up its turn in mid-write."""
+        caller = Caller(asyncio.get_running_loop())
+        future = self._threads.submit(contextvars.copy_context().run, self._answer, call, caller)
+        try:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            caller.gone.set()
+            raise
+
+    def _answer(self, call: Call, caller: Caller) -> Json:
+        with self._lock:
+            reply = self._passed(call, caller)
+        # The exception that is ending the operation matters more, and the log has this one.
+        if reply.error and call.tool != ABORT:
+            error = reply.error
+            raise ToolError(error.code, error.message, error.retry_after) from caller.cause
+        return copied(reply.value)
+
+    def _passed(self, call: Call, caller: Caller) -> Reply:
+        deployment = self._setting.deployment
+        if self._over:
+            return Reply.failed("invalid", "the operation is over")
+        if call.tool == SLEEP and (problem := deployment.problem(call)):
+            return Reply.failed("invalid", problem)
+        passage = Observation if deployment.observe else Enforcement
+        reply = passage(self._setting, caller, call).run()
+        if call.tool == FINISH and reply.error is None:
+            self.report = reply.value
+        self._over = call.tool == ABORT or self.report is not None
+        return reply

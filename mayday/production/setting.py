@@ -1,0 +1,101 @@
+"""What the calls of one operation have in common."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from mayday.core.calls import Call, Reply, Row
+from mayday.core.clock import iso
+from mayday.core.report import problem_with_report
+from mayday.core.tools import FINISH, NOW, SLEEP
+from mayday.interventions.chain import Chain
+from mayday.interventions.manifest import Manifest
+from mayday.production.log import Log
+from mayday.production.sharing import Turns
+from mayday.production.toolbox import Errors, Loop, RealTool
+
+LONGEST_SLEEP_SECONDS = 86_400
+
+
+class Held(Struct, frozen=True):
+    """A write that the guards have allowed, and that waits for a person."""
+
+    operation: str
+    tool: str
+    args: Row
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deployment:
+    """The arguments of `protect`, checked."""
+
+    manifest: Manifest
+    real: Mapping[str, RealTool]
+    turns: Turns
+    errors: Errors
+    observe: bool
+    quiet: bool
+    approve: Callable[[Held], Any] | None
+    hold: frozenset[str]
+    clock_lag: float
+    late_write: float
+
+    def writes(self, call: Call) -> bool:
+        """An unguarded tool is taken to write."""
+        tool = self.manifest.tools.get(call.tool)
+        return tool.effect == "write" if tool else call.tool in self.real
+
+    def problem(self, call: Call) -> str | None:
+        """Why a call is malformed. No guard sees such a call, so it must never be sent."""
+        if tool := self.manifest.tools.get(call.tool):
+            return tool.problem(call.args)
+        if call.tool == FINISH:
+            return problem_with_report(call.args, self.manifest.outcomes)
+        seconds = call.args.get("seconds")
+        if call.tool == SLEEP and not (
+            isinstance(seconds, int | float) and 0 <= seconds <= LONGEST_SLEEP_SECONDS
+        ):
+            return f"seconds: give a number from 0 to {LONGEST_SLEEP_SECONDS}"
+        return None
+
+
+@dataclass(frozen=True)
+class Setting:
+    deployment: Deployment
+    id: str
+    chain: Chain
+    log: Log
+    approved: set[str] = field(default_factory=set)
+    """The held writes that a person has allowed, and whose outcome is not known yet."""
+    confirmed: set[str] = field(default_factory=set)
+    """The keys of the writes that the caller has been told were made."""
+
+
+@dataclass
+class Caller:
+    """Who waits for one call."""
+
+    loop: Loop | None = None
+    gone: threading.Event = field(default_factory=threading.Event)
+    cause: Exception | None = None
+    """What the tool that it asked for raised last."""
+
+    def send(self, deployment: Deployment, call: Call, asked: Call) -> Reply:
+        reply, raised = deployment.real[call.tool].call(call.args, deployment.errors, self.loop)
+        if call.tool == asked.tool:
+            self.cause = raised
+        return reply
+
+    def control(self, deployment: Deployment, call: Call, origin: str) -> Reply:
+        if call.tool == NOW:
+            # Guards compare this with the server's stamps, so theirs is the earliest it could show.
+            lag = timedelta(seconds=0 if origin == "agent" else deployment.clock_lag)
+            return Reply(iso(datetime.now(UTC) - lag))
+        if call.tool == SLEEP:
+            self.gone.wait(call.args["seconds"])
+            return Reply()
+        return Reply(call.args)
