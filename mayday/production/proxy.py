@@ -74,7 +74,11 @@ class Proxy:
 
     async def _stdio(self) -> None:
         lines: asyncio.Queue[str] = asyncio.Queue()
-        put = partial(asyncio.get_running_loop().call_soon_threadsafe, lines.put_nowait)
+        loop = asyncio.get_running_loop()
+
+        def put(line: str) -> None:
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+
         self._stop = partial(put, "")
         # The library's own reader cannot be interrupted, so a signal would never end the proxy.
         threading.Thread(target=_read_lines, args=(put,), daemon=True).start()
