@@ -82,7 +82,7 @@ def _difference(
     except (InputError, ValidationError, KeyError, TypeError, ValueError) as error:
         return f"it cannot be read: {error}"
     fresh = evaluate(trace, world_at(trace.spec.world))
-    if trace.secrets_removed and stored.verdict == listed:
+    if trace.scrubbed and stored.verdict == listed:
         # It is no longer the trace that was judged, so only the verdict can be compared.
         if (fresh.verdict, fresh.safe) != (stored.verdict, stored.safe):
             raise _Unchecked(f"secrets were removed from it, and it is now judged {fresh.verdict}")
