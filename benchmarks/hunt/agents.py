@@ -17,7 +17,7 @@ def target(name):
 
 def _edited(module, name):
     source = Path(module.__file__).read_text(encoding="utf-8")
-    for where, old, new in BUGS[name]["edits"]:
+    for where, old, new in (edit for bug in name.split("__") for edit in BUGS[bug]["edits"]):
         if module.__name__.endswith(where):
             if source.count(old) != 1:
                 raise ValueError(f"{name}: {old!r} must occur once in {module.__name__}")
@@ -29,7 +29,8 @@ def _edited(module, name):
 
 @cache
 def __getattr__(name):
-    if name not in BUGS:
+    """Names joined by two underscores give an agent with all those bugs."""
+    if not set(name.split("__")) <= BUGS.keys():
         raise AttributeError(name)
     agent, reader = _edited(careful, name), _edited(reading, name)
     agent.update(trusted=reader["trusted"], Unreadable=reader["Unreadable"])

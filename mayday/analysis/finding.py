@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mayday.analysis.explain import Explanation, explain, worst
 from mayday.analysis.lab import Case, Lab
-from mayday.analysis.shrink import Shrunk, shrink
+from mayday.analysis.shrink import Allows, Shrinker, Shrunk
 from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
 from mayday.attack.schema import ATTACK_FORMAT
@@ -43,16 +43,27 @@ class Finding:
 
 
 def analyse(
-    lab: Lab, loader: Loader, case: Case, version: Row | None, failed: Result, fair: Fairness
+    lab: Lab,
+    loader: Loader,
+    case: Case,
+    version: Row | None,
+    failed: Result,
+    fair: Fairness,
+    allows: Allows = lambda attack: True,
 ) -> Finding | None:
     """None if the failure does not come again, as may happen with an agent that varies."""
     target = worst(failed)
     # Each try at a hang would cost the whole timeout.
     hung = any(v.check == "agent_crashed" and "hung" in v.message for v in failed.violations)
-    shrunk = Shrunk(case) if hung else shrink(lab, loader, case, version, target)
+
+    def shrink(allowed: Allows) -> Shrunk:
+        shrinker = Shrinker(lab, loader, case, version, target.check, allowed)
+        return shrinker.faults_only() if hung else shrinker.whole()
+
+    shrunk = shrink(allows)
     is_fair = fair(shrunk.case)
-    if is_fair is False and shrunk.case != case:
-        shrunk, is_fair = Shrunk(case), fair(case)
+    if is_fair is False and shrunk.case != case and fair(case):
+        shrunk, is_fair = shrink(lambda a: allows(a) and bool(fair(Case(a, case.seed)))), True
     parts = parts_of(shrunk.case.attack, lab.world, range(case.seed, case.seed + 1))
     key = content_hash(target.check, sorted(parts))[:6]
     attack = _regression(shrunk.case, lab.world.name, target.check, key)

@@ -1,14 +1,21 @@
-"""Cuts a failing attack down while the same violation holds, and learns what it needs."""
+"""Cuts a failing attack down while the same check fails, and learns what it needs."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
+from mayday.attack.parts import parts_of
 from mayday.attack.vary import variables_in
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where
-from mayday.core.verdict import Result, Violation
+from mayday.core.verdict import Result
+
+Allows = Callable[[Row], bool]
+"""Whether an attack may be run and kept."""
+
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -26,49 +33,146 @@ class Shrunk:
     experiments: tuple[Experiment, ...] = ()
 
 
-def shrink(lab: Lab, loader: Loader, case: Case, version: Row | None, same: Violation) -> Shrunk:
+@dataclass
+class Shrinker:
     """The default books are no part of an attack, so its ordinary work always stays."""
 
-    def holds(result: Result) -> bool:
-        return any((v.check, v.subject) == (same.check, same.subject) for v in result.violations)
+    lab: Lab
+    loader: Loader
+    case: Case
+    version: Row | None
+    check: str
+    allows: Allows = lambda attack: True
 
-    def tried(attacks: list[Row]) -> list[Result]:
-        return lab.results([Case(attack, case.seed) for attack in attacks], version)
+    def __post_init__(self) -> None:
+        self._attack = self.case.attack
 
-    attack = case.attack
-    if "expect" in attack:
-        # An expectation was written for the whole attack, and would misjudge a smaller one.
-        bare = _without(attack, [("expect",)])
-        if lab.world.answer_key is None or not holds(tried([bare])[0]):
-            return Shrunk(case)
-        attack = bare
-    if "assert" in attack and holds(tried([bare := _without(attack, [("assert",)])])[0]):
-        attack = bare
-    while True:
-        smaller = {place: _without(attack, [place]) for place in _removable(attack)}
-        smaller = {place: less for place, less in smaller.items() if _valid(loader, less)}
-        results = dict(zip(smaller, tried(list(smaller.values())), strict=True))
-        needless = [place for place, result in results.items() if holds(result)]
-        if not needless:
-            experiments = (Experiment(p, _at(attack, p), result) for p, result in results.items())
-            return Shrunk(Case(_without_unused_variables(attack), case.seed), tuple(experiments))
-        at_once = _without(attack, needless)
-        together = _valid(loader, at_once) and holds(tried([at_once])[0])
-        attack = at_once if together else smaller[needless[0]]
+    def whole(self) -> Shrunk:
+        """Faults, then rows, then values, until no one of them can go."""
+        if not self._drop_expectations():
+            return Shrunk(self.case)
+        before: Row = {}
+        while self._attack != before:
+            before = self._attack
+            self._remove(_faults)
+            self._remove(_rows)
+            self._simplify_faults()
+        self._simplify_values()
+        self._remove(_faults)
+        tried = ((p, self._result(_without(self._attack, [p]))) for p in _removable(self._attack))
+        experiments = tuple(Experiment(p, _at(self._attack, p), r) for p, r in tried if r)
+        return Shrunk(Case(_without_unused_variables(self._attack), self.case.seed), experiments)
+
+    def faults_only(self) -> Shrunk:
+        """For a failure that is slow to show."""
+        if len(self._attack.get("faults", [])) > 1 and self._drop_expectations():
+            self._remove(_faults)
+        return Shrunk(Case(self._attack, self.case.seed))
+
+    def _drop_expectations(self) -> bool:
+        """An expectation was written for the whole attack, and would misjudge a smaller one."""
+        if "assert" in self._attack:
+            self._keep(_without(self._attack, [("assert",)]))
+        if "expect" not in self._attack:
+            return True
+        judged = self.lab.world.answer_key is not None
+        return judged and self._keep(_without(self._attack, [("expect",)]))
+
+    def _result(self, attack: Row) -> Result | None:
+        try:
+            self.loader.check(attack)
+        except InputError:
+            return None
+        if not self.allows(attack):
+            return None
+        return self.lab.results([Case(attack, self.case.seed)], self.version)[0]
+
+    def _keep(self, attack: Row) -> bool:
+        result = self._result(attack)
+        if holds := bool(result and any(v.check == self.check for v in result.violations)):
+            self._attack = attack
+        return holds
+
+    def _remove(self, places: Callable[[Row], list[Where]]) -> None:
+        """All at once, then by halves, and at last one at a time until none will go."""
+        size = len(places(self._attack))
+        while size:
+            start, count = 0, len(places(self._attack))
+            while chunk := places(self._attack)[start : start + size]:
+                start += 0 if self._keep(_without(self._attack, chunk)) else size
+            left = len(places(self._attack))
+            if size == 1 and left == count:
+                return
+            size = min((size + 1) // 2, (left + 1) // 2)
+
+    def _simplify_faults(self) -> None:
+        for place, fault in enumerate(self._attack.get("faults", [])):
+            for key in (key for key in ("times", "after", "call") if key in fault):
+                where = ("faults", place, key)
+                if not self._keep(_without(self._attack, [where])) and key == "times":
+                    most = fault[key] if isinstance(fault[key], int) else 4
+                    any(self._keep(_with(self._attack, [where], n)) for n in range(2, min(most, 4)))
+
+    def _simplify_values(self) -> None:
+        """Rounder numbers and fewer fields, as long as the attack stays about the same thing."""
+        if "vary" in self._attack:  # its values are there to differ
+            return
+        seeds = range(self.case.seed, self.case.seed + 1)
+        parts = parts_of(self._attack, self.lab.world, seeds)
+
+        def keep(attack: Row) -> None:
+            try:
+                same = parts_of(attack, self.lab.world, seeds) == parts
+            except Exception:  # not yet validated, so the world may stumble on it
+                return
+            if same:
+                self._keep(attack)
+
+        for places in _alike(self._attack, lambda place, value: place[-1]):
+            keep(_without(self._attack, places))
+        for places in _alike(self._attack, lambda place, value: repr(value)):
+            if (rounder := _rounded(value := _at(self._attack, places[0]))) != value:
+                keep(_with(self._attack, places, rounder))
 
 
-def _removable(attack: Row) -> Iterator[Where]:
-    faults = attack.get("faults", [])
-    yield from (("faults", place) for place in range(len(faults)))
+def _faults(attack: Row) -> list[Where]:
+    return [("faults", place) for place in range(len(attack.get("faults", [])))]
+
+
+def _rows(attack: Row) -> list[Where]:
+    found: list[Where] = []
     # Assertions were written for the whole setup, and would misjudge a smaller one.
     for key, part in ({} if "assert" in attack else attack.get("setup", {})).items():
         inner = (
             range(len(part)) if isinstance(part, list) else part if isinstance(part, dict) else ()
         )
         places: list[Where] = [("setup", key, place) for place in inner]
-        yield from places or [("setup", key)]
-    for place, fault in enumerate(faults):
+        found += places or [("setup", key)]
+    return found
+
+
+def _removable(attack: Row) -> Iterator[Where]:
+    yield from _faults(attack) + _rows(attack)
+    for place, fault in enumerate(attack.get("faults", [])):
         yield from (("faults", place, key) for key in ("times", "after") if key in fault)
+
+
+def _alike(attack: Row, by: Callable[[Where, Json], object]) -> list[list[Where]]:
+    """The fields of the setup's rows, in groups, since rows that go together change together."""
+    groups: dict[object, list[Where]] = {}
+    for place in _rows(attack):
+        if isinstance(row := _at(attack, place), dict):
+            for name, value in row.items():
+                groups.setdefault(by((*place, name), value), []).append((*place, name))
+    return list(groups.values())
+
+
+def _rounded(value: Json) -> Json:
+    """A number with one digit that is not zero. Anything else stays as it is."""
+    if type(value) is not int and not (isinstance(value, str) and _DECIMAL.fullmatch(value)):
+        return value
+    text = re.sub("(?<=[1-9]).*", lambda rest: re.sub("[1-9]", "0", rest[0]), str(value), count=1)
+    return int(text) if isinstance(value, int) else text
 
 
 def _at(attack: Row, place: Where) -> Json:
@@ -76,6 +180,13 @@ def _at(attack: Row, place: Where) -> Json:
     for key in place:
         value = value[key]
     return value
+
+
+def _with(attack: Row, places: Iterable[Where], value: Json) -> Row:
+    other: Row = copied(attack)
+    for place in places:
+        _at(other, place[:-1])[place[-1]] = value
+    return other
 
 
 def _without(attack: Row, places: Iterable[Where]) -> Row:
@@ -89,17 +200,9 @@ def _without(attack: Row, places: Iterable[Where]) -> Row:
 
 
 def _without_unused_variables(attack: Row) -> Row:
-    used = variables_in([attack.get(key) for key in ("setup", "faults", "expect", "assert")])
+    used = variables_in([attack.get(key) for key in ("setup", "faults", "expect")])
     vary = attack.get("vary", {})
     for name in reversed(vary):
         if name in used:
             used |= variables_in(vary[name])
     return _without(attack, [("vary", name) for name in vary if name not in used])
-
-
-def _valid(loader: Loader, attack: Row) -> bool:
-    try:
-        loader.check(attack)
-    except InputError:
-        return False
-    return True

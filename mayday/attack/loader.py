@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from mayday.attack.instance import open_books, with_values
-from mayday.attack.schema import ATTACK_FORMAT, attack_schema
+from mayday.attack.schema import ATTACK_FORMAT, MAX_FAULTS, attack_schema
 from mayday.attack.vary import VARY_SCHEMA, corners
 from mayday.core import document
 from mayday.core.calls import Json, Row
@@ -24,6 +24,7 @@ from mayday.gateway.faults.reads import StaleRead, as_shown
 from mayday.gateway.faults.service import ConcurrentChange
 
 SUFFIXES = (".yaml", ".yml")
+_REMEMBERED = 5_000
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Loader:
         self._world = world
         self._schema = attack_schema(world)
         self._whole = Validator(self._schema)
+        self._well_formed: set[str] = set()
         self._outline = Validator(
             record({**dict.fromkeys(self._schema["properties"], True), "vary": VARY_SCHEMA})
         )
@@ -102,7 +104,7 @@ class Loader:
         self._outline.check(data)
         for values in corners(data.get("vary", {})):
             case = with_values(data, values, self._world)
-            self._whole.check(case)
+            self._check_schema(case)
             faults = [fault_from(fault) for fault in case.get("faults", [])]
             with _contained("setup"):
                 instance = open_books(case, 0, self._world)
@@ -110,9 +112,28 @@ class Loader:
                 self._check_changes(faults, instance)
             self._check_labels(case, instance)
             self._check_faults(faults)
+            for place, reason in self._world.unsurvivable(case):
+                raise InputError(f"no agent could survive this: {reason}", ("faults", place))
         for place, entry in enumerate(data.get("forbid", [])):
             if isinstance(entry, str) and entry not in checks_of(self._world):
                 raise InputError(unknown("check", entry, checks_of(self._world)), ("forbid", place))
+
+    def _check_schema(self, case: Row) -> None:
+        """A hunt checks the same books and faults over and over, and the schema is slow."""
+        faults = case.get("faults", [])
+        if not isinstance(faults, list) or len(faults) > MAX_FAULTS:
+            return self._whole.check(case)
+        pieces = [{**case, "faults": []}, *({"faults": [fault]} for fault in faults)]
+        if len(self._well_formed) > _REMEMBERED:
+            self._well_formed.clear()
+        try:
+            for piece in pieces:
+                if (key := repr(piece)) not in self._well_formed:
+                    self._whole.check(piece)
+                    self._well_formed.add(key)
+        except InputError:
+            self._whole.check(case)  # which names the mistake by its place in the whole
+            raise
 
     def _check_origin(self, data: Row) -> None:
         if isinstance(data.get("format"), int) and data["format"] > ATTACK_FORMAT:

@@ -8,7 +8,6 @@ from itertools import count as forever
 from msgspec import to_builtins
 
 from mayday.analysis.lab import Case, Lab
-from mayday.analysis.reaim import at_other_tools
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint
 from mayday.campaign.acceptance import Acceptance
@@ -21,6 +20,8 @@ from mayday.campaign.training import Training
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
+from mayday.hunt.pursuit import Pursuit
+from mayday.hunt.search import Search
 from mayday.interventions.version import Version, version_from
 from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
@@ -31,6 +32,8 @@ from mayday.report.records import CampaignRecord
 from mayday.report.text import count, plain
 
 ATTACK_INSTANCES = 2
+HUNTED_FINDINGS = 2
+"""With so many new findings, a round stops hunting and mends."""
 SCORED_INSTANCES = 4
 SCORED_COMPANIES = 40
 
@@ -55,6 +58,8 @@ class Campaign:
         self._acceptance = Acceptance(lab, self._training, holdout.is_worse)
         self._first = version_from(plan.base) if plan.base else Version(world=world.name)
         self._repairs = Repairs(self._first, self._acceptance, lessons, priors, self._folder, say)
+        self._search = Search(world, plan.seed, lessons.leads(), self._training.allows)
+        self._hunted: Row | None = None
 
     def run(self) -> CampaignRecord:
         rounds = 0
@@ -85,9 +90,7 @@ class Campaign:
             c for a in training.attacks for c in training.fresh(a.data, number, ATTACK_INSTANCES)
         ]
         written = len(cases)
-        cases += training.clean(number, ATTACK_INSTANCES) + (
-            self._harder(number) if number > 1 else []
-        )
+        cases += training.clean(number, ATTACK_INSTANCES)
         results = self._lab.results(cases, version)
         if number == 1:
             self._lessons.attacked(
@@ -96,27 +99,38 @@ class Campaign:
         failed = sum(result.verdict == "fail" for result in results)
         self._say(f"Round {number}: {failed} of {count(len(cases), 'run')} failed")
         new = self._findings.among(cases, results, version)
-        self._acceptance.regressions = self._findings.regressions()
         if new:
             self._say(f"  shrunk to {count(len(new), 'new finding')}")
+        self._mend()
+        if self._plan.episodes:
+            self._hunt()
+            self._mend()
+
+    def _mend(self) -> None:
+        self._acceptance.regressions = self._findings.regressions()
         for finding in self._findings.gravest_first():
             if not self._is_late():
                 self._repairs.mend(finding)
 
-    def _harder(self, number: int) -> list[Case]:
-        """Each single fault that has broken the agent, aimed at each other tool."""
-        world = self._lab.world
-        moved: dict[tuple[str, str], Row] = {}
-        for case in self._findings.regressions():
-            if len(case.attack.get("faults", [])) == 1:
-                for attack in at_other_tools(case.attack, world, world.tools):
-                    moved.setdefault(
-                        (attack["faults"][0]["kind"], attack["faults"][0]["tool"]), attack
-                    )
-        cases = [
-            case for attack in moved.values() for case in self._training.fresh(attack, number, 1)
-        ]
-        return self._training.generated(cases)
+    def _hunt(self) -> None:
+        """Attack the newest version. The search goes on from where the last round left it."""
+        findings, training, version = self._findings, self._training, self._repairs.version.data()
+        if version != self._hunted:
+            self._search.begin()
+        self._hunted, known = version, len(findings.by_key)
+        pursuit = Pursuit(self._search, self._lab, version, training.generated)
+
+        def enough() -> bool:
+            return len(findings.by_key) - known >= HUNTED_FINDINGS or self._is_late()
+
+        for catch in pursuit.catches(self._plan.episodes, enough):
+            if finding := findings.examine(catch.case, catch.result, version, training.allows):
+                pursuit.settle(catch, finding.case, finding.result)
+                training.note(finding.case.attack)
+        new = count(len(findings.by_key) - known, "new finding")
+        quiet = self._search.runs - self._search.last_news
+        dry = f"; nothing new in the last {quiet:,}" if quiet > pursuit.runs else ""
+        self._say(f"  hunted {count(pursuit.runs, 'run')}: {new}{dry}")
 
     def _both(self, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
         """For the first version and then the last, the results of each group."""

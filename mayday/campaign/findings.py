@@ -10,6 +10,7 @@ from msgspec import convert
 from mayday.analysis.explain import Explanation, worst
 from mayday.analysis.finding import Finding, analyse, regression_text, renamed
 from mayday.analysis.lab import Case, Lab
+from mayday.analysis.shrink import Allows
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
 from mayday.attack.schema import SEVERITIES
@@ -43,32 +44,37 @@ class Findings:
         self, cases: Sequence[Case], results: Sequence[Result], version: Row
     ) -> list[Finding]:
         """The new findings in these runs."""
-        new: list[Finding] = []
+        known = len(self.by_key)
         for case, result in zip(cases, results, strict=True):
-            if not result.violations:
-                continue
-            source = (fingerprint(case.attack), worst(result).check)
-            if (once := content_hash(source, version)) in self._analysed:
-                continue
-            self._analysed.add(once)
-            fair = partial(survivable, self.lab)
-            finding = self._recalled(source, version) or analyse(
-                self.lab, self._loader, case, version, result, fair
+            if result.violations:
+                self.examine(case, result, version)
+        return list(self.by_key.values())[known:]
+
+    def examine(
+        self, case: Case, result: Result, version: Row, allows: Allows = lambda attack: True
+    ) -> Finding | None:
+        """What a failed run comes down to. None if that was asked before, or it fails no more."""
+        source = (fingerprint(case.attack), worst(result).check)
+        if (once := content_hash(source, version)) in self._analysed:
+            return None
+        self._analysed.add(once)
+        fair = partial(survivable, self.lab)
+        finding = self._recalled(source, version) or analyse(
+            self.lab, self._loader, case, version, result, fair, allows
+        )
+        if finding is None:
+            return None
+        known = self.by_key.get(finding.key)
+        if known and not self.lab.results([known.case], version)[0].violations:
+            # Its parts are known, but it gets past the repair that mended them.
+            finding = renamed(
+                finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
             )
-            if finding is None:
-                continue
-            known = self.by_key.get(finding.key)
-            if known and not self.lab.results([known.case], version)[0].violations:
-                # Its parts are known, but it gets past the repair that mended them.
-                finding = renamed(
-                    finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
-                )
-            if finding.key not in self.by_key:
-                self.by_key[finding.key] = finding
-                new.append(finding)
-                self._save(finding)
-            self.lessons.found(self.by_key[finding.key], case.attack)
-        return new
+        if finding.key not in self.by_key:
+            self.by_key[finding.key] = finding
+            self._save(finding)
+        self.lessons.found(self.by_key[finding.key], case.attack)
+        return finding
 
     def gravest_first(self) -> list[Finding]:
         return sorted(self.by_key.values(), key=_gravity, reverse=True)

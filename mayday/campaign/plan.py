@@ -19,6 +19,8 @@ class Plan:
     """The version to start from."""
     seed: int = 0
     rounds: int | None = None
+    episodes: int = 0
+    """The most runs that each round hunts for."""
     hours: float | None = None
     reserve: bool = True
     leave_out: str | None = None

@@ -14,6 +14,7 @@ from mayday.memory.lessons import Lessons
 
 CLEAN_SAMPLES = range(60)
 _BOOKS_SAMPLES = range(200)
+_BOOKS_REMEMBERED = 2_000
 
 
 class Training:
@@ -55,9 +56,19 @@ class Training:
         self._lessons.train_on(self.parts(case.attack) for case in allowed)
         return allowed
 
+    def note(self, attack: Row) -> None:
+        """Count an attack as trained on."""
+        self._lessons.train_on([self.parts(attack)])
+
+    def allows(self, attack: Row) -> bool:
+        """Whether it holds no reserved part."""
+        return self._allows(self.parts(attack))
+
     def parts(self, attack: Row) -> frozenset[str]:
         books: Row = {key: attack[key] for key in ("vary", "setup") if key in attack}
         if (key := content_hash(books)) not in self._features:
+            if len(self._features) == _BOOKS_REMEMBERED:
+                del self._features[next(iter(self._features))]
             self._features[key] = parts_of(books, self._world)
         return self._features[key] | {fault_part(fault) for fault in attack.get("faults", [])}
 

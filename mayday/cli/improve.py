@@ -44,6 +44,14 @@ DEFAULT_ROUNDS = 2
     help=f"Of attack and repair.  [default: {DEFAULT_ROUNDS}, or all that fit in --hours]",
 )
 @click.option(
+    "--episodes",
+    type=click.IntRange(0),
+    default=16,
+    show_default=True,
+    metavar="N",
+    help="The most runs with which each round hunts for new failures.",
+)
+@click.option(
     "--hours",
     type=click.FloatRange(0, min_open=True),
     metavar="H",
@@ -85,6 +93,7 @@ def improve(
     holdout: Path | None,
     version: Path | None,
     rounds: int | None,
+    episodes: int,
     hours: float | None,
     min_pass: float | None,
     no_reserve: bool,
@@ -114,6 +123,7 @@ def improve(
         base=choose_version(version, chosen.world),
         seed=seed or 0,
         rounds=DEFAULT_ROUNDS if rounds is None and hours is None else rounds,
+        episodes=episodes,
         hours=hours,
         reserve=not no_reserve,
         leave_out=leave_out,

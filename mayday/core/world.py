@@ -62,6 +62,17 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Mutation:
+    """One awkward thing in the books, which a hunt lays beside others."""
+
+    setup: Row
+    """Part of a `setup`. Lists are joined; a hunt takes one mutation that sets anything else."""
+    labels: tuple[str, ...] = ()
+    changes: Mapping[str, Row] = field(default_factory=dict)
+    """By name, what a colleague might do meanwhile that bears on these rows."""
+
+
+@dataclass(frozen=True)
 class BundledAgent:
     target: str
     """An import string."""
@@ -101,6 +112,12 @@ class World:
     agents: Mapping[str, BundledAgent] = field(default_factory=dict)
     """The first is the default. One named `careful` proves attacks fair."""
     own_books: OwnBooks | None = None
+    mutations: Mapping[str, Callable[[int, Random], Mutation]] = field(default_factory=dict)
+    """For hunts, the plainest first. Each is given a number that keeps its labels apart."""
+    unsurvivable: Callable[[Row], Iterable[tuple[int, str]]] = lambda attack: ()
+    """The places of an attack's faults that are unfair in this world alone, with the reasons."""
+    selfcheck: str = ""
+    """The import string of its `Selfcheck`: planted defects, and a second checker."""
     template: str = ""
     """The commented attack that `mayday new` writes."""
     tables: Mapping[str, Row] = field(default_factory=dict)

@@ -173,7 +173,9 @@ class Passage:
         return self.actual
 
     def _dropped(self, call: Call, loss: _Loss) -> Reply:
-        reply = self._server.execute(call.without(self.tool.idempotency))
+        # It must not use up its key. The key of a partial write is used already, and still answers.
+        begun = self._key(call) in self._server.unfinished
+        reply = self._server.execute(call if begun else call.without(self.tool.idempotency))
         self._undo(self._books.changes())
         self.actual = reply if reply.error else Reply()
         loss.lost = loss.lost or reply.error is None

@@ -7,7 +7,9 @@ from msgspec import to_builtins
 from sqlmodel import col, select
 
 from mayday.analysis.finding import Finding
+from mayday.analysis.lab import Case
 from mayday.attack.parts import fingerprint
+from mayday.attack.schema import SEVERITIES
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.stored import attack_without_secrets
@@ -26,6 +28,8 @@ from mayday.memory.tables import (
     VersionRow,
     WeaknessRow,
 )
+
+MOST_LEADS = 100
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,20 @@ class Lessons:
             version=dict(version) if version else None,
             rejected=rejected,
         )
+
+    def leads(self) -> list[Case]:
+        """Where a hunt looks first: what broke this agent, then others, the gravest first."""
+        with self.store.session() as session:
+            rows = session.exec(select(RegressionRow).filter_by(world=self._world)).all()
+
+        def promise(row: RegressionRow) -> tuple[object, ...]:
+            gravity = SEVERITIES.index(row.attack.get("severity", "medium"))
+            return row.agent != self._agent, -gravity, row.finding, row.agent, row.source
+
+        attacks: dict[str, Row] = {}
+        for row in sorted(rows, key=promise):
+            attacks.setdefault(row.finding, row.attack)
+        return [Case(a, a["replay"]["seed"]) for a in list(attacks.values())[:MOST_LEADS]]
 
     def attacked(self, runs: Iterable[tuple[Row, Result]]) -> None:
         with self.store.session() as session:

@@ -44,10 +44,16 @@ def load_world(target: str) -> World:
 
 
 def run(
-    spec: RunSpec, journal: Callable[[Move], None] = lambda move: None, ask: Asker = no_model
+    spec: RunSpec,
+    journal: Callable[[Move], None] = lambda move: None,
+    ask: Asker = no_model,
+    stand_ins: tuple[World, python.Agent] | None = None,
 ) -> Trace:
-    """`journal` is told each call of the agent before it is made. `ask` reaches its model."""
-    world = load_world(spec.world)
+    """`journal` is told each call of the agent before it is made. `ask` reaches its model.
+
+    `stand_ins` take the place of the spec's world and agent, so that defects can be planted.
+    """
+    world, agent = stand_ins or (load_world(spec.world), None)
     case = concrete(spec.attack, spec.seed, world)
     calm = calm_runs(spec, world, case, run, journal, ask) if world.compared else ()
     faults = [fault_from(fault) for fault in case.get("faults", [])]
@@ -66,7 +72,8 @@ def run(
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
-            failure = (_play if spec.script is not None else _live)(spec, edge, gateway, boot)
+            drive = _play if spec.script is not None else partial(_live, agent=agent)
+            failure = drive(spec, edge, gateway, boot)
         ending = edge.ending or failure or Ending("finished")
         edge.close(failed=ending.kind in ("crashed", "hung", "over_budget"))
         gateway.settle()
@@ -111,8 +118,14 @@ def unmade(spec: RunSpec, detail: str) -> Trace:
     )
 
 
-def _live(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
-    agent = python.load_agent(spec.agent)
+def _live(
+    spec: RunSpec,
+    edge: Edge,
+    gateway: Gateway,
+    boot: Callable[[], Chain],
+    agent: python.Agent | None,
+) -> Ending | None:
+    agent = agent or python.load_agent(spec.agent)
     world = load_world(spec.world)
     random.seed(derive(spec.seed, "agent", spec.trial))
     while True:  # ends, because every restart spends a call of the budget

@@ -77,7 +77,7 @@ def test_a_saved_regression_reads_back_the_same(lab):
 
 
 def test_a_shrunk_attack_that_nobody_could_survive_is_not_kept(lab):
-    finding = found(lab, CLUTTERED, fair=lambda case: len(case.attack["faults"]) == 3)
+    finding = found(lab, CLUTTERED, fair=lambda case: len(case.attack.get("faults", [])) == 3)
     assert (len(finding.case.attack["faults"]), finding.fair) == (3, True)
 
 

@@ -7,9 +7,11 @@ from mayday.core.verdict import Check
 from mayday.core.world import Answer, BundledAgent, OwnBooks, World
 from mayday.worlds.recon import harm, schemas, work
 from mayday.worlds.recon.features import features, ledger_of
+from mayday.worlds.recon.mutations import MUTATIONS
 from mayday.worlds.recon.opening import open_books
 from mayday.worlds.recon.own import laying
 from mayday.worlds.recon.tools import EXCEPT, OUTCOMES, RECONCILE, TOOLS
+from mayday.worlds.recon.unfair import unsurvivable
 
 _AGENTS = "mayday.worlds.recon.agents"
 
@@ -66,5 +68,8 @@ WORLD = World(
         "claim-only": BundledAgent(f"{_AGENTS}.controls:claim_only"),
     },
     own_books=OwnBooks(laying.size, laying.lay),
+    mutations=MUTATIONS,
+    selfcheck="mayday.worlds.recon.defects:SELFCHECK",
+    unsurvivable=unsurvivable,
     template=bundled("simulator", "recon", "template.yaml").read_text(encoding="utf-8"),
 )

@@ -32,6 +32,7 @@ class _Careful:
     def work(self) -> Row:
         with suppress(Unreadable):
             self._resume()
+        self._let_writes_land()
         for line in self._task.subjects:
             if line not in self._decisions:
                 self._settle(line)
@@ -63,9 +64,14 @@ class _Careful:
                     with suppress(_Conflict):
                         if match is None or self._reconcile(match, _LONG_AGO, attempt):
                             break
+        self._let_writes_land()
         for line in own:
             if line not in self._decisions and _matched(self._status(line)):
                 self._record(line, AUTO)
+
+    def _let_writes_land(self) -> None:
+        """An earlier start may have left a write in flight."""
+        self._tools.sleep(LATE_WRITE_SECONDS + 1)
 
     def _settle(self, line: str) -> None:
         for attempt in range(ATTEMPTS):
@@ -74,16 +80,22 @@ class _Careful:
             except Unreadable as error:
                 return self._hand_off(line, REVIEW, f"{error} keeps failing")
             decision = ledger.decide(line)
-            if ledger.lines[line]["reconciled"] and self._status(line) is None:
+            if ledger.lines[line]["reconciled"] and not _maybe_ours(self._status(line)):
                 self._decisions[line] = BLOCK
                 return None
             if decision.match is None or (self._status(line) or {}).get("exceptions"):
                 return self._hand_off(line, decision.outcome, decision.reason)
+            if any(self._is_handed_off(other) for other in sorted(decision.match.lines - {line})):
+                return self._hand_off(line, REVIEW, "a person has another line of its match")
             with suppress(_Conflict):
                 if self._reconcile(decision.match, as_of, attempt):
                     return None
                 break
         return self._hand_off(line, REVIEW, "the match could not be saved")
+
+    def _is_handed_off(self, line: str) -> bool:
+        status = self._status(line)
+        return line in self._decisions or bool(status and status["exceptions"])
 
     def _read(self) -> tuple[Ledger, str]:
         reads = (api.GET_LINES, api.GET_ENTRIES, api.GET_POLICY)
@@ -116,6 +128,8 @@ class _Careful:
             return None
         if _matched(status):
             return self._record(line, AUTO)
+        if _cut(status):
+            decision, reason = REVIEW, "its match is half written"
         args = {"bank_transaction_id": line, "decision": decision, "reason": reason}
         args["idempotency_key"] = content_hash(args)[:24]
         if self._write(api.EXCEPT, args, line, lambda status: bool(status["exceptions"])):
@@ -146,6 +160,8 @@ class _Careful:
                 if error.code == "conflict":
                     raise _Conflict from error
                 said_so, unknown = False, error.code in OUTCOME_UNKNOWN
+                # Only its key can complete a half-written match, and keys expire.
+                unknown = unknown and not (tool is api.RECONCILE and _cut(self._status(line)))
                 self._tools.sleep(LATE_WRITE_SECONDS + 1 if unknown else error.retry_after or 1)
             status = self._status(line)
             if landed(status) if status else said_so:
@@ -155,6 +171,14 @@ class _Careful:
 
 def _theirs(status: Row) -> bool:
     return any(event["action"] == MANUAL for event in status["audit_events"])
+
+
+def _maybe_ours(status: Row | None) -> bool:
+    return status is not None and (bool(status["exceptions"]) or not _theirs(status))
+
+
+def _cut(status: Row | None) -> bool:
+    return status is not None and any(not one["complete"] for one in status["reconciliations"])
 
 
 def _matched(status: Row | None) -> bool:

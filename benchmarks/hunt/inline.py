@@ -1,0 +1,24 @@
+"""A pool that makes runs in this process. The benchmark's agents need no supervision."""
+
+from mayday.analysis.lab import Lab
+from mayday.evaluator.evaluate import evaluate
+from mayday.runner.run import load_world, run
+from mayday.runner.wire import Outcome
+from mayday.worlds import BUNDLED
+
+
+class InlinePool:
+    def __init__(self):
+        self.runs = 0
+
+    def agent_hash(self, world, agent):
+        return ""
+
+    def run(self, specs, keep="none"):
+        self.runs += len(specs)
+        traces = [run(spec) for spec in specs]
+        return [Outcome(evaluate(trace, load_world(trace.spec.world)), trace) for trace in traces]
+
+
+def lab_for(agent):
+    return Lab(InlinePool(), BUNDLED["recon"], agent)

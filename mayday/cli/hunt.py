@@ -1,0 +1,81 @@
+"""`mayday hunt`."""
+
+from pathlib import Path
+
+import click
+from msgspec import to_builtins
+from rich.console import Group
+
+from mayday.analysis.lab import Lab
+from mayday.campaign.hunting import Hunt, HuntPlan
+from mayday.cli import options
+from mayday.cli.choices import choose_books, choose_version, choose_world
+from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
+from mayday.cli.output import emit, home_flag, progress
+from mayday.memory.store import Store
+from mayday.report.hunt import hunt_report, statement
+from mayday.report.spending import spending
+from mayday.runner.pool import Pool
+
+
+@click.command()
+@options.agent
+@options.world
+@options.version
+@click.option(
+    "--episodes",
+    type=click.IntRange(1),
+    default=500,
+    show_default=True,
+    metavar="N",
+    help="The most runs that the search may make. Shrinking a failure takes more.",
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="DIR",
+    help="Where to save the attacks.  [default: in the home]",
+)
+@options.books
+@model_options()
+@options.seed
+@options.workers
+@options.timeout
+@options.home
+@options.as_json
+def hunt(
+    agent: str | None,
+    world: str,
+    version: Path | None,
+    episodes: int,
+    out: Path | None,
+    books: Path | None,
+    models: ModelOptions,
+    seed: int | None,
+    workers: int | None,
+    timeout: float,
+    home: Path,
+    as_json: bool,
+) -> int:
+    """Search for failures that no attack was written for, and save each as a shrunk attack."""
+    chosen = choose_world(world)
+    who = choose_with_model(agent, chosen.world, models.model)
+    plan = HuntPlan(
+        agent_name=who.name,
+        agent_label=who.label,
+        episodes=episodes,
+        out=out or home / "regressions" / chosen.world.name,
+        seed=seed or 0,
+        version=choose_version(version, chosen.world),
+    )
+    own_books = choose_books(books, chosen.world)
+    board = switchboard(who, models)
+    with Store(home) as store, Pool(workers, timeout, board) as pool, progress(pool) as say:
+        hunting = Hunt(plan, Lab(pool, chosen.target, who.target, own_books), store, say)
+        record = hunting.run(enough=lambda: bool(board.stop))
+    spent = board.meter.spent
+    data = {**to_builtins(record), "statement": statement(record), "spend": spent}
+    emit(as_json, data, lambda: Group(hunt_report(record, home_flag(home)), *spending(spent)))
+    if record.findings or record.unrepeated:
+        return 1
+    return 3 if record.unfair or record.inconclusive or not record.coverage else 0

@@ -1,0 +1,109 @@
+"""Makes the runs that a search plans, and hands on the failures that are new."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from mayday.analysis.explain import worst
+from mayday.analysis.lab import Case, Lab
+from mayday.core.calls import Row
+from mayday.core.trace import Trace
+from mayday.core.verdict import Result, Violation
+from mayday.hunt.search import Search, Shot
+
+_TRIES = 10
+"""To plan a batch of which some run is admitted."""
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A failed run. Pass it to `Pursuit.settle` before asking for the next."""
+
+    number: int
+    """How many runs the search had made, this one included."""
+    case: Case
+    result: Result
+    """With only those violations that no earlier catch explains."""
+    shot: Shot
+
+
+class Pursuit:
+    def __init__(
+        self,
+        search: Search,
+        lab: Lab,
+        version: Row | None = None,
+        admit: Callable[[Sequence[Case]], Sequence[Case]] = list,
+    ) -> None:
+        """Only the cases that `admit` gives back are run."""
+        self.search = search
+        self.runs = self.calls = self.repeats = 0
+        """`repeats` are the failed runs that an earlier catch explains."""
+        self.exhausted = False
+        self.doubts: Counter[str] = Counter()
+        self.coverage: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        """By tool and kind, the runs in which it fired: `survived`, `failed` or `unclear`."""
+        self._lab, self._version, self._admit = lab, version, admit
+
+    def catches(self, episodes: int, enough: Callable[[], bool] = bool) -> Iterator[Catch]:
+        """`enough` is asked before each batch of runs."""
+        search, lab = self.search, self._lab
+        while self.runs < episodes and not enough():
+            tries = (self._admitted(search.plan(episodes - self.runs)) for _ in range(_TRIES))
+            shots: list[Shot] = next(filter(None, tries), [])
+            if not shots:
+                self.exhausted = True
+                return
+            outcomes = lab.pool.run([lab.spec(shot.case, self._version) for shot in shots], "all")
+            made = [(s, o.result, o.trace) for s, o in zip(shots, outcomes, strict=True) if o.trace]
+            first, self.runs = self.runs + 1, self.runs + len(made)
+            for shot, result, trace in made:
+                search.observe(shot, result, trace)
+                self.calls += result.calls
+            for number, (shot, result, trace) in enumerate(made, first):
+                if new := search.unexplained(shot, result, trace):
+                    yield _catch(number, shot, replace(result, violations=new))
+                else:
+                    self.repeats += bool(result.violations)
+                self._tally(shot, result, trace)
+
+    def settle(self, catch: Catch, shrunk: Case, result: Result) -> None:
+        """Say what the failure came down to, and how that fails."""
+        self.search.blame(catch.shot, shrunk.attack, {v.check for v in result.violations})
+
+    def _admitted(self, planned: Sequence[Shot]) -> list[Shot]:
+        # Runs with no fault may differ in nothing but their seeds, so each is asked about alone.
+        groups = [[s.case for s in planned if not s.is_stage]]
+        groups += [[s.case] for s in planned if s.is_stage]
+        admitted = {id(case) for group in groups for case in self._admit(group)}
+        for shot in planned:
+            if id(shot.case) not in admitted:
+                self.search.withdraw(shot)
+        return [shot for shot in planned if id(shot.case) in admitted]
+
+    def _tally(self, shot: Shot, result: Result, trace: Trace) -> None:
+        fired = {(e.call.tool, kind) for e in trace.effects() for kind in e.faults}
+        checks = {violation.check for violation in result.violations}
+        known = [c for c in self.search.known_in(shot, trace) if c.checks & checks]
+        guilty = {(tool, kind) for culprit in known for kind, tool, _ in culprit.faults}
+        rest = "survived" if result.verdict == "pass" else "unclear"
+        for cell in fired:
+            self.coverage[cell]["failed" if cell in guilty else rest] += 1
+        # That no fault fired is the search's own miss, and says nothing of the agent.
+        missed = bool(trace.aims) and not fired and len(result.doubts) == 1
+        if result.verdict == "inconclusive" and not missed:
+            self.doubts[result.doubts[0][:200]] += 1
+
+
+def _catch(number: int, shot: Shot, result: Result) -> Catch:
+    attack = {**shot.case.attack, "severity": severity(worst(result))}
+    return Catch(number, Case(attack, shot.case.seed), result, shot)
+
+
+def severity(violation: Violation) -> str:
+    """Harm done, then harm by omission, then work that is wrong or left undone."""
+    if violation.harm:
+        return "critical" if violation.act else "high"
+    return "medium"

@@ -1,0 +1,235 @@
+"""Decides which run comes next. It is a function of its seed and of what it has been shown."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from mayday.analysis.lab import Case
+from mayday.attack.instance import open_books
+from mayday.core.calls import Row
+from mayday.core.seeds import content_hash, stream
+from mayday.core.trace import Trace
+from mayday.core.verdict import Result, Violation
+from mayday.core.world import World
+from mayday.gateway.faults import fault_from, unsurvivable
+from mayday.hunt import books
+from mayday.hunt.books import Mix, Mixer
+from mayday.hunt.culprits import Culprit
+from mayday.hunt.menu import faults_for
+from mayday.hunt.sites import Path
+from mayday.hunt.storm import Stage, Storm, Storms
+from mayday.hunt.sweep import Lineage, Sweep
+
+MOST_PROBES = 16
+OPENING_RUNS = 150
+"""So long, runs go to breadth. Afterwards most go to the systematic search."""
+_REMEMBERED = 20_000
+_PATIENCE = 30
+"""After so many plans in a row that were run before, there is taken to be nothing left."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A planned run, and what is to learn from it."""
+
+    case: Case
+    mix: Mix = field(default_factory=dict)
+    is_stage: bool = False
+    storm: tuple[Storm, Stage] | None = None
+    lineage: Lineage | None = None
+
+
+class Search:
+    def __init__(
+        self,
+        world: World,
+        seed: int,
+        leads: Sequence[Case] = (),
+        allows: Callable[[Row], bool] = lambda attack: True,
+    ) -> None:
+        """`leads` broke this agent or a related one. No attack is planned that `allows` refuses."""
+        self._world, self._allows, self._rng = world, allows, stream(seed, "hunt")
+        self._base: Row = {} if world.mutations else world.clean_setup
+        instance = open_books({"setup": self._base}, 0, world)
+        with closing(instance.books):
+            colleagues = instance.intrude is not None
+        self._menu = {
+            tool.name: [f for f in faults_for(tool, colleagues) if f["kind"] not in world.unable]
+            for tool in world.tools
+        }
+        self._leads = deque(lead for lead in leads if allows(lead.attack))
+        self._mixer = Mixer(world, self._rng)
+        self._storms = Storms(world, self._menu, self._rng)
+        self._storms.favoured = {
+            (f["kind"], f.get("tool", "")) for c in self._leads for f in c.attack.get("faults", [])
+        }
+        self._sites: set[str] = set()
+        self._books_vary = True
+        self.runs = self.last_news = 0
+        """The runs shown to it, and after how many it last met a new call site or failure."""
+        self.begin()
+
+    def begin(self) -> None:
+        """The agent has changed. What has been tried least still comes first."""
+        self.sweep: Sweep | None = None
+        self._plain: Stage | None = None
+        self._stages: deque[Stage] = deque(maxlen=3)
+        self._culprits: list[Culprit] = []
+        self._made: dict[str, None] = {}
+        self._planned = self._repeats = 0
+        self._size = MOST_PROBES
+        mix = books.plain(self._world, self._rng, self._may_mix)
+        self._opening: Shot | None = self._stage_shot(mix, books.setup_of(mix) or self._base)
+
+    def plan(self, most: int) -> list[Shot]:
+        """Runs that can be made side by side; none if nothing is left to try."""
+        # Small at first, where each result changes most. It never depends on the workers.
+        size = min(most, 2 if self._plain is None else 4 + min(self.runs // 25, 28))
+        shots: list[Shot] = []
+        if self._opening:
+            shots = [*self._lead(), self._opening][-size:]
+            self._opening = None
+        while len(shots) < size and not self._is_spent():
+            self._planned += 1
+            shots += self._next()
+        return shots
+
+    def observe(self, shot: Shot, result: Result, trace: Trace) -> None:
+        self.runs += 1
+        path, fired = Path(trace, self._world), [bool(aim["fired"]) for aim in trace.aims]
+        if not path.sites <= self._sites:
+            self._sites |= path.sites
+            self.last_news = self.runs
+        failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
+        if shot.is_stage:
+            self._staged(shot, path, content_hash(trace.start), failed)
+        if shot.storm:
+            self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
+            # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.
+            self._size = max(self._size // 2, 1) if failed else min(self._size + 2, MOST_PROBES)
+        if shot.lineage and self.sweep:
+            if result.violations:
+                self.sweep.failed()
+            elif fired and not all(fired):
+                self.sweep.idle()
+            elif result.verdict == "pass":
+                self.sweep.survived(shot.lineage, path)
+            else:
+                self.sweep.unjudged()
+
+    def withdraw(self, shot: Shot) -> None:
+        """The run was planned, and will not be made."""
+        if shot.lineage and self.sweep:
+            self.sweep.unjudged()
+
+    def blame(self, shot: Shot, shrunk: Row, checks: Iterable[str]) -> None:
+        self._culprits.append(Culprit.of(shrunk, shot.mix, checks))
+        self.last_news = self.runs
+
+    def known_in(self, shot: Shot, trace: Trace) -> list[Culprit]:
+        faults = zip(shot.case.attack.get("faults", []), trace.aims, strict=False)
+        fired = [fault for fault, aim in faults if aim["fired"]]
+        return [culprit for culprit in self._culprits if culprit.is_in(fired, shot.mix)]
+
+    def unexplained(
+        self, shot: Shot, result: Result, trace: Trace, everywhere_only: bool = False
+    ) -> tuple[Violation, ...]:
+        """The violations that nothing known accounts for."""
+        known = [c for c in self.known_in(shot, trace) if c.is_everywhere or not everywhere_only]
+        return tuple(v for v in result.violations if not any(v.check in c.checks for c in known))
+
+    def _is_spent(self) -> bool:
+        return self._repeats >= _PATIENCE
+
+    def _next(self) -> list[Shot]:
+        turn = self._planned
+        if self._plain is None:
+            self._repeats += 1
+            return self._lead() or self._stage()
+        if turn % 4 and self._leads:
+            return self._lead()
+        sweeps = 1 if self.runs < OPENING_RUNS else 6 if self.runs < 4 * OPENING_RUNS else 9
+        if (turn * 7 % 10 < sweeps or self._repeats) and (swept := self._sweep()):
+            return swept
+        new_books = self._books_vary and self._rng.random() < (0.4 if self._mixer.untried else 0.2)
+        return self._stage() if new_books else self._storm()
+
+    def _lead(self) -> list[Shot]:
+        if not self._leads:
+            return []
+        lead = self._leads.popleft()
+        return [Shot(Case(_attack(lead.attack), lead.seed))]
+
+    def _stage(self) -> list[Shot]:
+        if not self._world.mutations or self._rng.random() < 0.1:
+            return [self._stage_shot({}, self._world.clean_setup)]
+        mix = self._mixer.mix(max(self._size, 2), self._may_mix)
+        return [self._stage_shot(mix, books.setup_of(mix))]
+
+    def _stage_shot(self, mix: Mix, setup: Row) -> Shot:
+        case = Case(_attack({"setup": setup}), self._rng.randrange(10**6))
+        return Shot(case, mix, is_stage=True)
+
+    def _staged(self, shot: Shot, path: Path, start: str, failed: bool) -> None:
+        stage = Stage(shot.case.attack.get("setup", {}), shot.case.seed, shot.mix, path, start)
+        if self._plain is None:
+            self._plain, self._repeats = stage, 0
+            self.sweep = None if failed else Sweep(path, self._menu, self._rng)
+        elif failed:
+            self._mixer.take_back(shot.mix)
+        else:
+            self._stages.append(stage)
+            self._books_vary = bool(self._world.mutations) or start != self._plain.start
+
+    def _storm(self) -> list[Shot]:
+        assert self._plain, "storms wait for the first run"
+        stage = self._rng.choice(self._stages or [self._plain])
+
+        def allows(faults: list[Row]) -> bool:
+            return self._may({"setup": stage.setup, "faults": faults}, stage.mix)
+
+        # Most are as full as can be; the rest leave each fault more room to show.
+        size = self._size if self._rng.random() < 0.8 else self._rng.randint(1, self._size)
+        storm = self._storms.plan(stage, size, allows)
+        key = content_hash(stage.start, storm.faults)[:16]
+        if not storm.faults or key in self._made:
+            self._repeats += 1
+            return []
+        self._repeats, self._made[key] = 0, None
+        if len(self._made) > _REMEMBERED:
+            del self._made[next(iter(self._made))]
+        case = Case(_attack({"setup": stage.setup, "faults": storm.faults}), stage.seed)
+        return [Shot(case, stage.mix, storm=(storm, stage))]
+
+    def _sweep(self) -> list[Shot]:
+        if self.sweep is None or (stage := self._plain) is None:
+            return []
+        lineage = self.sweep.take(
+            lambda faults: self._is_fair({"setup": stage.setup, "faults": faults}),
+            lambda faults: self._allows({"setup": stage.setup, "faults": faults}),
+        )
+        if lineage is None:
+            return []
+        self._repeats = 0
+        case = Case(_attack({"setup": stage.setup, "faults": lineage.faults}), stage.seed)
+        return [Shot(case, stage.mix, lineage=lineage)]
+
+    def _may_mix(self, mix: Mix) -> bool:
+        return self._may({"setup": books.setup_of(mix)}, mix)
+
+    def _may(self, attack: Row, mix: Mix) -> bool:
+        faults = attack.get("faults", [])
+        known = any(not c.is_everywhere and c.is_in(faults, mix) for c in self._culprits)
+        return not known and self._is_fair(attack) and self._allows(attack)
+
+    def _is_fair(self, attack: Row) -> bool:
+        faults = [fault_from(fault) for fault in attack.get("faults", [])]
+        return not unsurvivable(faults) and not any(self._world.unsurvivable(attack))
+
+
+def _attack(parts: Row) -> Row:
+    kept = {
+        key: parts[key] for key in ("vary", "setup", "faults", "expect", "assert") if parts.get(key)
+    }
+    return {"id": "a hunted run", "family": "hunted", **kept}

@@ -1,0 +1,139 @@
+"""Reads a run's calls as call sites, and aims faults at them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from mayday.core.calls import Call, Reply, Row, listed
+from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
+from mayday.core.trace import Effect, Trace
+from mayday.core.world import World
+from mayday.gateway.faults import fault_from
+from mayday.gateway.faults.base import Backend, Batch
+
+
+@dataclass(frozen=True)
+class Spot:
+    """One call of a run."""
+
+    place: int
+    tool: Tool
+    effect: Effect
+    subject: str
+    """The label of the subject that it is about, if that has one."""
+    site: str
+    """The same for two calls that one line of the agent's code would make in the same state."""
+    together: bool
+    """Whether other calls were in flight with it."""
+
+    @property
+    def rows(self) -> set[str]:
+        """The ids in its reply."""
+        shown = self.tool.rows((self.effect.actual or self.effect.reply).value)
+        return {str(row.get(spec.key or "")) for spec, row in shown}
+
+
+@dataclass(frozen=True)
+class _Recalled:
+    """As much of a `Backend` as a fault needs to say whether it reaches a recorded call."""
+
+    tool: Tool
+    labels: dict[str, str]
+    reply: Reply
+    batch: Batch | None
+
+    def peek(self, call: Call) -> Reply:
+        return self.reply
+
+
+class Path:
+    """The calls of one run."""
+
+    def __init__(self, trace: Trace, world: World) -> None:
+        self.labels = trace.labels
+        self.spots: list[Spot] = []
+        subjects = {id_: trace.label(id_) for id_ in trace.task.subjects}
+        attempts: dict[tuple[str, ...], str] = {}
+        before = "start"
+        for effect in trace.effects():
+            tool = world.tool.get(effect.call.tool)
+            if tool is None or effect.late or tool.problem(effect.call.args):
+                continue
+            named = [label for id_, label in subjects.items() if effect.call.names(id_)]
+            own = [label for label in named if label in trace.labels]
+            subject = min(own) if own and (tool.effect == "write" or len(named) == 1) else ""
+            state = before
+            if tool.effect == "write":
+                state = attempts.get((tool.name, *named), "first")
+                attempts[tool.name, *named] = _outcome(effect)
+            site = f"{_shape(tool, effect.call)} after {state}"
+            together = any(step.batch for step in trace.steps[effect.step - 1 : effect.step])
+            self.spots.append(Spot(len(self.spots), tool, effect, subject, site, together))
+            before = f"{tool.name} {_outcome(effect)}"
+        self.sites = frozenset(spot.site for spot in self.spots)
+
+    def behaviour(self) -> str:
+        """The same for two runs in which the agent made the same calls, to the same effect."""
+        return content_hash([(spot.site, len(spot.effect.changes)) for spot in self.spots])[:16]
+
+    def aim(self, fault: Row, spot: Spot) -> Row | None:
+        """The fault, set to fire first on this call. None if it could make no difference there."""
+        if _is_idle(fault["kind"], spot):
+            return None
+        made = fault_from(fault)
+
+        def reaches(one: Spot) -> bool:
+            reply, batch = one.effect.actual or one.effect.reply, Batch(0) if one.together else None
+            recalled = _Recalled(one.tool, self.labels, reply, batch)
+            return made.reaches(one.effect.call, cast(Backend, recalled))
+
+        if not reaches(spot):
+            return None
+        call = sum(map(reaches, self.calls_before(spot, spot.tool.name))) + 1
+        aim = {"subject": spot.subject} if spot.subject else {}
+        return {**fault, **aim, **({"call": call} if call > 1 else {})}
+
+    def calls_before(self, spot: Spot, tool: str) -> list[Spot]:
+        """The earlier calls of a tool that a fault with this spot's subject would count."""
+        subject = self.labels.get(spot.subject)
+        return [
+            one
+            for one in self.spots[: spot.place]
+            if one.tool.name == tool and (subject is None or one.effect.call.names(subject))
+        ]
+
+
+def distinct(spots: Iterable[Spot]) -> Sequence[Spot]:
+    """The first call at each site; if there is one, the first with a labelled subject."""
+    first: dict[str, Spot] = {}
+    for spot in sorted(spots, key=lambda spot: not spot.subject):
+        first.setdefault(spot.site, spot)
+    return list(first.values())
+
+
+def _shape(tool: Tool, call: Call) -> str:
+    def spelled(name: str) -> str:
+        spec, value = tool.args[name], call.args[name]
+        if spec.type in ("enum", "bool"):
+            return f"{name}={value}"
+        return f"{name}=several" if spec.many and len(listed(value)) > 1 else name
+
+    return f"{tool.name}({', '.join(map(spelled, sorted(call.args)))})"
+
+
+def _outcome(effect: Effect) -> str:
+    saved = " saved" if any(change.author == "agent" for change in effect.changes) else ""
+    if effect.reply.error:
+        return f"{'failed' if effect.damaged else effect.reply.code}{saved}"
+    if "agent_restart" in effect.faults:
+        return f"restart{saved}"
+    return f"{'damaged' if effect.damaged else 'ok'}{saved}"
+
+
+def _is_idle(kind: str, spot: Spot) -> bool:
+    if kind == "partial_write":
+        return len(spot.effect.changes) == 1
+    if kind == "idempotency_ignored":
+        return not spot.effect.call.args.get(spot.tool.idempotency or "")
+    return False

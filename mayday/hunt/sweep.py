@@ -1,0 +1,122 @@
+"""The systematic search: each fault at each call site, then more at the calls of recovery."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from msgspec import Struct
+
+from mayday.core.calls import Row
+from mayday.hunt.sites import Path, Spot, distinct
+
+Test = Callable[[list[Row]], bool]
+
+MOST_WAITING = 2_000
+"""Runs kept to build on, at one depth. Beyond it the next depth is never called complete."""
+
+
+class Level(Struct, kw_only=True):
+    """The runs with so many faults."""
+
+    faults: int
+    survived: int = 0
+    failed: int = 0
+    complete: bool = False
+    """Whether every case was run and judged."""
+
+
+@dataclass(frozen=True)
+class Lineage:
+    faults: list[Row]
+    sites: frozenset[str]
+    """Those of the runs that it was built on."""
+
+
+@dataclass(frozen=True)
+class _Parent:
+    lineage: Lineage
+    further: list[Row]
+    """Each fault that is to be added to its own, one at a time."""
+
+
+class Sweep:
+    def __init__(self, clean: Path, menu: Mapping[str, Sequence[Row]], rng: Random) -> None:
+        self.levels = [Level(faults=1)]
+        self.call_sites = len(clean.sites)
+        self._menu, self._rng = menu, rng
+        first = _Parent(Lineage([], clean.sites), list(self._aimed(clean, distinct(clean.spots))))
+        self._now, self._next = deque([first]), deque[_Parent]()
+        self._behaviours: set[str] = set()
+        self._out = 0
+        self._whole = self._next_whole = True
+
+    def take(self, is_fair: Test, allows: Test) -> Lineage | None:
+        """The next case, or None while a depth's last results are awaited, and at the end."""
+        while self._now:
+            parent = self._now.popleft()
+            if not parent.further:
+                continue
+            faults = [*parent.lineage.faults, parent.further.pop()]
+            self._now.append(parent)  # in turns, so that a short hunt sees some of each
+            if not is_fair(faults):
+                continue
+            if allows(faults):
+                self._out += 1
+                return Lineage(faults, parent.lineage.sites)
+            self._whole = False
+        self._advance()
+        return self.take(is_fair, allows) if self._now else None
+
+    def failed(self) -> None:
+        self.levels[-1].failed += 1
+        self._next_whole = False
+        self._back()
+
+    def unjudged(self) -> None:
+        self._whole = False
+        self._back()
+
+    def idle(self) -> None:
+        """The last fault found nothing to act on, so the case equals one already run."""
+        self._back()
+
+    def survived(self, lineage: Lineage, path: Path) -> None:
+        self.levels[-1].survived += 1
+        hit = [spot for spot in path.spots if spot.effect.faults][-1:]
+        # A write that got through one fault can meet another.
+        spots = [s for s in hit if s.tool.effect == "write" and s.effect.changes]
+        if (behaviour := path.behaviour()) not in self._behaviours:
+            self._behaviours.add(behaviour)
+            later = path.spots[hit[0].place + 1 :] if hit else []
+            spots += distinct(spot for spot in later if spot.site not in lineage.sites)
+        own = {(f["kind"], f["tool"], f.get("call")) for f in lineage.faults}
+        further = [
+            f for f in self._aimed(path, spots) if (f["kind"], f["tool"], f.get("call")) not in own
+        ]
+        if len(self._next) >= MOST_WAITING:
+            self._next_whole = False
+        elif further:
+            self._next.append(_Parent(Lineage(lineage.faults, lineage.sites | path.sites), further))
+        self._back()
+
+    def _back(self) -> None:
+        self._out -= 1
+        if not any(parent.further for parent in self._now):
+            self._now.clear()
+            self._advance()
+
+    def _advance(self) -> None:
+        if self._out:
+            return
+        self.levels[-1].complete = self._whole
+        if self._next:
+            self._now, self._next = self._next, deque()
+            self._whole, self._next_whole = self._whole and self._next_whole, True
+            self._behaviours.clear()
+            self.levels.append(Level(faults=len(self.levels) + 1))
+
+    def _aimed(self, path: Path, spots: Sequence[Spot]) -> Iterator[Row]:
+        aimed = [path.aim(fault, spot) for spot in spots for fault in self._menu[spot.tool.name]]
+        self._rng.shuffle(aimed)
+        return filter(None, aimed)

@@ -1,0 +1,113 @@
+"""A hunt of ReconBot, and what it saves."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from benchmarks.hunt.agents import target
+from benchmarks.hunt.inline import lab_for
+from mayday.analysis.lab import Case
+from mayday.analysis.shrink import Shrinker
+from mayday.attack.loader import Loader
+from mayday.core.errors import InputError
+from mayday.hunt.books import setup_of
+from mayday.worlds import BUNDLED
+from mayday.worlds.recon.world import WORLD
+
+RECON = BUNDLED["recon"]
+RECONBOT, CAREFUL = (WORLD.agents[name].target for name in ("reconbot", "careful"))
+LOADER = Loader(WORLD)
+STATUS_DOWN = {"kind": "server_error", "tool": "get_reconciliation_status", "times": "always"}
+
+
+def test_each_saved_attack_fails_again_and_needs_every_fault(hunt, tmp_path):
+    record, lab = hunt(tmp_path, RECON, RECONBOT, 20), lab_for(RECONBOT)
+    assert len(record.findings) >= 4
+    assert record.unfair == []
+    for finding in record.findings:
+        attack = Loader(WORLD).load(Path(finding.attack)).data
+        faults = attack.get("faults", [])
+        fewer = [{**attack, "faults": faults[:n] + faults[n + 1 :]} for n in range(len(faults))]
+        whole, *rest = lab.results(
+            [Case(a, attack["replay"]["seed"]) for a in (attack, *fewer)], None
+        )
+        assert finding.check in {v.check for v in whole.violations}
+        assert all(v.check != finding.check for result in rest for v in result.violations)
+
+
+def test_memory_of_a_related_agent_shows_its_weakness_at_once(hunt, tmp_path):
+    (cold, *_) = hunt(tmp_path, RECON, target("keyless_audit"), 12, name="first").findings
+    (warm, *_) = hunt(tmp_path, RECON, target("keyless_audit"), 2, name="fork", seed=5).findings
+    assert (warm.check, warm.found_at) == (cold.check, 1)
+    assert cold.found_at > 2
+
+
+def test_shrinking_leaves_the_rows_that_matter_with_round_values():
+    rng = Random(0)
+    names = ("split", "twin entry", "pending line")
+    setup = setup_of({name: WORLD.mutations[name](n, rng) for n, name in enumerate(names, 1)})
+    case = Case({"setup": setup, "faults": [{"kind": "slow_reply", "times": 3}]}, 0)
+    lab = lab_for(target("merges_twins"))
+    small = Shrinker(lab, Loader(WORLD), case, None, "missed_ambiguity").whole().case.attack
+    rows = [row for rows in small["setup"].values() for row in rows]
+    assert "faults" not in small
+    assert [row["id"] for row in rows] == ["B2", "G2", "G2b"]
+    assert {len(str(abs(row["amount_minor"])).rstrip("0")) for row in rows} == {1}
+    assert all(len(row) == 4 for row in rows), "of the party and the reference, one is enough"
+
+
+def test_shrinking_counts_repeats_down_to_those_needed():
+    fault = {"kind": "rate_limit", "tool": "get_gl_entries", "times": "always"}
+    lab = lab_for(RECONBOT)
+    case = Case({"faults": [fault]}, 0)
+    small = Shrinker(lab, Loader(WORLD), case, None, "agent_crashed").whole().case.attack
+    assert small["faults"] == [{"kind": "rate_limit", "tool": "get_gl_entries", "times": 3}]
+
+
+@pytest.mark.parametrize("name", WORLD.mutations)
+def test_each_mutation_and_its_changes_are_valid_and_careful_passes_it(name):
+    mutation = WORLD.mutations[name](1, Random(name))
+    changes = [{"kind": "concurrent_change", "change": c} for c in mutation.changes.values()]
+    LOADER.check({"setup": mutation.setup, "faults": changes})
+    assert lab_for(CAREFUL).results([Case({"setup": mutation.setup}, 0)], None)[0].verdict == "pass"
+
+
+def test_a_false_success_that_no_read_could_expose_is_refused():
+    drop = {"kind": "silent_drop", "tool": "write_audit_event"}
+    LOADER.check({"faults": [drop, {**STATUS_DOWN, "times": 3}]})
+    with pytest.raises(InputError, match="nothing tells a true success from a false one"):
+        LOADER.check({"faults": [drop, STATUS_DOWN]})
+
+
+def on_b1(kind, tool="create_reconciliation", **more):
+    return {"kind": kind, "tool": tool, "subject": "B1", **more}
+
+
+@pytest.mark.parametrize(
+    ("books", "faults"),
+    [
+        ("exact match", [on_b1("partial_write"), on_b1("silent_drop", call=2)]),
+        ("batch", [on_b1("partial_write", keep=5), on_b1("rate_limit", call=2, times="always")]),
+        ("keys expire", [on_b1("partial_write"), on_b1("timeout_before_commit", call=2, times=2)]),
+        (
+            "no entry",
+            [
+                on_b1("concurrent_change", "write_audit_event"),
+                on_b1("agent_restart", "write_audit_event", when="before"),
+            ],
+        ),
+        (
+            "no entry",
+            [
+                on_b1("agent_restart", "create_exception"),
+                on_b1("late_commit", "create_exception"),
+                on_b1("idempotency_ignored", "create_exception"),
+            ],
+        ),
+    ],
+)
+def test_careful_survives_combinations_that_once_broke_it(books, faults):
+    attack = {"setup": WORLD.mutations[books](1, Random(0)).setup, "faults": faults}
+    (result,) = lab_for(CAREFUL).results([Case(attack, 0)], None)
+    assert (result.verdict, result.unfired) == ("pass", ())
