@@ -6,16 +6,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mayday.agents.edge import Tools
     from mayday.agents.langchain import langchain_tools
-    from mayday.core.calls import Task
+    from mayday.core.calls import Call, Reply, Task
+    from mayday.core.defects import Defect, Opinion, Selfcheck
     from mayday.core.errors import ToolError
+    from mayday.core.money import Money
     from mayday.core.trace import Trace
     from mayday.core.verdict import Inconclusive, Violation
+    from mayday.core.world import Mutation
     from mayday.llm.client import metered_client
     from mayday.production.protect import protect
     from mayday.sdk.world import World
 
 __all__ = [
+    "Call",
+    "Defect",
     "Inconclusive",
+    "Money",
+    "Mutation",
+    "Opinion",
+    "Reply",
+    "Selfcheck",
     "Task",
     "ToolError",
     "Tools",
@@ -29,6 +39,13 @@ __all__ = [
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Call": "mayday.core.calls",
+    "Defect": "mayday.core.defects",
+    "Money": "mayday.core.money",
+    "Mutation": "mayday.core.world",
+    "Opinion": "mayday.core.defects",
+    "Reply": "mayday.core.calls",
+    "Selfcheck": "mayday.core.defects",
     "Inconclusive": "mayday.core.verdict",
     "Task": "mayday.core.calls",
     "ToolError": "mayday.core.errors",

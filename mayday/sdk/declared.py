@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
+from random import Random
 from typing import Any
 
 from mayday.core.calls import Row, Task
 from mayday.core.trace import State, Trace
 from mayday.core.verdict import Check
+from mayday.core.world import Mutation
 from mayday.sdk.calling import Command
 
 Decision = tuple[str, str | None, Row]
@@ -67,6 +69,9 @@ class Declared:
     expect: Row | None = None
     agents: Mapping[str, str] = field(default_factory=dict)
     template: str = ""
+    mutations: Mapping[str, Callable[[int, Random], Mutation]] = field(default_factory=dict)
+    unsurvivable: Callable[[Row], Iterable[tuple[int, str]]] | None = None
+    selfcheck: str = ""
 
     def __post_init__(self) -> None:
         self._tools: list[DeclaredTool] = []
