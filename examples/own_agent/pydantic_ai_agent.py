@@ -15,7 +15,7 @@ from pydantic_ai.models.function import FunctionModel
 
 def main():
     task = json.loads(os.environ["MAYDAY_TASK"])
-    tools = MCPToolset(os.environ["MAYDAY_MCP_URL"], tool_error_behavior="failed")
+    tools = MCPToolset(os.environ["MAYDAY_MCP_URL"], tool_error_behavior="failed", init_timeout=60)
     model = scripted_model(task)  # or a name, such as "anthropic:claude-haiku-4-5"
     agent = Agent(model, instructions=task["instruction"], toolsets=[tools])
     agent.run_sync(f"The lines: {', '.join(task['subjects'])}")  # the model calls `finish`

@@ -8,9 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 LOOP_TURNS = 25
-MAX_WAIT_SECONDS = 1.0
-"""An agent that keeps a thread busy never rests."""
+MAX_BUSY_SECONDS = 1.0
+"""An agent that keeps a thread busy never rests. Processor time, so that load does not count."""
+MAX_WAIT_SECONDS = 10.0
 BLIND_WAIT_SECONDS = 0.02
 """Where the system does not say which threads are running."""
 _LOOKS = 3
@@ -30,11 +33,25 @@ def threads_at_rest(processes: Iterable[int]) -> None:
         return
     pids = [os.getpid(), *processes]
     deadline = time.monotonic() + MAX_WAIT_SECONDS
-    quiet = 0
+    quiet, began = 0, None
     # Several looks, because one can miss a thread that wakes another and then sleeps.
     while quiet < _LOOKS and time.monotonic() < deadline:
         time.sleep(0.0005)
         quiet = 0 if any(state in b"RD" for pid in pids for state in _states(pid)) else quiet + 1
+        if not quiet:
+            used = _seconds_used(pids)
+            began = used if began is None else began
+            if used - began > MAX_BUSY_SECONDS:
+                return
+
+
+def _seconds_used(pids: Iterable[int]) -> float:
+    used = 0.0
+    for pid in pids:
+        with suppress(psutil.Error):
+            times = psutil.Process(pid).cpu_times()
+            used += times.user + times.system
+    return used
 
 
 def _states(pid: int) -> Iterator[bytes]:
