@@ -174,7 +174,7 @@ class Enforcement:
         if reply.error is None and open_ and not stood_in:
             return self._made(reply)
         why = "; ".join(stood_in) or (reply.error.message if reply.error else "a guard answered")
-        if reply.error is None and (self._deployment.quiet or self._is_hand_off()):
+        if reply.error is None and self._asked.tool in self._deployment.quiet:
             return _marked(reply, "unknown" if open_ else "no", why)
         if open_ and reply.code not in OUTCOME_UNKNOWN:
             code = open_[-1].code or "server_error"
@@ -195,15 +195,12 @@ class Enforcement:
                     "a second one needs an operation id of its own"
                 )
                 refusal = self._refused(why)
-                lenient = self._deployment.quiet or self._is_hand_off()
+                lenient = self._asked.tool in self._deployment.quiet
                 return _marked(reply, "earlier", why) if lenient else refusal
             confirmed.add(key)
         if last.reply.error:
             return _marked(reply, "yes", "the reply was lost, and the books show the write")
         return reply
-
-    def _is_hand_off(self) -> bool:
-        return self._tools[self._asked.tool].hands_off
 
 
 def _marked(reply: Reply, written: str, why: str) -> Reply:

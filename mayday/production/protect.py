@@ -1,7 +1,7 @@
 """`mayday.protect`: a version's guards around a user's real tools."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 from mayday.core.calls import LATE_WRITE_SECONDS, Json, Task
 from mayday.core.errors import InputError, unknown
 from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
 from mayday.interventions.chain import Chain
 from mayday.interventions.version import Version, read_standalone
+from mayday.interventions.workflow import FollowUp
 from mayday.production.fit import misfits
 from mayday.production.log import Log, Sink, sink_for
 from mayday.production.operation import Operation
@@ -97,10 +99,19 @@ def protect(
         turns=Turns(read, manifest.tools),
         errors=errors or {},
         observe=observe,
-        quiet=quiet,
+        quiet=frozenset(writes if quiet else _paperwork(read, manifest.tools)),
         approve=approve,
         hold=frozenset(hold),
         clock_lag=clock_lag,
         late_write=late_write,
     )
     return Protected(read, deployment, sink_for(log))
+
+
+def _paperwork(version: Version, tools: Mapping[str, Tool]) -> Iterator[str]:
+    """The writes that move nothing: hand-offs, and follow-ups that put an outcome on record."""
+    yield from (name for name, tool in tools.items() if tool.hands_off)
+    for name in (one.tools[0] for one in version.atoms() if isinstance(one, FollowUp)):
+        takes_money = any(spec.type == "money" for spec in tools[name].args.values())
+        if version.lookups[name].outcome_in and not takes_money:
+            yield name

@@ -38,7 +38,8 @@ class Deployment:
     turns: Turns
     errors: Errors
     observe: bool
-    quiet: bool
+    quiet: frozenset[str]
+    """The writes for which a guard may answer with a marked success."""
     approve: Callable[[Held], Any] | None
     hold: frozenset[str]
     clock_lag: float

@@ -82,6 +82,11 @@ def test_leaving_the_block_pays_what_is_owed(firm):
     assert (tools.report["decisions"][firm.line], firm.counts()) == ("AUTO", [1, 0, 1])
 
 
+def test_a_skipped_record_of_a_decision_is_marked_and_does_not_stop_the_agent(firm):
+    reply = firm.operation().call("write_audit_event", bank_transaction_id=firm.line, action="AUTO")
+    assert (reply["mayday"]["written"], firm.counts()) == ("no", [0, 0, 0])
+
+
 def test_a_false_report_is_corrected(firm):
     with firm.operation() as tools:
         report = tools.finish({"decisions": {firm.line: "AUTO"}})

@@ -171,6 +171,6 @@ def test_a_server_that_does_not_fit_is_refused(bank, capsys):
     assert "needs the tool get_supplier" in capsys.readouterr().err
 
 
-def test_a_server_that_cannot_be_started_is_refused(tmp_path):
-    done = subprocess.run([*PROXY, "--", tmp_path / "absent"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr.startswith("cannot reach the MCP server")) == (2, True)
+def test_a_server_that_cannot_be_started_is_refused(tmp_path, capfd):
+    assert main(["proxy", "--with", VERSION, "--", str(tmp_path / "absent")]) == 2
+    assert capfd.readouterr().err.startswith("cannot reach the MCP server")
