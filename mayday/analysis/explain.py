@@ -19,6 +19,7 @@ from mayday.core.verdict import Result, Violation
 class Evidence(Struct, frozen=True):
     step: int
     text: str
+    rows: tuple[str, ...] = ()
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
@@ -29,6 +30,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     necessary: tuple[str, ...]
     """For each fault and row left, what happened when the run was made without it."""
     source: str = "experiments"
+    proposals: tuple[Row, ...] = ()
+    attacks: tuple[Row, ...] = ()
+    """These and the proposals are a model's. They fit their schemas, and have not been tried."""
 
 
 @cache

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.reaim import at_other_calls, at_other_tools
 from mayday.campaign.fair import survivable
+from mayday.campaign.paired import is_worse
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
-from mayday.core.verdict import Result
 from mayday.repair.search import Standing, standing
 
 FRESH_INSTANCES = 4
@@ -69,7 +69,7 @@ class Acceptance:
 
     def _worse(self, cases: Sequence[Case], current: Row, candidate: Row) -> list[Case]:
         old, new = (self.lab.results(cases, version) for version in (current, candidate))
-        return [case for case, a, b in zip(cases, old, new, strict=True) if _is_worse(b, a)]
+        return [case for case, a, b in zip(cases, old, new, strict=True) if is_worse(b, a)]
 
     def _reaimed(self, case: Case, candidate: Row) -> list[Case]:
         """The faults at other calls of their tools, and at the calls that the candidate adds."""
@@ -84,7 +84,3 @@ class Acceptance:
             *at_other_tools(case.attack, world, [world.tool[name] for name in sorted(added)]),
         ]
         return self.training.generated([Case(attack, case.seed) for attack in attacks])
-
-
-def _is_worse(new: Result, old: Result) -> bool:
-    return standing(new) < standing(old) or new.work.done < old.work.done

@@ -27,6 +27,7 @@ from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
+from mayday.report.contest import ScoredAttack, StoredResults
 from mayday.report.rates import compare
 from mayday.report.records import CampaignRecord
 from mayday.report.text import count, plain
@@ -34,28 +35,28 @@ from mayday.report.text import count, plain
 ATTACK_INSTANCES = 2
 HUNTED_FINDINGS = 2
 """With so many new findings, a round stops hunting and mends."""
-SCORED_INSTANCES = 4
-SCORED_COMPANIES = 40
 
 
 class Campaign:
+    _judging = Acceptance
+
     def __init__(self, plan: Plan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
         self._began = time.monotonic()
         self._plan, self._lab, self._store, self._say = plan, lab, store, say
         world = lab.world
         # What other campaigns learned from a family must not help the one that leaves it out.
         shelf = world.name if plan.leave_out is None else f"{world.name} without {plan.leave_out}"
-        self._lessons = lessons = Lessons(store, shelf, plan.agent_name)
+        self._lessons = lessons = Lessons(store, shelf, plan.subject)
         self._priors = priors = lessons.priors()
         self._holdout = holdout = Holdout(plan, lab, Loader(world), lessons)
         attacks = sorted(holdout.training, key=self._promise, reverse=True)
         self._training = Training(attacks, world, plan.seed, lessons, holdout.allows)
         self._training.note_books(lab.books)
-        self._id = store.begin_campaign(shelf, plan.agent_name)
+        self._id = store.begin_campaign(shelf, plan.subject)
         self._folder = store.home / "campaigns" / self._id
         folders = [folder / "regressions" for folder in (self._folder, plan.out) if folder]
         self._findings = Findings(lab, lessons, priors, folders)
-        self._acceptance = Acceptance(lab, self._training, holdout.is_worse)
+        self._acceptance = self._judging(lab, self._training, holdout.is_worse)
         self._first = version_from(plan.base) if plan.base else Version(world=world.name)
         self._repairs = Repairs(self._first, self._acceptance, lessons, priors, self._folder, say)
         self._search = Search(world, plan.seed, lessons.leads(), self._training.allows)
@@ -90,7 +91,7 @@ class Campaign:
             c for a in training.attacks for c in training.fresh(a.data, number, ATTACK_INSTANCES)
         ]
         written = len(cases)
-        cases += training.clean(number, ATTACK_INSTANCES)
+        cases += self._proposed(number) + training.clean(number, ATTACK_INSTANCES)
         results = self._lab.results(cases, version)
         if number == 1:
             self._lessons.attacked(
@@ -132,6 +133,28 @@ class Campaign:
         dry = f"; nothing new in the last {quiet:,}" if quiet > pursuit.runs else ""
         self._say(f"  hunted {count(pursuit.runs, 'run')}: {new}{dry}")
 
+    def _proposed(self, number: int) -> list[Case]:
+        """The attacks that the analyzer has written."""
+        attacks = [a for found in self._findings.by_key.values() for a in found.explanation.attacks]
+        training = self._training
+        return training.generated([case for a in attacks for case in training.fresh(a, number, 1)])
+
+    def _keep_results(self, scored: Scored, last: Row) -> None:
+        """For `mayday compare --against`."""
+        lab, plan = self._lab, self._plan
+        attacks = [
+            ScoredAttack(lab.spec(cases[0], last).attack, [c.seed for c in cases], list(results))
+            for cases, results in zip(scored.cases, scored.after, strict=True)
+        ]
+        StoredResults(
+            world=lab.world_target,
+            agent=lab.agent,
+            name=plan.subject,
+            model=plan.model,
+            version=last,
+            scored=attacks,
+        ).save(self._folder)
+
     def _both(self, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
         """For the first version and then the last, the results of each group."""
         sides = []
@@ -150,11 +173,12 @@ class Campaign:
         mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
         for cause, times in seen.items():
             self._lessons.weakness(cause, times, mended[cause])
-        cases = [training.fresh(a.data, "score", SCORED_INSTANCES) for a in training.attacks]
+        cases = [training.fresh(a.data, "score", plan.sizes.training) for a in training.attacks]
         attacked = self._both(cases)
         scored, regressions = Scored(cases, *attacked), self._findings.regressions()
-        shown = evidence(self._lab, self._lessons, repairs, scored, regressions, plan.seed)
-        clean = self._both([[case] for case in training.clean("score", SCORED_COMPANIES)])
+        shown = evidence(self._lab, self._lessons, repairs, scored, regressions, plan)
+        self._keep_results(scored, last)
+        clean = self._both([[case] for case in training.clean("score", plan.sizes.clean)])
         broken = {
             attack.id: sorted({v.check for result in results for v in result.violations})
             for attack, results in zip(training.attacks, attacked[1], strict=True)
@@ -186,4 +210,6 @@ class Campaign:
             holdout=holdout,
             clean_work=compare(*clean),
             evidence=shown,
+            model=plan.model,
+            spend=self._lab.pool.models.meter.spent,
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mayday.analysis.lab import Case, Lab
+from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
@@ -36,7 +37,12 @@ class Scored:
 
 
 def evidence(
-    lab: Lab, lessons: Lessons, repairs: Repairs, scored: Scored, regressions: list[Case], seed: int
+    lab: Lab,
+    lessons: Lessons,
+    repairs: Repairs,
+    scored: Scored,
+    regressions: list[Case],
+    plan: Plan,
 ) -> Evidence:
     first, last = repairs.versions[0], repairs.versions[-1]
     attacks = scored.attacks
@@ -51,14 +57,16 @@ def evidence(
     for attack, _, result in tried:
         broken[family_of(attack)].update(violation.check for violation in result.violations)
     named = min((cases[0] for cases in scored.cases), key=lambda case: str(case.attack["id"]))
-    seeds = f"all drawn from {seed}"
+    seeds = f"all drawn from {plan.seed}"
     found, repaired = _links(lessons)
     return Evidence(
-        manifest=manifest(lab.world, lab.spec(named, last), attacks, seeds),
+        manifest=manifest(
+            lab.world, lab.pool.models.stamped(lab.spec(named, last)), attacks, seeds
+        ),
         regressions=compare(
             *([[result] for result in lab.results(regressions, one)] for one in (first, last))
         ),
-        progress=_progress(lab, repairs.versions, scored),
+        progress=_progress(lab, repairs.versions, scored, plan.varies),
         families={name: (old[name], new[name]) for name in old},
         broken={name: sorted(checks) for name, checks in broken.items()},
         untested=untested(lab.world, tried),
@@ -67,10 +75,9 @@ def evidence(
     )
 
 
-def _progress(lab: Lab, versions: Sequence[Row], scored: Scored) -> list[VersionScore]:
+def _progress(lab: Lab, versions: Sequence[Row], scored: Scored, paid: bool) -> list[VersionScore]:
     """Each version meets the first scored instance of each attack, so the ends cost no run."""
     cases, last = [cases[0] for cases in scored.cases], len(versions) - 1
-    paid = any(getattr(results[0], "spend", None) for results in scored.after)
     room = 0 if paid else int(min(MOST_RUNS, MOST_SHARE * lab.pool.runs)) // len(cases)
     numbers = sorted({round(last * place / (room + 1)) for place in range(room + 2)})
     scores = []

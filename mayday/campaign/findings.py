@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import convert
 
+from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
 from mayday.analysis.finding import Finding, analyse, regression_text, renamed
 from mayday.analysis.lab import Case, Lab
@@ -71,7 +72,7 @@ class Findings:
                 finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
             )
         if finding.key not in self.by_key:
-            self.by_key[finding.key] = finding
+            finding = self.by_key[finding.key] = explained_by_model(self.lab, finding)
             self._save(finding)
         self.lessons.found(self.by_key[finding.key], case.attack)
         return finding

@@ -9,6 +9,7 @@ from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
 from mayday.campaign import envelope
 from mayday.campaign.leaving_out import leave_out
+from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
 from mayday.campaign.tiers import TIERS, tier
 from mayday.core import document
@@ -21,9 +22,8 @@ from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
 from mayday.report.rates import compare, passes
 from mayday.report.records import HoldoutScore
+from mayday.report.reliability import reliability
 
-GATE_INSTANCES = 2
-SEALED_INSTANCES = 5
 FEWEST_FAMILIES = 4
 _PARTS = {"type": "array", "items": TEXT}
 _RESERVED = record(
@@ -57,6 +57,10 @@ class Holdout:
             self.training, self._sets = _split(plan.attacks, lab, lessons)
         self._refuse_overlap()
 
+    @property
+    def size(self) -> int:
+        return len(self._sets.sealed)
+
     def allows(self, parts: frozenset[str]) -> bool:
         """Whether the loop may generate an attack with these parts."""
         reserved = self._sets.reserved if self._plan.reserve else ()
@@ -67,7 +71,9 @@ class Holdout:
         if not self._sets.gate:
             return False
         self._queries += 1
-        cases = self._cases(self._sets.gate, ("gate", self._queries), GATE_INSTANCES)
+        cases = self._cases(self._sets.gate, ("gate", self._queries), self._plan.sizes.gate)
+        if self._plan.varies:
+            return bool(worse_cases(self._gate_lab, cases, current, candidate))
         old, new = (self._gate_lab.results(cases, version) for version in (current, candidate))
         measures: tuple[Callable[[list[Result]], int], ...] = (
             passes,
@@ -78,12 +84,14 @@ class Holdout:
 
     def score(self, first: Row | None, last: Row | None, clean: frozenset[str]) -> HoldoutScore:
         """Open the sealed set. Nothing may be chosen after this."""
-        sealed, size = self._sets.sealed, SEALED_INSTANCES
+        sealed, size = self._sets.sealed, self._plan.sizes.sealed * self._plan.trials
         opened = self._lessons.open_sealed(content_hash(fingerprint(a.data))[:16] for a in sealed)
-        cases = self._cases(sealed, ("sealed",), size)
+        instances = self._cases(sealed, ("sealed",), self._plan.sizes.sealed)
+        cases = [case for case in instances for _ in range(self._plan.trials)]
+        trials = [self._trials(instances, version) for version in (first, last)]
         before, after = (
             [results[start : start + size] for start in range(0, len(results), size)]
-            for results in (self._lab.results(cases, version) for version in (first, last))
+            for results in ([result for one in side for result in one] for side in trials)
         )
         trained = self._lessons.trained_parts()
         tiers = [tier(parts_of(attack.data, self._lab.world), trained, clean) for attack in sealed]
@@ -98,6 +106,9 @@ class Holdout:
             **{name: getattr(whole, name) for name in whole.__struct_fields__},
             measured=bool(sealed),
             source=self._sets.source + (self._over_books() if sealed else ""),
+            reliability=(reliability(trials[0]), reliability(trials[1]))
+            if self._plan.varies
+            else None,
             gate_queries=self._queries,
             opened=opened,
             revealed=envelopes.reveals(self._lessons.store, {entry.key for entry in entries}),
@@ -121,6 +132,10 @@ class Holdout:
         if kept := own.size(books):
             return f", laid over {kept:,} of your books' subjects, kept back from training"
         return ", laid over generated work: your books are too small to keep any part back"
+
+    def _trials(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, ...]]:
+        made = (self._lab.on_trial(n).results(cases, version) for n in range(self._plan.trials))
+        return list(zip(*made, strict=True))
 
     def _cases(
         self, attacks: Sequence[Attack], purpose: tuple[object, ...], each: int

@@ -6,6 +6,24 @@ from pathlib import Path
 from mayday.attack.loader import Attack
 from mayday.core.calls import Row
 
+USUAL_RUNS = 500
+RUNS_PER_ATTACK = 40
+RUNS_FOR_A_REPAIR = 220
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many instances each version meets: of each attack, and of clean work in all."""
+
+    training: int
+    clean: int
+    gate: int
+    sealed: int
+
+
+_MANY = Sizes(training=4, clean=40, gate=2, sealed=5)
+_FEW = Sizes(training=1, clean=8, gate=1, sealed=1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -26,3 +44,27 @@ class Plan:
     leave_out: str | None = None
     """A training family to score on, in place of the sealed set."""
     out: Path | None = None
+    model: str = ""
+    trials: int = 1
+    varies: bool = False
+    """Whether runs differ or cost money, so that they are few and are compared in pairs."""
+    max_runs: int | None = None
+
+    @property
+    def subject(self) -> str:
+        """Whom memory's lessons are about. What holds for one model says little of another."""
+        return f"{self.agent_name} on {self.model}" if self.model else self.agent_name
+
+    @property
+    def sizes(self) -> Sizes:
+        return _FEW if self.varies else _MANY
+
+    def scoring_runs(self, attacks: int, sealed: int) -> int:
+        sizes = self.sizes
+        return 2 * (attacks * sizes.training + sizes.clean + sealed * sizes.sealed * self.trials)
+
+    def most_runs(self, scoring: int, has_budget: bool) -> int | None:
+        """With no other limit, a campaign that may cost money has one all the same."""
+        if self.max_runs is not None or not self.varies or has_budget or self.hours is not None:
+            return self.max_runs
+        return max(USUAL_RUNS, RUNS_PER_ATTACK * len(self.attacks), scoring + RUNS_FOR_A_REPAIR)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from msgspec import to_builtins
+from msgspec import convert, to_builtins
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Lab
@@ -11,6 +11,7 @@ from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
 from mayday.core import document
 from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
+from mayday.interventions.advice import Advice
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.version import Operator, Version, version_from, version_text
 from mayday.memory.lessons import Lessons, Priors, attempt_key
@@ -44,6 +45,7 @@ class Repairs:
         self._known = Knowledge(self._lab)
         self._recalled = priors.version
         self._attempted: set[tuple[str, int]] = set()
+        self._proposed: set[str] = set()
         self.path = self._save()
 
     def mend(self, finding: Finding) -> None:
@@ -57,6 +59,8 @@ class Repairs:
             return
         if all(violation.check != check for violation in now.violations):
             check = now.violations[0].check
+        if self._try_proposals(finding, check):
+            return
         self._study()
         cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
         for _ in range(MOST_REFINEMENTS):
@@ -70,6 +74,27 @@ class Repairs:
             # A wrong refusal is a good write that the rules have not met yet.
             self._known.study(more)
             cases += more
+
+    def _try_proposals(self, finding: Finding, check: str) -> bool:
+        """The analyzer's guards, and then its advice. True if the finding fails no more."""
+        if finding.key in self._proposed:
+            return False
+        self._proposed.add(finding.key)
+        world, board = self._lab.world, self._lab.pool.models
+        proposed = convert(finding.explanation.proposals, list[Operator])
+        guards = [one for one in proposed if not isinstance(one, Advice)]
+        advice = [one for one in proposed if isinstance(one, Advice)]
+        if guards:
+            self._study()
+        for bundle in (guards, advice if board.name or board.is_own else []):
+            candidate = laid_over(self.version, bundle, self._known)
+            new = candidate.interventions != self.version.adding([]).interventions
+            fits = new and candidate.fits(world.name, world.tool)
+            if fits and self._try(finding, check, bundle, candidate).accepted:
+                (now,) = self._lab.results([finding.case], self.version.data())
+                if all(violation.check != check for violation in now.violations):
+                    return True
+        return False
 
     def _study(self) -> None:
         training = self._acceptance.training

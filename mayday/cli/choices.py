@@ -13,6 +13,7 @@ from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
+from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.version import read_version
 from mayday.runner.run import load_world
@@ -42,6 +43,11 @@ class ChosenAgent:
     target: str
     name: str
     label: str
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it may do what MAYDAY cannot see, such as call a model."""
+        return self.target != MODEL_AGENT and self.label != "scripted"
 
     def __str__(self) -> str:
         return f"{self.name} ({self.label})"
@@ -85,6 +91,12 @@ def agent_at(target: str, world: World) -> ChosenAgent:
     if place.endswith(".py") and Path(place).is_relative_to(Path.cwd()):
         place = os.path.relpath(place).replace(os.sep, "/")
     return ChosenAgent(target, f"{place}:{function}", "your agent")
+
+
+def agent_of(spec: RunSpec, world: World) -> ChosenAgent:
+    who = agent_at(spec.agent, world)
+    own = "" if who.target == MODEL_AGENT else f"{who.label}, "
+    return ChosenAgent(who.target, who.name, f"{own}model {spec.model}") if spec.model else who
 
 
 def choose_version(path: Path | None, world: World) -> Row | None:

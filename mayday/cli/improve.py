@@ -1,5 +1,6 @@
 """`mayday improve`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -7,15 +8,28 @@ import click
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.campaign import Campaign
+from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
+from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
 from mayday.cli import options
-from mayday.cli.choices import choose_agent, choose_books, choose_version, choose_world
+from mayday.cli.choices import ChosenAgent, choose_books, choose_version, choose_world
+from mayday.cli.models import (
+    ModelOptions,
+    choose_with_model,
+    model_options,
+    switchboard,
+    with_analyzer,
+)
 from mayday.cli.output import emit, progress
 from mayday.cli.outputs import Outputs, output_options
+from mayday.core.spend import Spend
+from mayday.llm.names import model_name
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
+from mayday.report.forecast import Forecast, forecast_report
 from mayday.report.page.campaign import campaign_page
 from mayday.runner.pool import Pool
+from mayday.runner.switchboard import Switchboard
 
 DEFAULT_ROUNDS = 2
 
@@ -81,6 +95,17 @@ DEFAULT_ROUNDS = 2
 )
 @options.books
 @output_options()
+@click.option(
+    "--plan", "only_plan", is_flag=True, help="Print runs and dollars by phase; run nothing."
+)
+@click.option(
+    "--max-runs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Repair and score within N runs.  [default: 500 or more, if the agent varies]",
+)
+@options.trials
+@model_options(analyzer=True)
 @options.seed
 @options.workers
 @options.timeout
@@ -101,6 +126,10 @@ def improve(
     out: Path | None,
     books: Path | None,
     outputs: Outputs,
+    only_plan: bool,
+    max_runs: int | None,
+    trials: int,
+    models: ModelOptions,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -112,7 +141,7 @@ def improve(
     The agent's code is never changed. The repair is a version file, which `--with` lays over it.
     """
     chosen = choose_world(world)
-    who = choose_agent(agent, chosen.world)
+    who = choose_with_model(agent, chosen.world, models.model)
     own = choose_books(books, chosen.world)
     plan = Plan(
         agent_name=who.name,
@@ -128,14 +157,32 @@ def improve(
         reserve=not no_reserve,
         leave_out=leave_out,
         out=out,
+        model=str(model_name(models.model)) if models.model else "",
+        trials=trials,
+        varies=bool(models.model or models.cost_per_run or trials > 1 or max_runs),
+        max_runs=max_runs,
     )
+    board = (
+        Switchboard(who.target)
+        if only_plan
+        else with_analyzer(switchboard(who, models), models, home)
+    )
+    board.name = plan.model
     with (
         Store(home) as store,
-        Pool(workers, timeout) as pool,
+        Pool(workers, timeout, board) as pool,
         progress(pool) as say,
         outputs.exporting(pool),
     ):
-        record = Campaign(plan, Lab(pool, chosen.target, who.target, own), store, say).run()
+        lab = Lab(pool, chosen.target, who.target, own)
+        if only_plan:
+            foreseen = _forecast(plan, lab, store, who, models)
+            emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
+            return 0
+        if who.is_own and not plan.varies and varies(lab, plan):
+            say("This agent varies from run to run, so its repairs take a paired test")
+            plan = replace(plan, varies=True)
+        record = (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say).run()
     outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
     emit(as_json, record, lambda: campaign_report(record, full=False))
     scored = record.holdout.after
@@ -145,3 +192,24 @@ def improve(
             f"--min-pass missed: {scored.passed} of {scored.runs} sealed runs passed", err=True
         )
     return int(missed)
+
+
+def _forecast(
+    plan: Plan, lab: Lab, store: Store, who: ChosenAgent, models: ModelOptions
+) -> Forecast:
+    run = Spend(), "nothing, because the agent is scripted"
+    if models.model:
+        price = models.priced(model_name(models.model, models.base_url))
+        run = cost_of_a_run(plan, lab.world, store, price)
+    elif who.is_own:
+        run = Spend(usd=None), "unknown: the agent is unobserved, and has no --cost-per-run"
+    if models.cost_per_run is not None:
+        given = Spend(usd=models.cost_per_run)
+        run = (
+            (run[0] + given, f"{run[1]}, plus --cost-per-run")
+            if plan.model
+            else (given, "as given")
+        )
+    analyzer = models.analyzer()
+    analysis = priced(ANALYSIS, models.priced(analyzer)) if analyzer else None
+    return forecast(plan, lab, store, models.meter().budget, run, analysis)

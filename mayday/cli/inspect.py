@@ -1,6 +1,7 @@
 """`mayday show`, `explain` and `replay`: one stored run."""
 
 import shlex
+from dataclasses import replace as changed
 from functools import partial
 from pathlib import Path
 
@@ -9,22 +10,36 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from rich.console import Group
 
+from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.finding import analyse, regression_text
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.fair import survivable
 from mayday.cli import options
-from mayday.cli.choices import agent_at, choose_agent, choose_version, choose_world
+from mayday.cli.choices import ChosenAgent, agent_of, choose_version, choose_world
+from mayday.cli.models import (
+    ModelOptions,
+    choose_with_model,
+    model_options,
+    switchboard,
+    with_analyzer,
+)
 from mayday.cli.output import emit, exit_status, home_flag, progress
 from mayday.core import document
 from mayday.core.errors import InputError
+from mayday.core.trace import RunSpec, Trace
+from mayday.core.world import World
 from mayday.evaluator.diff import state_diff
 from mayday.memory.store import Store
 from mayday.report import timeline
 from mayday.report.runs import Run, batch, headline, run_json
+from mayday.report.spending import spending
 from mayday.report.text import line
 from mayday.runner.pool import Pool
+from mayday.runner.switchboard import MODEL_AGENT, Switchboard
 from mayday.worlds import BUNDLED
+
+_UNTRIED = "Only experiments that the recording answers were made. For all, pass --model {}"
 
 
 @click.command()
@@ -44,11 +59,12 @@ def show(run: str, full: bool, home: Path, as_json: bool) -> None:
     stored, spec = Run(run_id, trace.spec, result), trace.spec
     # A user's world is not imported merely to look at a record.
     who = (
-        str(agent_at(spec.agent, choose_world(spec.world).world))
+        str(agent_of(spec, choose_world(spec.world).world))
         if spec.world in BUNDLED.values()
         else spec.agent
     )
-    data = {**run_json(stored), "diff": state_diff(trace), "trace": trace}
+    sources = trace.sources(scripted=who.endswith("(scripted)"))
+    data = {**run_json(stored), "diff": state_diff(trace), "sources": sources, "trace": trace}
     emit(as_json, data, lambda: timeline.timeline(stored, trace, who, full))
 
 
@@ -60,39 +76,58 @@ def show(run: str, full: bool, home: Path, as_json: bool) -> None:
     metavar="DIR",
     help="Where to save the regression.  [default: in the home]",
 )
+@model_options(analyzer=True)
 @options.workers
 @options.timeout
 @options.home
 @options.as_json
 def explain(
-    run: str, out: Path | None, workers: int | None, timeout: float, home: Path, as_json: bool
+    run: str,
+    out: Path | None,
+    models: ModelOptions,
+    workers: int | None,
+    timeout: float,
+    home: Path,
+    as_json: bool,
 ) -> int:
     """Shrink a failed run, name its root cause, and save it as a regression.
 
-    The cause comes from running the agent again with each fault and row taken away.
+    The cause comes from running the agent again with each fault and row taken away. With
+    --model, a model also explains it and proposes repairs.
     """
-    with Store(home, create=False) as store, Pool(workers, timeout) as pool:
+    with Store(home, create=False) as store:
         run_id, result, trace = store.load_run(run)
         stored, spec = Run(run_id, trace.spec, result), trace.spec
         if not result.violations:
             why = "; ".join(result.doubts) or "there is no failure to explain"
             emit(as_json, {**run_json(stored), "cause": None}, lambda: headline(stored, why))
             return exit_status([result])
-        choose_world(spec.world)
-        lab = Lab(pool, spec.world, spec.agent)
-        with progress(pool):
+        board = _board_to_explain(trace, choose_world(spec.world).world, models, home)
+        with Pool(workers, timeout, board) as pool, progress(pool):
+            lab = Lab(pool, spec.world, spec.agent).on_trial(spec.trial)
             case, fair = Case(spec.attack, spec.seed), partial(survivable, lab)
             finding = analyse(lab, Loader(lab.world), case, spec.version, result, fair)
+            finding = finding and explained_by_model(lab, finding)
         if finding is None:
-            changed = "its code has changed" if lab.agent_hash != spec.agent_hash else "it varies"
-            raise InputError(f"the agent no longer fails as in run {run_id}: {changed}")
+            if board.stop:
+                raise board.stop
+            cause = "its code has changed" if lab.agent_hash != spec.agent_hash else "it varies"
+            raise InputError(f"the agent no longer fails as in run {run_id}: {cause}")
         (shrunk_run,) = store.save_runs([(finding.result, finding.trace)])
     path = (out or home / "regressions" / lab.world.name) / f"{finding.name}.yaml"
     document.save(path, regression_text(finding))
-    data = {"id": run_id, **to_builtins(finding.explanation), "fair": finding.fair}
+    data = {
+        "id": run_id,
+        **to_builtins(finding.explanation),
+        "fair": finding.fair,
+        "spend": board.meter.spent,
+    }
     report = Group(
         headline(stored),
         timeline.explanation(finding.explanation, finding.fair),
+        *spending(board.meter.spent),
+        *([line(_UNTRIED.format(spec.model))] if spec.model and not board.model else []),
+        *([line(f"Some experiments were cut short: {board.stop}")] if board.stop else []),
         line(f"Regression: {shlex.quote(str(path))}", "cyan"),
         line(f"mayday show {shrunk_run}{home_flag(home)}", "cyan"),
     )
@@ -100,43 +135,80 @@ def explain(
     return 0
 
 
+def _board_to_explain(trace: Trace, world: World, models: ModelOptions, home: Path) -> Switchboard:
+    """The agent keeps the model of its run. Any other that is named can only be the analyzer."""
+    who = agent_of(trace.spec, world)
+    live = models.model == trace.spec.model
+    if trace.spec.model and not live:
+        board = Switchboard(who.target, meter=models.meter(), is_own=who.is_own)
+    else:
+        board = switchboard(who, models if live else changed(models, model=None))
+    board.recall(trace)
+    return with_analyzer(board, models, home)
+
+
 @click.command()
 @click.argument("run")
 @options.agent
 @options.version
+@model_options()
 @options.timeout
 @options.home
 @options.as_json
 def replay(
-    run: str, agent: str | None, version: Path | None, timeout: float, home: Path, as_json: bool
+    run: str,
+    agent: str | None,
+    version: Path | None,
+    models: ModelOptions,
+    timeout: float,
+    home: Path,
+    as_json: bool,
 ) -> int:
     """Run the agent again on the same instance, and say whether it did the same.
 
     With --agent or --with, try a fix on it. The exit status is that of the new run.
+    A model's replies come from the recording; --model answers what the recording cannot.
     """
     if run.endswith(".jsonl"):
         raise InputError(f"{run} is a recording; use `mayday recording replay`")
-    with Store(home, create=False) as store, Pool(1, timeout) as pool:
+    with Store(home, create=False) as store:
         run_id, before, trace = store.load_run(run)
         spec, world = trace.spec, choose_world(trace.spec.world).world
-        who = choose_agent(agent, world) if agent else agent_at(spec.agent, world)
-        again = replace(
-            spec,
-            agent=who.target,
-            agent_hash=pool.agent_hash(spec.world, who.target),
-            version=choose_version(version, world) or spec.version,
-        )
-        (outcome,) = pool.run([again], "all")
+        who = _agent_to_replay(spec, world, agent, models.model)
+        board = switchboard(who, models)
+        if who.target == spec.agent:
+            replies = board.recall(trace)
+            board.in_order = [] if version else replies
+        with Pool(1, timeout, board) as pool:
+            again = replace(
+                spec,
+                agent=who.target,
+                agent_hash=pool.agent_hash(spec.world, who.target),
+                model=board.name,
+                version=choose_version(version, world) or spec.version,
+            )
+            (outcome,) = pool.run([again], "all")
         (new_id,) = store.save_runs([(outcome.result, outcome.trace or trace)])
     made, same = Run(new_id, again, outcome.result), outcome.result.digest == before.digest
     told = f"Reproduced run {run_id}, digest {before.digest}."
     if not same:
         why = (
-            "the agent or its version has changed"
+            f"the agent or its {'version' if again.model == spec.model else 'model'} has changed"
             if again != spec
             else "the agent or the world varies"
         )
         told = f"This differs from run {run_id} ({before.verdict}): {why}."
     data = {**run_json(made), "replay_of": run_id, "reproduced": same}
-    emit(as_json, data, lambda: Group(batch([made], str(who), home_flag(home)), line(told)))
+    notes = [*spending(outcome.result.spend), line(told)]
+    emit(as_json, data, lambda: Group(batch([made], str(who), home_flag(home)), *notes))
     return exit_status([outcome.result])
+
+
+def _agent_to_replay(
+    spec: RunSpec, world: World, given: str | None, model: str | None
+) -> ChosenAgent:
+    if given or not model:
+        return choose_with_model(given, world, model) if given else agent_of(spec, world)
+    who = agent_of(replace(spec, model=""), world)
+    bundled = who.target == MODEL_AGENT or who.name in world.agents
+    return choose_with_model(who.name if bundled else who.target, world, model)

@@ -4,20 +4,24 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import json
 
 from mayday.cli.choices import ChosenAgent, choose_agent
+from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.world import World
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import DEFAULT_CONCURRENCY, DEFAULT_MAX_TOKENS, Model
 from mayday.llm.names import ModelName, model_name
-from mayday.llm.prices import given_prices
+from mayday.llm.prices import Pricing, given_prices, listed_price
 from mayday.runner.switchboard import MODEL_AGENT, UNOBSERVED, Switchboard
 
 Command = Callable[..., Any]
+ANALYZER_LOG = "analyzer.jsonl"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,17 +44,19 @@ class ModelOptions:
 
     def connected(self, name: ModelName, meter: Meter, others: tuple[str, ...] = ()) -> Model:
         """`others` are further models that `--price` may name."""
-        named = [n for n in (str(name), self.model, self.analyzer_model, *others) if n]
-        price = given_prices(self.price, named).get(str(name))
-        return Model(name, meter, price, self.max_tokens, self.concurrency)
+        return Model(name, meter, self.priced(name, others), self.max_tokens, self.concurrency)
 
-    def analyzer(self, meter: Meter) -> Model | None:
+    def priced(self, name: ModelName, others: tuple[str, ...] = ()) -> Pricing | None:
+        named = [n for n in (str(name), self.model, self.analyzer_model, *others) if n]
+        return given_prices(self.price, named).get(str(name)) or listed_price(name)
+
+    def analyzer(self) -> ModelName | None:
         """By default the agent's model. Another of the same provider shares its base URL."""
-        if not (given := self.analyzer_model or self.model):
+        if not (given := self.analyzer_model or self.model) or given == "none":
             return None
         same = given.partition(":")[0] == (self.model or given).partition(":")[0]
         url = self.analyzer_base_url or (self.base_url if same else None)
-        return self.connected(model_name(given, url), meter)
+        return model_name(given, url)
 
 
 MODEL_HELP = "anthropic:ID, bedrock:ID or openai:ID. With none, no model is called."
@@ -139,10 +145,10 @@ def choose_with_model(given: str | None, world: World, model: str | None) -> Cho
 
 
 def switchboard(
-    who: ChosenAgent, models: ModelOptions, analyzes: bool = False, meter: Meter | None = None
+    who: ChosenAgent, models: ModelOptions, meter: Meter | None = None, others: tuple[str, ...] = ()
 ) -> Switchboard:
     """For `Pool`, which then names the model in each of this agent's runs."""
-    meter, is_own = meter or models.meter(), who.target != MODEL_AGENT and who.label != "scripted"
+    meter, is_own = meter or models.meter(), who.is_own
     name = model_name(models.model, models.base_url) if models.model else None
     if is_own and meter.budget and name is None and models.cost_per_run is None:
         raise InputError(UNOBSERVED)
@@ -150,9 +156,25 @@ def switchboard(
         raise InputError("--cost-per-run is for your own agent; a bundled one is metered or free")
     return Switchboard(
         who.target,
-        models.connected(name, meter) if name and who.label != "scripted" else None,
+        models.connected(name, meter, others) if name and who.label != "scripted" else None,
         meter,
-        analyzer=models.analyzer(meter) if analyzes and models.analyzer_model != "none" else None,
         is_own=is_own,
         cost_per_run=models.cost_per_run,
     )
+
+
+def with_analyzer(board: Switchboard, models: ModelOptions, home: Path) -> Switchboard:
+    """Its exchanges belong to no run, so they are kept in a file of the home."""
+
+    def keep(exchange: Row) -> None:
+        try:
+            with (home / ANALYZER_LOG).open("ab") as log:
+                log.write(json.encode(exchange) + b"\n")
+        except OSError as error:
+            raise InputError(f"cannot write {home / ANALYZER_LOG}: {error.strerror}") from None
+
+    if name := models.analyzer():
+        same = board.model and board.model.name == name
+        board.analyzer = board.model if same else models.connected(name, board.meter)
+        board.on_consultation = keep
+    return board

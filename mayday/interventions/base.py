@@ -15,7 +15,7 @@ T = TypeVar("T")
 Flow = Generator[Call, Reply, T]
 """Yields calls, is sent their replies, and returns a result. Any driver can run it."""
 
-Kind = Literal["tool intervention", "workflow guard", "policy rule"]
+Kind = Literal["tool intervention", "workflow guard", "policy rule", "prompt change", "memory rule"]
 
 ATTEMPTS = 6
 """How often anything is tried: enough to ride out three failures and still read twice."""
@@ -59,13 +59,18 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
     kind: ClassVar[Kind]
     depth: ClassVar[int]
     """Its place in the chain: the lowest is nearest to the agent."""
-    effect: ClassVar[Literal["read", "write"]]
+    effect: ClassVar[Literal["read", "write", "any"]]
 
     tools: Annotated[tuple[str, ...], Meta(min_length=1)]
 
     @property
     def name(self) -> str:
         return str(self.__struct_config__.tag)
+
+    @property
+    def slot(self) -> str:
+        """On one tool, an intervention takes the place of another with the same slot."""
+        return self.name
 
     @property
     def listing(self) -> str:

@@ -13,14 +13,16 @@ from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
-from mayday.interventions import policy, reads, workflow, writes
+from mayday.interventions import advice, policy, reads, workflow, writes
 from mayday.interventions.lookups import Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 
 VERSION_FORMAT = 1
 
 Operator = (
-    reads.Hide
+    advice.Prompt
+    | advice.Lesson
+    | reads.Hide
     | reads.ReadTwice
     | reads.Reread
     | reads.DropDuplicates
@@ -50,7 +52,7 @@ class Version(Struct, frozen=True, kw_only=True):
     def adding(self, added: Iterable[Operator]) -> "Version":
         """An operator on a tool takes the place of the same operator there."""
         atoms = {
-            (one.name, tool): one for one in (*self.interventions, *added) for tool in one.tools
+            (one.slot, tool): one for one in (*self.interventions, *added) for tool in one.tools
         }
         merged: dict[bytes, Operator] = {}
         for (_, tool), one in sorted(atoms.items(), key=lambda item: (item[1].depth, item[0])):
@@ -132,16 +134,18 @@ def _misfits(
 ) -> Iterator[tuple[Where, str]]:
     if version.world not in ("", world):
         yield ("world",), f"this version is for the world {version.world!r}, not {world!r}"
+    if problem := advice.too_much(version.interventions):
+        yield ("interventions",), problem
     for name, lookup in version.lookups.items():
         if problem := _lookup_problem(name, lookup, tools):
             yield ("lookups", name), problem
     for place, one in enumerate(version.interventions):
-        fitting = [name for name, tool in tools.items() if tool.effect == one.effect]
+        fitting = [name for name, tool in tools.items() if one.effect in ("any", tool.effect)]
         for name in one.tools:
             if name not in fitting:
                 yield (
                     ("interventions", place, "tools"),
-                    unknown(f"{one.effect} tool", name, fitting),
+                    unknown(f"{one.effect} tool".removeprefix("any "), name, fitting),
                 )
         yield from ((("interventions", place), p) for p in one.misfits(tools, version.lookups))
 

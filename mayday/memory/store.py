@@ -23,7 +23,9 @@ DATABASE = "memory.db"
 
 
 def run_id(result: Result, trace: Trace) -> str:
-    return content_hash(trace.spec, result.digest)[:10]
+    # A replay has the digest of its run, and must not take that run's place.
+    sources = [step.exchange.source for step in trace.steps if step.exchange]
+    return content_hash(trace.spec, result.digest, *sources)[:10]
 
 
 class Store:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 
 from mayday.report.records import CampaignRecord, Comparison, HoldoutScore
+from mayday.report.reliability import reliability_lines
+from mayday.report.spending import spending
 from mayday.report.text import count, heading, line, table
 
 
@@ -18,6 +20,8 @@ def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
         *_figures(record),
         *_holdout(record.holdout),
         line(),
+        *([line(record.stopped)] if record.stopped else []),
+        *spending(record.spend),
         line(f"Version: {record.version}", "cyan"),
         line(f"Report:  {record.report}", "cyan"),
     )
@@ -36,6 +40,8 @@ def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
     for finding in record.findings if full else ():
         yield line()
         yield line(f"{finding.name}: {finding.explanation.title}", indent=2)
+        if finding.explanation.source != "experiments":
+            yield line(f"From {finding.explanation.source}", "dim", indent=4)
         yield from (
             line(f"step {e.step}: {e.text}", indent=4) for e in finding.explanation.evidence
         )
@@ -127,6 +133,8 @@ def _holdout(holdout: HoldoutScore) -> Iterator[RenderableType]:
     if not holdout.reserved and holdout.left_out is None:
         notes.append("Nothing was reserved, so training may have emptied the tiers of new attacks.")
     yield from (line(note, indent=2) for note in notes)
+    for name, told in zip(("First", "Last"), holdout.reliability or (), strict=False):
+        yield from reliability_lines(told, f"  {name} version. ")
 
 
 def revealed_note(holdout: HoldoutScore) -> str:

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from mayday.analysis.explain import Explanation
 from mayday.core.calls import Row
 from mayday.core.money import Money
+from mayday.core.spend import Spend
 from mayday.core.verdict import Work
 from mayday.report.manifest import Manifest
 
@@ -34,6 +35,15 @@ class Rate(Struct, frozen=True, kw_only=True):
     """Each part's mean, with nothing earned by an inconclusive run."""
 
 
+class Reliability(Struct, frozen=True):
+    runs: int
+    """Those that are independent, because they share no model's reply with an earlier one."""
+    pass_k: dict[int, float]
+    """By k, the chance that k trials of one instance all pass, as a mean over the instances."""
+    failure_bound: float | None
+    """Where every run passed: the 95% upper bound on the share of such runs that fail."""
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     """The first and the last version, on the same fresh instances."""
 
@@ -54,6 +64,8 @@ class HoldoutScore(Comparison, frozen=True, kw_only=True):
     """How often this memory has opened the sealed set, this time included."""
     reserved: bool
     tiers: dict[str, Comparison]
+    reliability: tuple[Reliability, Reliability] | None = None
+    """Of the first and the last version, for an agent that varies."""
     left_out: str | None = None
     """The training family that these figures are of, if the sealed set was not opened."""
     revealed: list[str] = []
@@ -163,3 +175,8 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     holdout: HoldoutScore
     clean_work: Comparison
     evidence: Evidence
+    model: str = ""
+    spend: Spend = Spend()
+    typical_run: Spend | None = None
+    stopped: str = ""
+    """Why it did less than it was asked to."""

@@ -3,22 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, comb
 
-from msgspec import Struct
 from rich.console import RenderableType
 
 from mayday.core.verdict import Result
 from mayday.report.rates import passes
+from mayday.report.records import Reliability
 from mayday.report.runs import Run
 from mayday.report.text import count, line
-
-
-class Reliability(Struct, frozen=True):
-    runs: int
-    """Those that are independent, because they share no model's reply with an earlier one."""
-    pass_k: dict[int, float]
-    """By k, the chance that k trials of one instance all pass, as a mean over the instances."""
-    failure_bound: float | None
-    """Where every run passed: the 95% upper bound on the share of such runs that fail."""
 
 
 def reliability(instances: Sequence[Sequence[Result]]) -> Reliability:
@@ -41,15 +32,14 @@ def reliability_of(runs: Iterable[Run]) -> Reliability:
     return reliability(list(instances.values()))
 
 
-def reliability_lines(told: Reliability, indent: int = 0) -> Iterator[RenderableType]:
+def reliability_lines(told: Reliability, lead: str = "") -> Iterator[RenderableType]:
     if (most := len(told.pass_k)) > 1:
         shown = sorted({1, (most + 1) // 2, most})
         shares = ", ".join(f"pass^{k} {int(told.pass_k[k] * 100 + 1e-9)}%" for k in shown)
-        yield line(f"{shares}: the chance that so many trials in a row all pass", indent=indent)
+        yield line(f"{lead}{shares}: the chance that so many trials in a row all pass")
     if told.failure_bound is not None:
         bound = ceil(told.failure_bound * 1000) / 10
         yield line(
-            f"No failure in {count(told.runs, 'independent run')}: on these instances, "
+            f"{lead}No failure in {count(told.runs, 'independent run')}: on these instances, "
             f"at most {bound:g}% of runs fail (95% confidence).",
-            indent=indent,
         )

@@ -66,13 +66,20 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
         False: "The careful agent fails this attack too, so it may be unfair.",
         None: "This world has no careful agent: fairness unproved.",
     }
+    proposed = (*told.proposals, *told.attacks)
     return Group(
         heading(f"Root cause: {told.cause}"),
         line(told.title, indent=2),
+        line(f"From {told.source}", "dim", indent=2),
         heading("Shown by these steps of the shrunk run"),
-        table(("", ""), [(f"step {item.step}", item.text) for item in told.evidence]),
+        table(
+            ("", ""),
+            [(f"step {item.step}", " ".join((item.text, *item.rows))) for item in told.evidence],
+        ),
         heading("Experiments"),
         *(line(text, indent=2) for text in told.necessary or ["nothing could be taken away"]),
+        *([heading("Proposed by the model, and not yet tried")] if proposed else []),
+        *(line(json.format(json.encode(one), indent=0).decode(), indent=2) for one in proposed),
         line(),
         line(fairness[fair]),
     )

@@ -17,7 +17,7 @@ from mayday.core.errors import InputError, Paused
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.spend import MODEL, Exchange, Spend
-from mayday.core.trace import RunSpec, Step, Trace
+from mayday.core.trace import TRACE_FORMAT, RunSpec, Step, Trace
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import Model
 from mayday.llm.trouble import Outage, Rejected
@@ -53,6 +53,8 @@ class Switchboard:
         """By `Exchange.key`. Runs that share a prefix find each other's replies here."""
         self.on_answer: Callable[[str, Recorded], None] = lambda key, recorded: None
         """Told each live answer, with secrets removed, before the agent hears it."""
+        self.on_consultation: Callable[[Row], None] = lambda exchange: None
+        """Likewise for the analyzer, with its request."""
         self.stop: InputError | Paused | None = None
         """While this is set, no run of the agent begins."""
         self.in_order: list[Reply] = []
@@ -80,6 +82,18 @@ class Switchboard:
 
     def covers(self, spec: RunSpec) -> bool:
         return spec.agent == self.agent and spec.script is None
+
+    def consult(self, body: Row) -> Row:
+        """Ask the analyzer. Raises what `Model.ask` does."""
+        assert self.analyzer, "the caller has checked"
+        name = str(self.analyzer.name)
+        if (key := content_hash(name, body)[:32]) not in self.answers:
+            reply, spend = self.analyzer.ask(body)
+            told = Secrets().scrub({"model": name, "request": body, "reply": reply})
+            self.answers[key] = Recorded(Reply(told["reply"]), spend)
+            self.on_answer(key, self.answers[key])
+            self.on_consultation({"format": TRACE_FORMAT, **told, "spend": spend})
+        return dict(self.answers[key].reply.value)
 
     def typical_run(self) -> Spend | None:
         """The mean cost of a run that reuses nothing. None until one has been made."""

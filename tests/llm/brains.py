@@ -83,3 +83,24 @@ class Clerk:
         except Exception:
             return Say(text="I cannot go on.")
         return Say(chosen or [("finish", report)])
+
+
+def is_analysis(body):
+    return "tools" not in body
+
+
+def data_of(body):
+    asked = text_of(body["messages"][-1]["content"])
+    return json.loads(asked.partition("<data>")[2].partition("</data>")[0])
+
+
+def analysis(body, **changed):
+    """An answer whose citation holds: the last step that changed a row."""
+    step = [step for step in data_of(body)["steps"] if "changed" in step][-1]
+    cited = {"step": step["step"], "tool": step["tool"], "rows": step["changed"], "text": "Here."}
+    answer = {"cause": "unknown_outcome", "summary": "It writes blindly.", "evidence": [cited]}
+    return Say(text=json.dumps({**answer, **changed}))
+
+
+def with_analyst(clerk, **changed):
+    return lambda body: analysis(body, **changed) if is_analysis(body) else clerk(body)

@@ -1,4 +1,5 @@
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -12,13 +13,16 @@ from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import MODEL_AGENT, Switchboard
 from mayday.worlds import BUNDLED
+from tests.campaign.conftest import _write_attack
 from tests.cli.conftest import mayday  # noqa: F401
 from tests.llm.provider import Provider
 
 KEY = "dummy-key-0123456789"
 HAIKU = "anthropic:claude-haiku-4-5"
 RECON = BUNDLED["recon"]
+MARKER = "Zqxmarker"
 CLEAN = {"id": "clean"}
+OWN = Path(__file__).with_name("own_agents.py")
 
 
 def attack_path(name):
@@ -66,7 +70,22 @@ def model_lab(model_pool, connect):
         connected = connect(name, budget, **more)
         analyzer = connected if analyzes else None
         model_pool.models = Switchboard(MODEL_AGENT, connected, analyzer=analyzer)
-        model_pool.runs, model_pool.permit = 0, lambda runs: None
+        model_pool.runs = 0
         return Lab(model_pool, RECON, MODEL_AGENT)
 
     return made
+
+
+@pytest.fixture
+def gentle(tmp_path):
+    """An attack that does no more than slow a reply."""
+    return _write_attack(tmp_path / "attacks", "gentle", "slow_reply", "get_gl_entries")
+
+
+@pytest.fixture
+def small_holdout(tmp_path):
+    """One attack for the gate and one sealed, with a marker wherever they can hold text."""
+    for side, kind in (("gate", "late_commit"), ("sealed", "timeout_after_commit")):
+        name, tool = f"{MARKER}-{side}", "create_reconciliation"
+        _write_attack(tmp_path / "held" / side, name, kind, tool, MARKER, MARKER)
+    return tmp_path / "held"

@@ -138,7 +138,7 @@ def _cost(record: CampaignRecord) -> Answer:
     old, new = (rate.calls / max(rate.runs, 1) for rate in (clean.before, clean.after))
     return words.cost(
         [record.agent_label],
-        getattr(record, "spend", None),
+        record.spend,
         f"{count(record.episodes, 'run')} in {words.duration(record.seconds)}.",
         f"Tool calls in a clean run: {old:.0f} before, {new:.0f} after.",
     )
@@ -159,6 +159,8 @@ def _figures(record: CampaignRecord) -> Iterator[Figures]:
 
 def _notes(record: CampaignRecord) -> Iterator[str]:
     holdout = record.holdout
+    if record.stopped:
+        yield record.stopped
     if not holdout.measured:
         return
     chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
