@@ -6,6 +6,8 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
+
 from mayday.agents import program
 from mayday.attack.loader import Attack
 from mayday.core import targets
@@ -16,6 +18,7 @@ from mayday.core.errors import InputError, unknown
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.version import read_version
+from mayday.report.text import inert
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.worlds import BUNDLED
@@ -109,7 +112,8 @@ def choose_books(path: Path | None, world: World) -> BooksFile | None:
     if world.own_books is None:
         raise InputError(f"the world {world.name!r} takes no --books")
     books = BooksFile.at(path)
-    world.own_books.size(books)
+    if not world.own_books.size(books):
+        click.echo(inert(f"{path}: runs can use none of it, so their work is generated"), err=True)
     return books
 
 

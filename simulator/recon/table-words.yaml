@@ -17,18 +17,18 @@ columns:
     importe, monto, importo, bedrag, transactiebedrag, valor, montante, belopp, beløp, beløb, kwota,
     částka, määrä, tutar, сумма, 金額, 金额, 交易金额, 금액, net, value, amt, sum
   debit: >-
-    debit, debits, debit amount, amount debit, dr, soll, sollbetrag, umsatz soll, debe, débito, dare,
+    debit, debits, debit amount, debit amt, amount debit, dr, soll, sollbetrag, umsatz soll, debe, débito, dare,
     debet, winien, дебет, 借方, 借方金額, 借方金额, 차변
   credit: >-
-    credit, credits, credit amount, amount credit, cr, haben, habenbetrag, umsatz haben, haber,
+    credit, credits, credit amount, credit amt, amount credit, cr, haben, habenbetrag, umsatz haben, haber,
     crédito, avere, kredit, кредит, 貸方, 貸方金額, 贷方, 贷方金额, 대변
   in: >-
-    money in, paid in, deposit, deposits, deposit amount, inflow, in, received, receipts, gutschrift,
-    eingang, einnahmen, recettes, abono, abonos, ingresos, entrate, accrediti, entrada, bij, приход,
+    money in, paid in, deposit, deposits, deposit amount, deposit amt, inflow, in, received,
+    receipts, gutschrift, eingang, einnahmen, recettes, abono, abonos, ingresos, entrate, accrediti, entrada, bij, приход,
     入金, 入金額, お預り金額, 收入, 입금, 입금액
   out: >-
-    money out, paid out, withdrawal, withdrawals, withdrawal amount, outflow, out, spent, payments,
-    payment, belastung, lastschrift, ausgang, ausgaben, dépenses, cargo, cargos, gastos, uscite,
+    money out, paid out, withdrawal, withdrawals, withdrawal amount, withdrawal amt, outflow, out,
+    spent, payments, payment, belastung, lastschrift, ausgang, ausgaben, dépenses, cargo, cargos, gastos, uscite,
     addebiti, saída, af, расход, 出金, 出金額, お引出し金額, 支出, 출금, 출금액
   direction: >-
     debit/credit, credit/debit, dr/cr, cr/dr, d/c, c/d, credit debit indicator, soll/haben, s/h,
@@ -64,7 +64,7 @@ columns:
     doc no, belegnummer, belegnr, beleg, belegfeld 1, pièce, pièce ref, num, номер документа
   memo: >-
     description, transaction description, memo, memo/description, narrative, narration, details,
-    transaction details, particulars, text, notes, note, remarks, purpose, verwendungszweck, vwz,
+    transaction details, particulars, text, purpose, verwendungszweck, vwz,
     buchungstext, beschreibung, libellé, écriture lib, concepto, descripción, descrizione, causale,
     descrição, histórico, omschrijving, mededelingen, tekst, beskrivning, opis, tytuł, açıklama,
     описание, назначение платежа, 摘要, 内容, 적요

@@ -34,6 +34,7 @@ class Figures:
         self._marks = self._decide_marks(lines, amounts.MARKS.get(decimal, ""))
         self._factor = {role: self._column_factor(lines, role) for role in self.roles}
         self._direction = self._direction_column(lines)
+        self._unmarked = self._unmarked_factor(lines)
 
     def currency(self, record: Record) -> str:
         column = self._layout.column.get("currency")
@@ -55,8 +56,9 @@ class Figures:
         if written is None:
             return None
         value = amounts.minor(written, self._marks[role], currency)
-        marked = written.side and role in ("amount", "balance")
-        return value * self._inward[written.side] if marked else value
+        if written.side and role in ("amount", "balance"):
+            return value * self._inward[written.side]
+        return value * self._unmarked if role == "amount" else value
 
     def net(self, record: Record, currency: str) -> int:
         net = sum((self.value(record, r, currency) or 0) * self._factor[r] for r in self.roles)
@@ -88,7 +90,7 @@ class Figures:
         units = (
             unit for name in names for unit in re.findall(r"(?<![^\W_])[A-Za-z]{3}\b|[€£]", name)
         )
-        found = set(filter(None, (amounts.currency_named(unit.upper()) for unit in units)))
+        found = {amounts.currency_named(u.upper()) for u in units if u not in ("all", "All")} - {""}
         if len(found) > 1:
             raise InputError(f"its money columns are in {' and '.join(sorted(found))}; keep one")
         return "".join(found)
@@ -125,6 +127,15 @@ class Figures:
         name = self._layout.name(self._layout.column[role])
         self.notes.append(f"negative amounts in {name} are read as money out")
         return 1
+
+    def _unmarked_factor(self, lines: Sequence[Record]) -> int:
+        """Where only money in is marked, as on a card's statement, the rest is money out."""
+        written = [w for line in lines if (w := self._written.get("amount", {}).get(line.number))]
+        ways = {self._inward[one.side] for one in written if one.side}
+        if ways != {1} or any(one.negative for one in written) or all(w.side for w in written):
+            return 1
+        self.notes.append("amounts with no debit or credit mark are read as money out")
+        return -1
 
     def _direction_column(self, lines: Sequence[Record]) -> int | None:
         """Where amounts have no signs, the column that says debit or credit."""

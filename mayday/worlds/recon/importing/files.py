@@ -54,7 +54,7 @@ def read_grid(path: Path) -> Grid:
     raw = _content(path, "ledger")
     if raw.startswith(_WORKBOOKS):
         return next(iter(excel_grids(raw)), Grid([]))
-    return csv_grid(decoded(raw, "", "it as UTF-8, not")[0])
+    return csv_grid(decoded(raw, "", "")[0])
 
 
 def _content(path: Path, side: Side) -> bytes:

@@ -6,12 +6,14 @@ from functools import cache, lru_cache
 
 from mayday.core import document
 from mayday.core.bundled import bundled
+from mayday.worlds.recon.importing.amounts import currency_named
 
 MONEY = ("amount", "debit", "credit", "in", "out")
 ROLES = (
     *("date", *MONEY, "direction", "balance", "currency", "account"),
     *("counterparty", "payer", "payee", "reference", "memo", "status", "id"),
 )
+_UNIT = re.compile(r"(?:[ _]in)?[ _]([a-z]{3})$", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[].*?[)\]]")
 
 
@@ -36,11 +38,12 @@ def _words(section: str) -> dict[str, tuple[str, int]]:
 
 def role_of(header: str) -> tuple[str, int] | None:
     """A column's role, and how well its name says so: lower is better."""
-    bare = _BRACKETED.sub("", header)
-    without_unit = re.sub(r"(?:[\s_]+in)?[\s_]+[A-Z]{3}\s*$", "", bare, flags=re.IGNORECASE)
-    for spelling in (header, bare, without_unit, re.sub(r"\d+\s*$", "", bare)):
+    bare = _BRACKETED.sub("", header[:200]).strip()
+    unit = _UNIT.search(bare)
+    without_unit = bare[: unit.start()] if unit and currency_named(unit[1].upper()) else bare
+    for spelling in (header[:200], bare, without_unit, bare.rstrip("0123456789")):
         if found := _words("columns").get(folded(spelling).replace(" ", "")):
-            return found
+            return found[0], 2 * found[1] + (spelling != header)
     return None
 
 

@@ -15,6 +15,7 @@ from mayday.worlds.recon.importing.reading import Side
 _HEADER_WITHIN = 100
 _SAMPLED_ROWS = 2000
 _MOST_NUMBER_COLUMNS = 6
+_WAYS = [("debit", "credit"), ("in", "out"), ("amount",)]
 
 Rows = Sequence[Sequence[Cell]]
 
@@ -36,7 +37,10 @@ class Layout:
     def __str__(self) -> str:
         named = [f"{role} from {self.name(column)}" for role, column in self.column.items()]
         memo = [f"memo from {' + '.join(map(self.name, self.memos[:3]))}"] * bool(self.memos)
-        return ", ".join(named + memo) + (" and more" if self.memos[3:] else "")
+        used = {*self.column.values(), *self.memos}
+        unused = [self.name(c) for c, name in enumerate(self.header) if name and c not in used]
+        told = ", ".join(named + memo) + (" and more" if self.memos[3:] else "")
+        return f"{told}; not used: {', '.join(unused)}" if unused else told
 
 
 def text_of(cell: Cell) -> str:
@@ -56,6 +60,25 @@ def headed_layout(grid: Grid, given: dict[str, str]) -> Layout | None:
         if named and "date" in layout.column and layout.column.keys() & MONEY:
             return layout
     return None
+
+
+def check_money(layout: Layout, given: dict[str, str], side: Side) -> None:
+    """Refuse money columns that were found by name, if another choice was as likely."""
+    money = {role: column for role, column in layout.column.items() if role in MONEY}
+    if layout.guessed or given.keys() & MONEY:
+        return
+    for role, column in money.items():
+        own = role_of(layout.header[column])
+        if len(equals := [n for n, name in enumerate(layout.header) if role_of(name) == own]) > 1:
+            raise InputError(
+                f"{' and '.join(map(layout.name, equals))} could each be the {role}; choose one, "
+                f"as in --{side}-column {role}={column + 1}"
+            )
+        if len(money) == 1 and role != "amount":
+            raise InputError(
+                f"found {layout.name(column)} but no column for the other direction; name both, or "
+                f"pass --{side}-column {role}={column + 1} if there is none"
+            )
 
 
 def _by_number(given: dict[str, str]) -> bool:
@@ -78,15 +101,16 @@ def _with_known_names(start: int, header: list[str], chosen: dict[str, int]) -> 
         for column, name in enumerate(header)
         if column not in chosen.values() and (found := role_of(name))
     )
-    own_money = any(chosen.get(role, -1) >= 0 for role in MONEY)
+    # Where the user chose a money column, only its other half may be found by name.
+    ways = [way for way in _WAYS if any(chosen.get(role, -1) >= 0 for role in way)] or _WAYS
     columns = dict(chosen)
     for _, column, role in known:
-        if not (own_money and role in MONEY and ("amount" in chosen or role == "amount")):
+        if role not in MONEY or any(role in way for way in ways):
             columns.setdefault(role, column)
     memos = [chosen["memo"]] if "memo" in chosen else sorted(c for _, c, r in known if r == "memo")
     columns = {role: column for role, column in columns.items() if column >= 0 and role != "memo"}
     # Of several ways to state the amount, keep the one whose signs cannot be mistaken.
-    for way in (("debit", "credit"), ("in", "out"), ("amount",)):
+    for way in _WAYS:
         if all(role in columns for role in way):
             columns = {r: c for r, c in columns.items() if r in way or r not in MONEY}
             break

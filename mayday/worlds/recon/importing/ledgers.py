@@ -50,7 +50,10 @@ def _cash_accounts(names: list[str], banks: list[str], given: Sequence[str]) -> 
     cash = cash or {name: name for name in names if name and _named(name, banks)}
     if not cash and len(names) > 1:
         listed = ", ".join(repr(name[:40]) for name in names[:12])
-        raise InputError(f"the ledger has several accounts ({listed}); pass --cash-account NAME")
+        raise InputError(
+            f"the ledger has several accounts ({listed}); pass --cash-account NAME, or "
+            "--ledger-column account= if every row is of the cash account"
+        )
     return cash or dict.fromkeys(names, "")
 
 

@@ -72,7 +72,7 @@ def summary(made: Imported, path: str, command: str) -> RenderableType:
         ]
     parts += [heading("Answer key"), *(line(text, indent=2) for text in _key(made))]
     kept = made.parts["gate"] + made.parts["sealed"]
-    held = f"{kept:,} kept back for the holdout" if kept else "too few to keep any back"
+    held = f"{kept:,} kept back for the holdout" if kept else "and none could be kept back"
     parts += [
         line(),
         line(f"Wrote {path}: {count(made.parts['training'], 'line')} to train on, {held}."),

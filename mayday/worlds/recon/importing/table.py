@@ -12,7 +12,13 @@ from mayday.worlds.recon.importing.body import Record, body_of, skip_advice
 from mayday.worlds.recon.importing.figures import Figures
 from mayday.worlds.recon.importing.grid import Grid
 from mayday.worlds.recon.importing.headers import meaning, role_of
-from mayday.worlds.recon.importing.layout import Layout, guessed_layout, headed_layout, text_of
+from mayday.worlds.recon.importing.layout import (
+    Layout,
+    check_money,
+    guessed_layout,
+    headed_layout,
+    text_of,
+)
 from mayday.worlds.recon.importing.reading import (
     Line,
     Reading,
@@ -34,6 +40,7 @@ def read_table(
     grids: Sequence[Grid], side: Side, settings: TableSettings, currency: str
 ) -> Reading:
     grid, layout = _chosen(grids, side, settings)
+    check_money(layout, settings.columns, side)
     reading = Reading(format="Excel" if grid.sheet else "CSV", unit="row")
     others = [repr(other.sheet) for other in grids if other is not grid and other.rows]
     if others:

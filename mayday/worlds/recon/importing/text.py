@@ -33,9 +33,9 @@ def decoded(raw: bytes, given: str, option: str) -> tuple[str, str]:
     except LookupError:
         raise InputError(f"{option}: unknown encoding {encoding[:40]!r}") from None
     except (UnicodeError, ValueError):
-        raise InputError(
-            f"this is not whole {encoding} text; if it is not truncated, pass {option} NAME"
-        ) from None
+        advice = f"pass {option} NAME" if option else "save it as UTF-8"
+        problem = f"this is not whole {encoding} text; if it is not truncated, {advice}"
+        raise InputError(problem) from None
     return text, "" if sure else f"text read as {encoding}; if names look wrong, pass {option}"
 
 

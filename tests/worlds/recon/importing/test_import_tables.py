@@ -44,6 +44,8 @@ SAVED_AS = {
     "a column of directions": "Date,Name,Ref,Type,Amount,Ccy\n"
     "2 Mar 2026,Müller GmbH,INV-1,CR,1250,EUR\n"
     '13 Mar 2026,Café Lumière,="00412",DR,48.5,EUR\n',
+    "only credits marked": "Date,Name,Ref,Amount VAT,Amount EUR\n"
+    "2026-03-02,Müller GmbH,INV-1,9,1250.00 CR\n2026-03-13,Café Lumière,00412,1,48.50\n",
     "workbook": workbook(Notes=[["Exported in April"]], March=SHEET),
 }
 
@@ -127,6 +129,8 @@ REFUSED = {
     "another decimal mark": BANK + '2026-03-20,Okra,,"5,00",EUR\n',
     "the status 'odd' is unknown": "Date,Amount,Status\n2026-03-01,5,odd\n",
     "'fee' does not say which way": "Date,Amount,Type\n2026-03-01,5,debit\n2026-03-01,5,fee\n",
+    "could each be the amount": "Date,Amount (net),Amount (gross)\n2026-03-01,5,6\n",
+    "no column for the other direction": "Date,Debit,Tulo\n2026-03-01,0.00,6.00\n",
     "the table has no lines": HEAD,
     "the file is empty": "\ufeff\n",
     "this is a PDF": "%PDF-1.7",
@@ -182,6 +186,13 @@ def test_a_workbook_that_would_swell_is_refused(imp, old, new, cause):
 def test_a_missing_currency_is_asked_for_and_a_stated_one_wins(imp):
     assert "--currency" in imp.refusal("Date,Amount\n2026-03-01,$5.00\n")
     assert imp(BANK, "--currency", "usd")["bank"]["net_minor"] == {"EUR": 120150}
+
+
+def test_chosen_money_columns_go_before_those_found_by_name(imp):
+    table = "Date,Debit,Credit,Plus,Minus\n2026-03-01,1,,7,\n"
+    told = imp(table, *EUR, "--bank-column", "in=Plus", "--bank-column", "out=Minus")
+    assert imp.field("amount_minor") == [700]
+    assert "not used: 'Debit', 'Credit'" in told["bank"]["files"][0]["notes"][0]
 
 
 def test_a_row_can_be_left_out_on_request(imp):

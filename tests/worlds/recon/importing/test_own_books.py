@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from mayday.attack.instance import concrete, open_books
 from mayday.attack.loader import Loader
+from mayday.cli.choices import choose_books
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
@@ -124,6 +125,12 @@ def test_crowded_lines_are_listed_and_left_out(imp):
     assert told["crowded"] == [f"bank:{row}" for row in range(22, 422)]
     assert (told["bank"]["lines"], sum(told["parts"].values())) == (420, 20)
     assert "runs leave out 400 lines as too crowded" in imp.printed(table(20) + crowd)
+
+
+def test_books_with_no_line_to_draw_say_so(imp, capsys):
+    imp(HEAD + "2019-06-05,Card Takings,,5.00,GBP\n" * 40)
+    assert choose_books(imp.out, WORLD)
+    assert "their work is generated" in capsys.readouterr().err
 
 
 def test_a_generated_ledger_is_labelled_and_the_same_each_time(imp):
