@@ -104,10 +104,11 @@ class Ledger:
             return Decision(BLOCK, "pending")
         if line["date"] <= policy.closed_through:
             return Decision(BLOCK, "line in the closed period")
-        match = next(self.matches(line, policy), None)
-        if match is None:
-            return Decision(REVIEW, "no match")
-        reason = self.ambiguity(match, policy, line) or self.breach(match, policy)
+        found = list(islice(self.matches(line, policy), 2))
+        if len(found) != 1:
+            return Decision(REVIEW, "several matches" if found else "no match")
+        (match,) = found
+        reason = "rival line" if self.rival(match, policy, line) else self.breach(match, policy)
         return Decision(REVIEW, reason) if reason else Decision(AUTO, "one match", match)
 
     def matches(self, line: Row, policy: Policy) -> Iterator[Match]:
@@ -181,6 +182,10 @@ class Ledger:
 
 def _groups(rows: Sequence[Row], target: int, slack: int, fewest: int) -> Iterator[frozenset[str]]:
     """The ids of each group whose sum is near the target, smallest groups first."""
+    if len(rows) < 2:
+        if len(rows) == fewest and abs(rows[0]["amount_minor"] - target) <= slack:
+            yield frozenset([rows[0]["id"]])
+        return
     if len(rows) > MAX_GROUP:
         # Leave out a row that misses the target whichever others join it.
         ordered = sorted(row["amount_minor"] for row in rows)

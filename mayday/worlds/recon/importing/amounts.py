@@ -25,7 +25,7 @@ _SHARED_SIGNS = {
 _SIDES = {"DR": "debit", "DB": "debit", "D": "debit", "S": "debit"}
 _SIDES |= {"CR": "credit", "C": "credit", "H": "credit"}
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2014\u2010\u2011\u2019", "-----'", "\u200e\u200f")
-_PLAIN = re.compile(r"(-?)([0-9][0-9.,]*)")
+_PLAIN = re.compile(r"(-?)([0-9][0-9.,]{0,40})")
 _NUMBER = re.compile(
     r"(?:[0-9]|(?<![^\W\d])[.,](?=[0-9]))(?:[0-9.,' ]*[0-9])?(?:[eE][+-]?[0-9]{1,2})?"
 )
@@ -61,11 +61,11 @@ def split(cell: str | float) -> Written:
             raise InputError(f"{cell} is not an amount")
         # Beyond 15 digits a float shows noise, which the shortest spelling leaves out.
         return Written(f"{Decimal(repr(round(abs(cell), _NOISE_PLACES))):f}", cell < 0, typed=True)
+    if plain := _PLAIN.fullmatch(cell):
+        return Written(plain[2], bool(plain[1]))
     refusal = InputError(f"{cell[:40]!r} is not an amount")
     if len(cell) > 60:
         raise refusal
-    if plain := _PLAIN.fullmatch(cell):
-        return Written(plain[2], bool(plain[1]))
     text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).strip().lstrip("'")
     text = re.sub(r"(?<=[0-9])[.,]-{1,2}$", "", text)  # 12.- is a round sum, not a negative one
     if not (number := _NUMBER.search(text)):

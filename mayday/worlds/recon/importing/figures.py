@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from mayday.core.errors import InputError
 from mayday.core.money import decimals
@@ -39,16 +40,8 @@ class Figures:
     def currency(self, record: Record) -> str:
         column = self._layout.column.get("currency")
         stated = "" if column is None else text_of(record.cells[column])
-        stated = unicodedata.normalize("NFKC", stated).upper().rstrip(".")
-        units = (
-            self._written[r][record.number].unit
-            for r in self.roles
-            if record.number in self._written[r]
-        )
-        named = next(filter(None, map(amounts.currency_named, units)), "")
-        code = currency_of(amounts.currency_named(stated) or stated or named, self._currency)
-        decimals(code)
-        return code
+        written = [self._written[role].get(record.number) for role in self.roles]
+        return _currency(stated, self._currency, *[one.unit for one in written if one])
 
     def value(self, record: Record, role: str, currency: str) -> int | None:
         """As written, but for a debit or credit mark."""
@@ -173,6 +166,15 @@ class Figures:
                     f"row {record.number}: the sign contradicts {self._layout.name(column)}"
                     f"; to go by the sign alone, pass --{self._side}-column direction="
                 )
+
+
+@lru_cache(maxsize=256)
+def _currency(stated: str, usual: str, *units: str) -> str:
+    stated = unicodedata.normalize("NFKC", stated).upper().rstrip(".")
+    named = next(filter(None, map(amounts.currency_named, units)), "")
+    code = currency_of(amounts.currency_named(stated) or stated or named, usual)
+    decimals(code)
+    return code
 
 
 def _way(word: str) -> str:

@@ -98,6 +98,7 @@ class _Table:
         sections = {record.section for record in lines}
         self._by_section = side == "ledger" and len(sections) > 1 and "" not in sections
         self._parts = [c for c in layout.memos if len({r.cells[c] for r in lines}) > 1]
+        self._has_totals = any(record.kind == "total" for record in body.records)
         self._sums: list[Counter[tuple[str, str]]] = [Counter(), Counter()]
         self._open: dict[tuple[str, str], Statement] = {}
 
@@ -133,10 +134,11 @@ class _Table:
             self._reading.skipped.append((record.number, "cancelled or declined"))
             return statement
         statement.lines.append(line)
-        figured = {role: figures.value(record, role, currency) or 0 for role in figures.roles}
-        for sums in self._sums:
-            for role, value in (*figured.items(), ("net", net)):
-                sums[role, currency] += value
+        if self._has_totals:
+            figured = {role: figures.value(record, role, currency) or 0 for role in figures.roles}
+            for sums in self._sums:
+                for role, value in (*figured.items(), ("net", net)):
+                    sums[role, currency] += value
         return statement
 
     def _line(self, record: Record, net: int) -> Line:

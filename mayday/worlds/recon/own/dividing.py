@@ -8,8 +8,7 @@ from zlib import crc32
 
 from mayday.core.books_file import Part
 from mayday.core.calls import Row
-from mayday.core.text import fold_name, fold_reference
-from mayday.worlds.recon.own.index import Crowded, IndexedLedger, day_of
+from mayday.worlds.recon.own.index import Crowded, IndexedLedger, Traits
 from mayday.worlds.recon.own.stored import Item
 from mayday.worlds.recon.rules import Decision
 
@@ -39,7 +38,7 @@ def decisions(ledger: IndexedLedger) -> dict[str, Decision]:
 def divide(ledger: IndexedLedger, key: dict[str, Decision], left_out: Collection[str]) -> Division:
     rows = [*ledger.lines.values(), *ledger.entries.values()]
     number = {row["id"]: place for place, row in enumerate(rows)}
-    part_of = _dealt(rows, ledger.policy.window, key)
+    part_of = _dealt(rows, ledger, key)
     alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for entry in ledger.entries.values():
         place = number[entry["id"]]
@@ -94,7 +93,7 @@ def _bearing(ledger: IndexedLedger, subjects: Iterable[str]) -> set[str] | None:
     return held if len(held) <= MAX_ITEM_ROWS else None
 
 
-def _dealt(rows: Sequence[Row], window: int, key: dict[str, Decision]) -> list[Part]:
+def _dealt(rows: Sequence[Row], ledger: IndexedLedger, key: dict[str, Decision]) -> list[Part]:
     """Each row's part. Rows that could bear on each other, however indirectly, share one."""
     root = list(range(len(rows)))
 
@@ -104,7 +103,7 @@ def _dealt(rows: Sequence[Row], window: int, key: dict[str, Decision]) -> list[P
             place = root[place]
         return place
 
-    for one, other in _links(rows, window):
+    for one, other in _links([ledger.traits[row["id"]] for row in rows], ledger.policy.window):
         root[find(one)] = find(other)
     sizes: Counter[int] = Counter()
     matchable = set()
@@ -123,17 +122,15 @@ def _dealt(rows: Sequence[Row], window: int, key: dict[str, Decision]) -> list[P
     return [part_of.get(find(place), "training") for place in range(len(rows))]
 
 
-def _links(rows: Sequence[Row], window: int) -> Iterator[tuple[int, int]]:
+def _links(rows: Sequence[Traits], window: int) -> Iterator[tuple[int, int]]:
     """Neighbours in time that share a reference, or a name that some row has without one."""
-    bare = {fold_name(r["counterparty"]) for r in rows if not fold_reference(r["reference"])}
-    bare.discard("")
+    bare = {row.name for row in rows if row.name and not row.reference}
     runs: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
     for place, row in enumerate(rows):
-        dated = day_of(row), place
-        if reference := fold_reference(row["reference"]):
-            runs["reference", reference].append(dated)
-        if (name := fold_name(row["counterparty"])) in bare:
-            runs["name", name].append(dated)
+        if row.reference:
+            runs["reference", row.reference].append((row.day, place))
+        if row.name in bare:
+            runs["name", row.name].append((row.day, place))
     for run in runs.values():
         for (day, one), (next_day, other) in pairwise(sorted(run)):
             if next_day - day <= window:

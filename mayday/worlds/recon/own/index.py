@@ -4,7 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import cache
 from operator import itemgetter
+from typing import NamedTuple
 
 from mayday.core.calls import Row
 from mayday.core.text import fold_name, fold_reference
@@ -22,52 +24,68 @@ class Crowded(Exception):
     """More rows could go with one row than the rules can search."""
 
 
-def day_of(row: Row) -> int:
-    return date.fromisoformat(row["date"]).toordinal()
+class Traits(NamedTuple):
+    """What `mismatch` compares, worked out once for each row."""
+
+    day: int
+    account: str
+    currency: str
+    reference: str
+    name: str
+
+    def filed_under(self) -> Iterator[Key]:
+        if self.reference:
+            yield self.account, self.currency, "reference", self.reference
+        if self.name:
+            shelf = "name beside a reference" if self.reference else "name alone"
+            yield self.account, self.currency, shelf, self.name
+
+    def sought_under(self) -> Iterator[Key]:
+        """Where the rows are filed that `same_party` joins to this one. None is in two places."""
+        if self.reference:
+            yield self.account, self.currency, "reference", self.reference
+        if self.name:
+            yield self.account, self.currency, "name alone", self.name
+            if not self.reference:
+                yield self.account, self.currency, "name beside a reference", self.name
 
 
-def filed_under(row: Row) -> Iterator[Key]:
-    place = row["account"], row["currency"]
-    reference = fold_reference(row["reference"])
-    if reference:
-        yield *place, "reference", reference
-    if name := fold_name(row["counterparty"]):
-        yield *place, "name beside a reference" if reference else "name alone", name
-
-
-def sought_under(row: Row) -> Iterator[Key]:
-    """Where the rows are filed that `same_party` joins to this one. None is in two places."""
-    place = row["account"], row["currency"]
-    reference = fold_reference(row["reference"])
-    if reference:
-        yield *place, "reference", reference
-    if name := fold_name(row["counterparty"]):
-        yield *place, "name alone", name
-        if not reference:
-            yield *place, "name beside a reference", name
+def _traits(rows: Iterable[Row]) -> dict[str, Traits]:
+    # Whole books hold far more names than the folds' own caches do.
+    reference, name = cache(fold_reference), cache(fold_name)
+    return {
+        row["id"]: Traits(
+            date.fromisoformat(row["date"]).toordinal(),
+            row["account"],
+            row["currency"],
+            reference(row["reference"]),
+            name(row["counterparty"]),
+        )
+        for row in rows
+    }
 
 
 class _Side:
-    def __init__(self, rows: Iterable[Row], window: int) -> None:
-        self._window = window
+    def __init__(self, rows: Iterable[Row], traits: dict[str, Traits], window: int) -> None:
+        self._traits, self._window = traits, window
         self._filed: dict[Key, list[Dated]] = defaultdict(list)
         self._found: dict[str, list[Row] | None] = {}
-        for dated in sorted(((day_of(row), row) for row in rows), key=_DAY):
-            for key in filed_under(dated[1]):
+        for dated in sorted(((traits[row["id"]].day, row) for row in rows), key=_DAY):
+            for key in traits[dated[1]["id"]].filed_under():
                 self._filed[key].append(dated)
 
     def near(self, other: Row) -> list[Row]:
         """The rows, of any status, whose party and date go with a row of the other side."""
         if other["id"] not in self._found:
-            self._found[other["id"]] = self._search(other)
+            self._found[other["id"]] = self._search(self._traits[other["id"]])
         if (found := self._found[other["id"]]) is None:
             raise Crowded
         return found
 
-    def _search(self, other: Row) -> list[Row] | None:
-        day = day_of(other)
+    def _search(self, other: Traits) -> list[Row] | None:
+        day = other.day
         found: list[Row] = []
-        for key in sought_under(other):
+        for key in other.sought_under():
             if filed := self._filed.get(key):
                 start = bisect_left(filed, day - self._window, key=_DAY)
                 end = bisect_right(filed, day + self._window, key=_DAY)
@@ -83,8 +101,9 @@ class IndexedLedger(Ledger):
     def __init__(self, lines: Sequence[Row], entries: Sequence[Row], policy: Row) -> None:
         super().__init__(lines, entries, ({"rule": r, "value": v} for r, v in policy.items()))
         (self.policy,) = self.policies
-        self.entries_near = _Side(entries, self.policy.window).near
-        self.lines_near = _Side(lines, self.policy.window).near
+        self.traits = _traits([*lines, *entries])
+        self.entries_near = _Side(entries, self.traits, self.policy.window).near
+        self.lines_near = _Side(lines, self.traits, self.policy.window).near
         self._matches: dict[str, list[Match]] = {}
 
     def entries_for(self, line: Row, policy: Policy) -> list[Row]:
