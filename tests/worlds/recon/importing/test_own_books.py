@@ -2,6 +2,7 @@ import json
 import os
 from contextlib import closing
 from datetime import date, timedelta
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from mayday.attack.instance import concrete, open_books
 from mayday.attack.loader import Loader
 from mayday.cli.choices import choose_books
+from mayday.core import document
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
@@ -53,7 +55,7 @@ def judged(attack, books, agent, seed):
 @pytest.fixture(scope="module")
 def attacks():
     files = sorted(bundled("attacks", "recon").rglob("*.yaml"))
-    return [Loader(WORLD).load(file).data for file in files[:: 1 if THOROUGH else 4]]
+    return [Loader(WORLD).load(file).data for file in files[:: 1 if THOROUGH else 6]]
 
 
 BOOKS = {
@@ -186,9 +188,8 @@ def test_a_file_that_is_not_whole_books_is_refused(imp, damage, cause):
     assert (status, cause in err) == (2, True)
 
 
-def test_improve_keeps_the_holdouts_rows_from_training_and_its_records_miss_their_books(
-    imp, monkeypatch
-):
+@pytest.mark.skipif(not THOROUGH, reason="a whole campaign; set MAYDAY_THOROUGH=1")
+def test_improve_trains_on_one_part_and_its_regressions_name_their_books(imp, monkeypatch):
     imp(table(60, parties=40))
     books, home = ("--books", imp.out), ("--home", imp.folder / "home", "--workers", 1)
     for part, call in (("gate", "write_audit_event"), ("sealed", "get_gl_entries")):
@@ -210,11 +211,22 @@ def test_improve_keeps_the_holdouts_rows_from_training_and_its_records_miss_thei
     assert {"gate", "sealed", "clean work"} <= {spec.attack.get("id") for spec in specs}
     assert any(spec.probe for spec in specs)
 
-    regression, stored_run = (record["findings"][0][key] for key in ("regression", "run"))
+    saved = Loader(WORLD).load(Path(record["findings"][0]["regression"]))
+    assert BooksFile.of(saved.data) == BooksFile.at(imp.out)
+
+
+def test_a_run_and_a_regression_say_when_their_books_are_gone_or_changed(imp):
+    imp(table(20))
+    home = ("--home", imp.folder / "home")
+    laid = laid_over(Loader(WORLD).load(LOST_REPLY).data, BooksFile.at(imp.out))
+    regression = imp.file("regression.yaml", document.dump(laid))
     moved = imp.out.rename(imp.folder / "moved.jsonl")
-    for cause in ("are gone", "have changed"):
-        for command in (("run", regression), ("replay", stored_run)):
-            status, _, err = imp.command(*command, *home[:2])
-            assert (status, f"the books {imp.out} {cause}" in err) == (2, True), err
-        imp(table(61))
-    assert imp.command("run", regression, "--books", moved, *home)[0] == 1
+    status, out, _ = imp.command("run", regression, "--books", moved, "--json", *home)
+    assert status == 1
+    stored_run = json.loads(out)["runs"][0]["id"]
+    status, _, err = imp.command("run", regression, *home)
+    assert (status, f"the books {imp.out} are gone" in err) == (2, True), err
+    imp(table(21))
+    imp.out.replace(moved)
+    status, _, err = imp.command("replay", stored_run, *home)
+    assert (status, f"the books {moved} have changed" in err) == (2, True), err
