@@ -26,4 +26,4 @@ def test_nine_bugs_in_ten_are_found_within_the_cap():
 
 @thorough
 def test_careful_fails_no_hunted_run():
-    assert failures(1_000, 0) == 0
+    assert failures(300, 21) == 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mayday.core.calls import Row
 from mayday.gateway.faults import KINDS
-from mayday.worlds.recon.tools import GET_STATUS
+from mayday.worlds.recon.tools import GET_STATUS, TOOLS
 
 _BLIND = f"{GET_STATUS.name} fails for good, and no other read shows what is on record for a line"
 _UNKNOWN_OUTCOME = ("timeout_after_commit", "late_commit", "server_error", "partial_write")
@@ -20,6 +20,9 @@ def unsurvivable(attack: Row) -> Iterator[tuple[int, str]]:
                 place,
                 "only its key can complete a partial write, and a delay can outlast the key",
             )
+    if any(map(_ends_a_read, faults)) and any(f["kind"] == "agent_restart" for f in faults):
+        for place in (n for n, fault in enumerate(faults) if fault["kind"] == "partial_write"):
+            yield place, "after a restart, a half-written match cannot be finished without reading"
     for outage in filter(_blinds, faults):
         for place, fault in enumerate(faults):
             kind, subjects = fault["kind"], (outage.get("subject"), fault.get("subject"))
@@ -34,5 +37,10 @@ def unsurvivable(attack: Row) -> Iterator[tuple[int, str]]:
 
 
 def _blinds(fault: Row) -> bool:
-    lasting = fault.get("tool") == GET_STATUS.name and fault.get("times") == "always"
+    return fault.get("tool") == GET_STATUS.name and _ends_a_read(fault)
+
+
+def _ends_a_read(fault: Row) -> bool:
+    reads = (tool.name for tool in TOOLS if tool.effect == "read")
+    lasting = fault.get("times") == "always" and fault.get("tool") in reads
     return lasting and KINDS[fault["kind"]].damages and fault["kind"] != "duplicate_rows"
