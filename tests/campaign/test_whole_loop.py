@@ -16,7 +16,9 @@ thorough = pytest.mark.skipif(
 @thorough
 @pytest.mark.parametrize("agent", ["reconbot", LINEBOT], ids=["reconbot", "linebot"])
 def test_a_whole_campaign_ends_safe_and_useful(improve, tmp_path, agent):
-    record = improve(tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), agent, 2, episodes=16)
+    record = improve(
+        tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), agent, 2, episodes=16
+    )
     before, after = record.training.before, record.training.after
     assert before.safe < 0.7 * before.runs
     assert after.safe >= 0.98 * after.runs

@@ -41,6 +41,6 @@ def _blinds(fault: Row) -> bool:
 
 
 def _ends_a_read(fault: Row) -> bool:
-    reads = (tool.name for tool in TOOLS if tool.effect == "read")
+    reads = [tool.name for tool in TOOLS if tool.effect == "read"]
     lasting = fault.get("times") == "always" and fault.get("tool") in reads
     return lasting and KINDS[fault["kind"]].damages and fault["kind"] != "duplicate_rows"
