@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from mayday.analysis.explain import worst
 from mayday.analysis.lab import Case, Lab
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
 from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
+from mayday.core.verdict import Result
 from mayday.llm.trouble import OverBudget
 from mayday.memory.store import Store
 from mayday.report.records import CampaignRecord
@@ -120,7 +122,7 @@ class FrugalCampaign(Campaign):
         failed = [(c, r) for c, r in zip(cases, results, strict=True) if r.violations]
         self._say(f"Round {number}: {len(failed)} of {count(len(cases), 'run')} failed")
         # A failure is shrunk only when its turn comes, and if no repair has mended it by then.
-        for case, _ in sorted(failed, key=lambda pair: not pair[1].harmed):
+        for case in self._surest_first(failed):
             if self._is_late():
                 return
             version = repairs.version.data()
@@ -131,6 +133,16 @@ class FrugalCampaign(Campaign):
         if self._plan.episodes:
             self._hunt()
             self._mend()
+
+    def _surest_first(self, failed: list[tuple[Case, Result]]) -> list[Case]:
+        """A failure that comes again goes first: to show a rare one gone takes many runs."""
+        cases = [case for case, _ in failed]
+        again = self._lab.on_trial(1).results(cases, self._repairs.version.data())
+        ranks = [
+            (all(v.check != worst(first).check for v in second.violations), not first.harmed)
+            for (_, first), second in zip(failed, again, strict=True)
+        ]
+        return [cases[place] for place in sorted(range(len(cases)), key=ranks.__getitem__)]
 
     def _scored(self, rounds: int) -> CampaignRecord:
         self._scoring, self._board.meter.kept_back = True, Spend
