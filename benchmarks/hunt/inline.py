@@ -14,7 +14,7 @@ class InlinePool:
     def agent_hash(self, world, agent):
         return ""
 
-    def run(self, specs, keep="none"):
+    def run(self, specs, keep="none", hidden=False):
         self.runs += len(specs)
         traces = [run(spec) for spec in specs]
         return [Outcome(evaluate(trace, load_world(trace.spec.world)), trace) for trace in traces]
