@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.reaim import at_other_calls, at_other_tools
@@ -65,7 +66,7 @@ class Acceptance:
             for case, result in zip(cases, results, strict=True)
             if not standing(result) or any(v.check == check for v in result.violations)
         ]
-        return [case for case in failed[:4] if survivable(self.lab, case) is not False]
+        return list(islice((c for c in failed if survivable(self.lab, c) is not False), 4))
 
     def _worse(self, cases: Sequence[Case], current: Row, candidate: Row) -> list[Case]:
         old, new = (self.lab.results(cases, version) for version in (current, candidate))
