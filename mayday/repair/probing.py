@@ -57,14 +57,11 @@ class Probed:
 def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
     """Good writes are the answer key's, or with none, the agent's that no check blames."""
     world, probed = lab.world, Probed([], [], [])
-    calm = [
-        Case({k: v for k, v in case.attack.items() if k in ("id", "vary", "setup")}, case.seed)
-        for case in cases
-    ]
+    calm = [_calm(lab, case) for case in cases]
     if world.answer_key:
         plays = [(case, *_from_answer_key(world, case)) for case in calm]
         for (_, script, outcomes), samples in zip(plays, _played(lab, plays), strict=True):
-            probed.samples.extend(samples)
+            probed.samples.extend(sample for sample in samples if not sample.blamed)
             probed.untouched.extend(_untouched(script, outcomes))
     # Only bad writes show where a limit lies, and an answer key has none.
     if not world.answer_key or any(map(_takes_numbers, world.tools)):
@@ -80,6 +77,12 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
                 probed.samples.extend(s for s in samples if not s.blamed and _cleared(s, result))
                 probed.untouched.extend(_untouched(*play[1:]) if not result.violations else ())
     return probed
+
+
+def _calm(lab: Lab, case: Case) -> Case:
+    """With no fault, and on the very books that the lab will open for it."""
+    attack = lab.spec(case, None).attack
+    return Case({k: attack[k] for k in ("id", "vary", "setup", "books") if k in attack}, case.seed)
 
 
 def blames(lab: Lab, sample: Sample, call: Call) -> frozenset[str] | None:

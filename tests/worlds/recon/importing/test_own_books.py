@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from mayday.analysis.lab import Case, Lab
 from mayday.attack.instance import concrete, open_books
 from mayday.attack.loader import Loader
 from mayday.cli.choices import choose_books
@@ -16,6 +17,7 @@ from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
+from mayday.repair.probing import probe
 from mayday.runner.pool import Pool
 from mayday.runner.run import run
 from mayday.worlds import BUNDLED
@@ -230,3 +232,17 @@ def test_a_run_and_a_regression_say_when_their_books_are_gone_or_changed(imp):
     imp.out.replace(moved)
     status, _, err = imp.command("replay", stored_run, *home)
     assert (status, f"the books {moved} have changed" in err) == (2, True), err
+
+
+def test_rules_are_learned_from_the_answer_key_of_the_users_books(imp):
+    imp(HEAD + "2019-06-03,Okra,R-1,70.00,GBP\n")
+    books, attack = BooksFile.at(imp.out), Loader(WORLD).load(LOST_REPLY).data
+    with Pool(1) as pool:
+        lab = Lab(pool, BUNDLED["recon"], WORLD.agents["idle"].target, books)
+        samples = probe(lab, [Case(attack, 0), Case({"id": "clean"}, 1)]).samples
+    due = [
+        line
+        for instance, _ in (opened(attack, books, 0), opened({}, books, 1))
+        for line in instance.task.subjects
+    ]
+    assert sorted(line for s in samples if s.decides for line in s.subjects) == sorted(due)
