@@ -5,10 +5,12 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from mayday.analysis.explain import worst
+from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
+from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
 from mayday.core.verdict import Result
@@ -125,14 +127,30 @@ class FrugalCampaign(Campaign):
         for case in self._surest_first(failed):
             if self._is_late():
                 return
-            version = repairs.version.data()
-            for finding in self._findings.among([case], lab.results([case], version), version):
+            if finding := self._examined(case):
                 self._acceptance.regressions = self._findings.regressions()
                 repairs.mend(finding)
         self._mend()
         if self._plan.episodes:
             self._hunt()
             self._mend()
+
+    def _examined(self, case: Case) -> Finding | None:
+        """A failure that comes twice is not shrunk to one that comes by chance."""
+        lab, version = self._lab, self._repairs.version.data()
+        (result,) = lab.results([case], version)
+        if not result.violations:
+            return None
+
+        def fails(attack: Row, trial: int) -> bool:
+            (made,) = lab.on_trial(trial).results([Case(attack, case.seed)], version)
+            return any(violation.check == worst(result).check for violation in made.violations)
+
+        def allows(attack: Row) -> bool:
+            return not fails(case.attack, 1) or not fails(attack, 0) or fails(attack, 1)
+
+        found = self._findings.examine(case, result, version, allows)
+        return found and self._findings.by_key[found.key]
 
     def _surest_first(self, failed: list[tuple[Case, Result]]) -> list[Case]:
         """A failure that comes again goes first: to show a rare one gone takes many runs."""

@@ -74,7 +74,7 @@ def test_a_models_prompt_is_validated_and_no_holdout_reaches_it(
     proposed = [{"tools": [AUDIT], "text": CURE}]
     provider.brain = with_analyst(Clerk(forgets=0.9, cure=CURE), prompts=proposed)
     paths = [gentle, attack_path("lost-reply")]
-    record = improve(lab, tmp_path, paths, small_holdout, max_runs=100)
+    record = improve(lab, tmp_path, paths, small_holdout, max_runs=110)
     assert record.accepted[0].interventions == [{"use": "prompt", **proposed[0]}]
     assert record.clean_work.after.passed > record.clean_work.before.passed
     assert record.spend.tokens == provider.input_tokens + provider.output_tokens
