@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from msgspec import convert
@@ -20,6 +21,7 @@ from mayday.core import document
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
+from mayday.core.trace import Trace
 from mayday.core.verdict import Result
 from mayday.memory.lessons import Lessons, Priors
 from mayday.memory.store import run_id
@@ -102,7 +104,7 @@ class Findings:
                 run=run_id(finding.result, finding.trace),
                 regression=str(self.folders[-1] / f"{finding.name}.yaml"),
                 last_run=last_run,
-                acted=sorted({note.by for step in trace.steps for note in step.notes}),
+                acted=_stepped_in(trace),
             )
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
@@ -135,3 +137,12 @@ class Findings:
 
 def _gravity(finding: Finding) -> tuple[bool, int]:
     return finding.violation.harm, SEVERITIES.index(finding.case.attack.get("severity", "medium"))
+
+
+def _stepped_in(trace: Trace) -> list[str]:
+    """Those that changed a call, or made one of their own in a step after its fault."""
+    names = {note.by for step in trace.steps for note in step.notes}
+    for step in trace.steps:
+        after = list(dropwhile(lambda effect: not effect.faults, step.effects))[1:]
+        names.update(effect.origin for effect in after)
+    return sorted(names - {"agent", "world"})

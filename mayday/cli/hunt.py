@@ -12,8 +12,10 @@ from mayday.cli import options
 from mayday.cli.choices import choose_books, choose_version, choose_world
 from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
 from mayday.cli.output import emit, home_flag, progress
+from mayday.cli.outputs import Outputs, output_options
 from mayday.memory.store import Store
 from mayday.report.hunt import hunt_report, statement
+from mayday.report.page.hunt import hunt_page
 from mayday.report.spending import spending
 from mayday.runner.pool import Pool
 
@@ -38,6 +40,7 @@ from mayday.runner.pool import Pool
 )
 @options.books
 @model_options()
+@output_options()
 @options.seed
 @options.workers
 @options.timeout
@@ -51,6 +54,7 @@ def hunt(
     out: Path | None,
     books: Path | None,
     models: ModelOptions,
+    outputs: Outputs,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -71,9 +75,11 @@ def hunt(
     own_books = choose_books(books, chosen.world)
     board = switchboard(who, models)
     with Store(home) as store, Pool(workers, timeout, board) as pool, progress(pool) as say:
-        hunting = Hunt(plan, Lab(pool, chosen.target, who.target, own_books), store, say)
-        record = hunting.run(enough=lambda: bool(board.stop))
+        lab = Lab(pool, chosen.target, who.target, own_books)
+        with outputs.exporting(pool):
+            record = Hunt(plan, lab, store, say).run(enough=lambda: bool(board.stop))
     spent = board.meter.spent
+    outputs.write(lambda: hunt_page(lab, plan.version, record, spent), home)
     data = {**to_builtins(record), "statement": statement(record), "spend": spent}
     emit(as_json, data, lambda: Group(hunt_report(record, home_flag(home)), *spending(spent)))
     if record.findings or record.unrepeated:

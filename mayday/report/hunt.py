@@ -101,7 +101,7 @@ def hunt_report(record: HuntRecord, home_flag: str) -> RenderableType:
         *([heading(apart)] if record.unfair else []),
         *(part for finding in record.unfair for part in _finding(finding, "UNFAIR", home_flag)),
         heading("How far the search went"),
-        *(line(note, indent=2) for note in _reach(record)),
+        *(line(note, indent=2) for note in reach(record)),
     )
 
 
@@ -132,7 +132,7 @@ def _coverage(cells: Sequence[Cell]) -> Iterator[RenderableType]:
     yield line("  ".join(f"[{n}] {tool}" for tool, n in tools.items()), "dim", indent=2)
 
 
-def _reach(record: HuntRecord) -> Iterator[str]:
+def reach(record: HuntRecord) -> Iterator[str]:
     if said := statement(record):
         yield said
     for depth in record.systematic:

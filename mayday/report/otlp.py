@@ -181,6 +181,7 @@ def _of_run(run: str, result: Result, trace: Trace) -> Row:
         "mayday.score": result.score,
         "mayday.attack": trace.spec.attack["id"],
         "mayday.seed": trace.spec.seed,
+        "mayday.probe": trace.spec.script is not None,
         "mayday.digest": result.digest,
         "agent.name": scrub(trace.spec.agent),
     }

@@ -168,12 +168,14 @@ def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
             (other.name, twin)
             for other in others
             for twin in other.by_attack.get(name, ())
-            if (twin.spec.seed, twin.spec.trial) == (run.spec.seed, run.spec.trial)
+            if twin.id and (twin.spec.seed, twin.spec.trial) == (run.spec.seed, run.spec.trial)
         ]
         best = sorted(twins, key=lambda twin: _standing(twin[1]))[-1:]
         failed = "waived" if run.id in batch.waived else "open"
         remarks = [f"{len(missed):,} of {count(len(runs), 'run')} did not pass."]
-        if result.violations:
+        if not run.id:
+            remarks.append("Its trace was not stored.")
+        elif result.violations:
             remarks.append(f"For the root cause: mayday explain {run.id}")
         yield Entry(
             name=f"{name}, {batch.name}" if others else name,
@@ -184,7 +186,7 @@ def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
             at_risk=at_risk(result),
             status=failed if result.violations else "inconclusive",
             remarks=remarks,
-            runs=[(batch.name, run.id), *((who, twin.id) for who, twin in best)],
+            runs=[(who, one.id) for who, one in [(batch.name, run), *best] if one.id],
         )
 
 

@@ -1,6 +1,7 @@
 """The page of a campaign."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
@@ -24,6 +25,9 @@ _FOUND, _LAST = "Before: as it was found", "After: with the last version"
 def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> Page:
     shown, holdout = record.evidence, record.holdout
     who = f"{record.agent} ({record.agent_label})"
+    tried: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in (*record.accepted, *record.rejected):
+        tried[attempt.finding].append(attempt)
     return Page(
         title=f"Campaign {record.campaign}",
         subject=f"{who} in the {record.world} world",
@@ -41,7 +45,7 @@ def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> 
         },
         grid=_grid(record),
         graph=(shown.found, shown.repaired),
-        findings=words.ranked(_entry(finding, record) for finding in record.findings),
+        findings=words.ranked(_entry(finding, tried[finding.name]) for finding in record.findings),
         sealed=_sealed(record, revealed) if revealed else None,
         interventions=record.interventions,
         candidates=[_tried("Accepted", record.accepted), _tried("Rejected", record.rejected)],
@@ -187,14 +191,14 @@ def _grid(record: CampaignRecord) -> Grid:
     )
 
 
-def _entry(finding: FindingRecord, record: CampaignRecord) -> Entry:
-    own = [attempt for attempt in record.accepted if attempt.finding == finding.name]
+def _entry(finding: FindingRecord, tried: Sequence[Attempt]) -> Entry:
+    own = [attempt for attempt in tried if attempt.version]
     remedy = [f"{_version(a)} added {'; '.join(a.summary)}." for a in own]
     if not own and finding.status in ("repaired", "made safe"):
         remedy = ["It needed none of its own: the repairs of other findings changed it."]
     if finding.acted:
         remedy.append(f"Under the last version, these stepped in: {', '.join(finding.acted)}.")
-    refused = (a.reason for a in record.rejected if a.finding == finding.name)
+    refused = (a.reason for a in tried if not a.version)
     remedy += [f"A candidate was rejected: {reason}." for reason in dict.fromkeys(refused)]
     return Entry(
         name=finding.name,
@@ -205,7 +209,7 @@ def _entry(finding: FindingRecord, record: CampaignRecord) -> Entry:
         at_risk=[finding.at_risk] if finding.harm and finding.at_risk else [],
         status=finding.status,
         explanation=finding.explanation,
-        remedy=remedy or ["None was found."],
+        remedy=remedy or ["None was accepted."],
         remarks=[words.fairness(finding.fair), f"Regression: {finding.regression}"],
         runs=[(_FOUND, finding.run), *([(_LAST, finding.last_run)] if finding.last_run else [])],
     )

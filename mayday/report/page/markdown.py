@@ -25,10 +25,7 @@ def markdown(page: Page) -> str:
     still = [entry for entry in page.findings if entry.status != "repaired"]
     lines += _table(
         ("finding", "status", "severity", "check", "at risk", "run"),
-        [
-            (e.name, e.status, e.severity, e.check, words.money(e.at_risk), e.runs[0][1])
-            for e in still
-        ],
+        [(e.name, e.status, e.severity, e.check, words.money(e.at_risk), e.run) for e in still],
     )
     lines += ["", " ".join(map(text, (*page.notes, words.CAVEAT))), ""]
     lines += ["<details><summary>What was tested</summary>"]

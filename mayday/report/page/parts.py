@@ -74,6 +74,10 @@ class Entry:
     runs: Sequence[tuple[str, str]]
     """One or two to show side by side, each as a heading and an id."""
 
+    @property
+    def run(self) -> str:
+        return self.runs[0][1] if self.runs else ""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Page:

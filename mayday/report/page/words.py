@@ -136,6 +136,7 @@ def untested(missed: Untested, where: str) -> list[str]:
 
 
 def manifest_rows(manifest: Manifest, agent: str, world: str) -> list[tuple[str, str]]:
+    attacks = f"{manifest.attacks_hash}, of {count(manifest.attacks, 'attack')}"
     commit = manifest.commit or "none: a bundled agent, or outside a repository"
     return [
         ("Agent", agent),
@@ -145,7 +146,10 @@ def manifest_rows(manifest: Manifest, agent: str, world: str) -> list[tuple[str,
         ("World", world),
         ("Prompt's hash", manifest.prompt_hash),
         ("Tools' hash", manifest.tools_hash),
-        ("Attacks' hash", f"{manifest.attacks_hash}, of {count(manifest.attacks, 'attack')}"),
+        (
+            "Attacks' hash",
+            attacks if manifest.attacks else "none: they were generated from the seed",
+        ),
         ("Version's hash", manifest.version_hash or "none: the bare agent"),
         ("Seeds", manifest.seeds),
         *(("Waiver", waiver) for waiver in manifest.waivers),

@@ -74,7 +74,7 @@ function stepCell(step, heading) {
     step.faults && tag("fault", "warn"),
     step.error && tag(spoken(step.error), "plain"),
     step.changes && tag("writes", "plain"),
-    step.notes && tag("intervention", "info"),
+    (step.notes || (step.faults && step.guards)) && tag("intervention", "info"),
     step.violations && tag("violation", "bad"),
   ];
   const shownAbove = step.faults?.some((one) => String(one.told) === String(step.told));
