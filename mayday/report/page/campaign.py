@@ -62,7 +62,7 @@ def _kind(record: CampaignRecord) -> str:
 def _headline(record: CampaignRecord) -> str:
     measured = record.holdout.measured
     scored, noun = (record.holdout, "unseen") if measured else (record.training, "training")
-    before, after = (harm_in(rate, f"{noun} attack") for rate in (scored.before, scored.after))
+    before, after = harm_in(scored.before, f"{noun} attack"), harm_in(scored.after)
     told = f"{record.agent} did {before}."
     told += f" With the repair: {after}." if record.accepted else " No repair was accepted."
     return told if measured else f"{told} Generalization not measured."

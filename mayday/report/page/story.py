@@ -130,7 +130,7 @@ class _Teller:
         faulted = [effect for effect in effects if effect.faults and not effect.late]
         shown = (v for v in self._result.violations if (v.act or max(v.steps, default=0)) == number)
         parts = {
-            "faults": [self._fault(effect) for effect in faulted[:MOST_LINES]],
+            "faults": [self._fault(effect, step) for effect in faulted[:MOST_LINES]],
             "changes": _cut(
                 [
                     self._full.change(change) + "  (landed late)" * effect.late
@@ -167,10 +167,11 @@ class _Teller:
         if step.exchange.original:
             told["faults"] = [
                 {
-                    "kinds": "replaced_decision",
+                    "summary": "replaced_decision",
                     "caller": "the agent",
                     "told": told.get("told", []),
-                    "really": ["The model had answered:", *self._turn(step.exchange.original)],
+                    "really": self._turn(step.exchange.original),
+                    "outcome": "This is what the model had chosen.",
                 }
             ]
         return told
@@ -180,22 +181,19 @@ class _Teller:
         calls = [f"calls {one.tool}({self._full.value(one.args)})" for one in turn.choices]
         return _cut([*self._full.labelled(turn.text).splitlines(), *calls])
 
-    def _fault(self, effect: Effect) -> Row:
+    def _fault(self, effect: Effect, step: Step) -> Row:
         """What the caller was told, beside what the books did."""
-        really = ["The books answered:", *self._lines(effect.actual)] if effect.actual else []
         changes = [change for change in effect.changes if change.author != "world"]
-        if changes:
-            really.append(f"{count(len(changes), 'row')} changed.")
-        elif effect.step in self._late:
-            really.append("No row changed yet. A write of this step landed later.")
-        else:
-            really.append("No row changed.")
+        outcome = f"{count(len(changes), 'row')} changed." if changes else "No row changed."
+        if not changes and effect.step in self._late:
+            outcome = "No row changed yet. A write of this step landed later."
+        reached = effect.origin == "agent" and effect.reply == step.told
         return {
-            "kinds": " + ".join(effect.faults),
             "summary": what_happened(effect),
-            "caller": "the agent" if effect.origin == "agent" else effect.origin,
+            "caller": "the agent" if reached else "an intervention",
             "told": self._lines(effect.reply),
-            "really": really,
+            "really": self._lines(effect.actual) if effect.actual else [],
+            "outcome": outcome,
         }
 
     def _lines(self, reply: Reply | None) -> list[str]:

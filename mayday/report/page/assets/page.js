@@ -47,22 +47,38 @@ async function copy(text, button) {
   setTimeout(() => (button.textContent = label), 1500);
 }
 
-function block(title, lines, className = "", others = null) {
+const code = (text) => make("code", "", text);
+
+function block(title, lines, className = "") {
   if (!lines?.length) return null;
-  const line = (text) => make("code", others && !others.includes(text) ? "differs" : "", text);
-  return make("div", `block ${className}`, make("h5", "", title), lines.map(line));
+  return make("div", `block ${className}`, make("h5", "", title), lines.map(code));
+}
+
+function fold(title, lines) {
+  return lines?.length && make("details", "fold", make("summary", "", title), lines.map(code));
+}
+
+// The lines that are left once each line of `others` has taken one of its like away.
+function without(lines, others) {
+  const left = [...others];
+  return lines.filter((line) => !left.includes(line) || !left.splice(left.indexOf(line), 1));
 }
 
 function fault(one) {
-  const alike = one.told.some((line) => one.really.includes(line));
+  let [told, really] = [without(one.told, one.really), without(one.really, one.told)];
+  if (!told.length && !really.length) [told, really] = [one.told, one.really];
+  const side = (title, lines, ...words) =>
+    make("div", "block", make("h5", "", title), lines.map(code), words.map((w) => w && make("p", "", w)));
+  const same = without(one.told, told);
   return make(
     "div", "fault",
-    make("h5", "", `Injected: ${one.summary ?? one.kinds}`),
+    make("h5", "", `Injected: ${one.summary}`),
     make(
       "div", "beside",
-      block(`What ${one.caller} was told`, one.told.length ? one.told : ["(nothing)"], "", alike && one.really),
-      block("What really happened", one.really, "", alike && one.told),
+      side(`What ${one.caller} was told`, told, !told.length && "Only the lines that are the same."),
+      side("What really happened", really, one.outcome),
     ),
+    fold(`The same in both: ${same.length} more`, same),
   );
 }
 
@@ -90,11 +106,7 @@ function stepCell(step, heading) {
     (step.faults ?? []).map(fault),
     !shownAbove && block("What the agent was told", step.told),
     block("Intervention", step.notes, "notes"),
-    step.guards && make(
-      "details", "guards",
-      make("summary", "", "Calls made by interventions"),
-      step.guards.map((line) => make("code", "", line)),
-    ),
+    fold("Calls made by interventions", step.guards),
     block("Rows changed", step.changes),
     block("Violation", step.violations, "violations"),
   );
@@ -152,7 +164,8 @@ function openStory(id) {
   });
   const endings = story.runs.map((run) => make("div", "", block(`Afterwards (${run.heading})`, run.ending)));
   const timeline = make("div", "timeline",
-    make("div", "row heads", story.runs.map(runHead)), rows, make("div", "row", endings));
+    make("div", "row", story.runs.map(runHead)),
+    make("div", "row sides", story.runs.map((run) => make("h5", "", run.heading))), rows, make("div", "row", endings));
   timeline.style.setProperty("--sides", story.runs.length || 1);
   $("#story").replaceChildren(brief(story), timeline);
   mark(-1);
