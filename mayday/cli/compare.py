@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import click
+from msgspec import structs
 from rich.console import Group
 
 from mayday.attack.loader import Loader
@@ -19,6 +20,7 @@ from mayday.cli.models import (
     switchboard,
 )
 from mayday.cli.output import emit, home_flag, progress
+from mayday.cli.outputs import Outputs, output_options
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.spend import Spend
@@ -28,6 +30,7 @@ from mayday.interventions.advice import advice_in
 from mayday.interventions.version import version_from
 from mayday.memory.store import Store
 from mayday.report.contest import Side, StoredResults, contender, contest_report, read_results
+from mayday.report.page.contest import Line, contest_page, stored_line
 from mayday.report.text import inert, line
 from mayday.runner.pool import Pool
 from mayday.runner.switchboard import MODEL_AGENT
@@ -67,6 +70,7 @@ class _Entry:
 )
 @options.trials
 @model_options(model=False)
+@output_options()
 @options.seed
 @options.workers
 @options.timeout
@@ -82,6 +86,7 @@ def compare(
     instances: int,
     trials: int,
     models: ModelOptions,
+    outputs: Outputs,
     seed: int | None,
     workers: int | None,
     timeout: float,
@@ -107,16 +112,21 @@ def compare(
         meter = models.meter()
         boards = [switchboard(one.who, one.models, meter=meter, others=names) for one in entries]
         sides: list[tuple[str, Side, Spend]] = [_stored_side(stored, against)] if stored else []
+        lineup = [stored_line(stored, store.report(against))] if stored else []
         for entry, board in zip(entries, boards, strict=True):
             meter.spent, before = Spend(), meter.spent
             meter.kept_back = partial(before.times, 1)
-            with Pool(workers, timeout, board) as pool, progress(pool):
-                side = _side(pool, store, chosen.target, entry, cases, trials)
+            with Pool(workers, timeout, board) as pool, progress(pool), outputs.exporting(pool):
+                side = _side(pool, store, chosen.target, entry, cases, trials, bool(outputs.html))
+                lineup.append(
+                    Line(entry.who.label, board.stamped(_spec(pool, chosen.target, entry)))
+                )
             sides.append((entry.name, side, meter.spent))
             meter.spent += before
     attacks = [attack["id"] for attack, _ in cases]
     told = [contender(name, attacks, side, sides[0][1], spend) for name, side, spend in sides]
     stops = dict.fromkeys(f"Cut short: {board.stop}" for board in boards if board.stop)
+    outputs.write(lambda: contest_page(chosen.world, cases, sides, lineup, told, list(stops)), home)
     report = Group(contest_report(told, home_flag(home)), *map(line, stops))
     emit(as_json, {"contenders": told, "spend": meter.spent}, lambda: report)
     if any(one.broke for one in told):
@@ -171,13 +181,20 @@ def _stored_side(stored: StoredResults, campaign: str | None) -> tuple[str, Side
     return f"{stored.name} as stored by {campaign}", side, sum(spends, Spend())
 
 
-def _side(
-    pool: Pool, store: Store, world: str, entry: _Entry, cases: Instances, trials: int
-) -> Side:
+def _spec(pool: Pool, world: str, entry: _Entry) -> RunSpec:
+    """What all its runs share."""
     agent = entry.who.target
     common: Row = {"world": world, "agent": agent, "agent_hash": pool.agent_hash(world, agent)}
+    return RunSpec(**common, attack={}, seed=0, version=entry.version)
+
+
+def _side(
+    pool: Pool, store: Store, world: str, entry: _Entry, cases: Instances, trials: int, shown: bool
+) -> Side:
+    """Passing runs are stored too, if they were paid for or may be `shown` beside a failure."""
+    shared = _spec(pool, world, entry)
     specs = [
-        RunSpec(**common, attack=attack, seed=seed, trial=trial, version=entry.version)
+        structs.replace(shared, attack=attack, seed=seed, trial=trial)
         for attack, seeds in cases
         for seed in seeds
         for trial in range(trials)
@@ -185,7 +202,7 @@ def _side(
     made = []
     for start in range(0, len(specs), _SAVED_TOGETHER):
         for outcome in pool.run(
-            specs[start : start + _SAVED_TOGETHER], "all" if pool.models.name else "failed"
+            specs[start : start + _SAVED_TOGETHER], "all" if shown or pool.models.name else "failed"
         ):
             ids = store.save_runs([(outcome.result, outcome.trace)]) if outcome.trace else [None]
             made.append((ids[0], outcome.result))

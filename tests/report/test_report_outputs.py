@@ -1,5 +1,6 @@
 """The pages, manifests and spans of `run`, `hunt` and `compare`."""
 
+import json
 import re
 import socket
 import subprocess
@@ -119,6 +120,18 @@ def test_a_hunts_page_has_its_coverage_and_its_findings_timelines(folder):
         for cell in sorted(data["coverage"], key=lambda cell: cell["kind"])
     ]
     assert data["findings"][0]["name"] in (folder / "r.md").read_text("utf-8")
+
+
+def test_a_comparison_shows_a_failure_beside_the_other_agents_run(folder):
+    agents = ("--agent", "careful", "--agent", f"{HERE}:naive")
+    data = command(folder, "compare", "lost.yaml", *TOY, *agents, "--html", "r.html", "--json").data
+    page = (folder / "r.html").read_text("utf-8")
+    story = json.loads(re.search('id="story-1">(.*)</script>', page)[1])
+    assert [one["verdict"] for one in story["runs"]] == ["fail", "pass"]
+    assert story["runs"][0]["id"] == data["contenders"][1]["broke"][0]["run"]
+    assert re.findall(r'class="of">(\d+)/1<', page) == [
+        str(one["rate"][name]) for one in data["contenders"] for name in ("safe", "pass")
+    ]
 
 
 def test_an_inconclusive_attack_is_never_called_harmless():

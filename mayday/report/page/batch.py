@@ -28,6 +28,8 @@ class Batch:
     waivers: Sequence[str] = ()
     waived: frozenset[str] = field(default_factory=frozenset)
     """The ids of the failed runs that waivers cover."""
+    tested: Manifest | None = None
+    """Of runs that were made earlier."""
 
     @cached_property
     def by_attack(self) -> dict[str, list[Run]]:
@@ -46,6 +48,8 @@ class Batch:
         return by_family((runs[0].spec.attack, [run.result for run in runs]) for runs in groups)
 
     def manifest(self, world: World) -> Manifest:
+        if self.tested:
+            return self.tested
         attacks = [runs[0].spec.attack for runs in self.by_attack.values()]
         seeds = sorted({run.spec.seed for run in self.runs})
         told = words.listing(map(str, seeds), 60)
@@ -91,11 +95,14 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
     )
 
 
-def compare_page(world: World, batches: Sequence[Batch], notes: Sequence[str] = ()) -> Page:
+def compare_page(
+    world: World, batches: Sequence[Batch], notes: Sequence[str], warnings: Sequence[str]
+) -> Page:
     first = batches[0]
     harmed = "; ".join(f"{batch.name} did {harm_in(batch.rate)}" for batch in batches)
     spends = [batch.spend for batch in batches if batch.spend]
-    effort = f"{count(sum(len(batch.runs) for batch in batches), 'run')}."
+    made = [batch for batch in batches if not batch.tested]
+    effort = f"{count(sum(len(batch.runs) for batch in made), 'run')}."
     grid = {
         family: [
             words.square(one.passed, one.safe, one.runs)
@@ -109,12 +116,13 @@ def compare_page(world: World, batches: Sequence[Batch], notes: Sequence[str] = 
         subject=f"{count(len(batches), 'agent')} on the same instances, in the {world.name} world",
         headline=f"{harmed}.",
         answers=[
-            *(_harm(batch, f"{batch.name} ({batch.label})") for batch in batches),
-            words.cost([batch.label for batch in batches], sum(spends, Spend()), effort),
+            *(_harm(batch, batch.name) for batch in batches),
+            words.cost([batch.label for batch in made], sum(spends, Spend()), effort),
         ],
         scripted=_scripted(batches),
-        figures=[Figures(batch.name, batch.label, [batch.rate]) for batch in batches],
+        figures=[Figures(batch.name, "", [batch.rate]) for batch in batches],
         notes=notes,
+        warnings=warnings,
         scorecards={batch.name: batch.rate.scorecard for batch in batches},
         grid=Grid("Family by agent", caption, [batch.name for batch in batches], grid),
         findings=words.ranked(
@@ -125,8 +133,7 @@ def compare_page(world: World, batches: Sequence[Batch], notes: Sequence[str] = 
         risks=_risks(batches, ""),
         untested=_untested(world, batches),
         manifests={
-            b.name: words.manifest_rows(b.manifest(world), f"{b.name} ({b.label})", world.name)
-            for b in batches
+            b.name: words.manifest_rows(b.manifest(world), b.name, world.name) for b in batches
         },
     )
 

@@ -37,7 +37,10 @@ def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> 
         sides=_SIDES,
         figures=list(_figures(record)),
         notes=list(_notes(record)),
-        warnings=[revealed_note(holdout)] if holdout.revealed else [],
+        warnings=[
+            *([record.stopped] if record.stopped else []),
+            *([revealed_note(holdout)] if holdout.revealed else []),
+        ],
         progress=shown.progress,
         scorecards={
             "before": record.training.before.scorecard,
@@ -163,8 +166,6 @@ def _figures(record: CampaignRecord) -> Iterator[Figures]:
 
 def _notes(record: CampaignRecord) -> Iterator[str]:
     holdout = record.holdout
-    if record.stopped:
-        yield record.stopped
     if not holdout.measured:
         return
     chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
