@@ -24,6 +24,7 @@ FEWER = {
     "acceptance.CLEAN_INSTANCES": 2,
     "acceptance.FRESH_INSTANCES": 1,
     "campaign.ATTACK_INSTANCES": 1,
+    "campaign.HUNTED_FINDINGS": 0,
     "campaign.SCORED_COMPANIES": 2,
     "campaign.SCORED_INSTANCES": 2,
     "holdout.GATE_INSTANCES": 1,

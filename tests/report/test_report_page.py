@@ -190,11 +190,6 @@ def test_revealing_names_the_sealed_attacks_and_is_told_ever_after(campaign, cop
         assert "revealed 1 time" in text
         assert MARKER not in text
     assert MARKER.encode() not in (copied / ".mayday/memory.db").read_bytes()
-    (copied / f"held/sealed/{MARKER}-0.yaml").write_text("id: edited")
-    names = {
-        one["attack"] for one in command(copied, "report", "--reveal", "--json").data["revealed"]
-    }
-    assert names == {f"{MARKER}-1", "(its file has changed or moved)"}
 
 
 @pytest.mark.skipif(not os.environ.get("MAYDAY_THOROUGH"), reason="needs MAYDAY_THOROUGH=1")
@@ -203,6 +198,11 @@ def test_a_later_campaign_says_that_its_sealed_attacks_were_revealed(copied):
     asked = ("--attacks", "attacks", "--holdout", "held", "--agent", "careful", "--rounds", 0)
     second = command(copied, "improve", *asked, "--workers", 1, "--json").data
     assert second["holdout"]["revealed"] == first["holdout"]["revealed"] != []
+    (copied / f"held/sealed/{MARKER}-0.yaml").write_text("id: edited")
+    names = {
+        one["attack"] for one in command(copied, "report", "--reveal", "--json").data["revealed"]
+    }
+    assert names == {f"{MARKER}-1", "(its file has changed or moved)"}
 
 
 def test_the_size_is_bounded_however_long_the_campaign_was(campaign, monkeypatch):
