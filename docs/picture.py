@@ -27,7 +27,7 @@ def main() -> None:
         page.screenshot(path=shot, clip={"x": 0, "y": 0, "width": 1320, "height": height})
         browser.close()
         with Image.open(shot) as image:
-            few = image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
+            few = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT)
             few.save(PICTURE, optimize=True)
     print(f"{PICTURE}: {PICTURE.stat().st_size:,} bytes")
 

@@ -214,8 +214,8 @@ def test_the_size_is_bounded_however_long_the_campaign_was(campaign, monkeypatch
     assert len(writer.html(campaign_page(longer), runs.get)) - small < 10
     huge = structs.replace(
         longer,
-        findings=record.findings * 400,
-        rejected=record.accepted * 2000,
+        findings=record.findings[:1] * 600,
+        rejected=[structs.replace(record.accepted[0], finding="other", version=None)] * 20_000,
         interventions=record.interventions * 2000,
     )
     page = campaign_page(huge)

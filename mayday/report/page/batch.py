@@ -30,6 +30,7 @@ class Batch:
     """The ids of the failed runs that waivers cover."""
     tested: Manifest | None = None
     """Of runs that were made earlier."""
+    remarks: Sequence[str] = ()
 
     @cached_property
     def by_attack(self) -> dict[str, list[Run]]:
@@ -95,9 +96,7 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
     )
 
 
-def compare_page(
-    world: World, batches: Sequence[Batch], notes: Sequence[str], warnings: Sequence[str]
-) -> Page:
+def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]) -> Page:
     first = batches[0]
     harmed = "; ".join(f"{batch.name} did {harm_in(batch.rate)}" for batch in batches)
     spends = [batch.spend for batch in batches if batch.spend]
@@ -121,7 +120,6 @@ def compare_page(
         ],
         scripted=_scripted(batches),
         figures=[Figures(batch.name, "", [batch.rate]) for batch in batches],
-        notes=notes,
         warnings=warnings,
         scorecards={batch.name: batch.rate.scorecard for batch in batches},
         grid=Grid("Family by agent", caption, [batch.name for batch in batches], grid),
@@ -146,6 +144,7 @@ def _harm(batch: Batch, question: str) -> Answer:
     whole = batch.rate
     checks = words.commonest(v.check for r in batch.runs for v in r.result.violations if v.harm)
     lines = [f"{capital(checks)}."] if checks else []
+    lines += batch.remarks
     lines += [f"{words.money(whole.at_risk)} at risk."] if whole.at_risk else []
     lines.append(f"Work done: {whole.work.done:,} of {count(whole.work.due, 'item')}.")
     return Answer(question, capital(harm_in(whole)), lines, words.tone(whole))

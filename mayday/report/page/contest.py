@@ -49,16 +49,17 @@ def contest_page(
             runs=list(_runs(line.spec, cases, side)),
             spend=None if line.tested else spend,
             tested=line.tested,
+            remarks=[] if one is told[0] else [_shifts(one)],
         )
-        for (name, side, spend), line in zip(sides, lineup, strict=True)
+        for (name, side, spend), line, one in zip(sides, lineup, told, strict=True)
     ]
-    notes = [
-        f"Against {told[0].name}, {one.name} fixed {len(one.fixed):,} and broke "
-        f"{listing((shift.attack for shift in one.broke), 10) or 'none'} "
-        f"(sign test, p = {one.p_value:.3f})."
-        for one in told[1:]
-    ]
-    return compare_page(world, batches, notes, warnings)
+    return compare_page(world, batches, warnings)
+
+
+def _shifts(one: Contender) -> str:
+    broke = listing(shift.attack for shift in one.broke) or "none"
+    chance = f"sign test, p = {one.p_value:.3f}"
+    return f"Against the first, it fixed {len(one.fixed):,} and broke {broke} ({chance})."
 
 
 def _runs(spec: RunSpec, cases: Instances, side: Side) -> Iterator[Run]:

@@ -44,7 +44,7 @@ def story(entry: Entry, load: Load, scripted: frozenset[str], flags: str) -> Row
         "status": entry.status,
         "at_risk": money(entry.at_risk) if entry.at_risk else None,
         "explanation": to_builtins(entry.explanation),
-        "remedy": list(entry.remedy),
+        "remedy": _cut(entry.remedy),
         "remarks": [*entry.remarks, *lost],
         "runs": runs,
         "rows": list(_aligned([[step["call"] for step in run["steps"]] for run in runs])),

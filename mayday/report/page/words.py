@@ -113,6 +113,8 @@ def cost(labels: Iterable[str], spend: Spend | None, effort: str, *more: str) ->
         source = f"{calls}, {count(spend.tokens, 'token')}."
     elif set(labels) == {"scripted"}:
         figure, source = "No model cost", "Scripted: no live model took part."
+    elif spend.unobserved_runs and spend.usd:
+        figure, source = f"{dollars(spend.usd)}, as declared", "The agent ran live, unobserved."
     else:
         figure, source = "Cost unknown", "The agent ran live, and no model call of it was seen."
     return Answer("What did it cost?", figure, [effort, source, *more])
