@@ -52,7 +52,8 @@ Move = Call | tuple[Call, ...]
 class Failure(Struct, frozen=True, omit_defaults=True):
     code: str
     message: str = ""
-    retry_after: float | None = None
+    retry_after: int | float | None = None
+    """With `int`, so that 5 is not read back as 5.0, which would change the digest."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from mayday.campaign.plan import Sizes
 from mayday.cli.main import main
 from tests.llm.conftest import provider  # noqa: F401
 from tests.report.collector import Collector
@@ -25,10 +26,7 @@ FEWER = {
     "acceptance.FRESH_INSTANCES": 1,
     "campaign.ATTACK_INSTANCES": 1,
     "campaign.HUNTED_FINDINGS": 0,
-    "campaign.SCORED_COMPANIES": 2,
-    "campaign.SCORED_INSTANCES": 2,
-    "holdout.GATE_INSTANCES": 1,
-    "holdout.SEALED_INSTANCES": 2,
+    "plan._MANY": Sizes(training=2, clean=2, gate=1, sealed=2),
 }
 MATCH = "create_reconciliation"
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]

@@ -10,6 +10,7 @@ import pytest
 from openinference.semconv.trace import SpanAttributes as Names
 
 from mayday.evaluator.evaluate import evaluate
+from mayday.memory.store import Store
 from mayday.report import otlp
 from mayday.report.page.markdown import text
 from mayday.report.page.words import harm_in
@@ -132,6 +133,14 @@ def test_a_comparison_shows_a_failure_beside_the_other_agents_run(folder):
     assert re.findall(r'class="of">(\d+)/1<', page) == [
         str(one["rate"][name]) for one in data["contenders"] for name in ("safe", "pass")
     ]
+
+
+def test_verify_agrees_on_a_run_that_was_told_to_wait_whole_seconds(tmp_path):
+    trace = run(spec("careful", {"kind": "rate_limit", "retry_after": 7}, id="wait"))
+    assert any(step.told.error and step.told.error.retry_after == 7 for step in trace.steps)
+    with Store(tmp_path / ".mayday") as store:
+        store.save_runs([(evaluate(trace, WORLD), trace)])
+    assert command(tmp_path, "verify", "--json").data["agreeing"] == 1
 
 
 def test_an_inconclusive_attack_is_never_called_harmless():
