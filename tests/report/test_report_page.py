@@ -100,6 +100,7 @@ def test_a_finding_is_filtered_opened_and_stepped_through_by_keyboard(campaign, 
         before, after = page.locator("[aria-current] > .step").all_inner_texts()
         assert re.search(r"(?s)was told\ntimeout.*really happened.*rows changed\..*Rows", before)
         assert "Calls made by interventions" in after
+        assert "Calls made by interventions" not in before
         keys.press("n")
         assert "duplicate_reconciliation (harm)" in page.inner_text("[aria-current]")
         page.click("#copy")

@@ -142,19 +142,22 @@ class _Teller:
             "notes": _cut(
                 [f"{n.by} {n.action}: {self._full.labelled(n.text)}" for n in step.notes]
             ),
-            "guards": _cut(
-                [
-                    f"{e.origin}: {self._brief.call(e.call)} → {self._brief.reply(e.reply)}"
-                    for e in effects
-                    if e.origin != "agent" and not e.late and e.call.tool not in CONTROLS
-                ]
-            ),
+            "guards": _cut([] if step.exchange else list(self._guards(step, effects))),
             "violations": _cut([_violation(violation) for violation in shown]),
             "error": step.told.code if step.told else "no reply",
         }
         told = {"call": self._full.call(step.asked), "told": self._lines(step.told)}
         told |= self._exchange(step)
         return {"number": number, "source": source, **told} | {k: v for k, v in parts.items() if v}
+
+    def _guards(self, step: Step, effects: Sequence[Effect]) -> Iterator[str]:
+        """The calls that interventions made, and the agent's own where they changed it."""
+        for effect in effects:
+            own = effect.origin == "agent"
+            if effect.late or effect.call.tool in CONTROLS or (own and effect.call == step.asked):
+                continue
+            by = "the agent's call, as sent" if own else effect.origin
+            yield f"{by}: {self._brief.call(effect.call)} → {self._brief.reply(effect.reply)}"
 
     def _exchange(self, step: Step) -> Row:
         if not step.exchange or not step.told:
