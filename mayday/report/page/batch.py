@@ -79,7 +79,7 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
     return Page(
         title="Run",
         subject=f"{who} in the {world.name} world",
-        headline=f"{batch.name} did {harm_in(whole)}. "
+        headline=f"{batch.name}{', with its repair,' * bool(version)} did {harm_in(whole)}. "
         f"{whole.passed:,} of {count(whole.runs, 'run')} passed.",
         answers=answers,
         scripted=_scripted([batch]),

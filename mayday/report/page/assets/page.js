@@ -75,7 +75,7 @@ function fault(one) {
     make("h5", "", `Injected: ${one.summary}`),
     make(
       "div", "beside",
-      side(`What ${one.caller} was told`, told, !told.length && "Only the lines that are the same."),
+      side(`What ${one.caller} was told`, told, !told.length && "Part of the real reply was left out."),
       side("What really happened", really, one.outcome),
     ),
     fold(`The same in both: ${same.length} more`, same),
