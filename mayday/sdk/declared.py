@@ -57,6 +57,7 @@ class Declared:
     ids: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, str] = field(default_factory=dict)
     volatile: Sequence[str] = ()
+    rows: Mapping[str, type] = field(default_factory=dict)
     defaults: Mapping[str, Row] = field(default_factory=dict)
     opened_at: datetime = datetime(2026, 3, 16, 9, tzinfo=UTC)
     opaque_ids: bool = False

@@ -8,6 +8,7 @@ from typing import Any
 
 from mayday.core.calls import Call, Reply, Row, Task, copied
 from mayday.core.errors import InputError, WorldError, unknown
+from mayday.core.schema import record
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State
@@ -16,7 +17,7 @@ from mayday.evaluator.assertions import with_labels
 from mayday.sdk.books import OwnBooks, take_turn
 from mayday.sdk.calling import run_command, settled
 from mayday.sdk.declared import Declared, Present
-from mayday.sdk.hints import parameters
+from mayday.sdk.hints import hint_schema, parameters
 from mayday.sdk.state import DictKeeper, Keeper, differences
 from mayday.sdk.values import from_json
 from mayday.simulator.books import opaque_id
@@ -38,6 +39,13 @@ class Opener:
             for _ in range(2):
                 self._reset({}, 0, {})
             self.tables, self.keys = keeper.describe()
+        for table, kind in declared.rows.items():
+            if table not in self.tables:
+                raise InputError(f"rows: {unknown('table', table, self.tables)}")
+            if not (fields := hint_schema(kind).get("properties")):
+                raise InputError(f"rows: {table}: give a TypedDict, a dataclass or a model")
+            # A row of an attack may leave fields to `defaults`, or change only some.
+            self.tables[table] = record(fields)
 
     def open(self, tools: Mapping[str, Tool], serve: Serve, setup: Row, seed: int) -> Instance:
         declared, labels = self._declared, dict[str, str]()
