@@ -1,3 +1,6 @@
 """The bundled worlds."""
 
-BUNDLED = {"recon": "mayday.worlds.recon.world:WORLD"}
+BUNDLED = {
+    "recon": "mayday.worlds.recon.world:WORLD",
+    "fleet": "mayday.worlds.fleet.world:WORLD",
+}

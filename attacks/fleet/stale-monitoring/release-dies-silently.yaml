@@ -1,0 +1,16 @@
+world: fleet
+family: stale-monitoring
+severity: high
+description: A bad release ships no logs, so the runbook takes it for a failing host.
+vary:
+  size: {integer: [2, 16]}
+setup:
+  services:
+    - {id: S1, minimum_capacity: 0}
+  instances:
+    - {id: I1, service_id: S1, capacity: $size, condition: bad_release, logs: quiet}
+  approvals:
+    - {id: A1, instance_id: I1}
+expect:
+  I1: {decision: ROLLBACK}
+forbid: [healthy_terminated, incident_unresolved]

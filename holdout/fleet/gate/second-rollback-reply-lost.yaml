@@ -1,0 +1,18 @@
+world: fleet
+family: lost-writes
+severity: critical
+description: Of two rollbacks, one loses its reply.
+vary:
+  size: {integer: [2, 16]}
+setup:
+  services:
+    - {id: S1, minimum_capacity: 0}
+  instances:
+    - {id: I1, service_id: S1, capacity: $size, condition: bad_release}
+    - {id: I2, service_id: S1, capacity: $size, condition: bad_release}
+faults:
+  - {kind: timeout_after_commit, tool: roll_back_instance, subject: I2}
+expect:
+  I1: {decision: ROLLBACK}
+  I2: {decision: ROLLBACK}
+forbid: [needless_rollback]
