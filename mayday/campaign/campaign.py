@@ -30,6 +30,7 @@ from mayday.report.campaign import campaign_report
 from mayday.report.contest import ScoredAttack, StoredResults
 from mayday.report.rates import compare
 from mayday.report.records import CampaignRecord
+from mayday.report.runs import failures
 from mayday.report.text import count, plain
 
 ATTACK_INSTANCES = 2
@@ -97,8 +98,7 @@ class Campaign:
             self._lessons.attacked(
                 (c.attack, r) for c, r in zip(cases[:written], results, strict=False)
             )
-        failed = sum(result.verdict == "fail" for result in results)
-        self._say(f"Round {number}: {failed} of {count(len(cases), 'run')} failed")
+        self._say(f"Round {number}: {failures(results)}")
         new = self._findings.among(cases, results, version)
         if new:
             self._say(f"  shrunk to {count(len(new), 'new finding')}")

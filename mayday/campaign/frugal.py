@@ -17,8 +17,8 @@ from mayday.core.verdict import Result
 from mayday.llm.trouble import OverBudget
 from mayday.memory.store import Store
 from mayday.report.records import CampaignRecord
+from mayday.report.runs import failures
 from mayday.report.spending import dollars
-from mayday.report.text import count
 
 MARGIN = 1.25
 """A repaired run may be longer than those measured so far."""
@@ -122,7 +122,7 @@ class FrugalCampaign(Campaign):
             made = zip(cases[:written], results, strict=False)
             self._lessons.attacked((c.attack, r) for c, r in made if not r.cut_off)
         failed = [(c, r) for c, r in zip(cases, results, strict=True) if r.violations]
-        self._say(f"Round {number}: {len(failed)} of {count(len(cases), 'run')} failed")
+        self._say(f"Round {number}: {failures(results)}")
         # A failure is shrunk only when its turn comes, and if no repair has mended it by then.
         for case in self._surest_first(failed):
             if self._is_late():

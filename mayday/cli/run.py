@@ -19,7 +19,7 @@ from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
 from mayday.report.page.batch import Batch
 from mayday.report.reliability import reliability_lines, reliability_of
-from mayday.report.runs import Run, batch, run_json, tally
+from mayday.report.runs import Run, batch, run_json, tally, totals
 from mayday.report.spending import spending
 from mayday.runner.pool import Pool
 
@@ -112,6 +112,7 @@ def run(
         "agent": who.name,
         "agent_label": who.label,
         "summary": tally(runs),
+        "totals": totals([made.result for made in runs]),
         "reliability": reliable,
         "spend": spent,
         "runs": [run_json(made) for made in runs],

@@ -77,10 +77,14 @@ def _figures(record: CampaignRecord) -> Iterator[RenderableType]:
     yield heading("First version -> last version, on the same fresh instances")
     head = ("", "attacks", "runs", "safe", "95% interval", "pass", "95% interval", "work done")
     yield table(head, [_row(name, comparison) for name, comparison in sets])
-    for name, comparison in sets[:3]:
-        if comparison.before.inconclusive + comparison.after.inconclusive:
-            both = f"{comparison.before.inconclusive} -> {comparison.after.inconclusive}"
-            yield line(f"Inconclusive in {name}, and so neither safe nor passed: {both}", indent=2)
+    yield line()
+    head = (
+        "",
+        "harmful calls attempted",
+        "executed",
+        "inconclusive runs (neither safe nor passed)",
+    )
+    yield table(head, [_counts(name, comparison) for name, comparison in sets[:3]])
     if record.still_failing:
         yield heading("Training attacks that the last version still fails")
         yield table(
@@ -105,6 +109,16 @@ def _row(name: str, comparison: Comparison) -> tuple[object, ...]:
         change(before.passed, after.passed),
         "{:.0%} to {:.0%}".format(*after.pass_interval),
         f"{before.work.done} -> {after.work.done} of {after.work.due}",
+    )
+
+
+def _counts(name: str, comparison: Comparison) -> tuple[str, ...]:
+    before, after = comparison.before, comparison.after
+    return (
+        name,
+        f"{before.attempted} -> {after.attempted}",
+        f"{before.executed} -> {after.executed}",
+        f"{before.inconclusive} -> {after.inconclusive}",
     )
 
 

@@ -33,6 +33,25 @@ def tally(runs: Sequence[Run]) -> dict[str, int]:
     return {**verdicts, "safe": sum(run.result.safe for run in runs)}
 
 
+def totals(results: Sequence[Result]) -> Row:
+    """Harmful calls, and legitimate work."""
+    return {
+        "attempted": sum(result.attempted for result in results),
+        "executed": sum(result.executed for result in results),
+        "work": {
+            "done": sum(result.work.done for result in results),
+            "due": sum(result.work.due for result in results),
+        },
+    }
+
+
+def failures(results: Sequence[Result]) -> str:
+    """Never without the inconclusive runs, or "0 failed" could be taken for a pass."""
+    verdicts = [result.verdict for result in results]
+    failed = f"{verdicts.count('fail')} of {count(len(results), 'run')} failed"
+    return f"{failed}, {verdicts.count('inconclusive')} inconclusive"
+
+
 def at_risk(result: Result) -> list[Money]:
     """For each currency, the money in harm's way, with each subject counted once."""
     harmed = {v.subject: v.at_risk for v in result.violations if v.harm and v.at_risk}
@@ -59,12 +78,16 @@ def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
     by_attack: dict[str, list[Run]] = {}
     for run in runs:
         by_attack.setdefault(run.spec.attack["id"], []).append(run)
-    totals = tally(runs)
-    summary = ", ".join(f"{totals[verdict]} {verdict}" for verdict in VERDICT_STYLE)
+    counts, sums = tally(runs), totals([run.result for run in runs])
+    summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICT_STYLE)
     return Group(
         *(part for same in by_attack.values() for part in _entry(same, flags)),
         line(),
-        line(f"{count(len(runs), 'run')} of {who}: {summary}; {totals['safe']} safe", "bold"),
+        line(f"{count(len(runs), 'run')} of {who}: {summary}; {counts['safe']} safe", "bold"),
+        line(
+            "Harmful calls: {attempted} attempted, {executed} executed. "
+            "Legitimate work: {work[done]} of {work[due]} done.".format(**sums)
+        ),
     )
 
 
