@@ -19,10 +19,10 @@ from mayday.interventions.conditions import (
     Recent,
     settings_used,
 )
+from mayday.interventions.lookups import ITSELF
 from mayday.interventions.reading import read_soundly
 
 MAX_READINGS = 100
-ITSELF = "."
 
 
 class Source(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from mayday.core.calls import Call, Json, Row, listed
-from mayday.core.tools import Tool
+from mayday.core.tools import Field, Tool
+
+ITSELF = "."
+"""In the place of a list's name: the reply is itself the one record."""
 
 
 class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -17,7 +20,9 @@ class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     by: str = ""
     """The read's argument that takes that id. With none, the read lists every such record."""
     rows: str
-    """The list, in the read's reply, in which the record appears."""
+    """The list, in the read's reply, in which the record appears; or `.` for the reply itself."""
+    leaves: dict[str, str | bool] = {}
+    """For a write that makes no record and only updates its subject: the values that it leaves."""
     same: dict[str, str] = {}
     """The record's fields, and the write's arguments that they repeat."""
     settled: dict[str, bool] = {}
@@ -32,6 +37,14 @@ class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def subjects(self, call: Call) -> list[str]:
         return listed(call.args.get(self.subject))
+
+    def spec(self, read: Tool) -> Field:
+        return read.record if self.rows == ITSELF else read.lists[self.rows]
+
+    def shown(self, read: Tool, reply: Json) -> list[Row]:
+        """The records in a sound reply. An updated one counts once it shows the update."""
+        rows = [reply] if self.rows == ITSELF else listed(read.opened(reply).get(self.rows))
+        return [row for row in rows if all(row.get(f) == v for f, v in self.leaves.items())]
 
     def is_settled(self, row: Row) -> bool:
         return all(row.get(name) == value for name, value in self.settled.items())

@@ -29,7 +29,7 @@ def records(scope: Scope, lookup: Lookup, subject: Json) -> Flow[list[Row] | Non
     read = scope.shared.tools[lookup.read]
     args = {lookup.by: [subject] if read.args[lookup.by].many else subject} if lookup.by else {}
     reply = yield from read_soundly(scope, Call(read.name, args))
-    return None if reply.error else listed(read.opened(reply.value).get(lookup.rows))
+    return None if reply.error else lookup.shown(read, reply.value)
 
 
 def records_like(scope: Scope, call: Call) -> Flow[list[Row] | None]:

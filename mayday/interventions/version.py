@@ -14,7 +14,7 @@ from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
 from mayday.interventions import advice, policy, reads, workflow, writes
-from mayday.interventions.lookups import Lookup, Lookups
+from mayday.interventions.lookups import ITSELF, Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 
 VERSION_FORMAT = 1
@@ -155,14 +155,14 @@ def _lookup_problem(name: str, lookup: Lookup, tools: Mapping[str, Tool]) -> str
         if tool not in tools:
             return unknown("tool", tool, tools)
     read = tools[lookup.read]
-    if lookup.rows not in read.lists:
+    if lookup.rows not in read.lists and not (lookup.rows == ITSELF and lookup.leaves):
         return unknown("list", lookup.rows, read.lists)
     if not lookup.among_others and not (lookup.by and lookup.subject):
         return "without `subject` and `by`, it needs `among_others: true`"
     wanted = (
         ("argument", filter(None, [lookup.subject, *lookup.same.values()]), tools[name].args),
         ("argument", filter(None, [lookup.by]), read.args),
-        ("field", [*lookup.same, *lookup.settled], read.lists[lookup.rows].fields),
+        ("field", [*lookup.same, *lookup.settled, *lookup.leaves], lookup.spec(read).fields),
         ("field of `same`", filter(None, [lookup.outcome_in]), lookup.same),
     )
     return next(
