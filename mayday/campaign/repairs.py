@@ -62,6 +62,7 @@ class Repairs:
         if self._try_proposals(finding, check):
             return
         self._study()
+        self._known.study_failure(finding.case, finding.trace)
         cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
         for _ in range(MOST_REFINEMENTS):
             bundle = search(self._lab, self._known, self.version, cases, liked)

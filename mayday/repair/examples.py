@@ -110,7 +110,9 @@ def examples_of(
     good = Examples(tool, sources, specs, _settings(samples, tools), listable)
     facts = [good.facts_of(sample) for sample in samples]
     # Two ways to the same rows, as by an order's customer and by the task's, need one read.
-    shown: list[object] = []
+    shown: list[object] = [
+        (sources[name].read, ITSELF, [f[0].named[name] for f in facts]) for name in good.named
+    ]
     for name in [name for name, source in sources.items() if source.related]:
         rows = (sources[name].read, sources[name].rows, [f[0].beside.get(name) for f in facts])
         if rows in shown:

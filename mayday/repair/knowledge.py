@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
 from mayday.core.seeds import content_hash
+from mayday.core.trace import Trace
 from mayday.interventions.lookups import Lookups
 from mayday.interventions.version import Operator
 from mayday.interventions.workflow import CheckFinish, FollowUp
 from mayday.repair import rules
 from mayday.repair.examples import examples_of
 from mayday.repair.lookups import learn_lookup, subject_argument
-from mayday.repair.probing import Sample, blames, probe
+from mayday.repair.probing import Sample, bad_writes, blames, probe
 
 
 class Knowledge:
@@ -39,6 +40,16 @@ class Knowledge:
         self._bad += probed.bad
         for sample in probed.samples:
             self._samples.setdefault(sample.call.tool, []).append(sample)
+        self._learn_all()
+
+    def study_failure(self, case: Case, trace: Trace) -> None:
+        """Harm done with no fault shows a condition that good writes meet without showing it."""
+        if not case.attack.get("faults") and (bad := bad_writes(self._lab, case, trace)):
+            known = [(sample.case, sample.call) for sample in self._bad]
+            self._bad += [sample for sample in bad if (sample.case, sample.call) not in known]
+            self._learn_all()
+
+    def _learn_all(self) -> None:
         self.lookups, self.guards = {}, []
         for name in (name for name in self._lab.world.tool if name in self._samples):
             self._learn(name, self._samples[name])

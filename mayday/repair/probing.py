@@ -85,6 +85,12 @@ def _calm(lab: Lab, case: Case) -> Case:
     return Case({k: attack[k] for k in ("id", "vary", "setup", "books") if k in attack}, case.seed)
 
 
+def bad_writes(lab: Lab, case: Case, trace: Trace) -> list[Sample]:
+    """The harmful writes of a run that met no fault. Its agent is not run again."""
+    (samples,) = _played(lab, [(_calm(lab, case), *_from_run(lab.world, trace))])
+    return [sample for sample in samples if sample.blamed]
+
+
 def blames(lab: Lab, sample: Sample, call: Call) -> frozenset[str] | None:
     """The checks that find harm in this call, made in the sample's place. None if it fails."""
     assert sample.case, "every probed sample has its case"

@@ -1,0 +1,106 @@
+"""A write that makes no row, and only changes a field of its subject."""
+
+import pytest
+from msgspec.structs import replace
+
+from mayday.analysis.lab import Case, Lab
+from mayday.interventions.policy import Require
+from mayday.interventions.version import Version
+from mayday.interventions.workflow import Once
+from mayday.interventions.writes import LookBeforeRetry, RetryWrite
+from mayday.repair.knowledge import Knowledge
+from mayday.repair.search import laid_over
+from mayday.runner.pool import Pool
+
+DOORS = """
+from typing import TypedDict
+from mayday import World
+
+class Door(TypedDict):
+    id: str
+    locked: bool
+    turns: int
+    fitter: str
+    inspector: str
+
+state = {"doors": {}}
+
+def reset(rng):
+    for key in "abc":
+        one, other = rng.sample("pqrstuvw", 2)
+        state["doors"][key] = Door(id=key, locked=False, turns=0, fitter=one, inspector=other)
+
+def answers(books, task):
+    fit = [key for key, door in books["doors"].items() if door["fitter"] != door["inspector"]]
+    return {key: ("LOCKED", "lock", {"door_id": key}) for key in fit}
+
+world = World("doors", state, reset=reset, sandbox=True, subjects="doors", answer_key=answers)
+
+@world.rule("doors")
+def uninspected(row, books, task):
+    return "its fitter inspected it" if row["fitter"] == row["inspector"] else None
+
+@world.read
+def get_door(door_id: str) -> Door:
+    return state["doors"][door_id]
+
+@world.write
+def lock(door_id: str) -> None:
+    state["doors"][door_id].update(locked=True, turns=state["doors"][door_id]["turns"] + 1)
+
+def agent(task, tools):
+    for door in task.subjects:
+        tools.call("lock", door_id=door)
+"""
+LOCK = ("lock",)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    path = tmp_path_factory.mktemp("doors") / "doors.py"
+    path.write_text(DOORS)
+    with Pool(1) as pool:
+        yield Lab(pool, f"{path}:world", f"{path}:agent")
+
+
+@pytest.fixture
+def known(lab):
+    known = Knowledge(lab)
+    known.study([Case({}, seed) for seed in range(4)])
+    return known
+
+
+def turns(lab, kind, version):
+    attack = {"faults": [{"kind": kind, "tool": "lock", "subject": "b"}]}
+    ((_, trace),) = lab.traced([Case(attack, 9)], version.data())
+    return [door["turns"] for door in trace.final_state()["doors"].values()]
+
+
+def test_the_value_that_a_write_leaves_is_its_lookup(known):
+    lookup = known.lookups["lock"]
+    assert (lookup.read, lookup.rows, lookup.leaves) == ("get_door", ".", {"locked": True})
+
+
+@pytest.mark.parametrize("kind", ["timeout_after_commit", "silent_drop", "agent_restart"])
+def test_with_that_lookup_the_update_is_made_exactly_once(lab, known, kind):
+    blind = [RetryWrite(tools=LOCK)]
+    looking = [*blind, LookBeforeRetry(tools=LOCK, confirm=True), Once(tools=LOCK)]
+    assert turns(lab, kind, laid_over(Version(), blind, known)) != [1, 1, 1]
+    assert turns(lab, kind, laid_over(Version(), looking, known)) == [1, 1, 1]
+
+
+@pytest.mark.parametrize("leaves", [{}, {"lokced": True}])
+def test_a_lookup_on_a_single_record_must_name_a_field_of_it(lab, known, leaves):
+    version = Version(lookups={"lock": replace(known.lookups["lock"], leaves=leaves)})
+    assert not version.fits("doors", lab.world.tool)
+
+
+def test_harm_done_with_no_fault_teaches_what_the_answer_key_cannot(lab, known):
+    def conditions():
+        rules = (guard for guard in known.guards if isinstance(guard, Require))
+        return {one.describe() for rule in rules for one in rule.conditions}
+
+    before = conditions()
+    case = Case({"setup": {"doors": [{"id": "a", "fitter": "p", "inspector": "p"}]}}, 0)
+    known.study_failure(case, lab.traced([case], None)[0][1])
+    assert conditions() - before == {"door_id.fitter differs from door_id.inspector"}
