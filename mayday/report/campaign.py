@@ -28,7 +28,8 @@ def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
 
 
 def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
-    yield heading(f"{count(len(record.findings), 'finding')} (the money is simulated)")
+    money = " (the money is simulated)" * any(finding.at_risk for finding in record.findings)
+    yield heading(f"{count(len(record.findings), 'finding')}{money}")
     rows = [
         (f.name, f.explanation.cause, f.at_risk if f.harm and f.at_risk else "", f.status, f.run)
         for f in record.findings
