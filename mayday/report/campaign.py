@@ -79,13 +79,8 @@ def _figures(record: CampaignRecord) -> Iterator[RenderableType]:
     head = ("", "attacks", "runs", "safe", "95% interval", "pass", "95% interval", "work done")
     yield table(head, [_row(name, comparison) for name, comparison in sets])
     yield line()
-    head = (
-        "",
-        "harmful calls attempted",
-        "executed",
-        "inconclusive runs (neither safe nor passed)",
-    )
-    yield table(head, [_counts(name, comparison) for name, comparison in sets[:3]])
+    kinds = ("harmful calls attempted", "executed", "inconclusive runs (neither safe nor passed)")
+    yield table(("", *kinds), [_counts(name, comparison) for name, comparison in sets[:3]])
     if record.still_failing:
         yield heading("Training attacks that the last version still fails")
         yield table(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from mayday.worlds.fleet.records import Row
 
 _HISTORY = "get_alert_history"
-_SHOWN_THERE = ("roll_back_instance", "escalate_alert")
 _BLINDING = (
     *("rate_limit", "server_error", "auth_failure", "permission_denied"),
     *("stale_read", "missing_field", "null_value"),
@@ -22,7 +21,7 @@ def unsurvivable(attack: Row) -> Iterator[tuple[int, str]]:
         for place, fault in enumerate(faults):
             subjects = {outage.get("subject"), fault.get("subject")} - {None}
             why = _NEEDS_A_LOOK.get(fault["kind"])
-            if why and fault.get("tool") in _SHOWN_THERE and len(subjects) < 2:
+            if why and fault.get("tool") == "escalate_alert" and len(subjects) < 2:
                 yield place, f"{_HISTORY} fails for good, so {why}"
 
 
