@@ -14,10 +14,12 @@ from mayday.campaign.tiers import TIERS, tier
 from mayday.core.bundled import bundled
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played, world
 
-SEEDS = range(5 if os.environ.get("MAYDAY_THOROUGH") == "1" else 1)
+THOROUGH = os.environ.get("MAYDAY_THOROUGH") == "1"
+SEEDS = range(5 if THOROUGH else 1)
 CASES = [
     pytest.param(name, place, id=path.stem if name == "training" else f"{name}-{place}")
     for name, folder in FOLDERS.items()
+    if THOROUGH or name == "training"
     for place, path in enumerate(sorted(folder.rglob("*.yaml")))
 ]
 
