@@ -70,6 +70,8 @@ class OwnBooks:
             self._require_unchanged("after the last call")
 
     def _require_unchanged(self, when: str) -> None:
+        if self._keeper.untouched():
+            return
         if strays := differences(self._known, self._keeper.read()):
             self._problem = self._problem or (
                 f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "

@@ -1,12 +1,13 @@
 """A user's state in a SQLAlchemy database."""
 
+import sqlite3
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, Engine, MetaData, Table, event
+from sqlalchemy import Column, Engine, MetaData, StaticPool, Table, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from mayday.core.calls import Row
@@ -32,6 +33,8 @@ class DatabaseKeeper:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._only: sqlite3.Connection | None = None
+        self._read_at: tuple[int, int] | None = None
         url = engine.url
         self.place = url.render_as_string(hide_password=True)
         if url.get_backend_name() == "sqlite":
@@ -58,6 +61,7 @@ class DatabaseKeeper:
     def read(self) -> State:
         try:
             with self._engine.connect() as connection:
+                self._mark(connection.connection.driver_connection)
                 found = {
                     name: to_json([dict(row) for row in connection.execute(query).mappings()])
                     for name, query in self._queries.items()
@@ -70,6 +74,24 @@ class DatabaseKeeper:
             name: dict(zip(numbered([self._key(name, row) for row in rows]), rows, strict=True))
             for name, rows in found.items()
         }
+
+    def untouched(self) -> bool:
+        return self._read_at is not None and self._read_at == self._counters()
+
+    def _mark(self, connection: object) -> None:
+        """Only where one connection is all that can reach the database, and so counts each change."""
+        alone = not self.place and isinstance(self._engine.pool, StaticPool)
+        self._only = connection if alone and isinstance(connection, sqlite3.Connection) else None
+        self._read_at = self._counters()
+
+    def _counters(self) -> tuple[int, int] | None:
+        try:
+            if self._only is None or self._only.in_transaction:
+                return None
+            (version,) = self._only.execute("PRAGMA schema_version").fetchone()
+            return self._only.total_changes, version
+        except sqlite3.Error:
+            return None
 
     def write(self, changes: Sequence[Change]) -> None:
         try:

@@ -22,6 +22,9 @@ class Keeper(Protocol):
 
     def read(self) -> State: ...
 
+    def untouched(self) -> bool:
+        """Whether it is known, without reading it, that no row has changed since it was read."""
+
     def write(self, changes: Sequence[Change]) -> None:
         """Each `before` is the row as it now is. A new row may lack its key."""
 
@@ -45,6 +48,9 @@ class Snapshots:
         if not isinstance(data, dict):
             raise WorldError("the world's snapshot must map each table's name to its rows")
         return {name: _rows(table) for name, table in data.items()}
+
+    def untouched(self) -> bool:
+        return False
 
     def write(self, changes: Sequence[Change]) -> None:
         if changes:
