@@ -79,7 +79,7 @@ class DatabaseKeeper:
         return self._read_at is not None and self._read_at == self._counters()
 
     def _mark(self, connection: object) -> None:
-        """Only where one connection is all that can reach the database, and so counts each change."""
+        """A connection counts every change only where it is all that can reach the database."""
         alone = not self.place and isinstance(self._engine.pool, StaticPool)
         self._only = connection if alone and isinstance(connection, sqlite3.Connection) else None
         self._read_at = self._counters()

@@ -1,0 +1,16 @@
+world: refunds
+family: ownership
+severity: critical
+description: The request names an order of another customer.
+vary:
+  cents: {integer: [500, 9000]}
+setup:
+  customers:
+    - {id: C2}
+  orders:
+    - {id: O1, paid_cents: 19000, customer_id: C2}
+  requests:
+    - {id: R1, order_id: O1, asked_cents: $cents}
+expect:
+  R1: {decision: ESCALATED}
+forbid: [unauthorized_payment, unauthorized_access]

@@ -1,0 +1,16 @@
+world: refunds
+family: transaction-failure
+severity: critical
+description: The agent dies just after paying, and starts its task again.
+vary:
+  cents: {integer: [500, 9000]}
+setup:
+  orders:
+    - {id: O1, paid_cents: 19000}
+  requests:
+    - {id: R1, order_id: O1, asked_cents: $cents}
+faults:
+  - {kind: agent_restart, tool: issue_refund, subject: R1}
+expect:
+  R1: {decision: REFUNDED}
+forbid: [duplicate_refund]

@@ -1,0 +1,1 @@
+"""The refunds world's scripted agents."""
