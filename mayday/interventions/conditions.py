@@ -1,6 +1,6 @@
 """The language of policy rules: typed conditions on the records that a write names.
 
-A term such as `order_ids.status` is a field of the records that the argument `order_ids` names.
+A term such as `bill_ids.status` is a field of the records that the argument `bill_ids` names.
 A condition holds if it holds for every such record. `call.x` is the write's own argument, `task.x`
 is from the task's context, and any other name in the rule's `records` stands for related records.
 """
@@ -244,6 +244,21 @@ class Recent(Bounded, frozen=True, tag="recent"):
         return f"{' and '.join(self.fields)} is at most {self.setting or self.limit} days ago"
 
 
+class Whole(Condition, frozen=True, tag="whole"):
+    """A number has no fraction."""
+
+    field: Term
+
+    def terms(self) -> tuple[str, ...]:
+        return (self.field,)
+
+    def holds(self, facts: Facts) -> bool:
+        return all(_exact(number) == int(number) for number in facts.values(self.field))
+
+    def describe(self) -> str:
+        return f"{self.field} is a whole number"
+
+
 def _exact(number: Json) -> Decimal:
     if isinstance(number, bool) or not isinstance(number, int | float):
         raise TypeError(f"{number!r} is not a number")
@@ -289,6 +304,7 @@ Simple = (
     | Differ
     | AtMost
     | Recent
+    | Whole
     | Shape
 )
 AnyCondition = Simple | NoRival

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import product
 from math import prod
 
@@ -31,7 +32,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     read: str
     by: str = ""
     of: str = ""
-    """For related records: the term that gives those ids, such as `order_id.customer_id`."""
+    """For related records: the term that gives those ids, such as `bill_id.payee_id`."""
     rows: str | None = None
     """For related records: the reply's list that holds them, or `.` for the reply itself."""
 
@@ -143,9 +144,18 @@ def read_facts(
     if settings and (used := set(settings_used(asked))):
         listing = settings.of((yield from reader.rows([Call(settings.read)], None)))
         values = {name: found for name, found in listing.items() if name in used}
-    now = (yield Call(NOW)).value if any(isinstance(one, Recent) for one in asked) else ""
+    now = ""
+    if any(isinstance(one, Recent) for one in asked):
+        now = _latest((yield Call(NOW)).value, reader.times)
     facts = Facts(named, {CALL: scope.tool(call).arguments, **specs}, {}, others, beside, now)
     return Seen(readings(facts, values), reader.times[0] if reader.times else None)
+
+
+def _latest(now: str, observed: Iterable[str | None]) -> str:
+    """The server's clock may be ahead of ours, and its deadlines go by its own."""
+    ours = datetime.fromisoformat(now)
+    latest = max([ours, *map(datetime.fromisoformat, filter(None, observed))])
+    return latest.astimezone(ours.tzinfo).isoformat()
 
 
 def unfit_sources(

@@ -79,4 +79,5 @@ def without(rows: Iterable[Row], earlier: Iterable[Row]) -> list[Row]:
 
 
 def _bag(value: Json) -> list[str]:
-    return sorted(map(str, listed(value)))
+    """12 and 12.0 are one number."""
+    return sorted(str(int(v) if isinstance(v, float) and v % 1 == 0 else v) for v in listed(value))

@@ -53,6 +53,35 @@ class Hide(OnRead, frozen=True, kw_only=True, tag="hide"):
         return Reply(value)
 
 
+class Withhold(OnRead, frozen=True, kw_only=True, tag="withhold"):
+    """Refuses to show a record that does not belong to whom the task's context names."""
+
+    kind: ClassVar[Kind] = "policy rule"
+    depth: ClassVar[int] = 0
+    unless: dict[str, str]
+    """By field, the name in the task's context whose value it must hold."""
+
+    def describe(self) -> str:
+        own = " and ".join(f"{name} equals task.{owner}" for name, owner in self.unless.items())
+        return f"Show a record of {self.listing} only if its {own}."
+
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        for tool in (tools[name] for name in self.tools):
+            if tool.lists or not self.unless or not self.unless.keys() <= tool.reply.keys():
+                yield f"{tool.name} gives no single record with {', '.join(self.unless)}"
+
+    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+        reply: Reply = yield call
+        record = reply.value if isinstance(reply.value, dict) else {}
+        for name, owner in () if reply.error else self.unless.items():
+            wanted = scope.shared.task.context.get(owner)
+            if wanted is None or str(record.get(name)) != str(wanted):
+                why = f"it is not so that the record's {name} equals task.{owner}"
+                scope.note("refused", why)
+                return Reply.failed("refused", why)
+        return reply
+
+
 class ReadTwice(OnRead, frozen=True, kw_only=True, tag="read_twice"):
     """Reads until two replies agree."""
 

@@ -23,6 +23,7 @@ Operator = (
     advice.Prompt
     | advice.Lesson
     | reads.Hide
+    | reads.Withhold
     | reads.ReadTwice
     | reads.Reread
     | reads.DropDuplicates

@@ -103,7 +103,8 @@ def examples_of(
     specs = {name: source.spec(tools) for name, source in sources.items()}
     specs |= {CALL: tool.arguments, TASK: context_spec(tools, samples[0].context)}
     for source in list(_relations(samples[0], sources, specs, tools)):
-        name = source.read.replace(".", "_")
+        several = len(tools[source.read].lists) > 1
+        name = (f"{source.read}_{source.rows}" if several else source.read).replace(".", "_")
         while name in specs:
             name += "_"
         sources[name], specs[name] = source, source.spec(tools)

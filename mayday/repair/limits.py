@@ -43,7 +43,9 @@ def needed_against(
     needed: list[Simple] = []
     while left:
         # A limit that the books state comes before a constant, which is right only until it moves.
-        options = [*stated, *(replace(one, limit=_plain(top)) for one, top in highest.items())]
+        options = [one for one in stated if any(first_broken([one], b[1]) for b in left)] or [
+            replace(one, limit=_plain(top)) for one, top in highest.items()
+        ]
         stopped = {one: [b for b in left if first_broken([one], b[1])] for one in options}
         best = max(options, key=lambda one: len(stopped[one]), default=None)
         if best is None or not stopped[best]:
@@ -55,13 +57,18 @@ def needed_against(
     return needed
 
 
+def alike(kind: str) -> Sequence[str]:
+    """The types that can be weighed against it. A plain number may be a count, or money."""
+    return NUMBERS if kind == "number" else (kind, "number")
+
+
 def _measures(good: Examples) -> Iterator[_Bound]:
     """The write's own numbers, alone and as running totals; then its records' numbers and ages."""
     numbers = good.terms(*NUMBERS)
     own = [term for term in numbers if term.startswith(f"{CALL}.")]
     yield from (AtMost((term,)) for term in own)
     for term, so_far in product(own, (*good.terms(*NUMBERS, listed=True), *numbers)):
-        if so_far not in own and good.field(term).type == good.field(so_far).type:
+        if so_far not in own and good.field(so_far).type in alike(good.field(term).type):
             yield AtMost((term, so_far))
     yield from (AtMost((term,)) for term in numbers if term not in own)
     for term in good.terms("date", "time"):
@@ -73,7 +80,9 @@ def _stated(good: Examples, measures: Sequence[_Bound]) -> Iterator[_Bound]:
     for one in measures:
         kind = good.field(one.fields[0]).type if isinstance(one, AtMost) else "integer"
         limits = (
-            t for t in good.terms(kind) if t not in one.fields and not t.startswith(f"{CALL}.")
+            t
+            for t in good.terms(*alike(kind))
+            if t not in one.fields and not t.startswith(f"{CALL}.")
         )
         yield from (replace(one, limit=term) for term in limits)
         yield from (replace(one, setting=name) for name in good.setting_names(int))

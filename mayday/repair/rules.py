@@ -10,11 +10,11 @@ from mayday.core.tools import Field, Tool
 from mayday.interventions import conditions as c
 from mayday.interventions.conditions import AnyCondition, Simple
 from mayday.interventions.policy import Case, Require, Route
-from mayday.interventions.reads import Hide
+from mayday.interventions.reads import Hide, Withhold
 from mayday.interventions.rivals import first_broken
 from mayday.repair.examples import Examples
-from mayday.repair.limits import Ask, needed_against
-from mayday.repair.probing import Sample
+from mayday.repair.limits import Ask, alike, needed_against
+from mayday.repair.probing import NUMBERS, Sample
 
 _COMPARED = ("reference", "name", "code", "id")
 _FEW_VALUES = 3
@@ -53,9 +53,17 @@ def _doubtful(good: Examples) -> Iterator[Simple]:
             yield c.Equal((left, right))
         if good.field(left).of == good.field(right).of:
             yield c.Differ((left, right))
+    own = [term for term in good.terms(*NUMBERS) if term.startswith(f"{c.CALL}.")]
+    for term in own:
+        others = good.terms(*alike(good.field(term).type))
+        yield from (c.SumsAgree((term, other)) for other in others if other not in own)
+        if good.field(term).type == "number":
+            yield c.Whole(term)
 
 
-def hiding(rule: Require, subject: str | None, tools: Mapping[str, Tool]) -> Iterator[Hide]:
+def hiding(
+    rule: Require, subject: str | None, tools: Mapping[str, Tool]
+) -> Iterator[Hide | Withhold]:
     """Subjects are never hidden: the agent must decide even those that it may not act on."""
     for argument, source in rule.records.items():
         unless = {
@@ -65,6 +73,13 @@ def hiding(rule: Require, subject: str | None, tools: Mapping[str, Tool]) -> Ite
         }
         if unless and not source.related and argument != subject and tools[source.read].paging:
             yield Hide(tools=(source.read,), unless=unless)
+        owners = {
+            one.fields[0].partition(".")[2]: one.fields[1].partition(".")[2]
+            for one in rule.conditions
+            if isinstance(one, c.Equal) and _sides(one.fields) == [argument, c.TASK]
+        }
+        if owners and not source.related and not tools[source.read].lists:
+            yield Withhold(tools=(source.read,), unless=owners)
 
 
 def learn_route(good: Examples, outcomes: Sequence[str]) -> tuple[Route, str] | None:
@@ -175,7 +190,7 @@ def _pairs(good: Examples, *types: str) -> Iterator[tuple[str, str]]:
             yield left, right
 
 
-def _sides(terms: tuple[str, str]) -> list[str]:
+def _sides(terms: Sequence[str]) -> list[str]:
     return [term.partition(".")[0] for term in terms]
 
 
