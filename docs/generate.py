@@ -25,12 +25,13 @@ PAGE = Path(__file__).with_name("reference.md")
 
 
 def reference() -> str:
+    names = dict.fromkeys(load_world(target).name for target in BUNDLED.values())
     sections = [
         "# Reference\n\nWritten from the code by `make docs`.",
         *_commands(),
         *_attacks(),
         *_repairs(),
-        *(part for name in BUNDLED for part in _world(name)),
+        *(part for name in names for part in _world(name)),
     ]
     return "\n\n".join(sections) + "\n"
 

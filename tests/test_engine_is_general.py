@@ -12,6 +12,9 @@ from mayday.worlds import BUNDLED
 
 PACKAGE = Path(mayday.__file__).parent
 SOURCES = {path.relative_to(PACKAGE): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
+WORDS = {
+    path: {*re.findall(r"\w+", text), *re.findall(r'"\w+"', text)} for path, text in SOURCES.items()
+}
 # Words of the engine's own, which a world may use as well.
 SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after"}
 
@@ -30,11 +33,13 @@ def names_in(world):
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_no_name_of_a_world_appears_in_the_engine(name):
-    pattern = re.compile(rf"\b({'|'.join(sorted(names_in(load_world(BUNDLED[name]))))})\b")
-    found = {
-        path: set(pattern.findall(text)) for path, text in SOURCES.items() if pattern.search(text)
-    }
-    assert any(path.parts[:2] == ("worlds", name) for path in found), "the search can find them"
+    world = load_world(BUNDLED[name])
+    # A tool or a table of one word is looked for where it is quoted.
+    names = names_in(world) | {f'"{word}"' for word in (*world.tool, *world.tables)}
+    found = {path: names & words for path, words in WORDS.items() if names & words}
+    assert any(path.parts[:2] == ("worlds", world.name) for path in found), (
+        "the search can find them"
+    )
     assert {path: names for path, names in found.items() if path.parts[0] != "worlds"} == {}
 
 
