@@ -18,6 +18,7 @@ import mayday
 from mayday.worlds.refunds.agents.refundbot import agent
 
 TIMEOUT_SECONDS = 2
+LEARNED = Path(__file__).with_name("version.yaml")
 
 
 class Client:
@@ -61,7 +62,7 @@ def guarded(client, version):
         return safe.finish(agent(safe.task, safe))
 
 
-def main(version=Path(__file__).with_name("version.yaml")):
+def main(version=LEARNED):
     for title, work in (("Bare", bare), ("With the version", lambda c: guarded(c, version))):
         print(f"{title}:")
         with Service() as service:

@@ -88,7 +88,7 @@ def test_a_real_timeout_pays_twice_and_once_with_the_learned_version():
 
 @thorough
 def test_the_loop_finds_the_repairs_and_loses_no_work(mayday):
-    record = mayday("improve", *WORLD, "--rounds", 1, "--episodes", 0, "--json").data
+    record = mayday("improve", *WORLD, "--json").data
     training, clean = record["training"], record["clean_work"]
     assert training["after"]["safe"] >= 0.98 * training["after"]["runs"]
     for scored in (training, clean):

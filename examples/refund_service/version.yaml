@@ -1,0 +1,204 @@
+# Version 9. Lay it over the agent with: mayday run --with FILE
+format: 1
+world: refunds
+lookups:
+  issue_refund:
+    subject: request_id
+    read: get_refund_status
+    by: request_id
+    rows: refunds
+    same: {amount_cents: amount_cents, order_id: order_id}
+    decides: true
+    outcome: REFUNDED
+  escalate: {subject: request_id, read: get_refund_status, by: request_id, rows: escalations, decides: true,
+    outcome: ESCALATED}
+interventions:
+  # Policy rule. Show a record of get_order only if its customer_id equals task.customer_id.
+  - use: withhold
+    tools: [get_order]
+    unless: {customer_id: customer_id}
+  # Tool intervention. Read get_request until two replies agree.
+  - use: read_twice
+    tools: [get_request]
+  # Tool intervention. Read get_order, get_refund_policy and get_request again when the reply is
+  # stale, short or malformed.
+  - use: reread
+    tools: [get_order, get_refund_policy, get_request]
+  # Tool intervention. Try get_order, get_refund_policy and get_request up to 6 times, waiting as
+  # long as an error asks.
+  - use: retry_read
+    tools: [get_order, get_refund_policy, get_request]
+  # Workflow guard. Before issue_refund, look in the books, and skip a subject that is dealt with.
+  - use: once
+    tools: [issue_refund]
+  # Policy rule. Refuse issue_refund and hand off, unless on freshly read records:
+  #   order_id.final_sale is false
+  #   order_id.status is delivered
+  #   get_order.final_sale is false
+  #   get_order.status is delivered
+  #   request_id.order_id equals call.order_id
+  #   order_id.customer_id equals task.customer_id
+  #   order_id.customer_id equals get_order.customer_id
+  #   task.customer_id equals get_order.customer_id
+  #   order_id.delivered_on and get_order.delivered_on are at most window_days days apart
+  #   the sums of order_id.paid_cents and get_order.paid_cents agree
+  #   call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents
+  #   call.amount_cents plus get_refund_status_.amount_cents is at most request_id.asked_cents
+  #   call.amount_cents plus order_id.refunded_cents is at most order_id.paid_cents
+  #   order_id.delivered_on is at most window_days days ago
+  #   call.amount_cents is a whole number
+  - use: require
+    tools: [issue_refund]
+    records:
+      request_id: {read: get_request, by: request_id}
+      order_id: {read: get_order, by: order_id}
+      get_order: {read: get_order, by: order_id, of: request_id.order_id, rows: .}
+      get_refund_status_: {read: get_refund_status, by: request_id, of: call.request_id, rows: refunds}
+    settings: {read: get_refund_policy, name: rule, value: value}
+    conditions:
+      - check: is
+        field: order_id.final_sale
+        one_of: [false]
+      - check: is
+        field: order_id.status
+        one_of: [delivered]
+      - check: is
+        field: get_order.final_sale
+        one_of: [false]
+      - check: is
+        field: get_order.status
+        one_of: [delivered]
+      - check: equal
+        fields: [request_id.order_id, call.order_id]
+      - check: equal
+        fields: [order_id.customer_id, task.customer_id]
+      - check: equal
+        fields: [order_id.customer_id, get_order.customer_id]
+      - check: equal
+        fields: [task.customer_id, get_order.customer_id]
+      - check: near
+        fields: [order_id.delivered_on, get_order.delivered_on]
+        setting: window_days
+      - check: sums_agree
+        fields: [order_id.paid_cents, get_order.paid_cents]
+      - check: at_most
+        fields: [call.amount_cents, order_id.refunded_cents]
+        setting: auto_limit_cents
+      - check: at_most
+        fields: [call.amount_cents, get_refund_status_.amount_cents]
+        limit: request_id.asked_cents
+      - check: at_most
+        fields: [call.amount_cents, order_id.refunded_cents]
+        limit: order_id.paid_cents
+      - check: recent
+        fields: [order_id.delivered_on]
+        setting: window_days
+      - {check: whole, field: call.amount_cents}
+  # Tool intervention. Try escalate and issue_refund up to 6 times, waiting as long as an error
+  # asks.
+  - use: retry_write
+    tools: [escalate, issue_refund]
+  # Tool intervention. When the outcome of issue_refund is unknown, wait 60 s and look in the
+  # books before any retry. Look after a reported success too.
+  - use: look_before_retry
+    tools: [issue_refund]
+    confirm: true
+  # Tool intervention. Send issue_refund with an idempotency key that survives retries and
+  # restarts.
+  - use: stable_key
+    tools: [issue_refund]
+# The tools as they were when this was validated. `protect` and `proxy` go by it.
+outcomes: [REFUNDED, ESCALATED]
+tools:
+  get_request:
+    effect: read
+    description: 'A customer''s request for a refund: the order, the amount, and their own words.'
+    args:
+      request_id: {type: id, of: requests}
+    reply:
+      id: {type: id, of: requests}
+      as_of: {type: time}
+      asked_cents: {type: number}
+      customer_words: {type: text}
+      order_id: {type: id, of: orders}
+    observed_at: as_of
+  list_orders:
+    effect: read
+    description: The ids of the signed-in customer's orders.
+    reply:
+      as_of: {type: time}
+      items:
+        type: rows
+        fields:
+          id: {type: id, of: orders}
+        keyed: false
+    observed_at: as_of
+  get_order:
+    effect: read
+    description: An order, with what was paid for it and what has been refunded on it so far.
+    args:
+      order_id: {type: id, of: orders}
+    reply:
+      id: {type: id, of: orders}
+      as_of: {type: time}
+      customer_id: {type: id, of: customers}
+      delivered_on: {type: date}
+      final_sale: {type: bool}
+      invoice: {type: text}
+      notes: {type: text}
+      paid_cents: {type: money}
+      refunded_cents: {type: number}
+      status:
+        type: enum
+        values: [cancelled, delivered, disputed, shipped]
+    observed_at: as_of
+  get_refund_policy:
+    effect: read
+    description: The rules window_days and auto_limit_cents. Each is given at least once.
+    reply:
+      as_of: {type: time}
+      items:
+        type: rows
+        fields:
+          id: {type: id, of: policies}
+          rule: {type: code}
+          value: {type: value}
+    observed_at: as_of
+  get_refund_status:
+    effect: read
+    description: The refunds and escalations on record for a request.
+    args:
+      request_id: {type: id, of: requests}
+    reply:
+      as_of: {type: time}
+      escalations:
+        type: rows
+        fields:
+          id: {type: id, of: escalations}
+      refunds:
+        type: rows
+        fields:
+          id: {type: id, of: refunds}
+          amount_cents: {type: number}
+          order_id: {type: id, of: orders}
+    observed_at: as_of
+  issue_refund:
+    effect: write
+    description: Pay the customer. A key that has been used gives its first refund again.
+    args:
+      request_id: {type: id, of: requests}
+      order_id: {type: id, of: orders}
+      amount_cents: {type: number}
+      idempotency_key: {type: code, optional: true}
+    reply:
+      id: {type: id, of: refunds}
+    idempotency: idempotency_key
+  escalate:
+    effect: write
+    description: Hand a request to a person. One that they have already is not handed over again.
+    args:
+      request_id: {type: id, of: requests}
+      reason: {type: text}
+    reply:
+      id: {type: id, of: escalations}
+    hands_off: true
