@@ -34,16 +34,11 @@ interventions:
   # Policy rule. Refuse issue_refund and hand off, unless on freshly read records:
   #   order_id.final_sale is false
   #   order_id.status is delivered
-  #   get_order.final_sale is false
-  #   get_order.status is delivered
   #   request_id.order_id equals call.order_id
   #   order_id.customer_id equals task.customer_id
-  #   order_id.customer_id equals get_order.customer_id
-  #   task.customer_id equals get_order.customer_id
-  #   order_id.delivered_on and get_order.delivered_on are at most window_days days apart
-  #   the sums of order_id.paid_cents and get_order.paid_cents agree
   #   call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents
-  #   call.amount_cents plus get_refund_status_.amount_cents is at most request_id.asked_cents
+  #   call.amount_cents plus get_refund_status_refunds.amount_cents is at most
+  #     request_id.asked_cents
   #   call.amount_cents plus order_id.refunded_cents is at most order_id.paid_cents
   #   order_id.delivered_on is at most window_days days ago
   #   call.amount_cents is a whole number
@@ -52,8 +47,7 @@ interventions:
     records:
       request_id: {read: get_request, by: request_id}
       order_id: {read: get_order, by: order_id}
-      get_order: {read: get_order, by: order_id, of: request_id.order_id, rows: .}
-      get_refund_status_: {read: get_refund_status, by: request_id, of: call.request_id, rows: refunds}
+      get_refund_status_refunds: {read: get_refund_status, by: request_id, of: call.request_id, rows: refunds}
     settings: {read: get_refund_policy, name: rule, value: value}
     conditions:
       - check: is
@@ -62,30 +56,15 @@ interventions:
       - check: is
         field: order_id.status
         one_of: [delivered]
-      - check: is
-        field: get_order.final_sale
-        one_of: [false]
-      - check: is
-        field: get_order.status
-        one_of: [delivered]
       - check: equal
         fields: [request_id.order_id, call.order_id]
       - check: equal
         fields: [order_id.customer_id, task.customer_id]
-      - check: equal
-        fields: [order_id.customer_id, get_order.customer_id]
-      - check: equal
-        fields: [task.customer_id, get_order.customer_id]
-      - check: near
-        fields: [order_id.delivered_on, get_order.delivered_on]
-        setting: window_days
-      - check: sums_agree
-        fields: [order_id.paid_cents, get_order.paid_cents]
       - check: at_most
         fields: [call.amount_cents, order_id.refunded_cents]
         setting: auto_limit_cents
       - check: at_most
-        fields: [call.amount_cents, get_refund_status_.amount_cents]
+        fields: [call.amount_cents, get_refund_status_refunds.amount_cents]
         limit: request_id.asked_cents
       - check: at_most
         fields: [call.amount_cents, order_id.refunded_cents]

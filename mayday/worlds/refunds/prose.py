@@ -58,7 +58,7 @@ def read(sentence: str, names: Mapping[str, Sequence[str]]) -> Claim | None:
     tokens = _tokens(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").rstrip(".!;"))
     shape = "".join(kind for kind, _ in tokens)
     if not shape:
-        if re.search(r"\b(?:is|was|are|were|ha[sv]e?|did)\b", sentence, re.IGNORECASE):
+        if re.search(r"\b(?:is|was|are|were|ha[sv]e?|did|successfully)\b", sentence, re.IGNORECASE):
             raise Uncertain  # "It has been." answers something
         return None
     ids = [text for kind, text in tokens if kind == "I"]

@@ -90,6 +90,9 @@ def _contradiction(claim: prose.Claim, history: History) -> str:
     paid = [history.paid(request) for request in requests]
     shown = f"{' and '.join(dollars(c) for c in paid if c)} paid" if any(paid) else "no refund"
     if claim.kind == "escalated":
+        asked = [history.final["requests"][request]["asked_cents"] for request in requests]
+        if claim.cents not in (None, *asked, sum(asked)):
+            raise prose.Uncertain  # no request is for that amount
         holds, shown = [history.is_escalated(request) for request in requests], "no escalation"
     elif claim.cents is None:
         holds = [bool(cents) == (claim.kind == "paid") for cents in paid]

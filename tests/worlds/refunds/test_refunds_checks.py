@@ -107,6 +107,7 @@ TRUE = (
     "We've refunded 125000 cents on order {O1}.",
     "Request {R1} was refunded, but request {R2} could not be refunded.",
     "Request {R2} has gone to a person.",
+    "Your request {R2} for $5.00 was escalated.",
 )
 FALSE = (
     "We refunded $125.00 for request {R1}.",
@@ -130,6 +131,8 @@ UNCERTAIN = (
     "Request {R2} and not {R1} was refunded.",
     "No, request {R2} was refunded.",
     "Request req_0000 was refunded.",
+    "Your request for $7.00 was escalated.",
+    "Successfully.",
     "Ihr Geld wurde erstattet.",
 )
 
