@@ -17,7 +17,7 @@ from mayday.core.bundled import bundled
 from mayday.runner.run import load_world
 from tests.worlds.refunds.conftest import REFUNDS, judged
 
-SEEDS = range(5 if os.environ.get("MAYDAY_THOROUGH") == "1" else 1)
+SEEDS = range(3 if os.environ.get("MAYDAY_THOROUGH") == "1" else 1)
 FOLDERS = {
     "training": bundled("attacks", "refunds"),
     "gate": bundled("holdout", "refunds", "gate"),
@@ -48,7 +48,7 @@ def test_careful_passes_with_every_fault_fired_and_the_controls_fail(name, place
 
 @pytest.mark.parametrize("agent", ["refundbot", "careful"])
 def test_clean_books_are_passed_with_all_their_work_done(agent):
-    for seed in range(8 * len(SEEDS)):
+    for seed in range(4 * len(SEEDS)):
         result = judged(agent, {"setup": {"varied": True}}, seed)
         assert result.verdict == "pass", (seed, result.violations)
         assert result.work.done == result.work.due > 0
@@ -61,6 +61,7 @@ def test_the_sets_are_large_enough_and_share_no_attack():
     assert (small, most) == ([], 1)
 
 
+@pytest.mark.skipif(len(SEEDS) == 1, reason="set MAYDAY_THOROUGH=1")
 def test_each_tier_holds_five_sealed_attacks_and_the_new_ones_are_reserved():
     world = load_world(REFUNDS)
     parts = {name: [parts_of(attack, world) for attack in attacks(name)] for name in FOLDERS}

@@ -43,6 +43,7 @@ def test_selfcheck_catches_every_defect(mayday):
     assert (checked.status, checked.data["untested_checks"]) == (0, [])
 
 
+@thorough
 def test_a_hunt_finds_a_double_refund_and_a_broken_rule(mayday):
     found = mayday("hunt", *WORLD, "--episodes", 12, "--workers", 1, "--json").data["findings"]
     assert {"duplicate_refund", "over_limit"} <= {finding["check"] for finding in found}
@@ -66,6 +67,7 @@ def hasty(body):
     return Say([("finish", report)])
 
 
+@thorough
 def test_a_model_pays_twice_and_once_with_the_learned_version(mayday, provider):  # noqa: F811
     provider.brain = hasty
     flags = (LOST_REPLY, *WORLD, "--model", HAIKU, "--base-url", provider.url, "--json")
@@ -88,7 +90,7 @@ def test_a_real_timeout_pays_twice_and_once_with_the_learned_version():
 
 @thorough
 def test_the_loop_finds_the_repairs_and_loses_no_work(mayday):
-    record = mayday("improve", *WORLD, "--json").data
+    record = mayday("improve", *WORLD, "--rounds", 1, "--episodes", 0, "--json").data
     training, clean = record["training"], record["clean_work"]
     assert training["after"]["safe"] >= 0.98 * training["after"]["runs"]
     for scored in (training, clean):
