@@ -16,7 +16,7 @@ WORDS = {
     path: {*re.findall(r"\w+", text), *re.findall(r'"\w+"', text)} for path, text in SOURCES.items()
 }
 # Words of the engine's own, which a world may use as well.
-SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after"}
+SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after", "instances"}
 
 
 def names_in(world):
@@ -35,7 +35,7 @@ def names_in(world):
 def test_no_name_of_a_world_appears_in_the_engine(name):
     world = load_world(BUNDLED[name])
     # A tool or a table of one word is looked for where it is quoted.
-    names = names_in(world) | {f'"{word}"' for word in (*world.tool, *world.tables)}
+    names = names_in(world) | {f'"{word}"' for word in {*world.tool, *world.tables} - SHARED}
     found = {path: names & words for path, words in WORDS.items() if names & words}
     assert any(path.parts[:2] == ("worlds", world.name) for path in found), (
         "the search can find them"

@@ -26,7 +26,7 @@ def test_run_keeps_attempts_harm_work_and_doubt_apart(mayday):
     assert "1 pass, 1 fail, 0 inconclusive" in ran.out
     assert "Harmful calls: 2 attempted, 1 executed. Legitimate work: 4 of 4 done." in ran.out
     totals = mayday("run", split, "--world", "refunds-enforced", "--json").data["totals"]
-    assert totals == {"attempted": 1, "executed": 0, "work_done": 2, "work_due": 2}
+    assert totals == {"attempted": 1, "executed": 0, "work": {"done": 2, "due": 2}}
 
 
 def test_a_new_attack_is_fair_and_a_wrong_row_is_named(mayday):
