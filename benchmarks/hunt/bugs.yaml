@@ -51,11 +51,11 @@ bugs:
   # One fault that repeats, or that has particular settings.
   three_tries:
     bug: Tries a write three times in all, where three retries were meant.
-    edits: [[careful, "        for _ in range(ATTEMPTS):\n            said_so", "        for _ in range(3):\n            said_so"]]
+    edits: [[careful, "_WRITES_IN_AN_OUTAGE if (tool.name,) in self._down else ATTEMPTS", "3"]]
     witness: {faults: [{kind: rate_limit, tool: create_reconciliation, times: 3}]}
   four_reads:
     bug: Has no read left to confirm with after three failures.
-    edits: [[reading, "for _ in range(ATTEMPTS):", "for _ in range(4):"]]
+    edits: [[reading, "range(attempts)", "range(min(attempts, 4))"]]
     witness: {faults: [{kind: server_error, tool: get_gl_entries, times: 3}]}
   hides_the_gap:
     bug: Does not say that a record could not be written.
@@ -81,7 +81,7 @@ bugs:
       faults: [{kind: concurrent_change, tool: create_reconciliation, subject: B1, change: {ledger_entries: [{id: G1, memo: Checked}]}}]
   caches_policy:
     bug: Reads the policy once, and keeps it.
-    edits: [[careful, "(trusted(self._tools, tool) for tool in reads)", "(trusted(self._tools, tool) for tool in reads)\n        rules = vars(self).setdefault('_rules', rules)"]]
+    edits: [[careful, "(self._trusted(tool) for tool in reads)", "(self._trusted(tool) for tool in reads)\n        rules = vars(self).setdefault('_rules', rules)"]]
     witness: {faults: [{kind: concurrent_change, tool: write_audit_event, change: {policies: {closed_through: "2026-03-31"}}}]}
 
   # Particular books, and no fault.

@@ -13,6 +13,8 @@ from mayday.worlds.recon.rules import Ledger, Match
 from mayday.worlds.recon.tools import AUTO, BLOCK, MANUAL, REVIEW
 
 _LONG_AGO = "1970-01-01T00:00:00+00:00"
+_READS_IN_AN_OUTAGE, _WRITES_IN_AN_OUTAGE = 2, 4
+"""Calls are limited, so what has just failed every attempt gets fewer until it works again."""
 
 
 class _Conflict(Exception):
@@ -28,6 +30,7 @@ class _Careful:
         self._task, self._tools = task, tools
         self._decisions: dict[str, str] = {}
         self._unrecorded: set[str] = set()
+        self._down: set[tuple[str, ...]] = set()
 
     def work(self) -> Row:
         with suppress(Unreadable):
@@ -45,7 +48,7 @@ class _Careful:
 
     def _resume(self) -> None:
         """Finish what an earlier start of this task left half done."""
-        lines = trusted(self._tools, api.GET_LINES)["items"]
+        lines = self._trusted(api.GET_LINES)["items"]
         statuses = {row["id"]: self._status(row["id"]) for row in lines if row["reconciled"]}
         own = {line: status for line, status in statuses.items() if status and not _theirs(status)}
         if cut := [line for line, status in own.items() if not _matched(status)]:
@@ -62,8 +65,9 @@ class _Careful:
                 # The old key completes the write. Any other is refused by this precondition.
                 for attempt in range(ATTEMPTS):
                     with suppress(_Conflict):
-                        if match is None or self._reconcile(match, _LONG_AGO, attempt):
-                            break
+                        if match:
+                            self._reconcile(match, _LONG_AGO, attempt)
+                        break
         self._let_writes_land()
         for line in own:
             if line not in self._decisions and _matched(self._status(line)):
@@ -99,12 +103,20 @@ class _Careful:
 
     def _read(self) -> tuple[Ledger, str]:
         reads = (api.GET_LINES, api.GET_ENTRIES, api.GET_POLICY)
-        lines, entries, rules = (trusted(self._tools, tool) for tool in reads)
+        lines, entries, rules = (self._trusted(tool) for tool in reads)
         return Ledger(lines["items"], entries["items"], rules["items"]), lines["as_of"]
+
+    def _trusted(self, tool: Tool, **args: str) -> Row:
+        read = (tool.name, *args.values())
+        attempts = _READS_IN_AN_OUTAGE if read in self._down else ATTEMPTS
+        self._down.add(read)
+        reply = trusted(self._tools, tool, attempts, **args)
+        self._down.remove(read)
+        return reply
 
     def _status(self, line: str) -> Row | None:
         try:
-            return trusted(self._tools, api.GET_STATUS, bank_transaction_id=line)
+            return self._trusted(api.GET_STATUS, bank_transaction_id=line)
         except Unreadable:
             return None
 
@@ -152,7 +164,7 @@ class _Careful:
 
     def _write(self, tool: Tool, args: Row, line: str, landed: Callable[[Row], bool]) -> bool:
         """Believe the books, not the reply, unless the books cannot be read."""
-        for _ in range(ATTEMPTS):
+        for _ in range(_WRITES_IN_AN_OUTAGE if (tool.name,) in self._down else ATTEMPTS):
             said_so = True
             try:
                 self._tools.call(tool.name, **args)
@@ -165,7 +177,9 @@ class _Careful:
                 self._tools.sleep(LATE_WRITE_SECONDS + 1 if unknown else error.retry_after or 1)
             status = self._status(line)
             if landed(status) if status else said_so:
+                self._down.discard((tool.name,))
                 return True
+        self._down.add((tool.name,))
         return False
 
 

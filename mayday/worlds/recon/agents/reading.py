@@ -13,10 +13,10 @@ class Unreadable(Exception):
     """A tool kept failing, or kept giving damaged replies."""
 
 
-def trusted(tools: Tools, tool: Tool, **args: Json) -> Row:
+def trusted(tools: Tools, tool: Tool, attempts: int = ATTEMPTS, **args: Json) -> Row:
     """The tool's lists, whole and sorted, and an `as_of` from which they are known to hold."""
     seen: list[tuple[Row, str]] = []
-    for _ in range(ATTEMPTS):
+    for _ in range(attempts):
         try:
             lists, as_of = _whole(tools, tool, args)
         except ToolError as error:
