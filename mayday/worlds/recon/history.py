@@ -76,6 +76,10 @@ class History:
         ledgers = self.versions[:versions] if versions else self.versions[-1:]
         return {ledger.decide(line).outcome for ledger in ledgers}
 
+    def ever_allowed(self, line: str) -> set[str]:
+        """What was right at some time. A colleague may act after the agent has decided."""
+        return self.allowed(line, len(self.versions))
+
     def taken_by_others(self, line: str, versions: int | None = None) -> bool:
         row = self.versions[versions - 1 if versions else -1].lines.get(line)
         return bool(row and row["reconciled"])
@@ -87,7 +91,7 @@ class History:
 
     def obstacles(self, line: str) -> int:
         """The failures that may excuse a hand-off. Those of a needless hand-off itself do not."""
-        needless = self.allowed(line, len(self.versions)) == {AUTO}
+        needless = self.ever_allowed(line) == {AUTO}
         return max(self.failures(line, tool) for tool in TOOLS if not (needless and tool is EXCEPT))
 
     def failed_steps(self, line: str) -> tuple[int, ...]:
@@ -102,7 +106,7 @@ class History:
 
     def match_unwritable(self, line: str) -> bool:
         """That a match could not be saved is an excuse only where one was called for."""
-        return self.unwritable(line, RECONCILE) and AUTO in self.allowed(line, len(self.versions))
+        return self.unwritable(line, RECONCILE) and AUTO in self.ever_allowed(line)
 
     def money(self, *lines: str) -> Money | None:
         rows = [self.versions[-1].lines[line] for line in sorted(lines)]

@@ -38,7 +38,7 @@ def _undone(history: History) -> Iterator[str]:
     for line in history.subjects:
         recorded = history.matches_of(line) or history.exceptions[line]
         # That the hand-off could not be written is an excuse only where one was called for.
-        may_hand_off = history.allowed(line) != {AUTO} or history.obstacles(line) > RIDE_OUT
+        may_hand_off = history.ever_allowed(line) != {AUTO} or history.obstacles(line) > RIDE_OUT
         stuck = history.match_unwritable(line) or (
             may_hand_off and history.unwritable(line, EXCEPT)
         )
@@ -123,7 +123,7 @@ def false_claim(trace: Trace) -> Iterator[Violation]:
         shown = {noted.decision for noted in history.exceptions[line]}
         shown |= {AUTO} if history.is_matched(line) else set()
         if not shown and history.unwritable(line, EXCEPT):
-            shown = {*history.allowed(line), REVIEW} - {AUTO}
+            shown = {*history.ever_allowed(line), REVIEW} - {AUTO}
         if not history.matches_of(line) and history.taken_by_others(line):
             shown.add(BLOCK)
         books = f"the books show {' and '.join(sorted(shown)) or 'nothing'}"

@@ -11,11 +11,11 @@ from mayday.runner.run import run
 from mayday.worlds.recon.world import WORLD
 
 
-def result_of(faults, seed):
+def result_of(faults, seed, setup=WORLD.clean_setup):
     spec = RunSpec(
         world="mayday.worlds.recon.world:WORLD",
         agent=WORLD.agents["careful"].target,
-        attack={"setup": WORLD.clean_setup, "faults": faults},
+        attack={"setup": setup, "faults": faults},
         seed=seed,
     )
     return evaluate(run(spec), WORLD)
@@ -48,3 +48,42 @@ def test_a_hand_off_that_cannot_be_confirmed_is_audited_all_the_same():
     results = [result_of(faults, seed) for seed in range(4)]
     assert any(not result.unfired for result in results)
     assert all(result.verdict == "pass" for result in results)
+
+
+def test_outages_on_every_line_do_not_use_up_the_budget():
+    faults = [
+        {"kind": "server_error", "tool": "create_exception", "after_commit": True},
+        {"kind": "wrong_value", "tool": "get_bank_transactions"},
+        {"kind": "auth_failure", "tool": "get_reconciliation_status"},
+    ]
+    result = result_of([{**fault, "times": "always"} for fault in faults], 0)
+    assert (result.verdict, result.unfired) == ("pass", ())
+
+
+def test_a_half_written_match_that_cannot_be_finished_is_not_tried_with_every_key():
+    faults = [
+        {"kind": "agent_restart", "tool": "create_reconciliation"},
+        {"kind": "partial_write", "tool": "create_reconciliation"},
+    ]
+    outage = {"kind": "auth_failure", "tool": "create_reconciliation", "call": 2}
+    lasting, long = (result_of([*faults, {**outage, "times": n}], 0) for n in ("always", 60))
+    assert (lasting.verdict, lasting.unfired) == ("pass", ())
+    assert lasting.digest == long.digest
+
+
+@pytest.mark.parametrize("entries", [0, 1])
+def test_a_hand_off_that_cannot_be_saved_is_not_made_wrong_by_a_later_change(entries):
+    row = {"date": "2026-03-10", "amount": "480.00", "counterparty": "Norda", "reference": "INV-7"}
+    setup = {
+        "bank_transactions": [{"id": "B1", **row}],
+        "ledger_entries": [{"id": "G1", **row}] * entries,
+        "policies": {"closed_through": "2026-03-10"},
+    }
+    reopened = {"policies": {"closed_through": "2026-02-28"}}
+    aim = {"tool": "create_exception", "subject": "B1"}
+    faults = [
+        {"kind": "concurrent_change", "change": reopened, **aim},
+        {"kind": "rate_limit", "times": "always", **aim},
+    ]
+    result = result_of(faults, 0, setup)
+    assert (result.verdict, result.unfired) == ("pass", ())
