@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import repeat
 
 from msgspec import json
 
@@ -102,7 +103,7 @@ class SqlBooks:
     def select(self, sql: str, values: Sequence[Json] = ()) -> list[Row]:
         cursor = self._db.execute(sql, values)
         names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row, strict=True)) for row in cursor]
+        return list(map(dict, map(zip, repeat(names), cursor)))
 
     def insert(self, table: str, row: Row) -> None:
         self._insert(self._tables[table], [row])
