@@ -19,7 +19,8 @@ def test_the_example_is_under_sixty_lines():
 
 
 def test_improve_finds_the_double_charge_repairs_it_and_learns_the_limit(mayday):
-    status, record = mayday("improve", "--attacks", EXAMPLE / "attacks", *BOTH, "--rounds", 1)
+    unhunted = ("--rounds", 1, "--episodes", 0)
+    status, record = mayday("improve", "--attacks", EXAMPLE / "attacks", *BOTH, *unhunted)
     assert status == 0
     found = {finding["check"]: finding["status"] for finding in record["findings"]}
     assert found == {"double_charge": "repaired", "over_limit": "repaired"}
