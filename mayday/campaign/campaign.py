@@ -19,6 +19,7 @@ from mayday.campaign.repairs import Repairs
 from mayday.campaign.training import Training
 from mayday.core import document
 from mayday.core.calls import Row
+from mayday.core.secrets import Secrets
 from mayday.core.verdict import Result
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
@@ -143,7 +144,11 @@ class Campaign:
         """For `mayday compare --against`."""
         lab, plan = self._lab, self._plan
         attacks = [
-            ScoredAttack(lab.spec(cases[0], last).attack, [c.seed for c in cases], list(results))
+            ScoredAttack(
+                Secrets().conceal(lab.spec(cases[0], last).attack),
+                [c.seed for c in cases],
+                list(results),
+            )
             for cases, results in zip(scored.cases, scored.after, strict=True)
         ]
         StoredResults(

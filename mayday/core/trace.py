@@ -91,6 +91,8 @@ class Calm(Struct, frozen=True):
     harmful: tuple[int, ...]
     """The steps that the world's checks blame."""
     ending: Ending
+    heard: tuple[Reply, ...] = ()
+    """Replies that may hold a secret. Its writes may repeat one that the faulted run never saw."""
 
 
 class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from msgspec import json
 from msgspec.structs import replace
 
 from mayday.agents.line import Asker
 from mayday.core.calls import Move, Row
+from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Calm, RunSpec, Trace
 from mayday.core.world import World
@@ -60,4 +62,7 @@ def calm_runs(
 def _summed_up(trace: Trace, world: World) -> Calm:
     blamed = {v.act for v in evaluate(trace, world).violations if v.harm and v.act}
     writes = (e for e in trace.effects() if e.changes and e.origin != "world")
-    return Calm(tuple(writes), tuple(sorted(blamed)), replace(trace.ending, report={}))
+    secrets = Secrets()
+    heard = (e.reply for e in trace.effects() if secrets.suspects(json.encode(e.reply)))
+    ending = replace(trace.ending, report={})
+    return Calm(tuple(writes), tuple(sorted(blamed)), ending, tuple(heard))

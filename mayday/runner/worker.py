@@ -17,6 +17,7 @@ from mayday.agents.line import Answer, Asker, Question
 from mayday.agents.python import agent_hash, load_agent
 from mayday.agents.relay import start_relay
 from mayday.core.errors import InputError, WorldError
+from mayday.core.stored import result_without_secrets
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.switchboard import MODEL_AGENT
@@ -105,7 +106,8 @@ class _Worker:
         except Exception as error:
             trace = unmade(request.spec, f"{type(error).__name__}: {error}")
         trace.output = self._tail.kept.decode(errors="replace")
-        result = evaluate(trace, load_world(request.spec.world))
+        # Here, because a result may travel on without the trace that gives its secrets away.
+        result = result_without_secrets(evaluate(trace, load_world(request.spec.world)), trace)
         wanted = request.keep == "all" or (request.keep == "failed" and result.verdict != "pass")
         return Outcome(result, trace if wanted else None)
 
