@@ -5,7 +5,7 @@ from mayday.analysis.finding import analyse, regression_text
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
 from mayday.core import document
-from mayday.gateway.faults import KINDS
+from mayday.gateway.faults import ALL_KINDS
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
@@ -83,4 +83,4 @@ def test_a_shrunk_attack_that_nobody_could_survive_is_not_kept(lab):
 
 def test_every_kind_of_fault_has_one_root_cause():
     listed = [kind for cause in causes().values() for kind in cause.get("faults", ())]
-    assert sorted(listed) == sorted(KINDS)
+    assert sorted(listed) == sorted(ALL_KINDS)

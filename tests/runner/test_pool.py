@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -193,6 +194,15 @@ def test_pool_leaves_no_file_thread_or_process():
     assert held() == before
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs deaf to Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_ends_every_process_and_the_pool_can_go_on(tmp_path, monkeypatch):
     monkeypatch.setenv("TOY_PIDS", str(tmp_path))
 
