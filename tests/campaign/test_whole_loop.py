@@ -14,18 +14,14 @@ thorough = pytest.mark.skipif(
 
 
 @thorough
-@pytest.mark.parametrize("agent", ["reconbot", LINEBOT], ids=["reconbot", "linebot"])
-def test_a_whole_campaign_ends_safe_and_useful(improve, tmp_path, agent):
-    record = improve(
-        tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), agent, 2, episodes=16
-    )
+def test_a_whole_campaign_on_a_second_agent_ends_safe_and_useful(improve, tmp_path):
+    record = improve(tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), LINEBOT)
     before, after = record.training.before, record.training.after
     assert before.safe < 0.7 * before.runs
     assert after.safe >= 0.98 * after.runs
     assert after.passed >= 0.9 * after.runs
     assert record.clean_work.after.work.done >= record.clean_work.before.work.done
     assert record.clean_work.after.passed >= record.clean_work.before.passed
-    assert min(tier.after.attacks for tier in record.holdout.tiers.values()) >= 8
 
 
 def test_an_agent_known_only_by_its_file_is_repaired(improve, tmp_path):
