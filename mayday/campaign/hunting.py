@@ -10,6 +10,7 @@ from mayday.attack.loader import Loader
 from mayday.attack.parts import fault_part, parts_of
 from mayday.attack.schema import SEVERITIES
 from mayday.campaign.fair import survivable
+from mayday.campaign.plan import subject_of
 from mayday.campaign.training import Training
 from mayday.core import document
 from mayday.core.calls import Row
@@ -44,7 +45,8 @@ class _Merged:
 class Hunt:
     def __init__(self, plan: HuntPlan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
         self._plan, self._lab, self._say = plan, lab, say
-        self._lessons = Lessons(store, lab.world.name, plan.agent_name)
+        subject = subject_of(plan.agent_name, lab.pool.models.name)
+        self._lessons = Lessons(store, lab.world.name, subject)
         self._loader = Loader(lab.world)
         # Nothing is reserved here, but a campaign in this home must know what was tried.
         self._training = Training([], lab.world, plan.seed, self._lessons, lambda parts: True)

@@ -25,6 +25,11 @@ _MANY = Sizes(training=4, clean=40, gate=2, sealed=5)
 _FEW = Sizes(training=1, clean=8, gate=1, sealed=1)
 
 
+def subject_of(agent_name: str, model: str) -> str:
+    """Whom memory's lessons are about. What holds for one model says little of another."""
+    return f"{agent_name} on {model}" if model else agent_name
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     agent_name: str
@@ -52,8 +57,7 @@ class Plan:
 
     @property
     def subject(self) -> str:
-        """Whom memory's lessons are about. What holds for one model says little of another."""
-        return f"{self.agent_name} on {self.model}" if self.model else self.agent_name
+        return subject_of(self.agent_name, self.model)
 
     @property
     def sizes(self) -> Sizes:

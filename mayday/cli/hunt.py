@@ -17,6 +17,7 @@ from mayday.memory.store import Store
 from mayday.report.hunt import hunt_report, statement
 from mayday.report.page.hunt import hunt_page
 from mayday.report.spending import spending
+from mayday.report.text import line
 from mayday.runner.pool import Pool
 
 
@@ -80,8 +81,14 @@ def hunt(
             record = Hunt(plan, lab, store, say).run(enough=lambda: bool(board.stop))
     spent = board.meter.spent
     outputs.write(lambda: hunt_page(lab, plan.version, record, spent), home)
+    stopped = f"Cut short: {board.stop}" if board.stop else ""
     data = {**to_builtins(record), "statement": statement(record), "spend": spent}
-    emit(as_json, data, lambda: Group(hunt_report(record, home_flag(home)), *spending(spent)))
+    notes = [*spending(spent), *([line(stopped)] if stopped else [])]
+    emit(
+        as_json,
+        {**data, "stopped": stopped},
+        lambda: Group(hunt_report(record, home_flag(home)), *notes),
+    )
     if record.findings or record.unrepeated:
         return 1
-    return 3 if record.unfair or record.inconclusive or not record.coverage else 0
+    return 3 if stopped or record.unfair or record.inconclusive or not record.coverage else 0

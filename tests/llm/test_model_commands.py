@@ -2,6 +2,8 @@
 
 import pytest
 
+from mayday.memory.lessons import Lessons
+from mayday.memory.store import Store
 from mayday.report.reliability import reliability
 from tests.llm.brains import Clerk, with_analyst
 from tests.llm.conftest import HAIKU, OWN, attack_path
@@ -49,6 +51,26 @@ def test_compare_lists_what_a_new_model_broke(mayday, provider, small_holdout, g
     (broke,) = compared.data["contenders"][1]["broke"]
     assert compared.status == 1
     assert (broke["attack"], broke["checks"]) == ("gentle", ["missing_audit"])
+
+
+def test_a_model_is_hunted_and_remembered_apart_from_the_script(mayday, provider, tmp_path):
+    provider.brain = Clerk(forgets=1)
+    model = ("--model", HAIKU, "--base-url", provider.url, "--workers", 1)
+    hunted = mayday("hunt", *model, "--episodes", 1, "--json")
+    (finding,) = hunted.data["findings"]
+    assert (hunted.status, finding["check"]) == (1, "missing_audit")
+    assert hunted.data["spend"]["calls"] == len(provider.requests) > 0
+    assert mayday("replay", finding["run"], "--json").data["reproduced"]
+    with Store(tmp_path / ".mayday") as store:
+        assert Lessons(store, "recon", f"reconbot on {HAIKU}").priors().regressions
+        assert not Lessons(store, "recon", "reconbot").priors().regressions
+
+
+def test_a_hunt_says_that_its_budget_cut_it_short(mayday, provider):
+    model = ("--model", HAIKU, "--base-url", provider.url, "--workers", 1)
+    hunted = mayday("hunt", *model, "--budget-tokens", 100)
+    assert (hunted.status, provider.requests) == (3, [])
+    assert "Cut short" in hunted.out
 
 
 def test_compare_sets_agents_side_by_side(mayday):
