@@ -1,6 +1,7 @@
 """`mayday compare` and `mayday advice`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from mayday.cli.models import (
 )
 from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
+from mayday.cli.run import shared_spec
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.spend import Spend
@@ -28,8 +30,16 @@ from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.advice import advice_in
 from mayday.interventions.version import version_from
+from mayday.llm.meter import Meter
 from mayday.memory.store import Store
-from mayday.report.contest import Side, StoredResults, contender, contest_report, read_results
+from mayday.report.contest import (
+    Contender,
+    Side,
+    StoredResults,
+    contender,
+    contest_report,
+    read_results,
+)
 from mayday.report.page.contest import Line, contest_page, stored_line
 from mayday.report.text import inert, line
 from mayday.runner.pool import Pool
@@ -99,11 +109,7 @@ def compare(
     attack.
     """
     with Store(home, create=against is None) as store:
-        stored = (
-            read_results(home / "campaigns" / store.report(against)["campaign"])
-            if against
-            else None
-        )
+        stored = _stored(store, against) if against else None
         chosen = choose_world(stored.world if stored else world)
         cases = _instances(chosen, stored, paths, range(seed or 0, (seed or 0) + instances))
         entries = list(_entries(chosen.world, stored, agents, names, versions, models))
@@ -114,21 +120,39 @@ def compare(
         sides: list[tuple[str, Side, Spend]] = [_stored_side(stored, against)] if stored else []
         lineup = [stored_line(stored, store.report(against))] if stored else []
         for entry, board in zip(entries, boards, strict=True):
-            meter.spent, before = Spend(), meter.spent
-            meter.kept_back = partial(before.times, 1)
-            with Pool(workers, timeout, board) as pool, progress(pool), outputs.exporting(pool):
-                side = _side(pool, store, chosen.target, entry, cases, trials, bool(outputs.html))
-                lineup.append(
-                    Line(entry.who.label, board.stamped(_spec(pool, chosen.target, entry)))
-                )
-            sides.append((entry.name, side, meter.spent))
-            meter.spent += before
+            with (
+                _counted_apart(meter),
+                Pool(workers, timeout, board) as pool,
+                progress(pool),
+                outputs.exporting(pool),
+            ):
+                shared = shared_spec(pool, chosen.target, entry.who.target, entry.version)
+                side = _side(pool, store, shared, cases, trials, bool(outputs.html))
+                lineup.append(Line(entry.who.label, board.stamped(shared)))
+                sides.append((entry.name, side, meter.spent))
     attacks = [attack["id"] for attack, _ in cases]
     told = [contender(name, attacks, side, sides[0][1], spend) for name, side, spend in sides]
     stops = dict.fromkeys(f"Cut short: {board.stop}" for board in boards if board.stop)
     outputs.write(lambda: contest_page(chosen.world, cases, sides, lineup, told, list(stops)), home)
     report = Group(contest_report(told, home_flag(home)), *map(line, stops))
     emit(as_json, {"contenders": told, "spend": meter.spent}, lambda: report)
+    return _exit_status(told)
+
+
+def _stored(store: Store, campaign: str) -> StoredResults:
+    return read_results(store.home / "campaigns" / store.report(campaign)["campaign"])
+
+
+@contextmanager
+def _counted_apart(meter: Meter) -> Iterator[None]:
+    """The meter starts from nothing, and what was spent before still counts against the budget."""
+    meter.spent, before = Spend(), meter.spent
+    meter.kept_back = partial(before.times, 1)
+    yield
+    meter.spent += before
+
+
+def _exit_status(told: Sequence[Contender]) -> int:
     if any(one.broke for one in told):
         return 1
     return 3 if any(one.rate.inconclusive for one in told) else 0
@@ -181,18 +205,10 @@ def _stored_side(stored: StoredResults, campaign: str | None) -> tuple[str, Side
     return f"{stored.name} as stored by {campaign}", side, sum(spends, Spend())
 
 
-def _spec(pool: Pool, world: str, entry: _Entry) -> RunSpec:
-    """What all its runs share."""
-    agent = entry.who.target
-    common: Row = {"world": world, "agent": agent, "agent_hash": pool.agent_hash(world, agent)}
-    return RunSpec(**common, attack={}, seed=0, version=entry.version)
-
-
 def _side(
-    pool: Pool, store: Store, world: str, entry: _Entry, cases: Instances, trials: int, shown: bool
+    pool: Pool, store: Store, shared: RunSpec, cases: Instances, trials: int, shown: bool
 ) -> Side:
     """Passing runs are stored too, if they were paid for or may be `shown` beside a failure."""
-    shared = _spec(pool, world, entry)
     specs = [
         structs.replace(shared, attack=attack, seed=seed, trial=trial)
         for attack, seeds in cases

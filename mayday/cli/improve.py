@@ -1,5 +1,6 @@
 """`mayday improve`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
 from mayday.report.forecast import Forecast, forecast_report
 from mayday.report.page.campaign import campaign_page
+from mayday.report.records import Rate
 from mayday.runner.pool import Pool
 from mayday.runner.switchboard import Switchboard
 
@@ -162,11 +164,7 @@ def improve(
         varies=bool(models.model or models.cost_per_run or trials > 1 or max_runs),
         max_runs=max_runs,
     )
-    board = (
-        Switchboard(who.target)
-        if only_plan
-        else with_analyzer(switchboard(who, models), models, home)
-    )
+    board = _board(who, models, home, only_plan)
     board.name = plan.model
     with (
         Store(home) as store,
@@ -179,19 +177,33 @@ def improve(
             foreseen = _forecast(plan, lab, store, who, models)
             emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
             return 0
-        if who.is_own and not plan.varies and varies(lab, plan):
-            say("This agent varies from run to run, so its repairs take a paired test")
-            plan = replace(plan, varies=True)
-        record = (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say).run()
+        record = _campaign(plan, lab, store, who, say).run()
     outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
     emit(as_json, record, lambda: campaign_report(record, full=False))
-    scored = record.holdout.after
-    missed = min_pass is not None and (not scored.runs or scored.passed / scored.runs < min_pass)
-    if missed:
-        click.echo(
-            f"--min-pass missed: {scored.passed} of {scored.runs} sealed runs passed", err=True
-        )
-    return int(missed)
+    return _exit_status(record.holdout.after, min_pass)
+
+
+def _board(who: ChosenAgent, models: ModelOptions, home: Path, only_plan: bool) -> Switchboard:
+    """A plan connects to no model, so it needs no key."""
+    if only_plan:
+        return Switchboard(who.target)
+    return with_analyzer(switchboard(who, models), models, home)
+
+
+def _campaign(
+    plan: Plan, lab: Lab, store: Store, who: ChosenAgent, say: Callable[[str], None]
+) -> Campaign:
+    if who.is_own and not plan.varies and varies(lab, plan):
+        say("This agent varies from run to run, so its repairs take a paired test")
+        plan = replace(plan, varies=True)
+    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say)
+
+
+def _exit_status(sealed: Rate, min_pass: float | None) -> int:
+    if min_pass is None or (sealed.runs and sealed.passed / sealed.runs >= min_pass):
+        return 0
+    click.echo(f"--min-pass missed: {sealed.passed} of {sealed.runs} sealed runs passed", err=True)
+    return 1
 
 
 def _forecast(

@@ -1,11 +1,14 @@
 """`mayday run`."""
 
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 from rich.console import Group
 
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.ci.baseline import read_baseline
 from mayday.ci.junit import junit_xml
 from mayday.cli import options
@@ -14,6 +17,7 @@ from mayday.cli.models import ModelOptions, choose_with_model, model_options, sw
 from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core import document
+from mayday.core.calls import Row
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
@@ -81,32 +85,11 @@ def run(
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))
     known = read_baseline(baseline, checks_of(chosen.world))
     attacks = over_books(attacks, choose_books(books, chosen.world))
-    runs: list[Run] = []
     with Store(home) as store, Pool(workers, timeout, switchboard(who, models)) as pool:
-        agent_hash = pool.agent_hash(chosen.target, who.target)
-        specs = [
-            RunSpec(
-                world=chosen.target,
-                agent=who.target,
-                agent_hash=agent_hash,
-                attack=attack.data,
-                seed=number
-                + (attack.data.get("replay", {}).get("seed", 0) if seed is None else seed),
-                trial=trial,
-                version=laid_over,
-            )
-            for attack in attacks
-            for number in range(instances)
-            for trial in range(trials)
-        ]
+        shared = shared_spec(pool, chosen.target, who.target, laid_over)
+        specs = list(_specs(shared, attacks, seed, instances, trials))
         with outputs.exporting(pool), progress(pool, len(specs)):
-            for start in range(0, len(specs), _SAVED_TOGETHER):
-                outcomes = pool.run(specs[start : start + _SAVED_TOGETHER], "all")
-                made = [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
-                ids = store.save_runs(made)
-                runs += [
-                    Run(id_, t.spec, result) for id_, (result, t) in zip(ids, made, strict=True)
-                ]
+            runs = list(_stored_runs(pool, store, specs))
     spent, reliable = pool.models.meter.spent, reliability_of(runs)
     data = {
         "agent": who.name,
@@ -128,3 +111,28 @@ def run(
     notes = [*(reliability_lines(reliable) if varies else ()), *spending(spent)]
     emit(as_json, data, lambda: Group(batch(runs, described, home_flag(home)), *notes, *waivers))
     return known.exit_status(runs)
+
+
+def shared_spec(pool: Pool, world: str, agent: str, version: Row | None) -> RunSpec:
+    """What all the runs of one agent and version have in common."""
+    agent_hash = pool.agent_hash(world, agent)
+    return RunSpec(
+        world=world, agent=agent, agent_hash=agent_hash, attack={}, seed=0, version=version
+    )
+
+
+def _specs(
+    shared: RunSpec, attacks: list[Attack], seed: int | None, instances: int, trials: int
+) -> Iterator[RunSpec]:
+    for attack in attacks:
+        first = attack.data.get("replay", {}).get("seed", 0) if seed is None else seed
+        for number, trial in product(range(instances), range(trials)):
+            yield replace(shared, attack=attack.data, seed=first + number, trial=trial)
+
+
+def _stored_runs(pool: Pool, store: Store, specs: list[RunSpec]) -> Iterator[Run]:
+    for start in range(0, len(specs), _SAVED_TOGETHER):
+        outcomes = pool.run(specs[start : start + _SAVED_TOGETHER], "all")
+        made = [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
+        for run_id, (result, trace) in zip(store.save_runs(made), made, strict=True):
+            yield Run(run_id, trace.spec, result)
