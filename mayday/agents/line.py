@@ -17,6 +17,10 @@ from mayday.llm.dialects import DIALECTS
 from mayday.llm.names import model_name
 
 
+class ModelFailed(Exception):
+    """The model did not see the task through. No line of code is to blame."""
+
+
 class Question(Struct, frozen=True):
     body: Row | None
     """None asks again for the next answer that this run was given, to rebuild a lost trace."""

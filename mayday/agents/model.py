@@ -11,7 +11,7 @@ from langsmith import tracing_context
 from msgspec import json
 
 from mayday.agents.edge import Tools
-from mayday.agents.line import Line, Question
+from mayday.agents.line import Line, ModelFailed, Question
 from mayday.agents.replies import error_value, reply_text
 from mayday.core.calls import Row, Task
 from mayday.core.errors import ToolError
@@ -29,10 +29,6 @@ SYSTEM = (
 )
 _CARRY_ON = f"Carry on with the tools. When the task is done, call {FINISH}."
 _NOT_WHOLE = "Your turn was cut off or malformed, so this call was not made."
-
-
-class ModelFailed(Exception):
-    """The model did not see the task through."""
 
 
 class Talk(TypedDict):
@@ -69,10 +65,9 @@ def act(state: Talk, runtime: Runtime[Job]) -> Talk:
     job, turn = runtime.context, state["turns"][-1]
     lately = state["turns"][-MOST_STALLS - 1 :]
     if len(lately) > MOST_STALLS and all(t.stop == "cut" or not t.choices for t in lately):
-        how = (
-            "was cut off each time" if turn.stop == "cut" else f"stopped, and never called {FINISH}"
-        )
-        raise ModelFailed(f"the model {how}")
+        if turn.stop == "cut":
+            raise ModelFailed("the model was cut off each time; --max-tokens limits a reply")
+        raise ModelFailed(f"the model stopped, and never called {FINISH}")
     if not turn.choices:
         nudge = [] if turn.stop == "paused" else [{"role": "user", "content": _CARRY_ON}]
         return {**state, "messages": state["messages"] + nudge}

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from mayday.agents import program
 from mayday.agents.edge import Stopped, Tools
+from mayday.agents.line import ModelFailed
 from mayday.core import targets
 from mayday.core.calls import Json, Task, copied
 from mayday.core.errors import InputError, ToolError
@@ -51,6 +52,8 @@ def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) 
         return None
     except program.ProgramFailed as failure:
         return failure.ending
+    except ModelFailed as failure:
+        return Ending("crashed", str(failure)[:_MAX_DETAIL])
     except BaseException as error:  # SystemExit too: the worker must outlive the agent
         return Ending("crashed", _described(error))
 

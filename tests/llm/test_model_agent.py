@@ -90,7 +90,7 @@ def test_a_model_that_only_talks_is_reminded_and_then_fails(provider, model_lab,
     provider.brain = in_turn(Say(text=text))
     result, trace = one_run(model_lab(name))
     assert (result.verdict, len(provider.requests)) == ("fail", 3)
-    assert "never called finish" in trace.ending.detail
+    assert trace.ending.detail == "the model stopped, and never called finish"
 
 
 @BOTH
