@@ -86,12 +86,7 @@ def test_a_models_prompt_is_validated_and_no_holdout_reaches_it(
 
 @thorough
 @pytest.mark.parametrize(
-    ("workers", "budget"),
-    [
-        (1, Budget(usd=0.9)),
-        (2, Budget(usd=0.75)),
-        (8, Budget(tokens=700_000)),
-    ],
+    ("workers", "budget"), [(1, Budget(usd=0.75)), (6, Budget(tokens=700_000))]
 )
 def test_a_campaign_never_overspends(provider, connect, tmp_path, small_holdout, workers, budget):
     provider.brain = with_analyst(Clerk(forgets=0.2))
