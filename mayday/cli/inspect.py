@@ -25,6 +25,7 @@ from mayday.cli.models import (
     with_analyzer,
 )
 from mayday.cli.output import emit, exit_status, home_flag, progress
+from mayday.cli.stored import stored_id
 from mayday.core import document
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec, Trace
@@ -54,6 +55,7 @@ def show(run: str, full: bool, home: Path, as_json: bool) -> None:
 
     RUN is an id that another command printed, or the start of one.
     """
+    run, _ = stored_id(run, home)
     with Store(home, create=False) as store:
         run_id, result, trace = store.load_run(run)
     stored, spec = Run(run_id, trace.spec, result), trace.spec
@@ -95,6 +97,7 @@ def explain(
     The cause comes from running the agent again with each fault and row taken away. With
     --model, a model also explains it and proposes repairs.
     """
+    run, _ = stored_id(run, home)
     with Store(home, create=False) as store:
         run_id, result, trace = store.load_run(run)
         stored, spec = Run(run_id, trace.spec, result), trace.spec
@@ -168,9 +171,11 @@ def replay(
 
     With --agent or --with, try a fix on it. The exit status is that of the new run.
     A model's replies come from the recording; --model answers what the recording cannot.
+    RUN may also name a bundled recording of a real model, such as smollm2-openai.
     """
     if run.endswith(".jsonl"):
         raise InputError(f"{run} is a recording; use `mayday recording replay`")
+    run, note = stored_id(run, home)
     with Store(home, create=False) as store:
         run_id, before, trace = store.load_run(run)
         spec, world = trace.spec, choose_world(trace.spec.world).world
@@ -199,7 +204,7 @@ def replay(
         )
         told = f"This differs from run {run_id} ({before.verdict}): {why}."
     data = {**run_json(made), "replay_of": run_id, "reproduced": same}
-    notes = [*spending(outcome.result.spend), line(told)]
+    notes = [*spending(outcome.result.spend), *map(line, filter(None, (note, told)))]
     emit(as_json, data, lambda: Group(batch([made], str(who), home_flag(home)), *notes))
     return exit_status([outcome.result])
 

@@ -9,19 +9,35 @@ from tests.llm.conftest import attack_path
 SERVED = os.environ.get("MAYDAY_LOCAL_MODEL", "")
 LOST = attack_path("lost-reply")
 
+pytestmark = pytest.mark.skipif(not SERVED, reason="opt in with MAYDAY_LOCAL_MODEL=URL")
 
-@pytest.mark.skipif(not SERVED, reason="opt in with MAYDAY_LOCAL_MODEL=http://127.0.0.1:PORT")
-@pytest.mark.parametrize(("provider", "path"), [("anthropic", ""), ("openai", "/v1")])
-def test_the_whole_loop_works_on_a_real_model(mayday, small_holdout, provider, path):
-    model = ("--model", f"{provider}:smollm2-135m", "--base-url", SERVED + path)
-    model += ("--max-tokens", 96, "--workers", 1, "--timeout", 120, "--json")
-    (run,) = mayday("run", LOST, *model).data["runs"]
+
+@pytest.fixture(params=["anthropic", "openai"])
+def model(request):
+    url = SERVED + "/v1" * (request.param == "openai")
+    named = ("--model", f"{request.param}:smollm2-135m", "--base-url", url)
+    return (*named, "--workers", 1, "--timeout", 600, "--json")
+
+
+def test_a_real_models_failure_is_replayed_and_explained(mayday, model):
+    (run,) = mayday("run", LOST, *model, "--max-tokens", 96).data["runs"]
     assert run["spend"]["calls"] > 0
-    assert (run["cut_off"], run["spend"]["usd"]) == (False, None)
+    assert (run["verdict"], run["cut_off"], run["spend"]["usd"]) == ("fail", False, None)
     assert mayday("replay", run["id"], "--json").data["reproduced"]
-    told = mayday("explain", run["id"], *model).data
-    assert f"{provider}:smollm2-135m" in told["source"]
-    given = ("--attacks", LOST, "--holdout", small_holdout, "--rounds", 1, "--max-runs", 36)
-    record = mayday("improve", *given, *model).data
+    told = mayday("explain", run["id"], *model, "--max-tokens", 16).data
+    assert model[1] in told["source"]
+    assert mayday("replay", told["shrunk_run"], "--json").data["reproduced"]
+
+
+def test_a_short_campaign_finds_a_real_models_failure_and_scores_it(mayday, model, small_holdout):
+    """Replies this short hold no whole call. That tests the loop, and not the model's skill."""
+    given = ("--attacks", LOST, "--holdout", small_holdout, "--rounds", 1, "--episodes", 0)
+    short = ("--max-runs", 48, "--max-tokens", 8, "--analyzer-model", "none")
+    record = mayday("improve", *given, *short, *model).data
     assert record["findings"]
-    assert record["holdout"]["after"]["runs"] == 1
+    assert record["episodes"] <= 48
+    assert record["spend"]["calls"] > 0
+    assert (record["holdout"]["after"]["runs"], record["holdout"]["after"]["inconclusive"]) == (
+        1,
+        0,
+    )
