@@ -59,6 +59,8 @@ def explained_by_model(lab: Lab, finding: Finding) -> Finding:
             problems = [str(error)]
             break
         explanation, problems = _checked(turn.text, finding, lab)
+        if explanation is None and turn.stop == "cut":
+            problems = ["it was cut off; --max-tokens limits a reply"]
         best = explanation or best
         if not problems:
             break

@@ -80,6 +80,7 @@ def citing_a_row_of_another_step(body):
         (lambda body: analysis(body, evidence=[]), "at least one"),
         (lambda body: analysis(body, cause="gremlins"), "unknown cause"),
         (lambda body: Say(text="It passed, really."), "not the JSON"),
+        (lambda body: Say(text='{"cause": "cr', stop="max_tokens"), "cut off"),
         (lambda body: error(400, "no schemas here"), "no schemas"),
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 from mayday.cli.stored import recordings
 
 
-@pytest.mark.parametrize("name", ["smollm2-anthropic", "smollm2-openai"])
+@pytest.mark.parametrize("name", ["smollm2-anthropic", "smollm2-openai", "smollm2-no-tools"])
 def test_a_real_models_failure_replays_with_no_key(mayday, name):
     replayed = mayday("replay", name)
     told = " ".join(replayed.out.split())
