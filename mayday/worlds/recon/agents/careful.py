@@ -62,11 +62,12 @@ class _Careful:
             for row_id in (*cut, *held):
                 (ledger.lines | ledger.entries)[row_id]["reconciled"] = False
             for match in dict.fromkeys(ledger.decide(line).match for line in cut):
+                if match is None or any(map(self._is_handed_off, sorted(match.lines))):
+                    continue
                 # The old key completes the write. Any other is refused by this precondition.
                 for attempt in range(ATTEMPTS):
                     with suppress(_Conflict):
-                        if match:
-                            self._reconcile(match, _LONG_AGO, attempt)
+                        self._reconcile(match, _LONG_AGO, attempt)
                         break
         self._let_writes_land()
         for line in own:
