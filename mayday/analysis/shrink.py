@@ -163,7 +163,8 @@ def _alike(attack: Row, by: Callable[[Where, Json], object]) -> list[list[Where]
     for place in _rows(attack):
         if isinstance(row := _at(attack, place), dict):
             for name, value in row.items():
-                groups.setdefault(by((*place, name), value), []).append((*place, name))
+                if name != "id":  # a row's label stays for as long as the row does
+                    groups.setdefault(by((*place, name), value), []).append((*place, name))
     return list(groups.values())
 
 

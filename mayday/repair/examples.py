@@ -167,7 +167,8 @@ def _seen(sample: Sample, read: str, by: str, spec: Field | None) -> list[Row]:
 
 def _named(sample: Sample, argument: str, source: Source, spec: Field) -> list[Row]:
     ids = ids_in(sample.call.args.get(argument))
-    rows = {str(row[spec.key or ""]): row for row in _seen(sample, source.read, source.by, spec)}
+    seen = _seen(sample, source.read, source.by, spec)
+    rows = {str(row[spec.key]): row for row in seen if spec.key and spec.key in row}
     return [rows[id_] for id_ in ids if id_ in rows]
 
 
