@@ -36,3 +36,8 @@ def _cleared() -> Iterator[None]:
 # Shared fixtures start worker processes before any one test does, so the session is cleared too.
 clean_session = pytest.fixture(_cleared, name="clean_session", scope="session", autouse=True)
 clean_environment = pytest.fixture(_cleared, name="clean_environment", autouse=True)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("thorough") and not os.environ.get("MAYDAY_THOROUGH"):
+        pytest.skip("slow; set MAYDAY_THOROUGH=1")

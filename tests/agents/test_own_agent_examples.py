@@ -33,5 +33,6 @@ def test_langgraph_example_rides_out_lost_requests_and_repeats_a_saved_write(nam
     assert ([violation.check for violation in result.violations], result.doubts) == (checks, ())
 
 
+@pytest.mark.thorough
 def test_pydantic_ai_example_over_mcp_gives_the_same_result_and_digest():
     assert result_of(PYDANTIC_AI, "lost-reply") == result_of(LANGGRAPH, "lost-reply")

@@ -27,6 +27,7 @@ def test_an_unknown_family_gets_a_suggestion(folder):
         leave_out("drop", Loader(WORLD).load_all([folder]), WORLD)
 
 
+@pytest.mark.thorough
 def test_the_family_is_scored_in_place_of_a_sealed_set_that_is_never_read(
     folder, tmp_path, improve, write_attack
 ):

@@ -24,6 +24,7 @@ def test_a_whole_campaign_on_a_second_agent_ends_safe_and_useful(improve, tmp_pa
     assert record.clean_work.after.passed >= record.clean_work.before.passed
 
 
+@pytest.mark.thorough
 def test_an_agent_known_only_by_its_file_is_repaired(improve, tmp_path):
     record = improve(tmp_path, bundled("attacks", "recon", "ambiguity"), None, LINEBOT)
     assert record.training.before.safe < record.training.before.runs / 2

@@ -61,6 +61,7 @@ def test_a_newcomer_goes_from_a_template_to_a_regression(mayday):
     assert mayday("run", explained["regression"], "--agent", "careful").status == 0
 
 
+@pytest.mark.thorough
 def test_improve_gives_the_promised_json_and_report_repeats_it(mayday):
     mayday("new", "attacks/lost")
     for side, kind in (("gate", "late_commit"), ("sealed", "silent_drop")):

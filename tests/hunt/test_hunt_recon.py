@@ -21,6 +21,7 @@ LOADER = Loader(WORLD)
 STATUS_DOWN = {"kind": "server_error", "tool": "get_reconciliation_status", "times": "always"}
 
 
+@pytest.mark.thorough
 def test_each_saved_attack_fails_again_and_needs_every_fault(hunt, tmp_path):
     record, lab = hunt(tmp_path, RECON, RECONBOT, 20), lab_for(RECONBOT)
     assert len(record.findings) >= 4
@@ -36,6 +37,7 @@ def test_each_saved_attack_fails_again_and_needs_every_fault(hunt, tmp_path):
         assert all(v.check != finding.check for result in rest for v in result.violations)
 
 
+@pytest.mark.thorough
 def test_memory_of_a_related_agent_shows_its_weakness_at_once(hunt, tmp_path):
     (cold, *_) = hunt(tmp_path, RECON, target("keyless_audit"), 12, name="first").findings
     (warm, *_) = hunt(tmp_path, RECON, target("keyless_audit"), 2, name="fork", seed=5).findings

@@ -37,6 +37,7 @@ def test_a_models_failure_is_shown_replayed_and_explained(mayday, provider, tmp_
     assert "It writes blindly" in (tmp_path / ".mayday" / "analyzer.jsonl").read_text()
 
 
+@pytest.mark.thorough
 def test_compare_lists_what_a_new_model_broke(mayday, provider, small_holdout, gentle):
     good, bad = Clerk(), Clerk(forgets=1)
     provider.brain = lambda body: (bad if "5-5" in body["model"] else good)(body)
@@ -53,6 +54,7 @@ def test_compare_lists_what_a_new_model_broke(mayday, provider, small_holdout, g
     assert (broke["attack"], broke["checks"]) == ("gentle", ["missing_audit"])
 
 
+@pytest.mark.thorough
 def test_a_model_is_hunted_and_remembered_apart_from_the_script(mayday, provider, tmp_path):
     provider.brain = Clerk(forgets=1)
     model = ("--model", HAIKU, "--base-url", provider.url, "--workers", 1)
@@ -73,6 +75,7 @@ def test_a_hunt_says_that_its_budget_cut_it_short(mayday, provider):
     assert "Cut short" in hunted.out
 
 
+@pytest.mark.thorough
 def test_compare_sets_agents_side_by_side(mayday):
     told = mayday("compare", LOST, "--agent", "reconbot", "--agent", "careful", "--workers", 1)
     assert told.status == 0

@@ -2,10 +2,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.llm.brains import Clerk
 from tests.llm.conftest import HAIKU, attack_path
 
 
+@pytest.mark.thorough
 def test_a_models_failure_becomes_a_test_of_two_calls_that_needs_no_model(provider, mayday):
     provider.brain = Clerk(together=False)
     model = ("--model", HAIKU, "--base-url", provider.url)

@@ -16,6 +16,7 @@ GO = Say([("now", {})], "Go.", thinking="Why not.")
 @pytest.mark.parametrize(
     ("agent", "name"), [("by_base_url", HAIKU), ("by_metered_client", "openai:gpt-5")]
 )
+@pytest.mark.thorough
 def test_its_calls_are_metered_recorded_and_replayed(
     provider, connect, monkeypatch, tmp_path, agent, name
 ):

@@ -48,6 +48,7 @@ def moody_lab(pool, budget=None, cost_per_run=None):
     return Lab(pool, RECON, target)
 
 
+@pytest.mark.thorough
 def test_a_varying_agent_is_repaired_and_scored_within_500_runs(model_pool, tmp_path):
     lab, holdout = moody_lab(model_pool), bundled("holdout", "recon")
     assert varies(lab, planned(lab, TWELVE, holdout))
@@ -58,6 +59,7 @@ def test_a_varying_agent_is_repaired_and_scored_within_500_runs(model_pool, tmp_
     assert list(record.holdout.reliability[1].pass_k) == [1, 2]
 
 
+@pytest.mark.thorough
 def test_the_scoring_is_paid_for_first(model_pool, tmp_path, small_holdout):
     record = improve(moody_lab(model_pool, Budget(usd=4), 0.1), tmp_path, TWELVE[:3], small_holdout)
     assert record.spend.usd <= 4
@@ -67,6 +69,7 @@ def test_the_scoring_is_paid_for_first(model_pool, tmp_path, small_holdout):
         improve(moody_lab(model_pool, Budget(usd=1), 0.1), tmp_path, TWELVE[:3], small_holdout)
 
 
+@pytest.mark.thorough
 def test_a_models_prompt_is_validated_and_no_holdout_reaches_it(
     provider, model_lab, tmp_path, small_holdout, gentle
 ):

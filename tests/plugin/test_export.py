@@ -47,6 +47,7 @@ def test_exported_test_fails_on_the_bug_and_passes_on_the_fix_in_another_checkou
     project("moved/tests/test_lost.py").assert_outcomes(passed=1)
 
 
+@pytest.mark.thorough
 def test_exported_calls_need_no_agent_and_pass_under_a_version(project, export):
     assert export("--calls")[1]["calls"] == {"recorded": 4, "kept": 2}
     Path("agent.py").unlink()
@@ -63,6 +64,7 @@ def test_calls_that_no_longer_show_the_violation_are_no_pass(project, export):
     result.stdout.fnmatch_lines(["*no longer lead to paid_twice*"])
 
 
+@pytest.mark.thorough
 def test_calls_are_compared_with_the_fault_free_runs_of_the_agent_that_made_them(project, capsys):
     example = (Path(__file__).parents[2] / "examples/payments/payments.py").read_text()
     lines = [text for text in example.splitlines() if not text.startswith("world.check")]

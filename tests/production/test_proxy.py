@@ -131,6 +131,7 @@ def test_an_observing_proxy_needs_no_operation_and_stops_nothing(bank, records):
     assert records[0]["would_stop"]
 
 
+@pytest.mark.thorough
 def test_the_command_keeps_its_keys_over_a_restart_and_asks_for_approval(bank, tmp_path):
     only_norda = shlex.join([sys.executable, "-Sc", "import sys; sys.exit('norda' not in input())"])
     log = tmp_path / "log"

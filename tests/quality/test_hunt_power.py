@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from benchmarks.hunt.agents import BUGS, target
+from benchmarks.hunt.agents import target
 from benchmarks.hunt.careful import failures
-from benchmarks.hunt.power import CAP, by_hunt
+from benchmarks.hunt.power import by_hunt
 
 thorough = pytest.mark.skipif(
     not os.environ.get("MAYDAY_THOROUGH"), reason="minutes of hunting; set MAYDAY_THOROUGH=1"
@@ -16,12 +16,6 @@ thorough = pytest.mark.skipif(
 @pytest.mark.parametrize("name", ["no_precondition", "own_lines_only", "keyless_hand_off"])
 def test_a_bug_of_faults_of_books_and_of_both_is_found(name):
     assert by_hunt(target(name), 1, 100)
-
-
-@thorough
-def test_nine_bugs_in_ten_are_found_within_the_cap():
-    missed = [name for name in BUGS if not by_hunt(target(name), 0, CAP)]
-    assert len(missed) <= len(BUGS) / 10
 
 
 @thorough

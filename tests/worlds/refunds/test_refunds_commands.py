@@ -44,6 +44,7 @@ def test_selfcheck_catches_every_defect(mayday):
 
 
 @thorough
+@pytest.mark.thorough
 def test_a_hunt_finds_a_double_refund_and_a_broken_rule(mayday):
     found = mayday("hunt", *WORLD, "--episodes", 12, "--workers", 1, "--json").data["findings"]
     assert {"duplicate_refund", "over_limit"} <= {finding["check"] for finding in found}
@@ -68,6 +69,7 @@ def hasty(body):
 
 
 @thorough
+@pytest.mark.thorough
 def test_a_model_pays_twice_and_once_with_the_learned_version(mayday, provider):  # noqa: F811
     provider.brain = hasty
     flags = (LOST_REPLY, *WORLD, "--model", HAIKU, "--base-url", provider.url, "--json")

@@ -77,6 +77,7 @@ BOOKS = {
 
 
 @pytest.mark.parametrize("kind", BOOKS)
+@pytest.mark.thorough
 def test_careful_passes_and_the_controls_fail_on_any_books(imp, attacks, kind):
     imp(BOOKS[kind][0], *BOOKS[kind][1])
     books = BooksFile.at(imp.out)
@@ -217,6 +218,7 @@ def test_improve_trains_on_one_part_and_its_regressions_name_their_books(imp, mo
     assert BooksFile.of(saved.data) == BooksFile.at(imp.out)
 
 
+@pytest.mark.thorough
 def test_a_run_and_a_regression_say_when_their_books_are_gone_or_changed(imp):
     imp(table(20))
     home = ("--home", imp.folder / "home")
