@@ -3,12 +3,14 @@
 from mayday.analysis.lab import Lab
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run
+from mayday.runner.switchboard import Switchboard
 from mayday.runner.wire import Outcome
 from mayday.worlds import BUNDLED
 
 
 class InlinePool:
     def __init__(self):
+        self.models = Switchboard()
         self.runs = 0
 
     def agent_hash(self, world, agent):
