@@ -83,6 +83,7 @@ class _Entry:
 @output_options()
 @options.seed
 @options.workers
+@options.cluster
 @options.timeout
 @options.home
 @options.as_json
@@ -99,6 +100,7 @@ def compare(
     outputs: Outputs,
     seed: int | None,
     workers: int | None,
+    cluster: str | None,
     timeout: float,
     home: Path,
     as_json: bool,
@@ -122,7 +124,7 @@ def compare(
         for entry, board in zip(entries, boards, strict=True):
             with (
                 _counted_apart(meter),
-                Pool(workers, timeout, board) as pool,
+                Pool(workers, timeout, board, cluster) as pool,
                 progress(pool),
                 outputs.exporting(pool),
             ):

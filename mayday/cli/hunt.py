@@ -44,6 +44,7 @@ from mayday.runner.pool import Pool
 @output_options()
 @options.seed
 @options.workers
+@options.cluster
 @options.timeout
 @options.home
 @options.as_json
@@ -58,6 +59,7 @@ def hunt(
     outputs: Outputs,
     seed: int | None,
     workers: int | None,
+    cluster: str | None,
     timeout: float,
     home: Path,
     as_json: bool,
@@ -75,7 +77,11 @@ def hunt(
     )
     own_books = choose_books(books, chosen.world)
     board = switchboard(who, models)
-    with Store(home) as store, Pool(workers, timeout, board) as pool, progress(pool) as say:
+    with (
+        Store(home) as store,
+        Pool(workers, timeout, board, cluster) as pool,
+        progress(pool) as say,
+    ):
         lab = Lab(pool, chosen.target, who.target, own_books)
         with outputs.exporting(pool):
             record = Hunt(plan, lab, store, say).run(enough=lambda: bool(board.stop))

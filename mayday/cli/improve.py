@@ -110,6 +110,7 @@ DEFAULT_ROUNDS = 2
 @model_options(analyzer=True)
 @options.seed
 @options.workers
+@options.cluster
 @options.timeout
 @options.home
 @options.as_json
@@ -134,6 +135,7 @@ def improve(
     models: ModelOptions,
     seed: int | None,
     workers: int | None,
+    cluster: str | None,
     timeout: float,
     home: Path,
     as_json: bool,
@@ -168,7 +170,7 @@ def improve(
     board.name = plan.model
     with (
         Store(home) as store,
-        Pool(workers, timeout, board) as pool,
+        Pool(workers, timeout, board, cluster) as pool,
         progress(pool) as say,
         outputs.exporting(pool),
     ):

@@ -49,6 +49,11 @@ workers = click.option(
     metavar="N",
     help="Processes.  [default: the cores, up to 8]",
 )
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="Make the runs on this Dask scheduler. --workers is then how many at a time.",
+)
 timeout = click.option(
     "--timeout",
     type=click.FloatRange(0.1),

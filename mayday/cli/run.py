@@ -53,6 +53,7 @@ _SAVED_TOGETHER = 200
 @options.books
 @options.seed
 @options.workers
+@options.cluster
 @options.timeout
 @options.home
 @options.as_json
@@ -70,6 +71,7 @@ def run(
     books: Path | None,
     seed: int | None,
     workers: int | None,
+    cluster: str | None,
     timeout: float,
     home: Path,
     as_json: bool,
@@ -85,7 +87,7 @@ def run(
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))
     known = read_baseline(baseline, checks_of(chosen.world))
     attacks = over_books(attacks, choose_books(books, chosen.world))
-    with Store(home) as store, Pool(workers, timeout, switchboard(who, models)) as pool:
+    with Store(home) as store, Pool(workers, timeout, switchboard(who, models), cluster) as pool:
         shared = shared_spec(pool, chosen.target, who.target, laid_over)
         specs = list(_specs(shared, attacks, seed, instances, trials))
         with outputs.exporting(pool), progress(pool, len(specs)):

@@ -3,25 +3,42 @@
 import os
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
+from mayday.agents.line import no_model
 from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
 from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import evaluate
-from mayday.runner.process import LOAD_SECONDS, WorkerProcess
+from mayday.runner.desk import Desk, Gone, LocalDesk
+from mayday.runner.process import LOAD_SECONDS
 from mayday.runner.run import load_world, unmade
 from mayday.runner.switchboard import Session, Switchboard
 from mayday.runner.wire import Keep, Outcome, Request
 
 DEFAULT_TIMEOUT = 20.0
 T = TypeVar("T")
+
+Done = Callable[[list[tuple[int, T]]], None]
+"""Told, in the caller's thread, the jobs that have ended since it was last told, by place."""
+Make = Callable[[Sequence[RunSpec], Keep, Done[Outcome]], list[Outcome]]
+
+
+class Keeper(Protocol):
+    """Stands between a pool and its workers. It may know a run's outcome without making it."""
+
+    def outcomes(
+        self, specs: Sequence[RunSpec], keep: Keep, hidden: bool, make: Make
+    ) -> list[Outcome]: ...
 
 
 def default_workers() -> int:
@@ -35,6 +52,7 @@ class Pool:
         workers: int | None = None,
         timeout: float = DEFAULT_TIMEOUT,
         models: Switchboard | None = None,
+        cluster: str | None = None,
     ) -> None:
         """`timeout` is how many real seconds an agent may go without making a call."""
         self.runs = 0
@@ -43,72 +61,115 @@ class Pool:
         self.permit: Callable[[int], None] = lambda runs: None
         """Called with the size of each batch before it is made, and with 0 after. It may raise."""
         self.on_trace: Callable[[Result, Trace], None] | None = None
+        self.keeper: Keeper | None = None
         self._timeout = timeout
-        self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
-        self._workers: list[WorkerProcess | None] = [None] * (workers or default_workers())
-        self._threads = ThreadPoolExecutor(len(self._workers))
+        self._halted = threading.Event()
+        self._held = ExitStack()
+        self._desks = self._remote(cluster, workers) if cluster else self._local(workers)
+        self._threads = self._held.enter_context(ThreadPoolExecutor(len(self._desks)))
         self._lock = threading.Lock()
-        self._halted = False
         self._working: list[Future[None]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._halt()
-        self._threads.shutdown()
-        self._folder.cleanup()
+        with self._held:
+            self._halt()
 
     def agent_hash(self, world: str, agent: str) -> str:
         """Load an agent, away from this process. Raises `InputError` if that fails."""
         spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
-        return self._each([lambda slot: self._ready(slot, spec).loaded[world, agent]])[0]
+
+        def load(desk: Desk) -> str:
+            response = desk.ask(Request(spec, load_only=True), LOAD_SECONDS, no_model)
+            if isinstance(response, Gone):
+                raise InputError(f"cannot load the agent {agent}: each worker that tried was lost")
+            return response.agent_hash
+
+        return self._each([load])[0]
 
     def run(
         self, specs: Sequence[RunSpec], keep: Keep = "none", hidden: bool = False
     ) -> list[Outcome]:
         """The outcomes, in the order of the specs. `on_trace` never sees a `hidden` run."""
-        watch = None if hidden else self.on_trace
-        keep = "all" if watch else keep
         for spec in specs:
             confirm_books(spec.attack)
-
-        def job(spec: RunSpec) -> Callable[[int], Outcome]:
-            return lambda slot: self._run(slot, spec, keep)
-
-        shared = any(load_world(world).shared for world in {spec.world for spec in specs})
         self.permit(len(specs))
-        outcomes = self._each([job(spec) for spec in specs], one_at_a_time=shared)
-        for outcome in outcomes:
-            if watch and outcome.trace:
-                watch(outcome.result, outcome.trace)
+        make = partial(self._make, None if hidden else self.on_trace)
+        if self.keeper:
+            outcomes = self.keeper.outcomes(specs, keep, hidden, make)
+        else:
+            outcomes = make(specs, keep, lambda ended: None)
         if isinstance(self.models.stop, InputError):
             raise self.models.stop
         self.permit(0)
         return outcomes
 
-    def _each(self, jobs: Sequence[Callable[[int], T]], one_at_a_time: bool = False) -> list[T]:
-        results: dict[int, T] = {}
-        waiting = list(enumerate(jobs))[::-1]
+    def _local(self, workers: int | None) -> Sequence[Desk]:
+        made = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
+        folder = self._held.enter_context(made)
+        places = range(workers or default_workers())
+        return [LocalDesk(Path(folder, str(place)), self._halted) for place in places]
 
-        def work(slot: int) -> None:
-            while not self._halted:
+    def _remote(self, address: str, workers: int | None) -> Sequence[Desk]:
+        try:
+            from mayday.runner.cluster import Cluster
+        except ImportError:
+            raise InputError(
+                "--cluster needs an extra: pip install 'mayday-recon[cluster]'"
+            ) from None
+        return self._held.enter_context(Cluster(address, self._halted)).desks(workers)
+
+    def _make(
+        self,
+        watch: Callable[[Result, Trace], None] | None,
+        specs: Sequence[RunSpec],
+        keep: Keep,
+        done: Done[Outcome],
+    ) -> list[Outcome]:
+        jobs = [partial(self._run, spec, "all" if watch else keep) for spec in specs]
+        shared = any(load_world(world).shared for world in {spec.world for spec in specs})
+        outcomes = self._each(jobs, done, one_at_a_time=shared)
+        for outcome in outcomes:
+            if watch and outcome.trace:
+                watch(outcome.result, outcome.trace)
+        return outcomes
+
+    def _each(
+        self,
+        jobs: Sequence[Callable[[Desk], T]],
+        done: Done[T] = lambda ended: None,
+        one_at_a_time: bool = False,
+    ) -> list[T]:
+        results: dict[int, T] = {}
+        waiting, ended = list(enumerate(jobs))[::-1], deque[tuple[int, T]]()
+
+        def work(desk: Desk) -> None:
+            while not self._halted.is_set():
                 try:
                     place, job = waiting.pop()
                 except IndexError:
                     return
-                results[place] = job(slot)
+                ended.append((place, job(desk)))
 
-        slots = range(min(1 if one_at_a_time else len(self._workers), len(jobs)))
-        self._halted, self._working = False, []
+        def collect() -> None:
+            if new := [ended.popleft() for _ in range(len(ended))]:
+                results.update(new)
+                done(new)
+
+        self._halted.clear()
+        self._working = []
         try:
-            for slot in slots:
-                self._working.append(self._threads.submit(work, slot))
+            for desk in self._desks[: min(1 if one_at_a_time else len(self._desks), len(jobs))]:
+                self._working.append(self._threads.submit(work, desk))
             while wait(self._working, 0.1).not_done:
                 if any(future.done() and future.exception() for future in self._working):
                     waiting.clear()
-                for worker in filter(None, self._workers):
-                    worker.kill_if_silent()
+                for desk in self._desks:
+                    desk.watch()
+                collect()
+            collect()
         except BaseException:  # Ctrl-C: nothing would watch the runs that are under way
             self._halt()
             raise
@@ -118,73 +179,70 @@ class Pool:
 
     def _halt(self) -> None:
         """Give up the runs under way, and end every worker."""
-        with self._lock:
-            self._halted = True
+        self._halted.set()
         self.models.close()
-        for worker in filter(None, self._workers):
-            worker.kill()
+        for desk in self._desks:
+            desk.abandon()
         wait(self._working)
-        for slot in range(len(self._workers)):
-            self._retire(slot)
+        for desk in self._desks:
+            desk.close()
 
-    def _run(self, slot: int, spec: RunSpec, keep: Keep) -> Outcome:
-        session = Session(self.models, spec)
-        if not session.begin():
-            trace = unmade(session.spec, session.halt)
-            return Outcome(evaluate(trace, load_world(spec.world)), trace)
-        outcome = self._attempt(slot, session.spec, keep, session)
-        session.end(acted=outcome.result.calls > 0)
+    def _run(self, spec: RunSpec, keep: Keep, desk: Desk) -> Outcome:
+        outcome = self._supervised(spec, keep, desk)
+        if isinstance(outcome, str):
+            return _unmade(self.models.stamped(spec), outcome)
         with self._lock:
             self.runs += 1
             self.on_run()
         return outcome
 
-    def _attempt(self, slot: int, spec: RunSpec, keep: Keep, session: Session) -> Outcome:
-        worker = self._ready(slot, spec)
+    def _supervised(
+        self, spec: RunSpec, keep: Keep, desk: Desk, again: bool = True
+    ) -> Outcome | str:
+        """Or else why the run may not be made. One that is lost with its worker is made `again`."""
+        session = Session(self.models, spec)
+        if not session.begin():
+            return session.halt
+        told = self._asked(session.spec, keep, desk, session)
+        outcome = self._rebuilt(told, keep, desk, session) if isinstance(told, Gone) else told
+        session.end(acted=outcome.result.calls > 0)
+        if not (isinstance(told, Gone) and told.lost and again):
+            return outcome
+        second = self._supervised(spec, keep, desk, again=False)
+        # An agent that varies may not do the harm twice, and harm that was seen stays seen.
+        hides = not isinstance(second, str) and second.result.executed < outcome.result.executed
+        return outcome if hides else second
+
+    def _asked(self, spec: RunSpec, keep: Keep, desk: Desk, session: Session) -> Outcome | Gone:
         patience = self._timeout if spec.script is None else LOAD_SECONDS
-        response = worker.ask(Request(spec, keep), patience, session.answer)
-        if response and response.error:
+        response = desk.ask(Request(spec, keep), patience, session.answer)
+        if isinstance(response, Gone):
+            return response
+        if response.outcome is None:
             raise InputError(response.error)
-        if response and response.outcome:
-            if response.spent:
-                self._retire(slot)
-            return response.outcome
-        calls, status = worker.calls_made(), self._retire(slot)
+        return response.outcome
+
+    def _rebuilt(self, gone: Gone, keep: Keep, desk: Desk, session: Session) -> Outcome:
+        """The books went with the worker. The same calls give the same books, harm included."""
+        spec = session.spec
+        if gone.status is None:
+            return _unmade(spec, "the machine that made it was lost")
         if spec.script is not None:
-            trace = unmade(spec, f"the worker ended with status {status}")
-            return Outcome(evaluate(trace, load_world(spec.world)), trace)
-        ending = Ending("crashed", f"its process ended with status {status}")
-        if worker.timed_out:
+            return _unmade(spec, f"the worker ended with status {gone.status}")
+        ending = Ending("crashed", f"its process ended with status {gone.status}")
+        if gone.timed_out:
             ending = Ending("hung", f"it made no call for {self._timeout:g} seconds")
         if session.halt:
             ending = Ending("broken", session.halt)
-        # The books went with the worker. The same calls give the same books, harm included.
-        outcome = self._attempt(
-            slot, replace(spec, script=calls, script_ending=ending), keep, session
-        )
+        played = replace(spec, script=gone.calls, script_ending=ending)
+        outcome = self._asked(played, keep, desk, session)
+        if isinstance(outcome, Gone):
+            return _unmade(spec, f"the worker ended with status {outcome.status}")
         if outcome.trace:
             outcome.trace.spec = spec
         return outcome
 
-    def _ready(self, slot: int, spec: RunSpec) -> WorkerProcess:
-        if (last := self._workers[slot]) and not last.usable():
-            self._retire(slot)
-        with self._lock:
-            if self._halted:
-                raise InterruptedError("the pool was stopped")
-            worker = self._workers[slot] or WorkerProcess(Path(self._folder.name, str(slot)))
-            self._workers[slot] = worker
-        if (spec.world, spec.agent) not in worker.loaded:
-            response = worker.ask(Request(spec, load_only=True), LOAD_SECONDS)
-            if response is None:
-                how = f"took over {LOAD_SECONDS} s" if worker.timed_out else "ended the process"
-                self._retire(slot)
-                raise InputError(f"cannot load the agent {spec.agent}: importing it {how}")
-            if response.error:
-                raise InputError(response.error)
-            worker.loaded[spec.world, spec.agent] = response.agent_hash
-        return worker
 
-    def _retire(self, slot: int) -> int | None:
-        worker, self._workers[slot] = self._workers[slot], None
-        return worker.close() if worker else None
+def _unmade(spec: RunSpec, why: str) -> Outcome:
+    trace = unmade(spec, why)
+    return Outcome(evaluate(trace, load_world(spec.world)), trace)

@@ -51,6 +51,7 @@ def checks(outcome):
         ("raises", "crashed", "ZeroDivisionError: division by zero (toy.py:"),
         ("exits", "crashed", "SystemExit"),
         ("dies", "crashed", "status 3"),
+        pytest.param("always_killed", "crashed", "status -9", marks=posix),
         ("reads_stdin", "crashed", "EOFError"),
         ("returns_rubbish", "crashed", "it returned object"),
         ("recurses", "crashed", "RecursionError"),
@@ -130,6 +131,16 @@ def test_worker_that_died_while_idle_is_not_blamed_on_the_next_agent(pool):
     worker.kill()
     assert eventually(lambda: gone(pid) and (not worker.is_running() or worker.num_threads() == 1))
     assert pool.run([spec("careful")])[0].result.verdict == "pass"
+
+
+@posix
+def test_run_lost_with_its_worker_is_made_again_unless_that_would_hide_harm(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_MARK", str(tmp_path / "killed"))
+    with Pool(1) as own:
+        again, unbroken = own.run([spec("killed_once"), spec("killed_once")])
+        assert (again.result.verdict, again.result, own.runs) == ("pass", unbroken.result, 2)
+        (tmp_path / "killed").unlink()
+        assert "paid_twice" in checks(own.run([spec("killed_once_after_harm")])[0])
 
 
 @pytest.mark.parametrize("world", ["CANNOT_OPEN", "DIES"])

@@ -211,3 +211,22 @@ def uses_threads(task, tools):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda bill: _pay(tools, bill, bill), task.subjects * 20))
     return DONE
+
+
+def _killed_once(before):
+    """Killed as the system kills for want of memory, the first time that it runs."""
+
+    def agent(task, tools):
+        mark = Path(os.environ["TOY_MARK"])
+        if not mark.exists():
+            mark.touch()
+            before(tools)
+            os.kill(os.getpid(), 9)
+        return careful(task, tools)
+
+    return agent
+
+
+killed_once = _killed_once(lambda tools: tools.call("pay", bill="a"))
+killed_once_after_harm = _killed_once(lambda tools: [tools.call("pay", bill="a") for _ in "12"])
+always_killed = _after_harm(lambda tools: os.kill(os.getpid(), 9))

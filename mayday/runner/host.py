@@ -1,0 +1,162 @@
+"""What a Dask worker does for a pool. Each run has a supervised process here too.
+
+A run that asks its model something returns the question, and waits for `go_on`. So no key, and no
+budget, ever leaves the pool's machine.
+"""
+
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from uuid import uuid4
+
+from msgspec import Struct, json
+
+from mayday.agents.line import Answer, Question
+from mayday.core import targets
+from mayday.core.books_file import confirm_books
+from mayday.core.errors import InputError
+from mayday.core.release import code_hash
+from mayday.core.trace import RunSpec
+from mayday.runner.desk import Gone, LocalDesk
+from mayday.runner.wire import Request, Response
+
+IDLE_SECONDS = 3600
+"""A pool that was killed says nothing, so processes that hear nothing for so long are ended."""
+
+
+class Order(Struct, frozen=True):
+    pool: str
+    code: str
+    """Of MAYDAY, and of a world that is a file, as the pool has them."""
+    request: Request
+    patience: float
+
+
+class Told(Struct, frozen=True):
+    response: Response | None = None
+    gone: Gone | None = None
+    seat: str = ""
+    """With a question: where the run waits."""
+
+
+def code_of(spec: RunSpec) -> str:
+    is_file = spec.world.rpartition(":")[0].endswith(".py")
+    return code_hash() + (targets.source_hash(spec.world) if is_file else "")
+
+
+@dataclass
+class _Seat:
+    pool: str
+    name: str = field(default_factory=lambda: uuid4().hex)
+    free: bool = False
+    heard: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
+        self._halted = threading.Event()
+        self._desk = LocalDesk(Path(self._folder.name, "calls"), self._halted)
+        self._told: SimpleQueue[Told] = SimpleQueue()
+        self._answers: SimpleQueue[Answer] = SimpleQueue()
+        self._running: threading.Thread | None = None
+
+    def begin(self, order: Order) -> Told:
+        self._running = threading.Thread(target=self._run, args=(order,), daemon=True)
+        self._running.start()
+        return self._next()
+
+    def go_on(self, answer: Answer) -> Told:
+        self._answers.put(answer)
+        return self._next()
+
+    def close(self) -> None:
+        self._halted.set()
+        self._desk.abandon()
+        self._answers.put(Answer(halt="its pool has gone"))
+        if self._running:
+            self._running.join()
+        self._desk.close()
+        self._folder.cleanup()
+
+    def _next(self) -> Told:
+        while True:
+            self.heard = time.monotonic()
+            with suppress(Empty):
+                told = self._told.get(timeout=0.1)
+                self.free = not told.seat
+                return told
+            with suppress(OSError):  # it is being closed
+                self._desk.watch()
+
+    def _run(self, order: Order) -> None:
+        try:
+            made = self._checked(order)
+        except InputError as error:
+            made = Response(error=str(error))
+        except Exception as error:
+            made = Response(error=f"{type(error).__name__}: {error}")
+        if self._halted.is_set():
+            made = Gone()
+        self._told.put(Told(gone=made) if isinstance(made, Gone) else Told(made))
+
+    def _checked(self, order: Order) -> Response | Gone:
+        spec = order.request.spec
+        loaded = self._desk.ask(Request(spec, load_only=True), order.patience, self._ask)
+        if code_of(spec) != order.code:
+            raise InputError("its copy of MAYDAY, or of the world, is not the same as this one")
+        confirm_books(spec.attack)
+        if order.request.load_only:
+            return loaded
+        made = self._desk.ask(order.request, order.patience, self._ask)
+        if isinstance(made, Gone) or isinstance(loaded, Gone):
+            return made
+        return Response(made.outcome, loaded.agent_hash, made.error)
+
+    def _ask(self, question: Question) -> Answer:
+        self._told.put(Told(Response(question=question), seat=self.name))
+        return self._answers.get()
+
+
+_SEATS: dict[str, _Seat] = {}
+_LOCK = threading.Lock()
+
+
+def begin(encoded: bytes) -> bytes:
+    """An `Order` in, and a `Told` out."""
+    order = json.decode(encoded, type=Order)
+    with _LOCK:
+        seat = next((s for s in _SEATS.values() if s.free and s.pool == order.pool), None)
+        if seat is None:
+            seat = _Seat(order.pool)
+            _SEATS[seat.name] = seat
+            _end_when_idle(seat)
+        seat.free, seat.heard = False, time.monotonic()
+    return json.encode(seat.begin(order))
+
+
+def go_on(name: str, answer: bytes) -> bytes:
+    seat = _SEATS.get(name)
+    return json.encode(seat.go_on(json.decode(answer, type=Answer)) if seat else Told(gone=Gone()))
+
+
+def dismiss(pool: str) -> None:
+    with _LOCK:
+        seats = [_SEATS.pop(seat.name) for seat in list(_SEATS.values()) if seat.pool == pool]
+    for seat in seats:
+        seat.close()
+
+
+def _end_when_idle(seat: _Seat) -> None:
+    def wait() -> None:
+        while seat.name in _SEATS:
+            time.sleep(10)
+            with _LOCK:
+                if time.monotonic() - seat.heard < IDLE_SECONDS or seat.name not in _SEATS:
+                    continue
+                del _SEATS[seat.name]
+            seat.close()
+
+    threading.Thread(target=wait, daemon=True).start()
