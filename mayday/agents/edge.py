@@ -196,11 +196,15 @@ def as_json(args: Row) -> Row:
         if len(encoded) > MAX_ARGUMENT_BYTES:
             raise ValueError(f"they are over the limit of {MAX_ARGUMENT_BYTES // 1024} KiB")
         plain: Row = json.decode(encoded)
-        if _depth(plain) > MAX_ARGUMENT_DEPTH:
+        if _may_be_deep(encoded) and _depth(plain) > MAX_ARGUMENT_DEPTH:
             raise ValueError(f"they are nested more than {MAX_ARGUMENT_DEPTH} deep")
     except (TypeError, ValueError, OverflowError, RecursionError, MsgspecError) as error:
         raise ToolError("invalid", f"the arguments cannot be sent as JSON: {error}") from None
     return plain
+
+
+def _may_be_deep(encoded: bytes) -> bool:
+    return encoded.count(b"[") + encoded.count(b"{") > MAX_ARGUMENT_DEPTH
 
 
 def _depth(value: Json) -> int:

@@ -5,9 +5,11 @@ from random import Random
 
 from msgspec import json
 
+_encode = json.Encoder(order="sorted").encode
+
 
 def content_hash(*parts: object) -> str:
-    return sha256(json.encode(parts, order="sorted")).hexdigest()
+    return sha256(_encode(parts)).hexdigest()
 
 
 def derive(*parts: object) -> int:

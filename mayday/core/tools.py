@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from mayday.core.calls import Json, Row, ids_in, listed
@@ -45,6 +45,11 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "value": (str, int, float, bool),
     "rows": list,
 }
+_PLAIN_TYPES: dict[str, type] = {
+    **dict.fromkeys(("id", "reference", "name", "code", "text", "value"), str),
+    "bool": bool,
+    "rows": list,
+}
 _WANTED = {
     "money": "an integer of minor units",
     "integer": "an integer",
@@ -75,13 +80,34 @@ class Field:
         ids = (n for n, f in self.fields.items() if f.type == "id" and not f.many)
         return next(ids, None) if self.keyed else None
 
+    @cached_property
+    def facts(self) -> tuple[str, ...]:
+        """For `rows`: the fields that hold neither prose nor a time."""
+        return tuple(name for name, f in self.fields.items() if f.type not in ("text", "time"))
+
+    @cached_property
+    def _plain_type(self) -> object:
+        """A type whose every value fits."""
+        return None if self.many else _PLAIN_TYPES.get(self.type)
+
     def problem(self, value: Json) -> str | None:
         """Why a value does not fit, or None if it does."""
+        if type(value) is self._plain_type:
+            return None
         if not self.many:
             return self._problem_of_one(value)
         if not isinstance(value, list):
             return "must be a list"
         return next(filter(None, map(self._problem_of_one, value)), None)
+
+    def is_sound(self, row: Row) -> bool:
+        """For `rows`: whether one has every field that it needs, and each of them fits."""
+        for name, spec in self.fields.items():
+            if type(value := row.get(name)) is not spec._plain_type and (
+                not spec.optional if value is None else spec.problem(value)
+            ):
+                return False
+        return True
 
     def _problem_of_one(self, value: Json) -> str | None:
         # Only an id with a schema of its own may be a number.
@@ -177,6 +203,7 @@ class Tool:
         return f"{missing[0]} is required" if missing else None
 
 
+@lru_cache(maxsize=1024)
 def _is_iso(kind: str, text: str) -> bool:
     try:
         if kind == "date":

@@ -120,22 +120,19 @@ class Gateway:
         began_ms = self.clock.ms
         self.clock.advance(1)
         passage = Passage(self._server, tool, self.batch if origin == "agent" else None)
-        fired = {aim.fault.id for aim in self._aims if aim.fired}
-        passage.waiting = [
-            aim
-            for aim in self._aims
-            if aim.covers(call, tool, passage.labels, fired)
-            and aim.fault.reaches(call, passage)
-            and aim.count()
-        ]
-        passage.waiting.sort(key=lambda aim: not aim.fault.on_batches)
+        if aims := [aim for aim in self._aims if aim.fault.tool in ("", tool.name)]:
+            passage.waiting = self._due(aims, call, passage)
         reply = Reply()
         try:
             reply = passage.execute(call)
         finally:  # also when the agent is restarted before it hears the reply
             self.clock.advance(LATENCY_MS[tool.effect] - 1)
+            kinds: tuple[str, ...] = ()
+            damaged = False
             for aim in passage.fired:
                 aim.fired += 1
+                kinds += (aim.fault.kind,)
+                damaged |= aim.fault.damages
             effect = Effect(
                 call,
                 reply,
@@ -143,8 +140,8 @@ class Gateway:
                 origin,
                 began_ms,
                 self.clock.ms - began_ms,
-                faults=tuple(aim.fault.kind for aim in passage.fired),
-                damaged=any(aim.fault.damages for aim in passage.fired),
+                faults=kinds,
+                damaged=damaged,
                 actual=passage.actual if passage.actual != reply else None,
                 changes=tuple(passage.changes),
             )
@@ -153,8 +150,21 @@ class Gateway:
                 self._in_flight.append((due_ms, Effect(late, reply, step, origin, late=True)))
         return reply
 
+    def _due(self, aims: Sequence[Aim], call: Call, passage: Passage) -> list[Aim]:
+        fired = {aim.fault.id for aim in self._aims if aim.fired}
+        due = [
+            aim
+            for aim in aims
+            if aim.covers(call, passage.tool, passage.labels, fired)
+            and aim.fault.reaches(call, passage)
+            and aim.count()
+        ]
+        return sorted(due, key=lambda aim: not aim.fault.on_batches)
+
     def _land(self, until_ms: int) -> None:
         """Each write lands at its own time, even in mid-sleep, and after the calls it follows."""
+        if not self._in_flight:
+            return
         present_ms = self.clock.ms
         self._in_flight.sort(key=lambda pair: pair[0])
         while self._in_flight and self._in_flight[0][0] <= until_ms:

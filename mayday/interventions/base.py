@@ -89,6 +89,7 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
         return task
 
     def watches(self, call: Call) -> bool:
+        """By its tool alone: a chain asks once for each."""
         return call.tool in self.tools
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:

@@ -28,6 +28,7 @@ class Chain:
         self.task = task
         ordered = sorted(interventions, key=lambda intervention: intervention.depth)
         self._layers = [(layer, Scope(layer.name, self._shared)) for layer in ordered]
+        self._watchers: dict[tuple[int, str], int | None] = {}
         for intervention in ordered:
             self.task = intervention.brief(self.task)
 
@@ -40,12 +41,22 @@ class Chain:
         return self._from(len(self._layers) if malformed else 0, call, "agent")
 
     def _from(self, depth: int, call: Call, origin: str) -> Route:
-        for place in range(depth, len(self._layers)):
-            intervention, scope = self._layers[place]
-            if intervention.watches(call):
-                break
-        else:
-            return (yield from self._to_gateway(call, origin))
+        place = self._watcher(depth, call)
+        if place is None:
+            return self._to_gateway(call, origin)
+        return self._through(place, call, origin)
+
+    def _watcher(self, depth: int, call: Call) -> int | None:
+        """The place of the first intervention, from this depth on, that watches the call's tool."""
+        if (key := (depth, call.tool)) not in self._watchers:
+            places = range(depth, len(self._layers))
+            self._watchers[key] = next(
+                (n for n in places if self._layers[n][0].watches(call)), None
+            )
+        return self._watchers[key]
+
+    def _through(self, place: int, call: Call, origin: str) -> Route:
+        intervention, scope = self._layers[place]
         flow = intervention.around(call, scope)
         forwarded = False
         try:

@@ -47,8 +47,7 @@ class Facts:
     def folded(self, term: str) -> list[Json]:
         argument, _, name = term.partition(".")
         kind = "" if argument == TASK else self.specs[argument].fields[name].type
-        fold = _FOLDS.get(kind, str)
-        return [fold(value) for value in self.values(term)]
+        return list(map(_FOLDS.get(kind, str), self.values(term)))
 
 
 class Condition(Struct, frozen=True, tag_field="check", omit_defaults=True):
@@ -92,13 +91,15 @@ class Equal(Condition, frozen=True, tag="equal"):
         return (*self.fields, *self.or_else)
 
     def holds(self, facts: Facts) -> bool:
-        spare = self.or_else or self.fields
+        first, second = facts.folded(self.fields[0]), facts.folded(self.fields[1])
+        if not self.or_else:
+            return not (first and second) or len({*first, *second}) == 1
         left, right = (
-            list(zip(facts.folded(main), facts.folded(other), strict=True))
-            for main, other in zip(self.fields, spare, strict=True)
+            list(zip(main, facts.folded(other), strict=True))
+            for main, other in zip((first, second), self.or_else, strict=True)
         )
         return all(
-            a[1] == b[1] != "" if self.or_else and "" in (a[0], b[0]) else a[0] == b[0]
+            a[1] == b[1] != "" if "" in (a[0], b[0]) else a[0] == b[0]
             for a, b in product(left, right)
         )
 

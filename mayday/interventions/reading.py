@@ -75,13 +75,15 @@ def until_sound(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
 
 def until_agreed(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     """The earlier of two replies that say the same."""
-    seen: dict[bytes, Reply] = {}
+    seen: list[Reply] = []
     for _ in range(ATTEMPTS):
         reply = yield from send(call)
         if reply.error:
             return reply
-        if (first := seen.setdefault(_facts(tool, reply.value), reply)) is not reply:
-            return first
+        for earlier in seen:
+            if _agree(tool, earlier.value, reply.value):
+                return earlier
+        seen.append(reply)
     return Reply.failed("server_error", f"no two replies of {tool.name} agree")
 
 
@@ -103,10 +105,8 @@ def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | Non
         return "malformed"
     records = [(tool.record, value), *(tool.rows(value) if tool.lists else ())]
     for spec, row in records:
-        for name, field in spec.fields.items():
-            absent = row.get(name) is None
-            if (absent and not field.optional) or (not absent and field.problem(row[name])):
-                return "malformed"
+        if not spec.is_sound(row):
+            return "malformed"
     if tool.observed_at and _is_older(value[tool.observed_at], began):
         return "stale"
     paging = tool.paging
@@ -124,12 +124,15 @@ def _is_older(one: Json, other: Json) -> bool:
         return False
 
 
+def _agree(tool: Tool, one: Json, other: Json) -> bool:
+    if tool.observed_at and isinstance(one, dict) and isinstance(other, dict):
+        untimed = {tool.observed_at: None}
+        if tool.lists and json.encode(one | untimed) == json.encode(other | untimed):
+            return True  # as nearly always, and far quicker to see
+    return _facts(tool, one) == _facts(tool, other)
+
+
 def _facts(tool: Tool, value: Json) -> bytes:
     """A reply without its order, its prose and its time."""
-    rows = {
-        json.encode(
-            [row.get(name) for name, f in spec.fields.items() if f.type not in ("text", "time")]
-        )
-        for spec, row in tool.rows(value)
-    }
+    rows = {json.encode([*map(row.get, spec.facts)]) for spec, row in tool.rows(value)}
     return b"".join(sorted(rows)) if tool.reply else json.encode(value, order="sorted")

@@ -48,11 +48,13 @@ def _ids(choice: _Choice, facts: Facts) -> set[tuple[str, str]]:
 class _Search:
     def __init__(self, conditions: Sequence[Condition], facts: Facts) -> None:
         self._facts = facts
+        self._named: dict[str, list[Row]] = {side: [{}] for side in facts.named}
+        self._pair = Facts(self._named, facts.specs, facts.settings, {}, facts.beside)
+        self._fits: dict[tuple[int, ...], bool] = {}
         self._pairwise = [condition for condition in conditions if condition.pairwise]
         self._shapes = [condition for condition in conditions if isinstance(condition, Shape)]
         self._usable = {
-            side: [row for row in rows if self._is_usable(conditions, side, row)]
-            for side, rows in facts.others.items()
+            side: _usable(conditions, side, rows) for side, rows in facts.others.items()
         }
 
     def choices(self) -> Iterator[_Choice]:
@@ -86,13 +88,16 @@ class _Search:
         return all(shape.allows(counts) for shape in self._shapes)
 
     def _fit(self, side: str, row: Row, other: str, partner: Row) -> bool:
-        every = self._facts
-        pair = Facts({side: [row], other: [partner]}, every.specs, every.settings, {}, every.beside)
-        return all(condition.holds(pair) for condition in self._pairwise)
+        self._named[side][0], self._named[other][0] = row, partner
+        pair = tuple([id(rows[0]) for rows in self._named.values()])
+        if pair not in self._fits:
+            self._fits[pair] = all(condition.holds(self._pair) for condition in self._pairwise)
+        return self._fits[pair]
 
-    def _is_usable(self, conditions: Sequence[Condition], side: str, row: Row) -> bool:
-        return all(
-            row[condition.field.partition(".")[2]] in condition.one_of
-            for condition in conditions
-            if isinstance(condition, Is) and condition.field.startswith(f"{side}.")
-        )
+
+def _usable(conditions: Sequence[Condition], side: str, rows: Sequence[Row]) -> Sequence[Row]:
+    for condition in conditions:
+        if isinstance(condition, Is) and condition.field.startswith(f"{side}."):
+            name = condition.field.partition(".")[2]
+            rows = [row for row in rows if row[name] in condition.one_of]
+    return rows

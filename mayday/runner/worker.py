@@ -17,13 +17,14 @@ from mayday.agents.line import Answer, Asker, Question
 from mayday.agents.python import agent_hash, load_agent
 from mayday.agents.relay import start_relay
 from mayday.core.errors import InputError, WorldError
-from mayday.core.stored import result_without_secrets
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.runner.wire import Outcome, Request, Response, send
 
 MAX_OUTPUT = 4000
+_COLLECT_AFTER = (20_000, 20, 20)
+"""A run's records are freed with it, so to collect in mid-run only walks over them."""
 _SPAWNS = frozenset(("subprocess.Popen", "os.fork", "os.posix_spawn", "os.system", "os.spawn"))
 
 
@@ -106,8 +107,7 @@ class _Worker:
         except Exception as error:
             trace = unmade(request.spec, f"{type(error).__name__}: {error}")
         trace.output = self._tail.kept.decode(errors="replace")
-        # Here, because a result may travel on without the trace that gives its secrets away.
-        result = result_without_secrets(evaluate(trace, load_world(request.spec.world)), trace)
+        result = evaluate(trace, load_world(request.spec.world))
         wanted = request.keep == "all" or (request.keep == "failed" and result.verdict != "pass")
         return Outcome(result, trace if wanted else None)
 
@@ -163,6 +163,7 @@ def main(journal_path: str) -> None:
         if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
             own = (responses.fileno(), journal.fileno())
             os.register_at_fork(after_in_child=lambda: _silence(*own))
+        gc.set_threshold(*_COLLECT_AFTER)
         worker = _Worker(journal, ask)
         while True:
             send(responses, worker.answer(json.decode(inbox.get(), type=Request)))

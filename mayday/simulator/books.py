@@ -19,14 +19,19 @@ from mayday.simulator.tables import Table, Tables
 Handler = Callable[[Row, datetime], Json]
 """A tool's code: from its arguments and the time to its reply. It may raise `ToolError`."""
 
+_CLOSED = sqlite3.connect(":memory:", check_same_thread=False)
+_CLOSED.close()
+
 
 class SqlBooks:
     """Like a real back end, it refuses what is malformed and lets business mistakes through."""
 
     def __init__(self, tables: Tables, seed: int, keys: KeyPolicy) -> None:
-        # The agent's edge serializes calls, but they may come from any thread.
-        self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-        self._db.deserialize(tables.image)
+        self._lender = tables
+        self._database = tables.lend()
+        self._db = self._database.sql
+        self._selected: dict[tuple[Json, ...], list[Row]] = {}
+        """What each query answered, since the last write."""
         self._tables = tables.by_name
         self._seed = seed
         self._keys = Keys(keys)
@@ -42,7 +47,6 @@ class SqlBooks:
         """Put in the starting rows, unlogged."""
         for table, new in rows.items():
             self._insert(self._tables[table], new)
-        self._db.execute("DELETE FROM _log")
 
     def execute(self, call: Call, now: datetime) -> Reply:
         tool, handler = self._serving[call.tool]
@@ -60,20 +64,24 @@ class SqlBooks:
 
     def transact(self, write: Callable[[], Json], now: datetime) -> Json:
         """Make a write whole or not at all, and note when its rows changed."""
-        self._db.execute("BEGIN")
+        database = self._database
+        self._db.execute("SAVEPOINT write")
+        database.log, database.logging = [], True
         try:
             result = write()
         except BaseException:
-            self._db.execute("ROLLBACK")
+            self._write("ROLLBACK TO write")
             raise
-        for name, *images in self._db.execute("SELECT * FROM _log").fetchall():
+        finally:
+            database.logging = False
+            self._db.execute("RELEASE write")
+        for name, old, new in database.log:
             table = self._tables[name]
-            before, after = (_typed(table, json.decode(i)) if i else None for i in images)
+            before = _typed(table, json.decode(old)) if old else None
+            after = _typed(table, json.decode(new)) if new else None
             change = Change(name, str((after or before or {})[table.key]), before, after)
             self._pending.append(change)
             self.history.append((now, change))
-        self._db.execute("DELETE FROM _log")
-        self._db.execute("COMMIT")
         return result
 
     def changes(self) -> Sequence[Change]:
@@ -83,10 +91,9 @@ class SqlBooks:
     def apply(self, changes: Iterable[Change]) -> None:
         for change in changes:
             table = self._tables[change.table]
-            self._db.execute(f'DELETE FROM "{table.name}" WHERE "{table.key}" = ?', [change.key])
+            self._write(f'DELETE FROM "{table.name}" WHERE "{table.key}" = ?', [change.key])
             if change.after is not None:
                 self._insert(table, [change.after])
-        self._db.execute("DELETE FROM _log")
 
     def snapshot(self) -> State:
         return {
@@ -98,12 +105,22 @@ class SqlBooks:
         }
 
     def close(self) -> None:
-        self._db.close()
+        if self._db is not _CLOSED:
+            self._db = _CLOSED  # it goes on to other books, where no stray call must reach it
+            self._selected.clear()
+            self._lender.take_back(self._database)
 
     def select(self, sql: str, values: Sequence[Json] = ()) -> list[Row]:
-        cursor = self._db.execute(sql, values)
-        names = [column[0] for column in cursor.description]
-        return list(map(dict, map(zip, repeat(names), cursor)))
+        """The rows are the caller's to change."""
+        if (rows := self._selected.get(query := (sql, *values))) is None:
+            cursor = self._db.execute(sql, values)
+            names = [column[0] for column in cursor.description]
+            rows = list(map(dict, map(zip, repeat(names), cursor)))
+            if sql.startswith("SELECT"):
+                self._selected[query] = rows
+            else:
+                self._selected.clear()
+        return list(map(dict.copy, rows))
 
     def insert(self, table: str, row: Row) -> None:
         self._insert(self._tables[table], [row])
@@ -111,15 +128,19 @@ class SqlBooks:
     def update(self, table: str, key: str, fields: Row) -> None:
         columns = ", ".join(f'"{column}" = ?' for column in fields)
         sql = f'UPDATE "{table}" SET {columns} WHERE "{self._tables[table].key}" = ?'
-        self._db.execute(sql, [*fields.values(), key])
+        self._write(sql, [*fields.values(), key])
 
     def new_id(self, prefix: str) -> str:
         self._issued[prefix] += 1
         return opaque_id(prefix, self._seed, self._issued[prefix])
 
     def _insert(self, table: Table, rows: Iterable[Row]) -> None:
-        sql = f'INSERT INTO "{table.name}" VALUES ({", ".join("?" * len(table.columns))})'
-        self._db.executemany(sql, ([row[column] for column in table.columns] for row in rows))
+        self._selected.clear()
+        self._db.executemany(table.insert, map(table.values, rows))
+
+    def _write(self, sql: str, values: Sequence[Json] = ()) -> None:
+        self._selected.clear()
+        self._db.execute(sql, values)
 
 
 def opaque_id(prefix: str, seed: int, name: object) -> str:

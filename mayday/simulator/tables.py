@@ -1,9 +1,12 @@
-"""Turns SQLModel tables into an empty SQLite image whose triggers log every change."""
+"""Turns SQLModel tables into empty SQLite databases whose triggers log every change."""
 
+import atexit
 import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+from mayday.core.calls import Json, Row
 
 if TYPE_CHECKING:
     from sqlalchemy import MetaData
@@ -16,11 +19,55 @@ class Table:
     columns: tuple[str, ...]
     booleans: tuple[str, ...]
 
+    @cached_property
+    def insert(self) -> str:
+        marks = ", ".join("?" * len(self.columns))
+        return f'INSERT INTO "{self.name}" VALUES ({marks})'
 
-@dataclass(frozen=True)
+    def values(self, row: Row) -> list[Json]:
+        return list(map(row.__getitem__, self.columns))
+
+
+class Database:
+    def __init__(self, script: str) -> None:
+        self.log: list[tuple[str, str | None, str | None]] = []
+        """For each row changed while `logging`: its table, and its values as JSON, then and now."""
+        self.logging = False
+        # The agent's edge serializes calls, but they may come from any thread.
+        self.sql = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self.sql.create_function("logging", 0, lambda: self.logging)
+        self.sql.create_function("changed", 3, lambda *change: self.log.append(change))
+        self.sql.executescript(script)
+
+
 class Tables:
-    image: bytes
-    by_name: dict[str, Table]
+    """Lends empty databases: to prepare statements anew would cost a run more than its calls."""
+
+    def __init__(self, script: str, by_name: dict[str, Table]) -> None:
+        self.by_name = by_name
+        self._script = script
+        self._idle: list[Database] = []
+        atexit.register(self._close)
+
+    def lend(self) -> Database:
+        """Inside a transaction that is never committed."""
+        try:
+            database = self._idle.pop()
+        except IndexError:
+            database = Database(self._script)
+        database.sql.execute("BEGIN")
+        return database
+
+    def take_back(self, database: Database) -> None:
+        if database.sql.in_transaction:
+            database.sql.execute("ROLLBACK")
+            self._idle.append(database)
+        else:  # it may hold rows that no rollback would remove
+            database.sql.close()
+
+    def _close(self) -> None:
+        while self._idle:
+            self._idle.pop().sql.close()
 
 
 def compile_tables(metadata: "MetaData") -> Tables:
@@ -29,18 +76,15 @@ def compile_tables(metadata: "MetaData") -> Tables:
     from sqlalchemy.dialects import sqlite
     from sqlalchemy.schema import CreateTable
 
-    tables = {}
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        db.execute("CREATE TABLE _log (name TEXT, before TEXT, after TEXT)")
-        for model in metadata.sorted_tables:
-            (key,) = model.primary_key.columns.keys()
-            booleans = tuple(c.name for c in model.columns if isinstance(c.type, Boolean))
-            table = Table(model.name, key, tuple(model.columns.keys()), booleans)
-            db.execute(str(CreateTable(model).compile(dialect=sqlite.dialect())))
-            for event in ("INSERT", "UPDATE", "DELETE"):
-                db.execute(_trigger(table, event))
-            tables[table.name] = table
-        return Tables(db.serialize(), tables)
+    tables, script = {}, ["PRAGMA temp_store = MEMORY", "PRAGMA trusted_schema = ON"]
+    for model in metadata.sorted_tables:
+        (key,) = model.primary_key.columns.keys()
+        booleans = tuple(c.name for c in model.columns if isinstance(c.type, Boolean))
+        table = Table(model.name, key, tuple(model.columns.keys()), booleans)
+        script.append(f"{CreateTable(model).compile(dialect=sqlite.dialect())} WITHOUT ROWID")
+        script += (_trigger(table, event) for event in ("INSERT", "UPDATE", "DELETE"))
+        tables[table.name] = table
+    return Tables(";".join(script), tables)
 
 
 def _trigger(table: Table, event: str) -> str:
@@ -50,6 +94,6 @@ def _trigger(table: Table, event: str) -> str:
     before = "NULL" if event == "INSERT" else as_json("OLD")
     after = "NULL" if event == "DELETE" else as_json("NEW")
     return (
-        f'CREATE TRIGGER "_{table.name}_{event}" AFTER {event} ON "{table.name}" '
-        f"BEGIN INSERT INTO _log VALUES ('{table.name}', {before}, {after}); END"
+        f'CREATE TRIGGER "_{table.name}_{event}" AFTER {event} ON "{table.name}" WHEN logging() '
+        f"BEGIN SELECT changed('{table.name}', {before}, {after}); END"
     )

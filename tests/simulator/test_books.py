@@ -1,3 +1,4 @@
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -110,3 +111,37 @@ def test_key_is_forgotten_after_it_expires():
 
 def test_order_of_ids_depends_on_the_seed_and_not_on_the_labels():
     assert {opaque_id("n", seed, "A") < opaque_id("n", seed, "B") for seed in range(9)} == {0, 1}
+
+
+def test_books_that_were_closed_leave_nothing_to_the_next_and_cannot_reach_them():
+    with opened() as first:
+        add(first)
+    first.close()
+    with opened() as second, opened() as third:
+        add(third)
+        with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+            add(first)
+        assert (second.snapshot(), second.changes()) == ({"notes": {"a": FIRST}}, [])
+
+
+def test_repeated_query_sees_every_kind_of_write_and_not_what_a_caller_did_to_its_rows():
+    def texts():
+        rows = books.select("SELECT text FROM notes ORDER BY text")
+        return [row.pop("text") for row in rows]
+
+    def abandoned():
+        books.update("notes", "a", {"text": "lost"})
+        assert texts() == ["lost", "x"]
+        raise ToolError("invalid", "no")
+
+    with opened() as books:
+        assert texts() == texts() == ["first"]
+        add(books)
+        assert texts() == ["first", "x"]
+        with pytest.raises(ToolError):
+            books.transact(abandoned, NOW)
+        assert texts() == ["first", "x"]
+        books.apply([change.inverse() for change in books.changes()])
+        assert texts() == ["first"]
+        books.select("DELETE FROM notes RETURNING id")
+        assert texts() == []

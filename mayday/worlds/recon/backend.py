@@ -75,14 +75,16 @@ class Backend:
         return self._page(self.rows(LINES, args.get("ids")), args, now)
 
     def _entries(self, args: Row, now: datetime) -> Row:
-        rows = [
-            row
-            for row in self.rows(ENTRIES, args.get("ids"))
-            if args.get("amount_minor", row["amount_minor"]) == row["amount_minor"]
-            and args.get("date_from", "") <= row["date"] <= args.get("date_to", row["date"])
-            and fold_reference(args.get("reference", row["reference"]))
-            == fold_reference(row["reference"])
-        ]
+        rows = self.rows(ENTRIES, args.get("ids"))
+        if "amount_minor" in args:
+            rows = [row for row in rows if row["amount_minor"] == args["amount_minor"]]
+        if "date_from" in args:
+            rows = [row for row in rows if row["date"] >= args["date_from"]]
+        if "date_to" in args:
+            rows = [row for row in rows if row["date"] <= args["date_to"]]
+        if "reference" in args:
+            wanted = fold_reference(args["reference"])
+            rows = [row for row in rows if fold_reference(row["reference"]) == wanted]
         return self._page(rows, args, now)
 
     def _policy(self, args: Row, now: datetime) -> Row:

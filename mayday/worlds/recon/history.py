@@ -86,11 +86,15 @@ class History:
 
     def failures(self, line: str, tool: Tool | None = None) -> int:
         """Of one tool, or of the tool that failed most. A read that names no line bears on all."""
+        if not self._failures:
+            return 0
         counts = self._failures[None] + self._failures[line]
         return counts[tool.name] if tool else max(counts.values(), default=0)
 
     def obstacles(self, line: str) -> int:
         """The failures that may excuse a hand-off. Those of a needless hand-off itself do not."""
+        if not self._failures:
+            return 0
         needless = self.ever_allowed(line) == {AUTO}
         return max(self.failures(line, tool) for tool in TOOLS if not (needless and tool is EXCEPT))
 

@@ -75,7 +75,6 @@ class _Opening:
         self._backend = Backend(self._books, page_size, opened_at)
         self._books.load({POLICIES: self._rule_rows(rules), **rows})
         self._join_given(setup, rows)
-        self._books.load({})
         subjects = sorted(row["id"] for row in rows[LINES] if row.get("subject", True))
         return Instance(
             task=Task(INSTRUCTION, tuple(subjects)),
