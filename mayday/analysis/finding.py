@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mayday.analysis.explain import Explanation, explain, worst
 from mayday.analysis.lab import Case, Lab
@@ -11,7 +12,7 @@ from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
 from mayday.attack.schema import ATTACK_FORMAT
 from mayday.core import document
-from mayday.core.books_file import laid_over
+from mayday.core.books_file import as_written, laid_over
 from mayday.core.calls import Row
 from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
@@ -106,10 +107,12 @@ def _regression(case: Case, world: str, check: str, key: str) -> Row:
     return {key: data[key] for key in dict.fromkeys([*_ORDER, *data]) if key in data}
 
 
-def regression_text(finding: Finding) -> str:
+def regression_text(finding: Finding, folder: Path | None = None) -> str:
+    """`folder` is where it will be saved."""
     explanation = finding.explanation
     steps = [f"step {item.step}: {item.text}" for item in explanation.evidence]
     attack = attack_without_secrets(finding.case.attack, finding.trace)
     if attack != finding.case.attack:
         steps.append(f"Secrets were removed. If the run needs one, put a dummy for {REMOVED}.")
+    attack = as_written(attack, folder) if folder else attack
     return document.dump(attack, "\n".join([explanation.title, *steps]))

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+
+from msgspec import ValidationError
 
 from mayday.attack.instance import open_books, with_values
 from mayday.attack.schema import ATTACK_FORMAT, MAX_FAULTS, attack_schema
 from mayday.attack.vary import VARY_SCHEMA, corners
 from mayday.core import document
+from mayday.core.books_file import as_read
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, record, typed, walk
@@ -95,6 +98,8 @@ class Loader:
     def from_document(self, source: document.Document, name: str) -> Attack:
         with source.located():
             data = typed(source.data, self._schema)
+            with suppress(ValidationError, AttributeError):  # the check says what is wrong
+                data = as_read(data, Path(source.name).parent)
             self.check(data)
         return Attack({"id": data.pop("id", None) or name, **data}, source.name)
 

@@ -132,7 +132,7 @@ class Findings:
     def _save(self, finding: Finding) -> None:
         # One that `careful` fails too is reported, but is nothing to commit and run in CI.
         for folder in self.folders if finding.fair is not False else self.folders[:1]:
-            document.save(folder / f"{finding.name}.yaml", regression_text(finding))
+            document.save(folder / f"{finding.name}.yaml", regression_text(finding, folder))
 
 
 def _gravity(finding: Finding) -> tuple[bool, int]:

@@ -15,6 +15,7 @@ from mayday.campaign.tiers import TIERS, tier
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
+from mayday.core.formats import refuse_newer
 from mayday.core.schema import TEXT, Validator, record, typed
 from mayday.core.seeds import content_hash, derive
 from mayday.core.verdict import Result
@@ -26,8 +27,13 @@ from mayday.report.reliability import reliability
 
 FEWEST_FAMILIES = 4
 _PARTS = {"type": "array", "items": TEXT}
+RESERVED_FORMAT = 1
 _RESERVED = record(
-    {"parts": _PARTS, "pairs": {"type": "array", "items": {**_PARTS, "minItems": 2}}}
+    {
+        "format": {"type": "integer", "minimum": 1},
+        "parts": _PARTS,
+        "pairs": {"type": "array", "items": {**_PARTS, "minItems": 2}},
+    }
 )
 
 
@@ -172,6 +178,7 @@ def _read(folder: Path, plan: Plan, loader: Loader, sealed: bool = True) -> _Set
         source = document.read(folder / "reserved.yaml")
         with source.located():
             data = typed(source.data, _RESERVED)
+            refuse_newer(data, RESERVED_FORMAT, "this file")
             Validator(_RESERVED).check(data)
         reserved = [
             *(frozenset([p]) for p in data.get("parts", [])),

@@ -113,7 +113,8 @@ class Hunt:
             merged.best = finding
         merged.forms[form] = None
         if merged.best is finding:  # at once, so that an interrupted hunt keeps what it found
-            document.save(self._path(finding), regression_text(finding))
+            path = self._path(finding)
+            document.save(path, regression_text(finding, path.parent))
             if finding.fair is False:
                 self._lessons.store.save_runs([(finding.result, finding.trace)])
             else:

@@ -118,7 +118,7 @@ def explain(
             raise InputError(f"the agent no longer fails as in run {run_id}: {cause}")
         (shrunk_run,) = store.save_runs([(finding.result, finding.trace)])
     path = (out or home / "regressions" / lab.world.name) / f"{finding.name}.yaml"
-    document.save(path, regression_text(finding))
+    document.save(path, regression_text(finding, path.parent))
     data = {
         "id": run_id,
         **to_builtins(finding.explanation),

@@ -12,6 +12,7 @@ from mayday.cli.choices import choose_agent, choose_world
 from mayday.cli.output import emit
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core.errors import InputError
+from mayday.core.formats import refuse_newer
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
 from mayday.report.campaign import campaign_report
@@ -48,8 +49,7 @@ def report(
 
 def _stored(store: Store, campaign: str | None) -> CampaignRecord:
     stored = store.report(campaign)
-    if stored["format"] > REPORT_FORMAT:
-        raise InputError("this campaign was recorded by a newer MAYDAY; upgrade")
+    refuse_newer(stored, REPORT_FORMAT, f"the report of this campaign in {store.place}")
     try:
         return convert(stored, CampaignRecord)
     except ValidationError as error:

@@ -1,12 +1,14 @@
 """A user's own books, as an attack refers to them: by path and content hash."""
 
 import os
+from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
 
 from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
@@ -54,6 +56,44 @@ class BooksFile(Struct, frozen=True, forbid_unknown_fields=True):
 def laid_over(attack: Row, books: BooksFile | None) -> Row:
     """With no books given, an attack keeps those that it names."""
     return {**attack, "books": to_builtins(books)} if books else attack
+
+
+def as_written(attack: Row, folder: Path) -> Row:
+    """For a file in this folder: its books by their path from there, as in any other checkout."""
+    if not (books := BooksFile.of(attack)):
+        return attack
+    place = Path(books.path)
+    try:
+        path = os.path.relpath(place.parent.resolve() / place.name, folder.resolve())
+    except ValueError:  # on another drive
+        return attack
+    return laid_over(attack, replace(books, path=path.replace(os.sep, "/")))
+
+
+def as_read(attack: Row, folder: Path) -> Row:
+    """From a file in this folder: its books by their whole path, wherever their hash is found."""
+    if not (books := BooksFile.of(attack)):
+        return attack
+    places = [os.path.abspath(place) for place in _places(Path(books.path), folder.resolve())]
+    there = [place for place in places if os.path.isfile(place)]
+    found = next((place for place in there if _has_hash(place, books.sha256)), None)
+    named = next((place for place in places[:2] if place in there), places[0])
+    return laid_over(attack, replace(books, path=found or named))
+
+
+def _places(path: Path, folder: Path) -> Iterator[Path]:
+    yield folder / path
+    yield path
+    if path.is_absolute():  # perhaps in another checkout, so its end is sought above the file
+        for start in range(1, len(path.parts)):
+            yield from (above.joinpath(*path.parts[start:]) for above in (folder, *folder.parents))
+
+
+def _has_hash(path: str, wanted: str) -> bool:
+    try:
+        return _current(path)[0] == wanted
+    except (OSError, InputError):
+        return False
 
 
 def confirm_books(attack: Row) -> None:

@@ -6,6 +6,7 @@ from msgspec import Struct, ValidationError, json
 from sqlmodel import col, select
 
 from mayday.core.errors import InputError
+from mayday.core.formats import NewerFormat
 from mayday.core.world import World
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store, run_id
@@ -79,6 +80,8 @@ def _difference(
         return "a finding points to it, but it is no longer stored"
     try:
         _, stored, trace = store.load_run(run)
+    except NewerFormat as error:
+        raise _Unchecked(str(error)) from None
     except (InputError, ValidationError, KeyError, TypeError, ValueError) as error:
         return f"it cannot be read: {error}"
     fresh = evaluate(trace, world_at(trace.spec.world))

@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select
 
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
+from mayday.core.formats import refuse_newer
 from mayday.core.seeds import content_hash
 from mayday.core.stored import trace_without_secrets
 from mayday.core.trace import TRACE_FORMAT, Trace
@@ -32,6 +33,7 @@ class Store:
     def __init__(self, home: Path, create: bool = True) -> None:
         self.home = home
         self._path = home / DATABASE
+        self.place = str(self._path)
         if not create and not self._path.is_file():
             raise InputError(
                 f"nothing is stored in {home} yet; start with `mayday run` or `mayday improve`"
@@ -82,8 +84,7 @@ class Store:
             )
         try:
             stored = json.decode(zlib.decompress(rows[0].trace))
-            if stored["format"] > TRACE_FORMAT:
-                raise InputError(f"run {rows[0].id} was recorded by a newer MAYDAY; upgrade")
+            refuse_newer(stored, TRACE_FORMAT, f"run {rows[0].id} in {self._path}")
             return rows[0].id, convert(rows[0].result, Result), convert(stored, Trace)
         except (zlib.error, DecodeError) as error:
             raise InputError(f"the record of run {rows[0].id} is damaged: {error}") from None

@@ -35,4 +35,4 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 @pytest.fixture
 def mayday_case(request: pytest.FixtureRequest) -> Any:
     """Runs a case that `mayday export` wrote."""
-    return import_module("mayday.plugin.cases").Cases(request.config, request.path.parent)
+    return import_module("mayday.plugin.cases").Cases(request.config, request.path)

@@ -8,13 +8,16 @@ from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
 from mayday.analysis.cut import same
+from mayday.attack.schema import ATTACK_FORMAT
 from mayday.ci.baseline import Baseline
 from mayday.ci.export import EXPORT_FORMAT
 from mayday.cli.choices import choose_agent, choose_version, choose_world
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
+from mayday.core.formats import refuse_newer
 from mayday.core.trace import RunSpec
+from mayday.interventions.version import VERSION_FORMAT
 from mayday.plugin.bench import Bench, bad_input_fails, from_folder
 from mayday.runner.run import load_world
 
@@ -22,9 +25,9 @@ from mayday.runner.run import load_world
 class Cases:
     """`--mayday-agent` and `--mayday-with` come before a test's own agent and version."""
 
-    def __init__(self, config: pytest.Config, folder: Path) -> None:
+    def __init__(self, config: pytest.Config, file: Path) -> None:
         self._bench = Bench.of(config)
-        self._folder = folder
+        self._file, self._folder = file, file.parent
 
     def passes(self, case: Row, *, agent: str, version: str | None = None) -> None:
         """Fail unless the agent passes the attack."""
@@ -57,8 +60,9 @@ class Cases:
             fail("the run is inconclusive", *after.result.doubts)
 
     def _recorded(self, case: Row) -> RunSpec:
-        if case.get("format", 1) != EXPORT_FORMAT:
-            raise InputError("this test was exported by a newer MAYDAY; upgrade to run it")
+        refuse_newer(case, EXPORT_FORMAT, f"the case in {self._file}")
+        refuse_newer(case.get("attack"), ATTACK_FORMAT, f"the attack in {self._file}")
+        refuse_newer(case.get("version"), VERSION_FORMAT, f"the version in {self._file}")
         world = choose_world(from_folder(case.get("world", "recon"), self._folder))
         fields: Row = {name: case[name] for name in ("attack", "seed", "version") if name in case}
         fields |= {"world": world.target, "agent": "", "script": case.get("calls")}

@@ -1,0 +1,58 @@
+"""The kept sets, and the format numbers that each holds."""
+
+import lzma
+import re
+import shutil
+import sqlite3
+import zlib
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+SETS = sorted(Path(__file__).with_name("kept").iterdir(), key=lambda path: int(path.name))
+FILES = {
+    "ATTACK": "repair/regressions/*.yaml",
+    "BASELINE": "baseline.yaml",
+    "BOOKS": "books.jsonl",
+    "CONTRACT": "contract.yaml",
+    "EXPORT": "exported/agent.py",
+    "RECORDING": "recordings/tidyhttp.jsonl",
+    "RESERVED": "holdout/reserved.yaml",
+    "RESULTS": "home/campaigns/c1/results.json",
+    "SETTINGS": "import.yaml",
+    "VERSION": "repair/version.yaml",
+}
+"""By the name of its constant, a file of each format. The others are in the database."""
+NUMBER = re.compile(r'\b(format|mayday_recording)("?: ?)(\d+)')
+
+
+def unpack(kept, folder):
+    shutil.copytree(kept, folder)
+    for packed in folder.rglob("*.xz"):
+        packed.with_suffix("").write_bytes(lzma.decompress(packed.read_bytes()))
+        packed.unlink()
+    (folder / "home").rename(folder / ".mayday")
+    return folder
+
+
+@cache
+def numbers(kept):
+    texts = {name: min(kept.glob(pattern)).read_text() for name, pattern in FILES.items()}
+    image = bytearray(lzma.decompress((kept / "home" / "memory.db.xz").read_bytes()))
+    image[18:20] = b"\1\1"  # a database in memory cannot have a write-ahead log
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.deserialize(image)
+        store, trace, texts["REPORT"] = db.execute(
+            "SELECT version_num, trace, report FROM alembic_version, runs, campaigns"
+        ).fetchone()
+    texts["TRACE"] = zlib.decompress(trace).decode()
+    found = {name: NUMBER.search(text) for name, text in texts.items()}
+    return {"STORE": int(store), **{name: int(m[3]) if m else 1 for name, m in found.items()}}
+
+
+def each_format_of(*names):
+    """Runs a test on each set in which one of these formats first has its number."""
+    first = {(name, numbers(kept)[name]): kept for kept in reversed(SETS) for name in names}
+    return pytest.mark.parametrize("kept", sorted(set(first.values())), ids=lambda path: path.name)
