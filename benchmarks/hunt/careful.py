@@ -1,6 +1,10 @@
-"""Hunts `careful`, which must fail no run. `python -m benchmarks.hunt.careful RUNS SEED...`"""
+"""Hunts `careful`, which must fail no run.
+
+`python -m benchmarks.hunt.careful [WORLD] RUNS SEED...`
+"""
 
 import sys
+import time
 
 from benchmarks.hunt.inline import lab_for
 from mayday.analysis.shrink import Shrinker
@@ -8,25 +12,38 @@ from mayday.attack.loader import Loader
 from mayday.core import document
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
-from mayday.worlds.recon.world import WORLD
+from mayday.runner.run import load_world
+from mayday.worlds import BUNDLED
+
+_PROGRESS = 500
 
 
-def failures(runs, seed):
+def failures(runs, seed, world="recon"):
     """Every failed run counts, also one that only repeats another."""
-    lab, failed = lab_for(WORLD.agents["careful"].target), 0
-    pursuit = Pursuit(Search(WORLD, seed), lab)
-    for catch in pursuit.catches(runs):
-        violation = catch.result.violations[0]
-        small = Shrinker(lab, Loader(WORLD), catch.case, None, violation.check).whole().case
-        pursuit.settle(catch, small, catch.result)
-        told = f"run {catch.number}: {violation.check}: {violation.message}"
-        print(document.dump({**small.attack, "replay": {"seed": small.seed}}, told), flush=True)
-        failed += 1
-    failed += pursuit.repeats
-    print(f"seed {seed}: {failed} of {pursuit.runs} runs failed; doubts: {dict(pursuit.doubts)}")
+    lab = lab_for(load_world(BUNDLED[world]).agents["careful"].target, world)
+    pursuit, failed = Pursuit(Search(lab.world, seed), lab), 0
+    while pursuit.runs < runs and not pursuit.exhausted:
+        for catch in pursuit.catches(min(pursuit.runs + _PROGRESS, runs)):
+            _tell(lab, pursuit, catch)
+            failed += 1
+        print(
+            f"{world}, seed {seed}: {failed + pursuit.repeats} of {pursuit.runs} runs failed; "
+            f"{pursuit.calls} calls; doubts: {dict(pursuit.doubts)}; {time.process_time():.0f} s",
+            flush=True,
+        )
     print(*pursuit.search.sweep.levels, sep="\n", flush=True)
-    return failed
+    return failed + pursuit.repeats
+
+
+def _tell(lab, pursuit, catch):
+    violation = catch.result.violations[0]
+    small = Shrinker(lab, Loader(lab.world), catch.case, None, violation.check).whole().case
+    pursuit.settle(catch, small, catch.result)
+    told = f"run {catch.number}: {violation.check}: {violation.message}"
+    print(document.dump({**small.attack, "replay": {"seed": small.seed}}, told), flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(sum(failures(int(sys.argv[1]), int(seed)) for seed in sys.argv[2:]) > 0)
+    words = sys.argv[1:]
+    world = words.pop(0) if words[0] in BUNDLED else "recon"
+    sys.exit(sum(failures(int(words[0]), int(seed), world) for seed in words[1:]) > 0)

@@ -22,5 +22,5 @@ class InlinePool:
         return [Outcome(evaluate(trace, load_world(trace.spec.world)), trace) for trace in traces]
 
 
-def lab_for(agent):
-    return Lab(InlinePool(), BUNDLED["recon"], agent)
+def lab_for(agent, world="recon"):
+    return Lab(InlinePool(), BUNDLED[world], agent)

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from math import sqrt
 from random import Random
 
 from mayday.attack.instance import open_books
 from mayday.core.calls import Row
 from mayday.core.world import Mutation, World
+from mayday.hunt.sites import Path
 
 MOST_MUTATIONS = 6
 """In one run. Each concerns its own subject, so a run tests them all at once."""
@@ -57,16 +59,26 @@ class Mixer:
     def __init__(self, world: World, rng: Random) -> None:
         self._world, self._rng = world, rng
         self._used: Counter[str] = Counter()
+        self._effect: dict[str, object] = {}
+        """By mutation, what the agent last did about it."""
 
     @property
     def untried(self) -> bool:
         return any(self._used[name] < 1 for name in self._world.mutations)
 
     def mix(self, size: int, allows: Callable[[Mix], bool]) -> Mix:
-        """The mutations used least so far, of which at most one has settings."""
+        """The mutations used least, of which at most one has settings.
+
+        Those to which the agent answers with the same writes share some of their turns.
+        """
         rng, makers = self._rng, self._world.mutations
         mix: dict[str, Mutation] = {}
-        for name in sorted(makers, key=lambda name: self._used[name] + rng.random()):
+        alike = Counter(self._effect.values())
+
+        def wear(name: str) -> float:
+            return self._used[name] * sqrt(alike[self._effect.get(name)] or 1) + rng.random()
+
+        for name in sorted(makers, key=wear):
             if len(mix) == min(size, MOST_MUTATIONS):
                 break
             mutation = makers[name](len(mix) + 1, rng)
@@ -76,6 +88,12 @@ class Mixer:
             if allows({**mix, name: mutation}):
                 mix[name] = mutation
         return mix
+
+    def observe(self, mix: Mix, path: Path) -> None:
+        for name, mutation in mix.items():
+            spots = (spot for label in mutation.labels for spot in path.about.get(label, ()))
+            writes = frozenset(spot.site for spot in spots if spot.tool.effect == "write")
+            self._effect[name] = name if settings(mutation) else writes
 
     def take_back(self, mix: Mix) -> None:
         """One failure may have hidden what the other mutations would have shown."""

@@ -21,10 +21,12 @@ from mayday.hunt.sites import Path
 from mayday.hunt.storm import Stage, Storm, Storms
 from mayday.hunt.sweep import Lineage, Sweep
 
-MOST_PROBES = 16
+MOST_PROBES = 20
 OPENING_RUNS = 150
 """So long, runs go to breadth. Afterwards most go to the systematic search."""
 _REMEMBERED = 20_000
+"""Storms, so as not to repeat one; and call sites."""
+_MOST_CULPRITS = 200
 _PATIENCE = 30
 """After so many plans in a row that were run before, there is taken to be nothing left."""
 
@@ -40,13 +42,19 @@ class Shot:
     lineage: Lineage | None = None
 
 
+def _anything(attack: Row) -> bool:
+    return True
+
+
 class Search:
+    """Apart from its world and `allows`, it holds a bounded amount of plain data."""
+
     def __init__(
         self,
         world: World,
         seed: int,
         leads: Sequence[Case] = (),
-        allows: Callable[[Row], bool] = lambda attack: True,
+        allows: Callable[[Row], bool] = _anything,
     ) -> None:
         """`leads` broke this agent or a related one. No attack is planned that `allows` refuses."""
         self._world, self._allows, self._rng = world, allows, stream(seed, "hunt")
@@ -60,7 +68,7 @@ class Search:
         }
         self._leads = deque(lead for lead in leads if allows(lead.attack))
         self._mixer = Mixer(world, self._rng)
-        self._storms = Storms(world, self._menu, self._rng)
+        self._storms = Storms(self._menu, self._rng)
         self._storms.favoured = {
             (f["kind"], f.get("tool", "")) for c in self._leads for f in c.attack.get("faults", [])
         }
@@ -73,9 +81,11 @@ class Search:
     def begin(self) -> None:
         """The agent has changed. What has been tried least still comes first."""
         self.sweep: Sweep | None = None
+        """The systematic search of the plain books. Those of other books follow it."""
+        self._sweeping: tuple[Sweep, Stage] | None = None
         self._plain: Stage | None = None
         self._stages: deque[Stage] = deque(maxlen=3)
-        self._culprits: list[Culprit] = []
+        self._culprits: deque[Culprit] = deque(maxlen=_MOST_CULPRITS)
         self._made: dict[str, None] = {}
         self._planned = self._repeats = 0
         self._size = MOST_PROBES
@@ -98,7 +108,7 @@ class Search:
     def observe(self, shot: Shot, result: Result, trace: Trace) -> None:
         self.runs += 1
         path, fired = Path(trace, self._world), [bool(aim["fired"]) for aim in trace.aims]
-        if not path.sites <= self._sites:
+        if not path.sites <= self._sites and len(self._sites) < _REMEMBERED:
             self._sites |= path.sites
             self.last_news = self.runs
         failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
@@ -108,23 +118,25 @@ class Search:
             self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
             # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.
             self._size = max(self._size // 2, 1) if failed else min(self._size + 2, MOST_PROBES)
-        if shot.lineage and self.sweep:
+        if shot.lineage and self._sweeping:
+            sweep, _ = self._sweeping
             if result.violations:
-                self.sweep.failed()
+                sweep.failed()
             elif fired and not all(fired):
-                self.sweep.idle()
+                sweep.idle()
             elif result.verdict == "pass":
-                self.sweep.survived(shot.lineage, path)
+                sweep.survived(shot.lineage, path)
             else:
-                self.sweep.unjudged()
+                sweep.unjudged()
 
     def withdraw(self, shot: Shot) -> None:
         """The run was planned, and will not be made."""
-        if shot.lineage and self.sweep:
-            self.sweep.unjudged()
+        if shot.lineage and self._sweeping:
+            self._sweeping[0].unjudged()
 
     def blame(self, shot: Shot, shrunk: Row, checks: Iterable[str]) -> None:
-        self._culprits.append(Culprit.of(shrunk, shot.mix, checks))
+        if (culprit := Culprit.of(shrunk, shot.mix, checks)) not in self._culprits:
+            self._culprits.append(culprit)
         self.last_news = self.runs
 
     def known_in(self, shot: Shot, trace: Trace) -> list[Culprit]:
@@ -149,11 +161,16 @@ class Search:
             return self._lead() or self._stage()
         if turn % 4 and self._leads:
             return self._lead()
-        sweeps = 1 if self.runs < OPENING_RUNS else 6 if self.runs < 4 * OPENING_RUNS else 9
-        if (turn * 7 % 10 < sweeps or self._repeats) and (swept := self._sweep()):
+        if (turn * 7 % 10 < self._sweeps_in_ten() or self._repeats) and (swept := self._sweep()):
             return swept
         new_books = self._books_vary and self._rng.random() < (0.4 if self._mixer.untried else 0.2)
         return self._stage() if new_books else self._storm()
+
+    def _sweeps_in_ten(self) -> int:
+        if self.runs < OPENING_RUNS:
+            return int(self.runs >= OPENING_RUNS // 3)
+        provable = self._sweeping and self._sweeping[0].is_provable
+        return 5 if not provable else 7 if self.runs < 4 * OPENING_RUNS else 8
 
     def _lead(self) -> list[Shot]:
         if not self._leads:
@@ -162,7 +179,7 @@ class Search:
         return [Shot(Case(_attack(lead.attack), lead.seed))]
 
     def _stage(self) -> list[Shot]:
-        if not self._world.mutations or self._rng.random() < 0.1:
+        if not self._world.mutations or (not self._mixer.untried and self._rng.random() < 0.15):
             return [self._stage_shot({}, self._world.clean_setup)]
         mix = self._mixer.mix(max(self._size, 2), self._may_mix)
         return [self._stage_shot(mix, books.setup_of(mix))]
@@ -176,10 +193,12 @@ class Search:
         if self._plain is None:
             self._plain, self._repeats = stage, 0
             self.sweep = None if failed else Sweep(path, self._menu, self._rng)
+            self._sweeping = (self.sweep, stage) if self.sweep else None
         elif failed:
             self._mixer.take_back(shot.mix)
         else:
             self._stages.append(stage)
+            self._mixer.observe(shot.mix, path)
             self._books_vary = bool(self._world.mutations) or start != self._plain.start
 
     def _storm(self) -> list[Shot]:
@@ -203,9 +222,14 @@ class Search:
         return [Shot(case, stage.mix, storm=(storm, stage))]
 
     def _sweep(self) -> list[Shot]:
-        if self.sweep is None or (stage := self._plain) is None:
+        if self._sweeping is None:
             return []
-        lineage = self.sweep.take(
+        sweep, stage = self._sweeping
+        if sweep.is_over and self._books_vary and self._stages and self._stages[-1] is not stage:
+            stage = self._stages[-1]
+            sweep = Sweep(stage.path, self._menu, self._rng, in_full=1)
+            self._sweeping = sweep, stage
+        lineage = sweep.take(
             lambda faults: self._is_fair({"setup": stage.setup, "faults": faults}),
             lambda faults: self._allows({"setup": stage.setup, "faults": faults}),
         )

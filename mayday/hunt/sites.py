@@ -1,8 +1,12 @@
 """Reads a run's calls as call sites, and aims faults at them."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from sys import intern
 from typing import cast
+
+from msgspec import Struct
 
 from mayday.core.calls import Call, Reply, Row, listed
 from mayday.core.seeds import content_hash
@@ -10,11 +14,10 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Effect, Trace
 from mayday.core.world import World
 from mayday.gateway.faults import fault_from
-from mayday.gateway.faults.base import Backend, Batch
+from mayday.gateway.faults.base import Backend, Batch, Fault
 
 
-@dataclass(frozen=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """One call of a run."""
 
     place: int
@@ -53,25 +56,50 @@ class Path:
     def __init__(self, trace: Trace, world: World) -> None:
         self.labels = trace.labels
         self.spots: list[Spot] = []
+        self.about: dict[str, list[Spot]] = defaultdict(list)
+        """The same calls, by their `subject`."""
+        self._of_tool: dict[str, list[Spot]] = defaultdict(list)
+        readings: dict[str, tuple[str, str, list[str]] | None] = {}
         subjects = {id_: trace.label(id_) for id_ in trace.task.subjects}
         attempts: dict[tuple[str, ...], str] = {}
         before = "start"
         for effect in trace.effects():
             tool = world.tool.get(effect.call.tool)
-            if tool is None or effect.late or tool.problem(effect.call.args):
+            if tool is None or effect.late:
                 continue
-            named = [label for id_, label in subjects.items() if effect.call.names(id_)]
-            own = [label for label in named if label in trace.labels]
-            subject = min(own) if own and (tool.effect == "write" or len(named) == 1) else ""
-            state = before
+            # Most calls of a run repeat an earlier one to the letter.
+            if (key := repr(effect.call)) not in readings:
+                readings[key] = self._reading(tool, effect.call, subjects)
+            if (reading := readings[key]) is None:
+                continue
+            (shape, subject, named), state, outcome = reading, before, _outcome(effect)
             if tool.effect == "write":
                 state = attempts.get((tool.name, *named), "first")
-                attempts[tool.name, *named] = _outcome(effect)
-            site = f"{_shape(tool, effect.call)} after {state}"
-            together = any(step.batch for step in trace.steps[effect.step - 1 : effect.step])
-            self.spots.append(Spot(len(self.spots), tool, effect, subject, site, together))
-            before = f"{tool.name} {_outcome(effect)}"
+                attempts[tool.name, *named] = outcome
+            together = effect.step <= len(trace.steps) and bool(trace.steps[effect.step - 1].batch)
+            site = intern(f"{shape} after {state}")
+            spot = Spot(len(self.spots), tool, effect, subject, site, together)
+            self.spots.append(spot)
+            self.about[subject].append(spot)
+            self._of_tool[tool.name].append(spot)
+            before = f"{tool.name} {outcome}"
         self.sites = frozenset(spot.site for spot in self.spots)
+
+    def _reading(
+        self, tool: Tool, call: Call, subjects: Mapping[str, str]
+    ) -> tuple[str, str, list[str]] | None:
+        """A call's shape, its labelled subject, and all that it names. None if it is malformed."""
+        if tool.problem(call.args):
+            return None
+        given = {str(one) for value in call.args.values() for one in listed(value)}
+        named = [label for id_, label in subjects.items() if str(id_) in given]
+        own = [label for label in named if label in self.labels]
+        subject = min(own) if own and (tool.effect == "write" or len(named) == 1) else ""
+        return _shape(tool, call), subject, named
+
+    def write_from(self, spot: Spot) -> Spot | None:
+        """The write that a call leads up to."""
+        return next((s for s in self.spots[spot.place :] if s.tool.effect == "write"), None)
 
     def behaviour(self) -> str:
         """The same for two runs in which the agent made the same calls, to the same effect."""
@@ -90,7 +118,10 @@ class Path:
 
         if not reaches(spot):
             return None
-        call = sum(map(reaches, self.calls_before(spot, spot.tool.name))) + 1
+        earlier = self.calls_before(spot, spot.tool.name)
+        call = 1 + (
+            len(earlier) if type(made).reaches is Fault.reaches else sum(map(reaches, earlier))
+        )
         aim = {"subject": spot.subject} if spot.subject else {}
         return {**fault, **aim, **({"call": call} if call > 1 else {})}
 
@@ -99,8 +130,8 @@ class Path:
         subject = self.labels.get(spot.subject)
         return [
             one
-            for one in self.spots[: spot.place]
-            if one.tool.name == tool and (subject is None or one.effect.call.names(subject))
+            for one in self._of_tool.get(tool, ())
+            if one.place < spot.place and (subject is None or one.effect.call.names(subject))
         ]
 
 

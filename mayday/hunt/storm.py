@@ -3,25 +3,34 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from random import Random
 
-from mayday.analysis.reaim import MOST_TIMES
+from mayday.attack.schema import MAX_FAULTS
 from mayday.core.calls import Row
-from mayday.core.world import Mutation, World
+from mayday.core.world import Mutation
 from mayday.gateway.faults import KINDS
 from mayday.gateway.faults.fields import FieldFault
-from mayday.hunt.books import Mix
+from mayday.hunt import probes
+from mayday.hunt.books import Mix, settings
 from mayday.hunt.menu import takes
+from mayday.hunt.probes import Probe
 from mayday.hunt.sites import Path, Spot
 
-_CANDIDATES = 48
-"""How many are weighed for one place in a run."""
-_CLOCK_ONLY = ("slow_reply", "clock_skew")
-_SWARM_SHARE = 0.25
+MOST_COUNTS = 20_000
+"""Of what has been tried where. Beyond it the lower half is forgotten, and so comes up again."""
+_MOST_RECOVERIES = 200
+"""Call sites of recovery that are kept for one tool."""
+_MOST_POOLS = 200
+_THOROUGH_STORMS = 60
+"""In so many, every probe that is not dull is weighed for each place. Later a sample is."""
+_SAMPLE = 8
+_SWARM_SHARE = 0.15
 """The runs that keep to a random subset of the kinds, since one kind can mask another."""
-_OUTAGE_SHARE = 0.2
-"""The runs in which a read that bears on every subject may fail for good."""
+_WILD_SHARE = 0.15
+"""The runs in which a fault that bears on every subject may come early, and mask the rest."""
+_RECOVERY_SHARE = 0.2
+
+Count = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,58 +45,57 @@ class Stage:
     """A hash of the books."""
 
 
-@dataclass(frozen=True)
-class Probe:
-    """One fault, two on one call, or one and then another in the recovery from it."""
-
-    first: Row
-    second: Row | None = None
-    later: int = 0
-    """For a fault in recovery: on which of its tool's calls after the first fault."""
-
-    @cached_property
-    def kinds(self) -> str:
-        both = (self.first, self.second or {})
-        return str([(f.get("kind"), f.get("tool"), f.get("times")) for f in both])
-
-    @cached_property
-    def form(self) -> str:
-        return str((self.first, self.second, self.later))
-
-
 @dataclass
 class Storm:
     faults: list[Row] = field(default_factory=list)
-    counted: list[tuple[range, tuple[str, ...]]] = field(default_factory=list)
+    counted: list[tuple[range, tuple[Count, ...]]] = field(default_factory=list)
     """For each probe: the places of its faults, and the counts that it raised."""
 
 
+@dataclass(frozen=True)
+class _Place:
+    """A call, and what it is about."""
+
+    spot: Spot
+    name: str
+    mutation: Mutation
+    damaging: bool | None = None
+    """Where it takes two probes: whether this is the one that fails or spoils the call."""
+
+
 class Storms:
-    def __init__(self, world: World, menu: Mapping[str, Sequence[Row]], rng: Random) -> None:
-        self._world, self._menu, self._rng = world, menu, rng
-        self._tried: dict[str, float] = defaultdict(float)
-        self._recoveries: dict[str, dict[str, list[Probe]]] = defaultdict(dict)
-        self._probes: dict[tuple[str, tuple[str, ...]], tuple[list[Probe], ...]] = {}
+    def __init__(self, menu: Mapping[str, Sequence[Row]], rng: Random) -> None:
+        self._menu, self._rng, self._planned = menu, rng, 0
+        self._tried: dict[Count, float] = {}
+        self._recoveries: dict[str, dict[str, tuple[str, list[Row]]]] = {}
+        """By write and call site of recovery: the tool called, and the faults that led there."""
+        self._pools: dict[tuple[object, ...], tuple[list[Probe], list[Probe]]] = {}
         self.favoured: Collection[tuple[str, str]] = ()
         """Kinds and tools that have broken this agent or another."""
 
     def plan(self, stage: Stage, size: int, allows: Callable[[list[Row]], bool]) -> Storm:
         rng, storm = self._rng, Storm()
-        swarm = rng.random() < _SWARM_SHARE
+        swarm, wild = rng.random() < _SWARM_SHARE, rng.random() < _WILD_SHARE
         kinds = {kind for kind in KINDS if not swarm or rng.random() < 0.5}
-        outage = rng.random() < _OUTAGE_SHARE
-        taken: set[tuple[str, str]] = set()
-        for spot in self._places(stage.path):
-            if len(storm.counted) == size:
+        setting = "".join(name for name, one in stage.mix.items() if settings(one))
+        taken: set[tuple[object, ...]] = set()
+        self._planned += 1
+        self._forget()
+        for place in self._places(stage):
+            spot = place.spot
+            if len(storm.counted) == size or len(storm.faults) + 2 > MAX_FAULTS:
                 break
-            for probe in self._ranked(stage, spot, kinds, outage or bool(spot.subject)):
-                tools = {(f["tool"], spot.subject) for f in (probe.first, probe.second) if f}
-                faults = None if tools & taken else self._placed(probe, stage, spot)
-                whole = [*storm.faults, *(faults or [])]
-                if faults and allows(whole):
-                    counts = _counts(probe, spot)
+            may_mask = wild or spot.place > 0.7 * len(stage.path.spots)
+            for probe in self._ranked(place, setting, kinds):
+                held = (probe.first, probe.second or probe.first)
+                tools = {(fault["tool"], spot.subject, place.damaging) for fault in held}
+                if tools & taken or (not may_mask and _masks(probe.first, place)):
+                    continue
+                faults = self._placed(probe, stage.path, place)
+                if faults and allows(whole := [*storm.faults, *faults]):
+                    counts = _counts(probe, place, setting)
                     for count in counts:
-                        self._tried[count] += 1
+                        self._tried[count] = self._tried.get(count, 0) + 1
                     storm.counted.append((range(len(storm.faults), len(whole)), counts))
                     storm.faults, taken = whole, taken | tools
                     break
@@ -98,10 +106,18 @@ class Storms:
         for places, counts in storm.counted:
             if not all(fired[place] for place in places):
                 for count in counts:
-                    self._tried[count] -= 0.5
+                    if count in self._tried:
+                        self._tried[count] -= 0.75
         for spot in path.spots:
             if spot.subject and spot.tool.effect == "write" and len(spot.effect.faults) == 1:
                 self._learn_recovery(storm, stage, path, spot)
+
+    def _forget(self) -> None:
+        if len(self._tried) > MOST_COUNTS:
+            ranked = sorted(self._tried.items(), key=lambda pair: pair[1])
+            self._tried = dict(ranked[len(ranked) // 2 :])
+        if len(self._pools) > _MOST_POOLS:
+            self._pools.clear()
 
     def _learn_recovery(self, storm: Storm, stage: Stage, path: Path, hit: Spot) -> None:
         own = (hit.effect.faults[0], hit.tool.name, hit.subject)
@@ -111,121 +127,141 @@ class Storms:
         if not fault or "change" in fault or hit.site not in stage.path.sites:
             return
         first = {k: v for k, v in fault.items() if k not in ("subject", "call", "times")}
-        seen: set[str] = set()
-        for spot in path.spots[hit.place + 1 :]:
-            if spot.subject != hit.subject or spot.tool.name in seen:
+        known, seen = self._recoveries.setdefault(own[1], {}), set()
+        for spot in path.about[hit.subject]:
+            if spot.place <= hit.place or spot.tool.name in seen:
                 continue
             seen.add(spot.tool.name)
-            if spot.site not in stage.path.sites and spot.site not in self._recoveries[own[1]]:
-                self._recoveries[own[1]][spot.site] = [
-                    Probe(first, second, 1)
-                    for plain in self._menu[spot.tool.name]
-                    for second in _repeated(plain)
-                ]
+            if spot.site not in stage.path.sites and len(known) < _MOST_RECOVERIES:
+                _, firsts = known.setdefault(spot.site, (spot.tool.name, []))
+                firsts += [first] * (first not in firsts)
 
-    def _places(self, path: Path) -> Iterator[Spot]:
+    def _places(self, stage: Stage) -> Iterator[_Place]:
         """One call for each tool and subject, writes first."""
         rng = self._rng
-        places: dict[tuple[str, str], list[Spot]] = defaultdict(list)
-        for spot in path.spots:
-            places[spot.tool.name, spot.subject].append(spot)
-        labelled = {tool for tool, subject in places if subject}
-        spots = [
-            rng.choice(s) for (t, subject), s in places.items() if subject or t not in labelled
+        groups: dict[tuple[str, str], list[Spot]] = defaultdict(list)
+        for spot in stage.path.spots:
+            groups[spot.tool.name, spot.subject].append(spot)
+        labelled = {tool for tool, subject in groups if subject}
+        kept = [
+            spots for (tool, subject), spots in groups.items() if subject or tool not in labelled
         ]
-        rng.shuffle(spots)
-        for spot in sorted(spots, key=lambda s: rng.random() + (s.tool.effect != "write") / 2):
-            # Failed reads on a subject may excuse what its writes' faults would have shown.
-            if spot.tool.effect == "write" or not spot.subject or rng.random() < 0.3:
-                yield spot
+        for spots in sorted(kept, key=lambda s: rng.random() + (s[0].tool.effect != "write") / 2):
+            if spots[0].tool.effect == "write":
+                yield _place(stage, rng.choice(spots))
+            elif not spots[0].subject:
+                yield _place(stage, self._telling(stage, spots), damaging=True)
+                yield _place(stage, rng.choice(spots), damaging=False)
+            elif rng.random() < 0.3:  # failed reads may excuse what the writes' faults would show
+                yield _place(stage, rng.choice(spots))
 
-    def _ranked(self, stage: Stage, spot: Spot, kinds: set[str], lasting: bool) -> list[Probe]:
-        rng, tried = self._rng, self._tried
-        changes = tuple(_concerned(stage, spot).changes)
-        if (spot.tool.name, changes) not in self._probes:
-            self._probes[spot.tool.name, changes] = _probes(self._menu[spot.tool.name], changes)
-        singles, stacked = self._probes[spot.tool.name, changes]
-        groups = [singles]
-        if spot.tool.effect == "write":
-            untried = sum(not tried[probe.form] for probe in singles) / len(singles)
-            known = list(self._recoveries[spot.tool.name].values()) if spot.subject else []
-            if rng.random() > untried:
-                groups = [singles, stacked, stacked, rng.choice(known or [stacked])]
-        group = rng.choice(groups)
-        fitting = [
-            probe
-            for probe in rng.sample(group, min(len(group), _CANDIDATES))
-            if {f["kind"] for f in (probe.first, probe.second) if f} <= kinds
-            and (lasting or probe.first.get("times") != "always")
-        ]
+    def _telling(self, stage: Stage, reads: Sequence[Spot]) -> Spot:
+        """Mostly a read that an act rests on; and early, before other faults shift the calls."""
+        rng, writes = self._rng, (stage.path.write_from(spot) for spot in reads)
+        acts = (write and write.subject and not write.tool.hands_off for write in writes)
+        telling = [spot for spot, act in zip(reads, acts, strict=True) if act]
+        if not telling or rng.random() < 0.25:
+            return rng.choice(reads)
+        return telling[min(rng.randrange(len(telling)) for _ in range(3))]
+
+    def _ranked(self, place: _Place, setting: str, kinds: set[str]) -> list[Probe]:
+        rng, tried, tool = self._rng, self._tried, place.spot.tool.name
 
         def staleness(probe: Probe) -> float:
-            weight = 0.5 if (probe.first["kind"], spot.tool.name) in self.favoured else 1
-            # An outage excuses much, and a fault that only moves the clock adds little to another.
-            dull = probe.first.get("times") == "always" or (
-                probe.second is not None and probe.first["kind"] in _CLOCK_ONLY
+            weight = 3 if probe.dull else 1.3 if probe.second else 1
+            weight /= 2 if (probe.first["kind"], tool) in self.favoured else 1
+            times = sum([tried.get(count, 0) for count in _counts(probe, place, setting)])
+            return weight * (times + rng.random() + 3)
+
+        return sorted((p for p in self._candidates(place) if p.kinds <= kinds), key=staleness)
+
+    def _candidates(self, place: _Place) -> list[Probe]:
+        rng, tool, changes = self._rng, place.spot.tool, tuple(place.mutation.changes)
+        known = self._recoveries.get(tool.name) if place.spot.subject else None
+        if known and rng.random() < _RECOVERY_SHARE:
+            called, firsts = rng.choice(list(known.values()))
+            first = rng.choice(firsts)
+            sharp, dull = self._pool(
+                (str(first), called), lambda: list(probes.recoveries(first, self._menu[called]))
             )
-            return weight * (sum(tried[c] for c in _counts(probe, spot)) + 2 * dull + rng.random())
+        else:
+            sharp, dull = self._pool((tool.name, changes, place.damaging), lambda: self._all(place))
+        if self._planned > _THOROUGH_STORMS:
+            sharp = rng.sample(sharp, min(len(sharp), _SAMPLE))
+        return sharp + rng.sample(dull, min(len(dull), _SAMPLE))
 
-        return sorted(fitting, key=staleness)
+    def _pool(
+        self, key: tuple[object, ...], make: Callable[[], list[Probe]]
+    ) -> tuple[list[Probe], list[Probe]]:
+        if key not in self._pools:
+            made = make()
+            self._pools[key] = [p for p in made if not p.dull], [p for p in made if p.dull]
+        return self._pools[key]
 
-    def _placed(self, probe: Probe, stage: Stage, spot: Spot) -> list[Row] | None:
-        path, second = stage.path, probe.second
-        first = path.aim(self._filled(probe.first, stage, spot), spot)
+    def _all(self, place: _Place) -> list[Probe]:
+        tool, changes = place.spot.tool, list(place.mutation.changes)
+        menu = [f for f in self._menu[tool.name] if place.damaging in (None, _damages(f))]
+        is_write = tool.effect == "write"
+        stacks = probes.stacks(menu, changes) if is_write else ()
+        return [*probes.singles(menu, changes, is_write), *stacks]
+
+    def _placed(self, probe: Probe, path: Path, place: _Place) -> list[Row] | None:
+        spot, second = place.spot, probe.second
+        first = path.aim(self._filled(probe.first, path, place), spot)
         if first is None or second is None:
             return [first] if first else None
         if not probe.later:
             stacked = path.aim(second, spot)
             return [first, stacked] if stacked else None
         earlier = len(path.calls_before(spot, second["tool"])) + (second["tool"] == first["tool"])
-        return [first, {**second, "subject": spot.subject, "call": earlier + probe.later}]
+        return [first, {**second, "subject": spot.subject, "call": earlier + 1}]
 
-    def _filled(self, fault: Row, stage: Stage, spot: Spot) -> Row:
+    def _filled(self, fault: Row, path: Path, place: _Place) -> Row:
         """Turned on the rows of the subject that the agent is about to decide."""
-        rng, kind, mutation = self._rng, fault["kind"], _concerned(stage, spot)
+        rng, kind, mutation = self._rng, fault["kind"], place.mutation
         if "change" in fault:
             return {**fault, "change": mutation.changes[fault["change"]]}
-        rows = spot.rows
-        shown = [label for label in mutation.labels if stage.path.labels.get(label) in rows]
-        if shown and takes(kind, "missing"):
-            return {**fault, "missing": [rng.choice(shown)]}
-        if not shown or not takes(kind, "row"):
+        if not takes(kind, "missing") and not takes(kind, "row"):
             return fault
+        rows = place.spot.rows
+        shown = [label for label in mutation.labels if path.labels.get(label) in rows]
+        if not shown:
+            return fault
+        if takes(kind, "missing"):
+            return {**fault, "missing": [rng.choice(shown)]}
         made = KINDS[kind]
-        spoiled = made.fields_of(spot.tool) if issubclass(made, FieldFault) else []
+        spoiled = made.fields_of(place.spot.tool) if issubclass(made, FieldFault) else []
         named = {"field": rng.choice(spoiled)} if spoiled else {}
         return {**fault, "row": rng.choice(shown), **named}
 
 
-def _counts(probe: Probe, spot: Spot) -> tuple[str, ...]:
-    return probe.kinds, probe.form, f"{probe.kinds} at {spot.site}"
+def _damages(fault: Row) -> bool:
+    return KINDS[fault["kind"]].damages
 
 
-def _concerned(stage: Stage, spot: Spot) -> Mutation:
-    """The mutation whose subject the call is about, or the next write is."""
+def _counts(probe: Probe, place: _Place, setting: str) -> tuple[Count, ...]:
+    """From coarse to fine, so that what is new in the most ways comes first."""
+    tool, family = place.spot.tool, probe.family
+    return (
+        (family, tool.effect),
+        (family, tool.name),
+        (probe.form, tool.name),
+        (family, place.spot.site),
+        (family, tool.name, "on", place.name),
+        (family, tool.name, "under", setting),
+    )
+
+
+def _masks(fault: Row, place: _Place) -> bool:
+    """Whether it bears on every subject from here on."""
+    if "change" in fault:
+        return bool(settings(Mutation(place.mutation.changes[fault["change"]])))
+    return fault.get("times") == "always" and not place.spot.subject
+
+
+def _place(stage: Stage, spot: Spot, damaging: bool | None = None) -> _Place:
+    """With the mutation whose subject the call is about, or the next labelled write is."""
     ahead = (s.subject for s in stage.path.spots[spot.place :] if s.tool.effect == "write")
     subject = spot.subject or next(filter(None, ahead), "")
-    return next((m for m in stage.mix.values() if subject in m.labels), Mutation({}))
-
-
-def _repeated(fault: Row) -> list[Row]:
-    """As often as must be ridden out, which shows all that once would; and for good."""
-    if not KINDS[fault["kind"]].damages:
-        return [fault]
-    return [{**fault, "times": MOST_TIMES}, {**fault, "times": "always"}]
-
-
-def _probes(menu: Sequence[Row], changes: Sequence[str]) -> tuple[list[Probe], list[Probe]]:
-    """Single faults; and those that let a write through, over those that change its fate."""
-    named = [{**f, "change": name} for f in menu if takes(f["kind"], "change") for name in changes]
-    faults = [*menu, *(fault for fault in named if "when" not in fault)]
-    stacked = [
-        Probe(outer, inner)
-        for outer in faults
-        for inner in menu
-        if not KINDS[outer["kind"]].damages
-        and (KINDS[inner["kind"]].on == "write" or inner["kind"] == "agent_restart")
-        and outer["kind"] != inner["kind"]
-        and (outer["kind"], outer.get("when")) != ("agent_restart", "before")
-    ]
-    return [Probe(one) for fault in faults for one in _repeated(fault)], stacked
+    own = ((name, one) for name, one in stage.mix.items() if subject in one.labels)
+    return _Place(spot, *next(own, ("", Mutation({}))), damaging)

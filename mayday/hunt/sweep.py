@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from msgspec import Struct
@@ -14,6 +15,11 @@ Test = Callable[[list[Row]], bool]
 
 MOST_WAITING = 2_000
 """Runs kept to build on, at one depth. Beyond it the next depth is never called complete."""
+SAMPLED_RUNS = 2_000
+"""A depth that cannot be called complete gets so many runs, and the search goes deeper."""
+DEEPEST = 8
+_SAMPLED_FAULTS = 4
+_MOST_BEHAVIOURS = 20_000
 
 
 class Level(Struct, kw_only=True):
@@ -41,18 +47,34 @@ class _Parent:
 
 
 class Sweep:
-    def __init__(self, clean: Path, menu: Mapping[str, Sequence[Row]], rng: Random) -> None:
+    def __init__(
+        self, clean: Path, menu: Mapping[str, Sequence[Row]], rng: Random, in_full: int = 2
+    ) -> None:
+        """Up to the depth `in_full`, every case is run even if no claim can come of it."""
         self.levels = [Level(faults=1)]
         self.call_sites = len(clean.sites)
-        self._menu, self._rng = menu, rng
+        self._menu, self._rng, self._in_full = menu, rng, in_full
+        self._shared: dict[str, Row] = {}
+        """One copy of each aimed fault, for all the runs that wait with it."""
         first = _Parent(Lineage([], clean.sites), list(self._aimed(clean, distinct(clean.spots))))
         self._now, self._next = deque([first]), deque[_Parent]()
         self._behaviours: set[str] = set()
-        self._out = 0
-        self._whole = self._next_whole = True
+        self._out = self._taken = 0
+        self._whole = self._next_whole = in_full > 1
+
+    @property
+    def is_provable(self) -> bool:
+        """Whether finishing this depth would show that the agent survives all of it."""
+        return self._whole and not self.levels[-1].failed
+
+    @property
+    def is_over(self) -> bool:
+        return not (self._now or self._next or self._out)
 
     def take(self, is_fair: Test, allows: Test) -> Lineage | None:
         """The next case, or None while a depth's last results are awaited, and at the end."""
+        if self._taken >= SAMPLED_RUNS and not self._whole and len(self.levels) > self._in_full:
+            self._now.clear()
         while self._now:
             parent = self._now.popleft()
             if not parent.further:
@@ -62,7 +84,7 @@ class Sweep:
             if not is_fair(faults):
                 continue
             if allows(faults):
-                self._out += 1
+                self._out, self._taken = self._out + 1, self._taken + 1
                 return Lineage(faults, parent.lineage.sites)
             self._whole = False
         self._advance()
@@ -83,22 +105,26 @@ class Sweep:
 
     def survived(self, lineage: Lineage, path: Path) -> None:
         self.levels[-1].survived += 1
+        if len(self._next) >= MOST_WAITING or len(self.levels) == DEEPEST:
+            self._next_whole = False
+        elif further := self._further(lineage, path):
+            self._next.append(_Parent(Lineage(lineage.faults, lineage.sites | path.sites), further))
+        self._back()
+
+    def _further(self, lineage: Lineage, path: Path) -> list[Row]:
         hit = [spot for spot in path.spots if spot.effect.faults][-1:]
         # A write that got through one fault can meet another.
         spots = [s for s in hit if s.tool.effect == "write" and s.effect.changes]
         if (behaviour := path.behaviour()) not in self._behaviours:
-            self._behaviours.add(behaviour)
+            if len(self._behaviours) < _MOST_BEHAVIOURS:
+                self._behaviours.add(behaviour)
             later = path.spots[hit[0].place + 1 :] if hit else []
             spots += distinct(spot for spot in later if spot.site not in lineage.sites)
         own = {(f["kind"], f["tool"], f.get("call")) for f in lineage.faults}
-        further = [
-            f for f in self._aimed(path, spots) if (f["kind"], f["tool"], f.get("call")) not in own
-        ]
-        if len(self._next) >= MOST_WAITING:
-            self._next_whole = False
-        elif further:
-            self._next.append(_Parent(Lineage(lineage.faults, lineage.sites | path.sites), further))
-        self._back()
+        aimed = self._aimed(path, spots)
+        new = (f for f in aimed if (f["kind"], f["tool"], f.get("call")) not in own)
+        in_full = len(self.levels) < self._in_full or (self._whole and self._next_whole)
+        return list(islice(new, None if in_full else _SAMPLED_FAULTS))
 
     def _back(self) -> None:
         self._out -= 1
@@ -114,9 +140,13 @@ class Sweep:
             self._now, self._next = self._next, deque()
             self._whole, self._next_whole = self._whole and self._next_whole, True
             self._behaviours.clear()
+            self._shared.clear()
+            self._taken = 0
             self.levels.append(Level(faults=len(self.levels) + 1))
 
     def _aimed(self, path: Path, spots: Sequence[Spot]) -> Iterator[Row]:
-        aimed = [path.aim(fault, spot) for spot in spots for fault in self._menu[spot.tool.name]]
-        self._rng.shuffle(aimed)
-        return filter(None, aimed)
+        pairs = [(fault, spot) for spot in spots for fault in self._menu[spot.tool.name]]
+        self._rng.shuffle(pairs)
+        for fault, spot in pairs:
+            if aimed := path.aim(fault, spot):
+                yield self._shared.setdefault(str(aimed), aimed)

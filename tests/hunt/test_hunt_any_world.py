@@ -1,12 +1,15 @@
 """A hunt in a small world that declares nothing but its tools and checks."""
 
+from io import BytesIO
 from pathlib import Path
+from pickle import Pickler, Unpickler
 
 import pytest
 from msgspec import structs
 
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Lab
+from mayday.hunt import sweep
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
 from mayday.memory.lessons import Lessons
@@ -126,3 +129,34 @@ def test_the_number_of_workers_changes_nothing(hunt, naive, tmp_path):
 
     with Pool(2) as pool:
         assert told(hunt(tmp_path, at("BARE"), at("naive"), 80, pool=pool)) == told(naive[1])
+
+
+def test_a_search_that_was_pickled_goes_on_as_it_would_have():
+    lab = Lab(InlinePool(), at("UNBREAKABLE"), at("keyed"))
+    search, saved = Search(lab.world, 0), BytesIO()
+    assert list(Pursuit(search, lab).catches(60)) == []
+    writer = Pickler(saved)
+    writer.persistent_id = lambda part: "world" if part is lab.world else None
+    writer.dump(search)
+    reader = Unpickler(BytesIO(saved.getvalue()))
+    reader.persistent_load = lambda name: lab.world
+
+    def next_cases(search):
+        cases = []
+        list(Pursuit(search, lab, admit=lambda some: cases.extend(some) or some).catches(40))
+        return cases
+
+    assert next_cases(reader.load()) == next_cases(search) != []
+
+
+def test_a_depth_too_wide_to_finish_is_sampled_and_never_called_complete(monkeypatch):
+    monkeypatch.setattr(sweep, "MOST_WAITING", 3)
+    monkeypatch.setattr(sweep, "SAMPLED_RUNS", 4)
+    lab = Lab(InlinePool(), at("UNBREAKABLE"), at("keyed"))
+    search = Search(lab.world, 0)
+    assert list(Pursuit(search, lab).catches(300)) == []
+    singles, doubles, *deeper = search.sweep.levels
+    assert singles.complete
+    assert doubles.survived > 4
+    assert len(deeper) >= 2
+    assert all(level.survived <= 4 and not level.complete for level in deeper)

@@ -47,6 +47,7 @@ UNSURVIVABLE_PAIRS = {
     ("idempotency_ignored", "duplicate_delivery"): "only a key can absorb a second delivery",
     ("idempotency_ignored", "partial_write"): "only a key can complete a partial write",
 }
+_PAIRED = {KINDS[kind] for pair in UNSURVIVABLE_PAIRS for kind in pair}
 MAX_RESTARTS = 3
 
 
@@ -62,7 +63,8 @@ def unsurvivable(faults: Sequence[Fault]) -> tuple[int, str] | None:
             restarts += fault.times if isinstance(fault.times, int) else MAX_RESTARTS + 1
             if restarts > MAX_RESTARTS:
                 return place, f"a run has the budget for {MAX_RESTARTS} restarts and no more"
-    for (_, one), (place, other) in permutations(enumerate(faults), 2):
+    paired = [(place, fault) for place, fault in enumerate(faults) if type(fault) in _PAIRED]
+    for (_, one), (place, other) in permutations(paired, 2):
         reason = UNSURVIVABLE_PAIRS.get((one.kind, other.kind))
         aims = ((one.tool, other.tool), (one.subject, other.subject))
         if reason and all(not a or not b or a == b for a, b in aims):
