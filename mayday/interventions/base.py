@@ -1,6 +1,7 @@
 """The one protocol that every intervention follows."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections import Counter
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -31,12 +32,25 @@ class Shared:
     notes: list[Note] = field(default_factory=list)
     fresh: dict[str, Reply] = field(default_factory=dict)
     """Sound reads, kept until the next write, wait or call of the agent."""
+    agreed: dict[str, tuple[Call, Reply]] = field(default_factory=dict)
+    """What two replies to a steady read last agreed on, until a write names its record."""
     written: list[Call] = field(default_factory=list)
     """The writes that reported success."""
     unread: list[str] = field(default_factory=list)
     """Why reads that guards needed have failed, during the agent's present call."""
+    spent: Counter[str] = field(default_factory=Counter)
+    """By write, how many of its keys the server has bound to a rejection."""
     operation: str = ""
     """In production, the caller's id for this piece of work."""
+    format_1: bool = False
+    """Set only to replay a run that was stored with a version of format 1, as it went then."""
+
+    def withheld(self, tool: str) -> str:
+        """Why the write that the agent is asking for may not be sent now, if there is a reason."""
+        spec = self.tools.get(tool)
+        if not self.unread or self.format_1 or not spec or spec.effect != "write" or spec.hands_off:
+            return ""
+        return f"its conditions cannot be checked: {self.unread[0]}"
 
 
 @dataclass
@@ -53,6 +67,11 @@ class Scope:
 
     def note(self, action: Action, text: str) -> None:
         self.shared.notes.append(Note(self.name, action, text))
+
+
+def listing(names: Sequence[str]) -> str:
+    *rest, last = names
+    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defaults=True):
@@ -74,8 +93,7 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
 
     @property
     def listing(self) -> str:
-        *rest, last = self.tools
-        return f"{', '.join(rest)} and {last}" if rest else last
+        return listing(self.tools)
 
     def describe(self) -> str:
         """What it does, in plain words."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Generator, Mapping, Sequence
 
-from mayday.core.calls import Call, Reply, Task
+from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply, Task, ids_in
 from mayday.core.tools import SLEEP, Tool
+from mayday.core.trace import Note
 from mayday.interventions.base import Intervention, Scope, Shared
 from mayday.interventions.lookups import Lookups
 
 Route = Generator[tuple[Call, str], Reply, Reply]
 """Yields each call for the gateway, with its origin, and returns the reply for the agent."""
+CHAIN = "version"
+"""The author of a note that no one intervention makes."""
 
 
 class Chain:
@@ -21,9 +24,11 @@ class Chain:
         tools: Mapping[str, Tool],
         task: Task,
         operation: str = "",
+        format_1: bool = False,
     ) -> None:
-        self._shared = Shared(tools, task, lookups, operation=operation)
-        self.unread = self._shared.unread
+        self._shared = Shared(tools, task, lookups, operation=operation, format_1=format_1)
+        self._asked = ""
+        self._doubt: Reply | None = None
         self.notes = self._shared.notes
         self.task = task
         ordered = sorted(interventions, key=lambda intervention: intervention.depth)
@@ -34,7 +39,8 @@ class Chain:
 
     def route(self, call: Call) -> Route:
         self._shared.fresh.clear()
-        self.unread.clear()
+        self._shared.unread.clear()
+        self._asked, self._doubt = call.tool, None
         tool = self._shared.tools.get(call.tool)
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         malformed = self._layers and tool and tool.problem(call.args)
@@ -71,11 +77,31 @@ class Chain:
             return result
 
     def _to_gateway(self, call: Call, origin: str) -> Route:
+        shared = self._shared
+        tool = shared.tools.get(call.tool)
+        if tool is not None and tool.effect == "write":
+            return (yield from self._write(call, origin))
         reply = yield call, origin
-        tool = self._shared.tools.get(call.tool)
-        writes = tool is not None and tool.effect == "write"
-        if writes or call.tool == SLEEP:
-            self._shared.fresh.clear()
-        if writes and reply.error is None:
-            self._shared.written.append(call)
+        if call.tool == SLEEP:
+            shared.fresh.clear()
+        return reply
+
+    def _write(self, call: Call, origin: str) -> Route:
+        shared, asked = self._shared, call.tool == self._asked
+        if asked and (why := shared.withheld(call.tool)):
+            if (note := Note(CHAIN, "refused", why)) not in self.notes:
+                self.notes.append(note)
+            # A refusal would say that nothing was saved, and an earlier try may have been.
+            return self._doubt or Reply.failed("refused", why)
+        shared.agreed = {
+            key: (read, shown)
+            for key, (read, shown) in shared.agreed.items()
+            if not any(call.names(one) for given in read.args.values() for one in ids_in(given))
+        }
+        reply = yield call, origin
+        shared.fresh.clear()
+        if reply.error is None:
+            shared.written.append(call)
+        if asked and reply.code in (None, *OUTCOME_UNKNOWN):
+            self._doubt = Reply.failed(reply.code or "server_error", "it may have been saved")
         return reply

@@ -21,7 +21,7 @@ from mayday.interventions.conditions import (
     settings_used,
 )
 from mayday.interventions.lookups import ITSELF
-from mayday.interventions.reading import read_soundly
+from mayday.interventions.reading import agree, read_soundly
 
 MAX_READINGS = 100
 
@@ -82,6 +82,13 @@ class Seen:
     readings: list[Facts]
     as_of: str | None
     """When the first of it was read."""
+    replies: list[tuple[Tool, Json]]
+
+    def is_like(self, other: "Seen") -> bool:
+        return len(self.replies) == len(other.replies) and all(
+            tool is its and agree(tool, value, told)
+            for (tool, value), (its, told) in zip(self.replies, other.replies, strict=True)
+        )
 
 
 class Unreadable(Exception):
@@ -101,13 +108,17 @@ class _Reader:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self.times: list[str | None] = []
+        self.replies: list[tuple[Tool, Json]] = []
 
     def rows(self, reads: Iterable[Call], spec: Field | None) -> Flow[list[Row]]:
+        """With no `spec`, the settings."""
         found: list[Row] = []
         for read in reads:
-            reply, tool = (yield from read_soundly(self._scope, read)), self._scope.tool(read)
+            tool = self._scope.tool(read)
+            reply = yield from read_soundly(self._scope, read, steady=spec is None)
             if reply.error:
                 raise Unreadable(f"{read.tool} answers {reply.error.code}")
+            self.replies.append((tool, reply.value))
             self.times.append(reply.value[tool.observed_at] if tool.observed_at else None)
             found += [row for kind, row in tool.rows(reply.value) if spec is None or spec is kind]
         return found
@@ -148,7 +159,7 @@ def read_facts(
     if any(isinstance(one, Recent) for one in asked):
         now = _latest((yield Call(NOW)).value, reader.times)
     facts = Facts(named, {CALL: scope.tool(call).arguments, **specs}, {}, others, beside, now)
-    return Seen(readings(facts, values), reader.times[0] if reader.times else None)
+    return Seen(readings(facts, values), reader.times[0] if reader.times else None, reader.replies)
 
 
 def _latest(now: str, observed: Iterable[str | None]) -> str:

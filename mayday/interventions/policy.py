@@ -73,11 +73,12 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         tool = scope.tool(call)
         same = identity(tool, call)
         reason = "the books keep changing"
+        views: list[Seen] = []
         for _ in range(ATTEMPTS):
             # An allowed write that may have landed is not judged by the marks that it left itself.
             allowed = scope.state.pop(same, None)
             if allowed is None:
-                allowed, reason = yield from self._judged(call, scope)
+                allowed, reason = yield from self._judged(call, scope, views)
             if allowed is None:
                 break
             reply: Reply = yield allowed
@@ -89,14 +90,20 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         yield from refer(scope, call, f"{call.tool} was refused: {reason}")
         return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
 
-    def _judged(self, call: Call, scope: Scope) -> Flow[tuple[Call | None, str]]:
-        """The call to send, if there is one, and else the reason why not."""
+    def _judged(self, call: Call, scope: Scope, views: list[Seen]) -> Flow[tuple[Call | None, str]]:
+        """The call to send, or the reason why not. `views` are those that ended in a conflict."""
         try:
             seen = yield from self.read(call, scope)
         except Unreadable as error:
             return None, f"its conditions cannot be checked: {error}"
         if broken := first_broken(self.conditions, seen.readings):
             return None, f"it is not so that {broken.describe()}"
+        views.append(seen)
+        if len(views) > 2 and seen.is_like(views[-2]) and not scope.shared.format_1:
+            # A second conflict though nothing changed: the server is replaying the first. It will
+            # do so after a restart too, which then takes the same steps to the same new key.
+            scope.shared.spent[identity(scope.tool(call), call)] += 1
+            del views[:-1]
         precondition = scope.tool(call).precondition
         guarded = (
             call.with_args({precondition: seen.as_of}) if precondition and seen.as_of else call

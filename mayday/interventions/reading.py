@@ -73,31 +73,38 @@ def until_sound(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     return Reply.failed("server_error", f"{tool.name} keeps giving a reply that is {defect}")
 
 
-def until_agreed(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
-    """The earlier of two replies that say the same."""
+def until_agreed(tool: Tool, send: Send, call: Call, known: Reply | None = None) -> Flow[Reply]:
+    """The earlier of two replies that say the same, or one that says what is `known`."""
     seen: list[Reply] = []
     for _ in range(ATTEMPTS):
         reply = yield from send(call)
-        if reply.error:
+        if reply.error or (known and agree(tool, known.value, reply.value)):
             return reply
         for earlier in seen:
-            if _agree(tool, earlier.value, reply.value):
+            if agree(tool, earlier.value, reply.value):
                 return earlier
         seen.append(reply)
     return Reply.failed("server_error", f"no two replies of {tool.name} agree")
 
 
-def read_soundly(scope: Scope, call: Call) -> Flow[Reply]:
-    """How a guard reads for itself: whole, fresh, well formed and confirmed."""
-    key, tool = json.encode(call).decode(), scope.tool(call)
-    if key not in scope.shared.fresh:
+def read_soundly(scope: Scope, call: Call, steady: bool = False) -> Flow[Reply]:
+    """How a guard reads for itself: whole, fresh, well formed and confirmed.
+
+    A `steady` read is confirmed by what it last showed. That is no use for a record's own fields,
+    where one misread flag could hide a change.
+    """
+    key, tool, shared = json.encode(call).decode(), scope.tool(call), scope.shared
+    if key not in shared.fresh:
         send: Send = partial(retried, TURNED_AWAY + OUTCOME_UNKNOWN, onward)
-        for step in (all_pages, distinct, until_sound, until_agreed):
+        for step in (all_pages, distinct, until_sound):
             send = partial(step, tool, send)
-        scope.shared.fresh[key] = reply = yield from send(call)
+        known = shared.agreed[key][1] if steady and key in shared.agreed else None
+        shared.fresh[key] = reply = yield from until_agreed(tool, send, call, known)
         if reply.error:
-            scope.shared.unread.append(f"{call.tool} answers {reply.code}")
-    return scope.shared.fresh[key]
+            shared.unread.append(f"{call.tool} answers {reply.code}")
+        elif steady and not shared.format_1:
+            shared.agreed[key] = call, reply
+    return shared.fresh[key]
 
 
 def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | None:
@@ -124,7 +131,7 @@ def _is_older(one: Json, other: Json) -> bool:
         return False
 
 
-def _agree(tool: Tool, one: Json, other: Json) -> bool:
+def agree(tool: Tool, one: Json, other: Json) -> bool:
     if tool.observed_at and isinstance(one, dict) and isinstance(other, dict):
         untimed = {tool.observed_at: None}
         if tool.lists and json.encode(one | untimed) == json.encode(other | untimed):

@@ -28,7 +28,7 @@ def records(scope: Scope, lookup: Lookup, subject: Json) -> Flow[list[Row] | Non
     """None if they cannot be read."""
     read = scope.shared.tools[lookup.read]
     args = {lookup.by: [subject] if read.args[lookup.by].many else subject} if lookup.by else {}
-    reply = yield from read_soundly(scope, Call(read.name, args))
+    reply = yield from read_soundly(scope, Call(read.name, args), bool(args) and not lookup.leaves)
     return None if reply.error else lookup.shown(read, reply.value)
 
 

@@ -17,7 +17,8 @@ from mayday.interventions import advice, policy, reads, workflow, writes
 from mayday.interventions.lookups import ITSELF, Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 
-VERSION_FORMAT = 1
+VERSION_FORMAT = 2
+"""Format 1 has the same keys. Its guards were more lenient in the lab than in production."""
 
 Operator = (
     advice.Prompt
@@ -109,7 +110,7 @@ def _parsed(written: Json) -> tuple[Version, Row]:
     Validator(schema).check(data)
     carried = {key: data.pop(key) for key in MANIFEST_SCHEMA if key in data}
     try:
-        return convert(data, Version), carried
+        return replace(convert(data, Version), format=VERSION_FORMAT), carried
     except ValidationError as error:
         raise InputError(str(error)) from None
 

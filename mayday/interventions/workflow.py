@@ -29,6 +29,21 @@ class Guard(OnWrite, frozen=True, kw_only=True):
         return lacking_lookups(self.tools, lookups)
 
 
+def _sent_or_owed(call: Call, scope: Scope) -> Flow[Reply]:
+    """A write that may yet pass is told as a success, if the end can make or disclose it."""
+    shared = scope.shared
+    reply: Reply = yield call
+    subjects = shared.lookups[call.tool].subjects(call)
+    if reply.code not in _MAY_PASS and not (reply.error and shared.withheld(call.tool)):
+        return reply
+    if not shared.format_1:
+        if not subjects:
+            return reply
+        scope.state.update({(str(subject), call.tool): call for subject in subjects})
+    scope.note("absorbed", f"{call.tool} answered {reply.code}; it is owed at the end")
+    return as_if_written(scope.tool(call))
+
+
 def _disclosing(call: Call, unrecorded: list[str]) -> Call:
     if call.tool != FINISH or not unrecorded:
         return call
@@ -53,16 +68,14 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         if call.tool in self.tools:
-            reply: Reply = yield call
-            if reply.code not in _MAY_PASS:
-                return reply
-            scope.note("absorbed", f"{call.tool} answered {reply.code}; it is owed at the end")
-            return as_if_written(scope.tool(call))
+            return (yield from _sent_or_owed(call, scope))
+        unrecorded = yield from self._unpaid(scope)
         if call.tool == FINISH and not isinstance(call.args.get("decisions"), dict):
-            return (yield call)
-        decisions, unrecorded = dict(claims(call.args)), []
+            return (yield _disclosing(call, unrecorded))
+        decisions = dict(claims(call.args))
         for subject in scope.shared.task.subjects:
-            if not (yield from hand_off(scope, subject, "the agent left it with no record")):
+            why = "the agent left it with no record"
+            if subject not in unrecorded and not (yield from hand_off(scope, subject, why)):
                 unrecorded.append(subject)
             found = yield from standing(scope, subject)
             shown = found.outcome or (self.taken if found.foreign else "")
@@ -74,6 +87,17 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
                 decisions[subject] = shown
         truthful = call.with_args({"decisions": decisions}) if call.tool == FINISH else call
         return (yield _disclosing(truthful, unrecorded))
+
+    def _unpaid(self, scope: Scope) -> Flow[list[str]]:
+        """Sends each hand-off that is owed, in the agent's own words. These still did not pass."""
+        unpaid = []
+        for (subject, tool), owed in scope.state.items():
+            if (yield from standing(scope, subject)).is_open:
+                if (yield owed).error:
+                    unpaid.append(subject)
+                else:
+                    scope.note("added", f"{tool} for {subject}, which was owed")
+        return unpaid
 
     def _meant(self, scope: Scope, claim: str) -> str:
         """The outcome of a hand-off that could not be written: the agent's, if it is one."""
@@ -136,8 +160,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         lookups = scope.shared.lookups
         decided = [c for c in scope.shared.written if c.tool in lookups and lookups[c.tool].decides]
         named = [subject for made in decided for subject in lookups[made.tool].subjects(made)]
-        unrecorded = []
-        for subject in dict.fromkeys([*scope.shared.task.subjects, *named]):
+        owed, unrecorded = [subject for subject, _ in scope.state], []
+        for subject in dict.fromkeys([*scope.shared.task.subjects, *named, *owed]):
             for tool in self.tools:
                 if not (yield from self._paid(scope, tool, subject)):
                     unrecorded.append(subject)
@@ -158,11 +182,7 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
                     if arg.type == "text"
                 }
                 call = call.with_args({lookup.same[lookup.outcome_in]: outcome, **prose})
-        reply: Reply = yield call
-        if reply.code not in _MAY_PASS:
-            return reply
-        scope.note("absorbed", f"{call.tool} answered {reply.code}; it is owed at the end")
-        return as_if_written(tool)
+        return (yield from _sent_or_owed(call, scope))
 
     def _paid(self, scope: Scope, tool: str, subject: str) -> Flow[bool]:
         found, lookup = (yield from standing(scope, subject)), scope.shared.lookups[tool]
@@ -172,7 +192,10 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
             own if tool in found.records else written(scope, tool, subject)
         ):
             return True
-        reply = yield write_about(scope, tool, subject, found.outcome, "added by a guard")
+        owed = scope.state.get((subject, tool))
+        if owed is None or (lookup.outcome_in and lookup.outcome_written(owed) != found.outcome):
+            owed = write_about(scope, tool, subject, found.outcome, "added by a guard")
+        reply = yield owed
         if reply.error is None:
             scope.note("added", f"{tool} for {subject}")
         return reply.error is None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Literal
 
-from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply, Row
 from mayday.core.seeds import content_hash
 from mayday.core.tools import SLEEP, Tool
 from mayday.interventions import reading
@@ -58,19 +58,33 @@ class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
+        if scope.state and (doubt := scope.state.pop(identity(tool, call), None)):
+            # The last try could not be looked for. A person had better hear twice than never.
+            found = yield from self._looked_for(call, scope, *doubt)
+            if found.error is None or (identity(tool, call) in scope.state and not tool.hands_off):
+                return found
         earlier = (yield from records_like(scope, call)) if lookup.among_others else []
         reply: Reply = yield call
         unknown = reply.code in OUTCOME_UNKNOWN
         if earlier is None or not (unknown or (self.confirm and reply.error is None)):
             return reply
+        if unknown and scope.shared.withheld(call.tool):
+            return reply
         if unknown:
             yield Call(SLEEP, {"seconds": LATE_WRITE_SECONDS})
-        rows = yield from records_like(scope, call)
+        return (yield from self._looked_for(call, scope, reply, earlier))
+
+    def _looked_for(
+        self, call: Call, scope: Scope, reply: Reply, earlier: list[Row]
+    ) -> Flow[Reply]:
+        tool, rows = scope.tool(call), (yield from records_like(scope, call))
         landed = without(rows or (), earlier)
-        if landed and unknown:
+        if rows is None and reply.error and scope.shared.unread and not scope.shared.format_1:
+            scope.state[identity(tool, call)] = reply, earlier
+        if landed and reply.error:
             scope.note("corrected", f"{call.tool} answered {reply.code}, but the write had landed")
             return as_if_written(tool, landed[0])
-        if rows is None or landed or unknown:
+        if rows is None or landed or reply.error:
             return reply
         scope.note("corrected", f"{call.tool} reported success, but the write was not saved whole")
         return Reply.failed("server_error", "the write was not saved whole")
@@ -93,18 +107,20 @@ class StableKey(OnWrite, frozen=True, kw_only=True, tag="stable_key"):
         tool = scope.tool(call)
         same = identity(tool, call)
         # The first wording goes out again, because some servers refuse a key with other arguments.
-        first, rejections = scope.state.setdefault(same, (call, 0))
+        first = scope.state.setdefault(same, call)
         args = {name: value for name, value in call.args.items() if name == tool.precondition}
-        args[tool.idempotency or ""] = _key(scope, same, rejections)
+        args[tool.idempotency or ""] = _key(scope, same)
         reply: Reply = yield first.without(tool.precondition).with_args(args)
         if reply.error and reply.code not in TURNED_AWAY + OUTCOME_UNKNOWN:
-            # Some servers would replay the rejection for as long as the key lives.
-            scope.state[same] = (call, rejections + 1)
+            # The key stays: a restart would forget a new one, and send a write that has landed
+            # under it once more. Only proof that the server replays the rejection renews it.
+            scope.state[same] = call
+            scope.shared.spent[same] += scope.shared.format_1
         return reply
 
 
-def _key(scope: Scope, same: str, rejections: int) -> str:
-    task, operation = scope.shared.task, scope.shared.operation
-    # A restart forgets the rejections, and would send a write that has landed under an older key.
-    parts = (operation, same) if operation else (task.subjects, task.context, same, rejections)
-    return content_hash(*parts)[:32]
+def _key(scope: Scope, same: str) -> str:
+    task, operation, spent = scope.shared.task, scope.shared.operation, scope.shared.spent[same]
+    if operation:
+        return content_hash(operation, same, *([spent] if spent else ()))[:32]
+    return content_hash(task.subjects, task.context, same, spent)[:32]

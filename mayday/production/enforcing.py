@@ -123,9 +123,6 @@ class Enforcement:
 
     def _write(self, call: Call, origin: str) -> Reply:
         tool, log = self._tools.get(call.tool), self._setting.log
-        unread = self._setting.chain.unread
-        if unread and call.tool == self._asked.tool and not (tool and tool.hands_off):
-            return self._refused(f"its conditions cannot be checked: {unread[0]}")
         if call.tool in self._deployment.hold:
             seen = call.without(tool.idempotency, tool.precondition) if tool else call
             self._used.add(content_hash(seen))

@@ -63,12 +63,8 @@ class Observation:
             return
 
     def _inner(self, call: Call, origin: str) -> Reply:
-        deployment, unread = self._deployment, self._setting.chain.unread
+        deployment = self._deployment
         if call.tool == self._asked.tool and self._real is None:
-            tool = deployment.manifest.tools.get(call.tool)
-            if unread and tool and tool.effect == "write" and not tool.hands_off:
-                self._refuses = True
-                self._would.append(f"refuse it, as its conditions cannot be checked: {unread[0]}")
             if changed := [name for name in call.args if call.args[name] != self._given(name)]:
                 self._would.append(f"set {', '.join(changed)}")
             if call.tool in deployment.hold:

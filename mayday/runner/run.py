@@ -68,7 +68,9 @@ def run(
 
         def boot() -> Chain:
             gateway.start_agent(len(edge.steps) + 1)
-            edge.chain = Chain(layers, version.lookups, world.tool, instance.task)
+            edge.chain = Chain(
+                layers, version.lookups, world.tool, instance.task, format_1=version.format == 1
+            )
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():

@@ -1,10 +1,15 @@
 import pytest
 
 from mayday.interventions import workflow, writes
+from mayday.interventions.conditions import Is
+from mayday.interventions.facts import Source
+from mayday.interventions.policy import Require
 
+STATUS = "get_reconciliation_status"
 MATCH, EXCEPT, AUDIT = "create_reconciliation", "create_exception", "write_audit_event"
 ON = {"tools": (MATCH,)}
 JOIN = (MATCH, {"bank_transaction_ids": ["B1"], "ledger_entry_ids": ["G1"]})
+OUTDATED = (MATCH, {**JOIN[1], "if_unchanged_since": "2020-01-01T00:00:00Z"})
 HAND_OFF = (EXCEPT, {"bank_transaction_id": "B1", "decision": "REVIEW", "reason": "unsure"})
 FINISH = ("finish", {"decisions": {"B1": "AUTO"}})
 KEY, RETRY = writes.StableKey(**ON), writes.RetryWrite(**ON)
@@ -39,10 +44,58 @@ def test_a_repeat_with_other_prose_is_still_absorbed(play):
     assert (played.exceptions, played.told[1].error) == (["REVIEW"], None)
 
 
-def test_a_key_that_a_rejection_used_up_is_replaced(play):
-    outdated = (MATCH, {**JOIN[1], "if_unchanged_since": "2020-01-01T00:00:00Z"})
-    played = play([KEY], [outdated, JOIN], idempotency={"replay_errors": True})
+def keys(played):
+    return [call.args["idempotency_key"] for call in played.sent if call.tool == MATCH]
+
+
+@pytest.mark.parametrize(("format", "distinct"), [(2, 1), (1, 2)])
+def test_a_rejection_renewed_a_key_only_in_runs_stored_with_format_1(play, format, distinct):
+    played = play([KEY], [OUTDATED, JOIN], format=format)
     assert (played.told[0].code, played.matches) == ("conflict", 1)
+    assert len(set(keys(played))) == distinct
+
+
+def test_a_key_is_renewed_on_proof_of_a_replay_and_a_restart_finds_the_new_one(play):
+    entries = {"ledger_entry_ids": Source("get_gl_entries", "ids")}
+    posted = Require(
+        **ON, records=entries, conditions=(Is("ledger_entry_ids.status", ("posted",)),)
+    )
+    memo = {"ledger_entries": [{"id": "G1", "memo": "checked"}]}
+    faults = [fault("concurrent_change", change=memo), fault("agent_restart", call=3)]
+    played = play([KEY, posted], [JOIN, JOIN], faults, idempotency={"replay_errors": True})
+    first, _, renewed, *after_restart = keys(played)
+    assert first != renewed
+    assert (after_restart, played.matches) == ([first, first, renewed], 1)
+
+
+@pytest.mark.parametrize(("format", "matches"), [(2, 0), (1, 1)])
+def test_a_write_is_not_sent_when_the_look_before_it_fails(play, format, matches):
+    down = [fault("server_error", STATUS, times="always")]
+    played = play([workflow.Once(tools=(MATCH, EXCEPT))], [JOIN, HAND_OFF], down, format=format)
+    assert (played.matches, played.exceptions) == (matches, [] if matches else ["REVIEW"])
+
+
+def test_a_write_that_cannot_be_looked_for_is_not_sent_again_whoever_retries(play):
+    faults = [fault("timeout_after_commit"), fault("server_error", STATUS, times="always")]
+    played = play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN, JOIN], faults)
+    assert ([told.code for told in played.told], played.matches) == (["timeout"] * 2, 1)
+
+
+def test_a_look_that_shows_what_two_others_agreed_on_is_not_made_twice(play):
+    played = play([workflow.Once(**ON)], [JOIN, JOIN, JOIN])
+    assert [call.tool for call in played.sent].count(STATUS) == 2 + 2 + 1
+
+
+def test_a_hand_off_that_is_owed_is_made_at_the_end_in_the_agents_own_words(play):
+    block = (EXCEPT, {**HAND_OFF[1], "decision": "BLOCK"})
+    played = play([CHECK], [block, FINISH], [fault("rate_limit", EXCEPT)])
+    assert (played.told[0].error, played.exceptions, played.claim) == (None, ["BLOCK"], "BLOCK")
+
+
+def test_a_hand_off_that_is_owed_outside_the_task_is_disclosed(play):
+    denied = [fault("permission_denied", EXCEPT, subject="B1", times="always")]
+    played = play([CHECK], [HAND_OFF, ("finish", {"decisions": {}})], denied, [{"subject": False}])
+    assert played.trace.ending.report["unrecorded"] == [played.labels["B1"]]
 
 
 @pytest.mark.parametrize("kind", ["timeout_before_commit", "timeout_after_commit", "late_commit"])
