@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import ClassVar
 
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.reaim import at_other_calls, at_other_tools
@@ -11,10 +12,13 @@ from mayday.campaign.fair import survivable
 from mayday.campaign.paired import is_worse
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
+from mayday.repair.accounts import Usage, usage
 from mayday.repair.search import Standing, standing
 
 FRESH_INSTANCES = 4
 CLEAN_INSTANCES = 16
+COUNTED_INSTANCES = 4
+"""Of the clean ones, so many are traced, to count the calls that a candidate adds."""
 WORSE_ON_THE_GATE = "it does worse on the gate"
 
 
@@ -24,10 +28,13 @@ class Judgement:
     reason: str
     counterexamples: Sequence[Case] = ()
     """Cases that a better candidate must also get right. The gate gives none."""
+    usage: Usage | None = None
 
 
 @dataclass
 class Acceptance:
+    takes_precautions: ClassVar[bool] = True
+
     lab: Lab
     training: Training
     gate_is_worse: Callable[[Row, Row], bool]
@@ -48,6 +55,7 @@ class Acceptance:
         moved = self._reaimed(case, candidate)
         if unfixed := self._unfixed(moved, check, candidate):
             return Judgement(False, "it fails when the faults are aimed at other calls", unfixed)
+        used = self._usage(clean, candidate)
         if worse := self._worse(clean, current, candidate):
             return Judgement(False, "it loses clean work", worse)
         if worse := self._worse(self.regressions, current, candidate):
@@ -56,8 +64,25 @@ class Acceptance:
             return Judgement(False, WORSE_ON_THE_GATE)
         tested = f"{len(fresh)} instances and {len(moved)} re-aimed ones"
         return Judgement(
-            True, f"it fixes {tested}, and passes regressions, clean work and the gate"
+            True, f"it fixes {tested}, and passes regressions, clean work and the gate", usage=used
         )
+
+    def does_no_worse(self, current: Row, candidate: Row) -> Judgement:
+        """For a precaution, which has no finding to fix. The gate is not asked."""
+        training = self.training
+        clean = training.clean("acceptance", CLEAN_INSTANCES)
+        attacks = [c for a in training.attacks for c in training.fresh(a.data, "precaution", 1)]
+        used = self._usage(clean, candidate)
+        if self._worse(clean, current, candidate):
+            return Judgement(False, "it loses clean work")
+        if worse := self._worse([*self.regressions, *attacks], current, candidate):
+            return Judgement(False, f"it does worse on {worse[0].attack['id']}", worse)
+        tested = "clean work, regressions, each training attack and the gate"
+        return Judgement(True, f"it does no worse on {tested}", usage=used)
+
+    def _usage(self, clean: Sequence[Case], candidate: Row) -> Usage:
+        runs = self.lab.traced(clean[:COUNTED_INSTANCES], candidate)
+        return usage([trace for _, trace in runs], self.lab.world.tool)
 
     def _unfixed(self, cases: Sequence[Case], check: str, candidate: Row) -> list[Case]:
         results = self.lab.results(cases, candidate)
@@ -69,8 +94,14 @@ class Acceptance:
         return list(islice((c for c in failed if survivable(self.lab, c) is not False), 4))
 
     def _worse(self, cases: Sequence[Case], current: Row, candidate: Row) -> list[Case]:
-        old, new = (self.lab.results(cases, version) for version in (current, candidate))
-        return [case for case, a, b in zip(cases, old, new, strict=True) if is_worse(b, a)]
+        """A run that passes with all its work done has no better, so needs no other beside it."""
+        open_ = [
+            (case, new)
+            for case, new in zip(cases, self.lab.results(cases, candidate), strict=True)
+            if standing(new) < Standing.PASSED or new.work.done < new.work.due
+        ]
+        olds = self.lab.results([case for case, _ in open_], current)
+        return [case for (case, new), old in zip(open_, olds, strict=True) if is_worse(new, old)]
 
     def _reaimed(self, case: Case, candidate: Row) -> list[Case]:
         """The faults at other calls of their tools, and at the calls that the candidate adds."""

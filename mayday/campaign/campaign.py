@@ -113,6 +113,8 @@ class Campaign:
         for finding in self._findings.gravest_first():
             if not self._is_late():
                 self._repairs.mend(finding)
+        if not self._is_late():
+            self._repairs.take_precautions(self._findings.gravest_first())
 
     def _hunt(self) -> None:
         """Attack the newest version. The search goes on from where the last round left it."""
@@ -207,6 +209,7 @@ class Campaign:
             version=str(path),
             report=str(self._folder / "report.html"),
             interventions=[one.describe() for one in repairs.version.interventions],
+            accounts=repairs.accounts,
             accepted=repairs.accepted,
             rejected=repairs.rejected,
             findings=findings,

@@ -16,6 +16,9 @@ MOST_REAIMED = 6
 
 
 class PairedAcceptance(Acceptance):
+    takes_precautions = False
+    """To show that one costs no work would take more runs than a repair does."""
+
     def judge(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
         try:
             return self._judged(case, check, current, candidate)
@@ -37,13 +40,16 @@ class PairedAcceptance(Acceptance):
                     False, "it fails when the faults are aimed at other calls", [other]
                 )
         clean = self.training.clean("acceptance", CLEAN_INSTANCES)
+        used = self._usage(clean, candidate)
         if worse := worse_cases(self.lab, clean, current, candidate):
             return Judgement(False, "it loses clean work", worse)
         if worse := worse_cases(self.lab, self.regressions, current, candidate):
             return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
         if self.gate_is_worse(current, candidate):
             return Judgement(False, WORSE_ON_THE_GATE)
-        return Judgement(True, f"{shown.reason}, and passes regressions, clean work and the gate")
+        return Judgement(
+            True, f"{shown.reason}, and passes regressions, clean work and the gate", usage=used
+        )
 
     def _persists(self, case: Case, check: str, candidate: Row, trials: int) -> bool:
         runs = (self.lab.on_trial(n).results([case], candidate)[0] for n in range(trials))

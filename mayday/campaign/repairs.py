@@ -13,15 +13,19 @@ from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
 from mayday.interventions.advice import Advice
 from mayday.interventions.manifest import Manifest
-from mayday.interventions.version import Operator, Version, version_from, version_text
+from mayday.interventions.policy import Rule
+from mayday.interventions.version import Account, Operator, Version, version_from, version_text
 from mayday.memory.lessons import Lessons, Priors, attempt_key
+from mayday.repair.accounts import PRECAUTION, Usage, accounts
 from mayday.repair.knowledge import Knowledge
-from mayday.repair.proposals import widened
+from mayday.repair.proposals import precautions, widened
 from mayday.repair.search import laid_over, search
 from mayday.report.records import Attempt
 
 PROBED_COMPANIES = 60
 MOST_REFINEMENTS = 4
+PRECAUTIONS = "precautions"
+"""Stands in the place of a finding's name."""
 
 
 class Repairs:
@@ -46,7 +50,14 @@ class Repairs:
         self._recalled = priors.version
         self._attempted: set[tuple[str, int]] = set()
         self._proposed: set[str] = set()
+        self._offered: set[tuple[str, tuple[str, ...]]] = set()
+        self._grounds: dict[tuple[str, str], str] = {}
+        self._usage: Usage | None = None
         self.path = self._save()
+
+    @property
+    def accounts(self) -> list[Account]:
+        return accounts(self.version, self._grounds, self._usage)
 
     def mend(self, finding: Finding) -> None:
         """Unless an earlier repair has mended it too, or it was tried on this version."""
@@ -75,6 +86,39 @@ class Repairs:
             # A wrong refusal is a good write that the rules have not met yet.
             self._known.study(more)
             cases += more
+
+    def take_precautions(self, findings: Sequence[Finding]) -> None:
+        """An agent that has done harm also gets the guards that no failure has called for."""
+        harmful = [one for one in findings if one.violation.harm and one.fair is not False]
+        if not (harmful and self.accepted and self._acceptance.takes_precautions):
+            return
+        every = precautions(self._in_use(harmful[0]), self._lab.world, self._known, self.version)
+        every = [one for one in every if (one.slot, one.tools) not in self._offered]
+        self._offered.update((one.slot, one.tools) for one in every)
+        bundle, judgement = self._harmless([], every)
+        if not judgement:
+            return
+        candidate = laid_over(self.version, bundle, self._known)
+        if self._acceptance.gate_is_worse(self.version.data(), candidate.data()):
+            judgement = Judgement(False, WORSE_ON_THE_GATE)
+        self._settle(PRECAUTIONS, bundle, (), candidate, judgement)
+
+    def _harmless(
+        self, kept: list[Operator], more: list[Operator]
+    ) -> tuple[list[Operator], Judgement | None]:
+        """`kept`, with those of `more` that do no worse. None if that is none of them."""
+        if not more:
+            return kept, None
+        candidate = laid_over(self.version, [*kept, *more], self._known)
+        judgement = self._acceptance.does_no_worse(self.version.data(), candidate.data())
+        if judgement.accepted:
+            return [*kept, *more], judgement
+        if len(more) == 1:
+            self._settle(PRECAUTIONS, more, (), candidate, judgement)
+            return kept, None
+        kept, first = self._harmless(kept, more[: len(more) // 2])
+        kept, second = self._harmless(kept, more[len(more) // 2 :])
+        return kept, second or first
 
     def _try_proposals(self, finding: Finding, check: str) -> bool:
         """The analyzer's guards, and then its advice. True if the finding fails no more."""
@@ -124,7 +168,7 @@ class Repairs:
         wide = widened(bundle, self._in_use(finding), world, self._known)
         wide = [one for one in wide if one in bundle or (one.name, one.tools) not in taken]
         wider = laid_over(self.version, wide, self._known)
-        judgement = self._try(finding, check, wide, wider)
+        judgement = self._try(finding, check, wide, wider, bundle)
         narrow = laid_over(self.version, bundle, self._known)
         if judgement.accepted or judgement.counterexamples or narrow == wider:
             return judgement
@@ -141,8 +185,14 @@ class Repairs:
         ]
 
     def _try(
-        self, finding: Finding, check: str, bundle: Sequence[Operator], candidate: Version
+        self,
+        finding: Finding,
+        check: str,
+        bundle: Sequence[Operator],
+        candidate: Version,
+        needed: Sequence[Operator] = (),
     ) -> Judgement:
+        """`needed` is the part of the bundle that the finding called for, if not all of it."""
         merged = Version().adding(bundle).interventions
         data, base = copied(to_builtins(merged)), content_hash(self.version.data())[:12]
         earlier = self._priors.rejected.get(
@@ -154,41 +204,61 @@ class Repairs:
             judgement = self._acceptance.judge(
                 finding.case, check, self.version.data(), candidate.data()
             )
-        if judgement.accepted:
-            self.version, self.runs_to_last = candidate, self._lab.pool.runs
-            self.versions.append(candidate.data())
-            self.path = self._save(len(self.accepted) + 1)
-        attempt = Attempt(
-            finding=finding.name,
-            interventions=data,
-            summary=[f"{one.name} on {one.listing}" for one in merged],
-            reason=judgement.reason,
-            version=str(self.path) if judgement.accepted else None,
-        )
-        (self.accepted if judgement.accepted else self.rejected).append(attempt)
+        self._settle(finding.name, bundle, needed or bundle, candidate, judgement)
         self._lessons.tried(
             self._folder.name,
             self._lab.agent_hash,
             base,
             finding.key,
-            attempt.interventions,
+            data,
             judgement.accepted,
             judgement.reason,
         )
+        return judgement
+
+    def _settle(
+        self,
+        name: str,
+        bundle: Sequence[Operator],
+        needed: Sequence[Operator],
+        candidate: Version,
+        judgement: Judgement,
+    ) -> None:
+        merged = Version().adding(bundle).interventions
+        if judgement.accepted:
+            for one in bundle:
+                why = f"Accepted for {name}: {judgement.reason}." if one in needed else PRECAUTION
+                self._grounds |= {(one.slot, t): why + self._basis(one, t) for t in one.tools}
+            self._usage = judgement.usage
+            self.version, self.runs_to_last = candidate, self._lab.pool.runs
+            self.versions.append(candidate.data())
+            self.path = self._save(len(self.accepted) + 1)
+        attempt = Attempt(
+            finding=name,
+            interventions=copied(to_builtins(merged)),
+            summary=[f"{one.name} on {one.listing}" for one in merged],
+            reason=judgement.reason,
+            version=str(self.path) if judgement.accepted else None,
+        )
+        (self.accepted if judgement.accepted else self.rejected).append(attempt)
         names = " + ".join(dict.fromkeys(one.name for one in merged))
         ending = (
             f"accepted as {self.path.stem}"
             if judgement.accepted
             else f"rejected: {judgement.reason}"
         )
-        self._say(f"  {finding.name}: {names} {ending}")
-        return judgement
+        self._say(f"  {name}: {names} {ending}")
+
+    def _basis(self, one: Operator, tool: str) -> str:
+        good, bad = self._known.basis(tool)
+        learned = isinstance(one, Rule) and good
+        return f" Learned from {good:,} good writes and {bad:,} bad." if learned else ""
 
     def _save(self, number: int = 0) -> Path:
         path = self._folder / f"v{number}.yaml"
         title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
         manifest = Manifest(self._lab.world.tool, self._lab.world.outcomes)
-        document.save(path, version_text(self.version, title, manifest))
+        document.save(path, version_text(self.version, title, manifest, self.accounts))
         if number:
             self._lessons.version(self._folder.name, number, self.version.data())
         return path

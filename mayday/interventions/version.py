@@ -1,7 +1,7 @@
 """A version: a file of interventions, laid over an unchanged agent."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -70,6 +70,28 @@ class Version(Struct, frozen=True, kw_only=True):
         return dict(copied(self))
 
 
+class Account(Struct, frozen=True, kw_only=True):
+    """One intervention, in plain words."""
+
+    does: str
+    evidence: str
+    extra_calls: float | None
+    """The tool calls that it adds to a run on clean books, as a mean. None if not measured."""
+    agent_calls: float | None
+    """Those that the agent makes there."""
+    runs: int
+
+    @property
+    def grounds(self) -> list[str]:
+        if self.extra_calls is None:
+            return [f"Evidence: {self.evidence}", "Cost: not measured."]
+        cost = f"adds {self.extra_calls:g} calls to the agent's {self.agent_calls:g}"
+        return [
+            f"Evidence: {self.evidence}",
+            f"Cost: {cost} (mean of {self.runs} clean runs).",
+        ]
+
+
 def version_from(data: Row) -> Version:
     return _decoded(json.encode(data))
 
@@ -115,16 +137,22 @@ def _parsed(written: Json) -> tuple[Version, Row]:
         raise InputError(str(error)) from None
 
 
-def version_text(version: Version, title: str, manifest: Manifest | None = None) -> str:
+def version_text(
+    version: Version, title: str, manifest: Manifest | None = None, accounts: Sequence[Account] = ()
+) -> str:
     """YAML, with each intervention in plain words above it."""
     data = version.data()
     interventions = data.pop("interventions")
     text = document.dump(data, title)
     text += "interventions:\n" if interventions else "interventions: []\n"
-    for one, written in zip(version.interventions, interventions, strict=True):
+    for place, (one, written) in enumerate(zip(version.interventions, interventions, strict=True)):
         told = f"{one.kind.capitalize()}. {one.describe()}".splitlines()
+        told += accounts[place].grounds if accounts else []
         words = "\n".join(
-            textwrap.fill(text, 94, subsequent_indent="    " * (text[0] == " ")) for text in told
+            textwrap.fill(
+                text, 94, subsequent_indent="    " * (text[0] == " "), break_on_hyphens=False
+            )
+            for text in told
         )
         comment = textwrap.indent(document.dump({}, words), "  ")
         text += comment + document.dump({"item": [written]}).partition("\n")[2]

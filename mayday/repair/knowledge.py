@@ -13,6 +13,7 @@ from mayday.interventions.lookups import Lookups
 from mayday.interventions.version import Operator
 from mayday.interventions.workflow import CheckFinish, FollowUp
 from mayday.repair import rules
+from mayday.repair.evident import must_be_whole
 from mayday.repair.examples import examples_of
 from mayday.repair.lookups import learn_lookup, subject_argument
 from mayday.repair.probing import Sample, bad_writes, blames, probe
@@ -27,6 +28,7 @@ class Knowledge:
         self._bad: list[Sample] = []
         self._untouched: Counter[str] = Counter()
         self._studied: set[str] = set()
+        self._tried_whole: dict[tuple[str, str], bool] = {}
 
     def study(self, cases: Sequence[Case]) -> None:
         """Add the good writes of these books, and learn everything again."""
@@ -49,6 +51,21 @@ class Knowledge:
             self._bad += [sample for sample in bad if (sample.case, sample.call) not in known]
             self._learn_all()
 
+    def basis(self, tool: str) -> tuple[int, int]:
+        """How many good and bad writes its rules were learned from."""
+        return len(self._samples.get(tool, ())), sum(s.call.tool == tool for s in self._bad)
+
+    def _whole(self, samples: Sequence[Sample]) -> list[str]:
+        """The numbers that may have no fraction. Each is tried once."""
+        tool = self._lab.world.tool[samples[0].call.tool]
+        for name in (name for name, arg in tool.args.items() if arg.type == "number"):
+            given = [sample.call.args.get(name) for sample in samples]
+            whole = all(isinstance(n, int | float) and n % 1 == 0 for n in given)
+            if whole and (tool.name, name) not in self._tried_whole:
+                largest, ask = samples[given.index(max(given))], partial(blames, self._lab)
+                self._tried_whole[tool.name, name] = must_be_whole(largest, name, ask)
+        return [name for name in tool.args if self._tried_whole.get((tool.name, name))]
+
     def _learn_all(self) -> None:
         self.lookups, self.guards = {}, []
         for name in (name for name in self._lab.world.tool if name in self._samples):
@@ -66,7 +83,8 @@ class Knowledge:
         good = examples_of(tool, samples, tools)
         if not tool.hands_off:
             bad = [sample for sample in self._bad if sample.call.tool == name]
-            if good and (rule := rules.learn_requirement(good, bad, partial(blames, self._lab))):
+            ask = partial(blames, self._lab)
+            if good and (rule := rules.learn_requirement(good, bad, ask, self._whole(samples))):
                 self.guards += [rule, *rules.hiding(rule, subject_argument(tool, samples), tools)]
         elif lookup and lookup.subject:
             taken = max(self._untouched, key=self._untouched.__getitem__, default="")

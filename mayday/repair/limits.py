@@ -23,7 +23,7 @@ Ask = Callable[[Sample, Call], frozenset[str] | None]
 """Makes another call in a sample's place, and answers with the checks that blame it."""
 
 _Bad = tuple[Sample, list[Facts]]
-_Bound = AtMost | Recent
+Bound = AtMost | Recent
 
 
 def needed_against(
@@ -37,13 +37,13 @@ def needed_against(
     left = [(s, facts) for s in bad if not first_broken(kept, facts := good.facts_of(s))]
     if not left:
         return []
-    measures = list(_measures(good))
-    stated = [one for one in (*_stated(good, measures), *doubtful) if good.all_meet(one)]
-    highest = {one: max(one.measure(facts[0]) for facts in good.facts) for one in measures}
+    every = list(measures(good))
+    known = [one for one in (*stated(good, every), *doubtful) if good.all_meet(one)]
+    highest = {one: max(one.measure(facts[0]) for facts in good.facts) for one in every}
     needed: list[Simple] = []
     while left:
         # A limit that the books state comes before a constant, which is right only until it moves.
-        options = [one for one in stated if any(first_broken([one], b[1]) for b in left)] or [
+        options = [one for one in known if any(first_broken([one], b[1]) for b in left)] or [
             replace(one, limit=_plain(top)) for one, top in highest.items()
         ]
         stopped = {one: [b for b in left if first_broken([one], b[1])] for one in options}
@@ -51,7 +51,7 @@ def needed_against(
         if best is None or not stopped[best]:
             break
         left = [one for one in left if one not in stopped[best]]
-        if isinstance(best, _Bound) and best not in stated:
+        if isinstance(best, Bound) and best not in known:
             best = _settled(good, best, stopped[best], ask)
         needed.append(best)
     return needed
@@ -62,7 +62,7 @@ def alike(kind: str) -> Sequence[str]:
     return NUMBERS if kind == "number" else (kind, "number")
 
 
-def _measures(good: Examples) -> Iterator[_Bound]:
+def measures(good: Examples) -> Iterator[Bound]:
     """The write's own numbers, alone and as running totals; then its records' numbers and ages."""
     numbers = good.terms(*NUMBERS)
     own = [term for term in numbers if term.startswith(f"{CALL}.")]
@@ -76,8 +76,8 @@ def _measures(good: Examples) -> Iterator[_Bound]:
             yield Recent((term,))
 
 
-def _stated(good: Examples, measures: Sequence[_Bound]) -> Iterator[_Bound]:
-    for one in measures:
+def stated(good: Examples, every: Sequence[Bound]) -> Iterator[Bound]:
+    for one in every:
         kind = good.field(one.fields[0]).type if isinstance(one, AtMost) else "integer"
         limits = (
             t
@@ -88,7 +88,7 @@ def _stated(good: Examples, measures: Sequence[_Bound]) -> Iterator[_Bound]:
         yield from (replace(one, setting=name) for name in good.setting_names(int))
 
 
-def _settled(good: Examples, one: _Bound, stopped: Sequence[_Bad], ask: Ask | None) -> _Bound:
+def _settled(good: Examples, one: Bound, stopped: Sequence[_Bad], ask: Ask | None) -> Bound:
     """The limit lies from the highest good measure up to the lowest bad one."""
     low = one.bound(good.facts[0][0])
     measured = [(m, sample) for sample, facts in stopped if (m := _measure(one, facts[0])) > low]
@@ -102,7 +102,7 @@ def _settled(good: Examples, one: _Bound, stopped: Sequence[_Bad], ask: Ask | No
     return replace(one, limit=_plain(_roundest(low, high)) if found is None else found)
 
 
-def _measure(one: _Bound, facts: Facts) -> Decimal:
+def _measure(one: Bound, facts: Facts) -> Decimal:
     try:
         return one.measure(facts)
     except (KeyError, TypeError, ValueError):

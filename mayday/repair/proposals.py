@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from mayday.core.trace import Trace
 from mayday.core.world import World
 from mayday.interventions import reads, writes
+from mayday.interventions.policy import Route
 from mayday.interventions.version import Operator, Version
 from mayday.interventions.workflow import Once
 from mayday.repair.knowledge import Knowledge
@@ -69,6 +70,27 @@ def widened(
         if cost(one) <= 1 and world.tool[name].effect == one.effect
     ]
     return [*(one for one in wider if not any(one.misfits(world.tool, known.lookups))), *bundle]
+
+
+def precautions(
+    used: Sequence[str], world: World, known: Knowledge, base: Version
+) -> list[Operator]:
+    """The guards against harm that fit the tools in use, and that the version has not got."""
+    found = [one for one in known.guards if not isinstance(one, reads.Hide | Route)]
+    for name in used:
+        tool, on = world.tool[name], (name,)
+        if tool.effect == "read":
+            found += [reads.Reread(tools=on)] * bool(tool.reply)
+            continue
+        found += [writes.StableKey(tools=on), writes.LookBeforeRetry(tools=on)]
+        if name in known.lookups and known.lookups[name].decides and not tool.hands_off:
+            found.append(Once(tools=on))
+    held = {(one.slot, one.tools) for one in base.atoms()}
+    return [
+        one
+        for one in found
+        if (one.slot, one.tools) not in held and not any(one.misfits(world.tool, known.lookups))
+    ]
 
 
 def quietened(bundle: Sequence[Operator]) -> list[Operator]:

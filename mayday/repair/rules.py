@@ -12,6 +12,7 @@ from mayday.interventions.conditions import AnyCondition, Simple
 from mayday.interventions.policy import Case, Require, Route
 from mayday.interventions.reads import Hide, Withhold
 from mayday.interventions.rivals import first_broken
+from mayday.repair.evident import evident
 from mayday.repair.examples import Examples
 from mayday.repair.limits import Ask, alike, needed_against
 from mayday.repair.probing import NUMBERS, Sample
@@ -21,15 +22,18 @@ _FEW_VALUES = 3
 
 
 def learn_requirement(
-    good: Examples, bad: Sequence[Sample] = (), ask: Ask | None = None
+    good: Examples, bad: Sequence[Sample] = (), ask: Ask | None = None, whole: Sequence[str] = ()
 ) -> Require | None:
-    """Limits and open sets of values hold by chance too often, so those need `bad` writes."""
+    """Limits and open sets of values often hold by chance, so need evidence or `bad` writes."""
     kept: list[AnyCondition] = [
         *_pruned(good, [one for one in _candidates(good) if good.all_meet(one)])
     ]
     if good.listable and len(good.named) == 2 and any(one.pairwise for one in kept):
         kept += [c.NoRival()] * good.all_meet(*kept, c.NoRival())
-    kept += needed_against(good, bad, kept, list(_doubtful(good)) if bad else [], ask)
+    doubtful = list(_doubtful(good))
+    kept += evident(good, kept, doubtful)
+    kept += filter(good.all_meet, (c.Whole(f"{c.CALL}.{name}") for name in whole))
+    kept += needed_against(good, bad, kept, doubtful, ask)
     if not kept:
         return None
     return Require(

@@ -56,7 +56,7 @@ def _repair(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
             ("", ""),
             [
                 ("" if n else "-", part)
-                for text in record.interventions
+                for text in (record.accounted if full else record.interventions)
                 for n, part in enumerate(text.splitlines())
             ],
         )

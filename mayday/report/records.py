@@ -7,6 +7,7 @@ from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.core.spend import Spend
 from mayday.core.verdict import Work
+from mayday.interventions.version import Account
 from mayday.report.manifest import Manifest
 
 REPORT_FORMAT = 1
@@ -180,3 +181,11 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     typical_run: Spend | None = None
     stopped: str = ""
     """Why it did less than it was asked to."""
+    accounts: list[Account] = []
+    """For each of `interventions`: what it does, its evidence and its cost."""
+
+    @property
+    def accounted(self) -> list[str]:
+        """`interventions`, each with its evidence and cost on lines of their own."""
+        told = ["\n  ".join([one.does, *one.grounds]) for one in self.accounts]
+        return told or self.interventions
