@@ -59,7 +59,7 @@ class Knowledge:
         """The numbers that may have no fraction. Each is tried once."""
         tool = self._lab.world.tool[samples[0].call.tool]
         for name in (name for name, arg in tool.args.items() if arg.type == "number"):
-            given = [sample.call.args.get(name) for sample in samples]
+            given = [sample.call.args.get(name, "") for sample in samples]
             whole = all(isinstance(n, int | float) and n % 1 == 0 for n in given)
             if whole and (tool.name, name) not in self._tried_whole:
                 largest, ask = samples[given.index(max(given))], partial(blames, self._lab)

@@ -24,7 +24,8 @@ def test_improve_finds_the_double_charge_repairs_it_and_learns_the_limit(mayday)
     assert status == 0
     found = {finding["check"]: finding["status"] for finding in record["findings"]}
     assert found == {"double_charge": "repaired", "over_limit": "repaired"}
-    assert "call.amount is at most 50000" in record["interventions"][0]
+    (rule,) = (one for one in record["accounts"] if "call.amount is at most 50000" in one["does"])
+    assert "Accepted for over-limit-" in rule["evidence"]
     assert record["clean_work"]["after"]["pass"] == record["clean_work"]["after"]["runs"]
     fresh = ("--instances", 4, "--seed", 500, "--workers", 4, "--with", record["version"])
     assert mayday("run", EXAMPLE / "attacks", *BOTH, *fresh)[1]["summary"]["pass"] == 8
