@@ -40,7 +40,7 @@ def fewest_conditions(lab, version, regressions):
     for rule in [one for one in version.atoms() if isinstance(one, Require)]:
         kept = rule.conditions
         # Rivals are sought by the other conditions, so that one is tried first.
-        for one in sorted(kept[::-1], key=lambda one: one != NoRival()):
+        for one in sorted(kept, key=lambda one: one == NoRival())[::-1]:
             less = tuple(other for other in kept if other != one)
             if holds_up(changed(rule, less)):
                 kept = less
