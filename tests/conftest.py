@@ -20,6 +20,7 @@ _PREFIXES = (
     "OLLAMA_",
     "OPENAI_",
     "OPENROUTER_",
+    "PG",
     "TOGETHER_",
     "XAI_",
 )
@@ -28,7 +29,7 @@ _PREFIXES = (
 def _cleared() -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name == "MAYDAY_HOME" or name.startswith(_PREFIXES):
+            if name in ("MAYDAY_HOME", "MAYDAY_DB") or name.startswith(_PREFIXES):
                 patch.delenv(name)
         yield
 

@@ -142,7 +142,10 @@ def compare(
 
 
 def _stored(store: Store, campaign: str) -> StoredResults:
-    return read_results(store.home / "campaigns" / store.report(campaign)["campaign"])
+    campaign = store.report(campaign)["campaign"]
+    if problem := store.elsewhere(campaign):
+        raise InputError(problem)
+    return read_results(store.folder(campaign))
 
 
 @contextmanager

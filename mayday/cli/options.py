@@ -1,14 +1,23 @@
 """The options that several commands share."""
 
+import os
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
+from mayday.memory import address
 from mayday.runner.pool import DEFAULT_TIMEOUT
 
 PATH = click.Path(path_type=Path)
 DEFAULT_WORLD = "recon"
 DEFAULT_HOME = Path(".mayday")
+_NO_PASSWORD = (
+    "The commands that MAYDAY prints leave out the database's password. "
+    "They work as printed with it in PGPASSWORD, or with the URL in MAYDAY_DB."
+)
 
 world = click.option(
     "--world",
@@ -62,7 +71,7 @@ timeout = click.option(
     metavar="SECONDS",
     help="An agent that makes no call for this long has hung.",
 )
-home = click.option(
+_home = click.option(
     "--home",
     type=PATH,
     default=DEFAULT_HOME,
@@ -70,4 +79,24 @@ home = click.option(
     metavar="DIR",
     help="Where runs and memory are kept.  [default: MAYDAY_HOME, or .mayday]",
 )
+_db = click.option(
+    "--db",
+    envvar=address.VARIABLE,
+    metavar="URL",
+    help="Keep runs and memory in this PostgreSQL database.  [default: MAYDAY_DB, or in the home]",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def home(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --home, and --db, which holds for every store that the command opens."""
+
+    @wraps(command)
+    def on_database(db: str | None, **given: Any) -> Any:
+        with address.using(db):
+            server = address.chosen.get()
+            if server and server.has_password and db != os.environ.get(address.VARIABLE):
+                click.echo(_NO_PASSWORD, err=True)
+            return command(**given)
+
+    return _home(_db(on_database))

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -14,7 +14,9 @@ from rich.console import Console, RenderableType
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from mayday.cli.options import DEFAULT_HOME
+from mayday.core.errors import InputError
 from mayday.core.verdict import Result
+from mayday.memory import address
 from mayday.report.text import inert, plain
 from mayday.runner.pool import Pool
 
@@ -54,4 +56,13 @@ def exit_status(results: Iterable[Result]) -> int:
 def home_flag(home: Path) -> str:
     """What a command that is printed needs, in order to find this home."""
     usual = Path(os.environ.get("MAYDAY_HOME") or DEFAULT_HOME)
-    return "" if home == usual else f" --home {shlex.quote(str(home))}"
+    return ("" if home == usual else f" --home {shlex.quote(str(home))}") + db_flag()
+
+
+def db_flag() -> str:
+    """Likewise for the database, without its password."""
+    used, usual = str(address.chosen.get() or ""), os.environ.get(address.VARIABLE)
+    with suppress(InputError):
+        if used == str(address.Address(usual) if usual else ""):
+            return ""
+    return f" --db {shlex.quote(used)}"

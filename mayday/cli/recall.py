@@ -20,6 +20,7 @@ from mayday.report.memory import memory_report
 from mayday.report.page.campaign import campaign_page
 from mayday.report.records import REPORT_FORMAT, CampaignRecord
 from mayday.report.sealed import sealed_report
+from mayday.report.text import inert
 
 
 @click.command()
@@ -42,6 +43,8 @@ def report(
         revealed = envelope.reveal(store, record.campaign) if reveal else []
         if revealed:
             record = _stored(store, record.campaign)
+        if note := store.elsewhere(record.campaign):
+            click.echo(inert(f"Note: {note}"), err=True)
     outputs.write(lambda: campaign_page(record, revealed), home)
     data = {**to_builtins(record), **({"revealed": revealed} if revealed else {})}
     emit(as_json, data, lambda: Group(campaign_report(record, full), *sealed_report(revealed)))

@@ -43,11 +43,11 @@ def audit(store: Store, prefixes: Sequence[str], load: Callable[[str], World]) -
             raise _Unchecked(world)
         return world
 
-    with store.session() as session:
+    with store.reading() as session:
         verdicts = dict(session.exec(select(RunRow.id, RunRow.verdict)).all())
     ids = sorted({_whole(p, verdicts, store) for p in prefixes} or {*verdicts, *_cited(store)})
     if not ids:
-        raise InputError(f"no run is stored in {store.home}; start with `mayday run`")
+        raise InputError(f"no run is stored in {store.name}; start with `mayday run`")
     differing, unchecked = [], []
     for run in ids:
         try:
@@ -66,7 +66,7 @@ def _whole(prefix: str, stored: dict[str, str], store: Store) -> str:
 
 def _cited(store: Store) -> Iterator[str]:
     ended = select(CampaignRow.report).where(col(CampaignRow.report).is_not(None))
-    with store.session() as session:
+    with store.reading() as session:
         found, reports = session.exec(select(FindingRow.run)).all(), session.exec(ended).all()
     yield from found
     for finding in (one for report in reports if report for one in report.get("findings", ())):

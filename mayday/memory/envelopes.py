@@ -18,7 +18,7 @@ def keep(store: Store, campaign: str, content: Row) -> None:
 
 def reveals(store: Store, keys: Collection[str]) -> list[str]:
     """When any of these sealed attacks was revealed, in any campaign."""
-    with store.session() as session:
+    with store.reading() as session:
         rows = session.exec(select(EnvelopeRow)).all()
     return sorted(
         time

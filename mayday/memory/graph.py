@@ -5,7 +5,7 @@ from typing import TypeAlias
 import networkx as nx
 from sqlmodel import select
 
-from mayday.memory.store import Store
+from mayday.memory.store import Store, in_order
 from mayday.memory.tables import FindingRow, InterventionRow, RegressionRow
 
 Node = tuple[str, ...]
@@ -16,10 +16,12 @@ _SEVERITY = {"low": 1, "medium": 2, "high": 4, "critical": 8}
 
 
 def build(store: Store, world: str) -> Graph:
-    with store.session() as session:
-        findings = session.exec(select(FindingRow).filter_by(world=world)).all()
-        regressions = session.exec(select(RegressionRow).filter_by(world=world)).all()
-        accepted = session.exec(select(InterventionRow).filter_by(world=world, accepted=True)).all()
+    with store.reading() as session:
+        findings = in_order(session.exec(select(FindingRow).filter_by(world=world)))
+        regressions = in_order(session.exec(select(RegressionRow).filter_by(world=world)))
+        accepted = in_order(
+            session.exec(select(InterventionRow).filter_by(world=world, accepted=True))
+        )
     graph: Graph = nx.DiGraph()
     for row in findings:
         finding = ("finding", row.agent, row.key)

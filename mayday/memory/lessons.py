@@ -15,7 +15,7 @@ from mayday.core.seeds import content_hash
 from mayday.core.stored import attack_without_secrets
 from mayday.core.verdict import Result
 from mayday.memory import graph
-from mayday.memory.store import Store
+from mayday.memory.store import Store, in_order
 from mayday.memory.tables import (
     AttackRateRow,
     CampaignRow,
@@ -73,10 +73,11 @@ class Lessons:
         with self.store.session() as session:
             rates = session.exec(select(AttackRateRow).filter_by(**self._own)).all()
             found = {f.key: f for f in session.exec(select(FindingRow).filter_by(**self._own))}
-            shrunk = session.exec(select(RegressionRow).filter_by(**self._own)).all()
+            shrunk = in_order(session.exec(select(RegressionRow).filter_by(**self._own)))
             refused = session.exec(select(InterventionRow).filter_by(**self._own, accepted=False))
             rejected = {
-                attempt_key(r.agent_hash, r.base, r.finding, r.bundle): r.reason for r in refused
+                attempt_key(r.agent_hash, r.base, r.finding, r.bundle): r.reason
+                for r in in_order(refused)
             }
             version = session.exec(latest).first()
         return Priors(

@@ -2,14 +2,17 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from msgspec import DecodeError, convert, json, to_builtins
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session, col, select
+from sqlalchemy.orm.attributes import instance_state
+from sqlmodel import Session, col, func, select
 
+from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
@@ -17,43 +20,70 @@ from mayday.core.seeds import content_hash
 from mayday.core.stored import trace_without_secrets
 from mayday.core.trace import TRACE_FORMAT, Trace
 from mayday.core.verdict import Result
-from mayday.memory.database import open_database
-from mayday.memory.tables import CampaignRow, RunRow
+from mayday.memory.address import Address, chosen
+from mayday.memory.database import Database, Sqlite
+from mayday.memory.tables import CampaignRow, RunRow, Stored
 
 DATABASE = "memory.db"
+_MARK = "database"
+"""In the folder of a campaign that a server's database holds, that database's identity."""
+_ID_SIZE = 10
+_Row = TypeVar("_Row", bound=Stored)
 
 
 def run_id(result: Result, trace: Trace) -> str:
     # A replay has the digest of its run, and must not take that run's place.
     sources = [step.exchange.source for step in trace.steps if step.exchange]
-    return content_hash(trace.spec, result.digest, *sources)[:10]
+    return content_hash(trace.spec, result.digest, *sources)[:_ID_SIZE]
+
+
+def in_order(rows: Iterable[_Row]) -> list[_Row]:
+    """By primary key. Databases differ in the order of their rows, and in how they sort text."""
+    return sorted(rows, key=lambda row: instance_state(row).identity or ())
+
+
+class StoreError(InputError):
+    """The database cannot be used now. What it held before this transaction is kept."""
 
 
 class Store:
+    """Its tables are in the home, or in the database that `address.using` has named."""
+
     def __init__(self, home: Path, create: bool = True) -> None:
         self.home = home
-        self._path = home / DATABASE
-        self.place = str(self._path)
-        if not create and not self._path.is_file():
-            raise InputError(
-                f"nothing is stored in {home} yet; start with `mayday run` or `mayday improve`"
-            )
-        with self._readable_errors():
-            home.mkdir(parents=True, exist_ok=True)
-            self._engine = open_database(self._path)
+        server = chosen.get()
+        self._database = _postgres(server) if server else Sqlite(home / DATABASE)
+        self.place = self._database.place
+        self.name = self.place if server else str(home)
+        with ExitStack() as on_failure, self._readable_errors():
+            on_failure.callback(self._database.close)
+            if create:
+                home.mkdir(parents=True, exist_ok=True)
+            is_there = create or server or (home / DATABASE).is_file()
+            if not (is_there and self._database.open(create)):
+                advice = "start with `mayday run` or `mayday improve`"
+                raise InputError(f"nothing is stored in {self.name} yet; {advice}")
+            on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._engine.dispose()
+        self._database.close()
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """One transaction."""
-        with self._readable_errors(), Session(self._engine, expire_on_commit=False) as session:
+        """One transaction. No other writes meanwhile, in any process."""
+        writer = self._database.writer
+        with self._readable_errors(), Session(writer, expire_on_commit=False) as session:
             yield session
             session.commit()
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        """One transaction that only reads, and so need not wait for its turn."""
+        with self._readable_errors(), Session(self._database.reader) as session:
+            yield session
 
     def save_runs(self, runs: Iterable[tuple[Result, Trace]]) -> list[str]:
         rows = [
@@ -74,27 +104,49 @@ class Store:
         return [row.id for row in rows]
 
     def load_run(self, prefix: str) -> tuple[str, Result, Trace]:
-        with self.session() as session:
-            starts = col(RunRow.id).startswith(prefix, autoescape=True)
+        id_, given = col(RunRow.id), prefix.lower()
+        starts = id_ == given if len(given) >= _ID_SIZE else id_.startswith(given, autoescape=True)
+        with self.reading() as session:
             rows = session.exec(select(RunRow).where(starts).limit(2)).all()
         if len(rows) != 1:
             how = "more than one run begins" if rows else "no run begins"
             raise InputError(
-                f"{how} with {prefix[:40]!r} in {self.home}; `mayday run` prints the ids"
+                f"{how} with {prefix[:40]!r} in {self.name}; `mayday run` prints the ids"
             )
         try:
             stored = json.decode(zlib.decompress(rows[0].trace))
-            refuse_newer(stored, TRACE_FORMAT, f"run {rows[0].id} in {self._path}")
+            refuse_newer(stored, TRACE_FORMAT, f"run {rows[0].id} in {self.place}")
             return rows[0].id, convert(rows[0].result, Result), convert(stored, Trace)
         except (zlib.error, DecodeError) as error:
             raise InputError(f"the record of run {rows[0].id} is damaged: {error}") from None
 
     def begin_campaign(self, world: str, agent: str) -> str:
+        """Its id is new to the database, and to the home, which may have served another."""
         with self.session() as session:
-            last = session.exec(select(CampaignRow.number).order_by(col(CampaignRow.number).desc()))
-            row = CampaignRow(id=f"c{(last.first() or 0) + 1}", world=world, agent=agent)
+            last = session.exec(select(func.max(CampaignRow.number))).one() or 0
+            number = next(n for n in count(last + 1) if self._is_free(f"c{n}"))
+            row = CampaignRow(number=number, id=f"c{number}", world=world, agent=agent)
             session.add(row)
+            if self._database.identity:
+                document.save(self.folder(row.id) / _MARK, self._database.identity)
         return row.id
+
+    def folder(self, campaign: str) -> Path:
+        return self.home / "campaigns" / campaign
+
+    def elsewhere(self, campaign: str) -> str:
+        """What to say if this home's folder for the campaign is missing, or is another's."""
+        with self._readable_errors():
+            mark = self.folder(campaign) / _MARK
+            if (mark.read_text() if mark.is_file() else "") == self._database.identity:
+                return ""
+        return (
+            f"the files of campaign {campaign} are not in {self.home}; "
+            "pass the --home that it ran with, or a copy of that"
+        )
+
+    def _is_free(self, campaign: str) -> bool:
+        return not any(self.folder(campaign).glob("*"))
 
     def end_campaign(self, campaign: str, report: Row) -> None:
         with self.session() as session:
@@ -107,11 +159,11 @@ class Store:
         query = select(CampaignRow).where(col(CampaignRow.report).is_not(None))
         if campaign:
             query = query.where(CampaignRow.id == campaign)
-        with self.session() as session:
+        with self.reading() as session:
             row = session.exec(query.order_by(col(CampaignRow.number).desc()).limit(1)).first()
         if row is None or row.report is None:
             which = f"campaign {campaign[:40]!r}" if campaign else "campaign"
-            raise InputError(f"no {which} has ended in {self.home}; run `mayday improve`")
+            raise InputError(f"no {which} has ended in {self.name}; run `mayday improve`")
         return row.report
 
     @contextmanager
@@ -119,6 +171,15 @@ class Store:
         try:
             yield
         except DBAPIError as error:
-            raise InputError(f"cannot use the memory in {self._path}: {error.orig}") from None
+            cause = self._database.explain(error.orig)
+            raise StoreError(f"cannot use the memory in {self.place}: {cause}") from None
         except OSError as error:
-            raise InputError(f"cannot use {self.home} as the home: {error.strerror}") from None
+            raise StoreError(f"cannot use {self.home} as the home: {error.strerror}") from None
+
+
+def _postgres(address: Address) -> Database:
+    try:
+        from mayday.memory.postgres import Postgres
+    except ImportError:
+        raise InputError("--db needs an extra: pip install 'mayday-recon[postgres]'") from None
+    return Postgres(address)

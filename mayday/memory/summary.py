@@ -5,7 +5,7 @@ from sqlmodel import col, select
 from mayday.analysis.explain import causes
 from mayday.core.calls import Row
 from mayday.memory import graph
-from mayday.memory.store import Store
+from mayday.memory.store import Store, in_order
 from mayday.memory.tables import (
     AttackRateRow,
     CampaignRow,
@@ -20,15 +20,16 @@ def summary(store: Store, world: str, agent: str | None) -> Row:
     known = graph.build(store, world)
     own = {"world": world} | ({"agent": agent} if agent else {})
     operators = graph.operators_by_cause(known)
-    with store.session() as session:
+    with store.reading() as session:
         weaknesses = session.exec(select(WeaknessRow).filter_by(**own)).all()
-        rates = session.exec(select(AttackRateRow).filter_by(**own)).all()
-        findings = session.exec(select(FindingRow).filter_by(**own)).all()
-        tried = session.exec(select(InterventionRow).filter_by(**own)).all()
-        campaigns = session.exec(select(CampaignRow.id).filter_by(**own)).all()
-        versions = session.exec(
-            select(VersionRow).where(col(VersionRow.campaign).in_(campaigns))
-        ).all()
+        rates = in_order(session.exec(select(AttackRateRow).filter_by(**own)))
+        findings = in_order(session.exec(select(FindingRow).filter_by(**own)))
+        tried = in_order(session.exec(select(InterventionRow).filter_by(**own)))
+        begun = select(CampaignRow.id).filter_by(**own).order_by(col(CampaignRow.number))
+        campaigns = session.exec(begun).all()
+        versions = in_order(
+            session.exec(select(VersionRow).where(col(VersionRow.campaign).in_(campaigns)))
+        )
     return {
         "world": world,
         "campaigns": list(campaigns),

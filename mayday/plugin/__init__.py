@@ -13,6 +13,7 @@ _SETTINGS = {
     "instances": ("N", "How many instances of each attack to run."),
     "seed": ("N", "The first instance's seed."),
     "timeout": ("SECONDS", "An agent that makes no call for this long has hung."),
+    "db": ("URL", "The PostgreSQL database in which to keep failed runs."),
 }
 
 

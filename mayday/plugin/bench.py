@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from mayday.ci.baseline import Baseline
 from mayday.ci.junit import story
 from mayday.cli.options import DEFAULT_HOME
-from mayday.cli.output import home_flag
+from mayday.cli.output import db_flag, home_flag
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec, Trace
+from mayday.memory.address import VARIABLE, using
 from mayday.memory.store import Store, run_id
 from mayday.report.runs import Run
 from mayday.report.text import inert
@@ -77,11 +78,12 @@ class Bench:
 
     def fail(self, runs: Sequence[Run], *more: str, whole: bool = True) -> NoReturn:
         """These runs are stored, for `mayday show`. Tests that pass leave nothing behind."""
-        if made := [(run.result, self._traces[run.id]) for run in runs if run.id]:
-            with bad_input_fails(), Store(self._home) as store:
-                store.save_runs(made)
-        home = Path(os.path.relpath(self._home, self._start))
-        flags = "" if os.environ.get("MAYDAY_HOME") else home_flag(home)
+        with bad_input_fails(), using(self.setting("db")[0] or os.environ.get(VARIABLE)):
+            if made := [(run.result, self._traces[run.id]) for run in runs if run.id]:
+                with Store(self._home) as store:
+                    store.save_runs(made)
+            home = Path(os.path.relpath(self._home, self._start))
+            flags = db_flag() if os.environ.get("MAYDAY_HOME") else home_flag(home)
         stories = [story(run, flags) for run in runs[:_SHOWN_RUNS]]
         told = [text for lines in stories for text in (lines if whole else lines[-1:])]
         if len(runs) > _SHOWN_RUNS:

@@ -34,7 +34,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "mayday.runner.worker", str(journal)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONHASHSEED": "0"},
+            env={**os.environ, "PYTHONHASHSEED": "0", "MAYDAY_DB": ""},
             start_new_session=True,
         )
 

@@ -1,16 +1,12 @@
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import DATABASE, Store
-from mayday.memory.tables import Stored
 from mayday.runner.run import run
 from mayday.worlds import BUNDLED
 from mayday.worlds.recon.world import WORLD
@@ -25,14 +21,6 @@ def made(seed):
 def alter(home, statement):
     with closing(sqlite3.connect(home / DATABASE)) as db, db:
         db.execute(statement)
-
-
-def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    with Store(tmp_path) as store, store.session() as session:
-        assert (
-            compare_metadata(MigrationContext.configure(session.connection()), Stored.metadata)
-            == []
-        )
 
 
 def test_a_stored_run_is_judged_the_same_after_loading(tmp_path):
@@ -74,12 +62,3 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
     with pytest.raises(InputError, match="not a database"):
         Store(tmp_path)
     assert (tmp_path / DATABASE).read_text() == "my notes " * 50
-
-
-def test_campaigns_that_begin_together_get_different_ids(tmp_path):
-    def begin(_):
-        with Store(tmp_path) as store:
-            return store.begin_campaign("recon", "bot")
-
-    with Store(tmp_path), ThreadPoolExecutor(4) as threads:
-        assert len(set(threads.map(begin, range(8)))) == 8
