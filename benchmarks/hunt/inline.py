@@ -1,5 +1,8 @@
 """A pool that makes runs in this process. The benchmark's agents need no supervision."""
 
+from collections import Counter
+from typing import ClassVar
+
 from mayday.analysis.lab import Lab
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run
@@ -9,6 +12,9 @@ from mayday.worlds import BUNDLED
 
 
 class InlinePool:
+    made: ClassVar = Counter()
+    """By agent, the `runs` and `calls` of every such pool."""
+
     def __init__(self):
         self.models = Switchboard()
         self.runs = 0
@@ -19,6 +25,9 @@ class InlinePool:
     def run(self, specs, keep="none", hidden=False):
         self.runs += len(specs)
         traces = [run(spec) for spec in specs]
+        for trace in traces:
+            self.made[trace.spec.agent, "runs"] += 1
+            self.made[trace.spec.agent, "calls"] += len(trace.steps)
         return [Outcome(evaluate(trace, load_world(trace.spec.world)), trace) for trace in traces]
 
 

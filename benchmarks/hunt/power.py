@@ -1,15 +1,23 @@
-"""Runs until each agent's bug first shows. `python -m benchmarks.hunt.power hunt|random [BUG...]`
+"""Runs until each agent's bug first shows, under the hunt and under random search.
 
-A run counts as a find if the agent fails it and `careful` does not.
+    python -m benchmarks.hunt.power hunt [BUG...] > hunt.jsonl
+    python -m benchmarks.hunt.power random [BUG...] > random.jsonl
+    python -m benchmarks.hunt.power compare hunt.jsonl random.jsonl
+
+A run counts as a find if the agent fails it and `careful` does not. An agent's figure is its median
+over the seeds. The main statistic is the ratio of the two sums of those medians, and the second is
+the median of the agents' own ratios. A search that reaches the cap counts as the cap.
 """
 
 import json
+import statistics
 import sys
 from collections import Counter
 from itertools import islice
+from pathlib import Path
 
 from benchmarks.hunt.agents import BUGS, target
-from benchmarks.hunt.inline import lab_for
+from benchmarks.hunt.inline import InlinePool, lab_for
 from mayday.analysis.lab import Case
 from mayday.campaign.fair import survivable
 from mayday.core.seeds import stream
@@ -21,8 +29,7 @@ from mayday.hunt.search import Search
 from mayday.worlds.recon.world import WORLD
 
 CAP = 500
-RANDOM_CAP = 250
-SEEDS = (101, 102, 103)
+SEEDS = (301, 302, 303, 304, 305)
 """The search was tuned on other seeds."""
 
 
@@ -68,19 +75,50 @@ def _random_cases(lab, seed):
             yield Case(attack, rng.randrange(10**6))
 
 
-def median(search, agent, seeds=SEEDS):
-    """None if over the cap. A search is cut short once it can no longer move the median."""
-    most = RANDOM_CAP if search is by_random else CAP
-    middle, runs = len(seeds) // 2, []
-    for seed in seeds:
-        if runs.count(most + 1) > middle:
-            break
-        cap = min(sorted(runs)[middle], most) if len(runs) > middle else most
-        runs.append(search(agent, seed, cap) or most + 1)
-    return sorted(runs)[middle] if sorted(runs)[middle] <= most else None
+def runs_by_seed(search, agent, in_full=True):
+    """None where it was stopped: at the cap, or else once it could no longer move the median."""
+    middle, runs = len(SEEDS) // 2, []
+    for seed in SEEDS:
+        found = sorted(filter(None, runs))
+        if not in_full and len(runs) - len(found) > middle >= len(found):
+            runs.append(None)
+        else:
+            cap = CAP if in_full or len(found) <= middle else found[middle]
+            runs.append(search(agent, seed, cap))
+    return runs
+
+
+def median(runs):
+    """None if it lies beyond the cap."""
+    return sorted(runs, key=lambda number: number or CAP + 1)[len(runs) // 2]
+
+
+def measure(way, name):
+    InlinePool.made.clear()
+    runs = runs_by_seed({"hunt": by_hunt, "random": by_random}[way], target(name), way == "hunt")
+    made, calls = (InlinePool.made[target(name), what] for what in ("runs", "calls"))
+    return {"agent": name, "median": median(runs), "by_seed": runs, "runs": made, "calls": calls}
+
+
+def compare(*files):
+    sides = [[json.loads(line) for line in Path(file).read_text().splitlines()] for file in files]
+    hunt, random = ({row["agent"]: row["median"] or CAP for row in rows} for rows in sides)
+    for way, rows, medians in zip(("hunt", "random"), sides, (hunt, random), strict=True):
+        length = sum(row["calls"] for row in rows) / sum(row["runs"] for row in rows)
+        print(
+            f"{way}: {sum(bool(row['median']) for row in rows)} of {len(rows)} found; "
+            f"{sum(medians.values())} runs in all; {statistics.median(medians.values())} for the "
+            f"median agent; {length:.0f} calls a run"
+        )
+    ratios = sorted(random[name] / hunt[name] for name in hunt)
+    print(f"ratio of the sums: {sum(random.values()) / sum(hunt.values()):.1f}")
+    print(f"median of the agents' ratios: {statistics.median(ratios):.1f}")
+    print("each agent's:", *(f"{ratio:.1f}" for ratio in ratios))
 
 
 if __name__ == "__main__":
-    search = {"hunt": by_hunt, "random": by_random}[sys.argv[1]]
-    for name in sys.argv[2:] or BUGS:
-        print(json.dumps({"agent": name, sys.argv[1]: median(search, target(name))}), flush=True)
+    if sys.argv[1] == "compare":
+        compare(*sys.argv[2:])
+    else:
+        for name in sys.argv[2:] or BUGS:
+            print(json.dumps(measure(sys.argv[1], name)), flush=True)

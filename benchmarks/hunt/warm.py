@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.hunt.agents import target
 from benchmarks.hunt.inline import lab_for
-from benchmarks.hunt.power import by_hunt, median
+from benchmarks.hunt.power import by_hunt, median, runs_by_seed
 from mayday.campaign.hunting import Hunt, HuntPlan
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
@@ -31,8 +31,9 @@ def measure(bugs):
         Hunt(plan, lab_for(target("__".join(bugs))), store, lambda text: None).run()
         leads = Lessons(store, "recon", "descendant").leads()
     for bug in bugs:
-        warm = median(partial(by_hunt, leads=leads), target(bug))
-        yield {"agent": bug, "cold": median(by_hunt, target(bug)), "warm": warm}
+        searches = (by_hunt, partial(by_hunt, leads=leads))
+        cold, warm = (median(runs_by_seed(search, target(bug))) for search in searches)
+        yield {"agent": bug, "cold": cold, "warm": warm}
 
 
 if __name__ == "__main__":

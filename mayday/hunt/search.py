@@ -13,7 +13,7 @@ from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
 from mayday.gateway.faults import fault_from, unsurvivable
-from mayday.hunt import books
+from mayday.hunt import books, races
 from mayday.hunt.books import Mix, Mixer
 from mayday.hunt.culprits import Culprit
 from mayday.hunt.menu import faults_for
@@ -248,8 +248,10 @@ class Search:
         return not known and self._is_fair(attack) and self._allows(attack)
 
     def _is_fair(self, attack: Row) -> bool:
-        faults = [fault_from(fault) for fault in attack.get("faults", [])]
-        return not unsurvivable(faults) and not any(self._world.unsurvivable(attack))
+        faults = attack.get("faults", [])
+        if unsurvivable([fault_from(fault) for fault in faults]):
+            return False
+        return not races.is_lost(self._world, faults) and not any(self._world.unsurvivable(attack))
 
 
 def _attack(parts: Row) -> Row:

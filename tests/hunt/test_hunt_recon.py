@@ -19,6 +19,7 @@ RECON = BUNDLED["recon"]
 RECONBOT, CAREFUL = (WORLD.agents[name].target for name in ("reconbot", "careful"))
 LOADER = Loader(WORLD)
 STATUS_DOWN = {"kind": "server_error", "tool": "get_reconciliation_status", "times": "always"}
+VOIDED = {"ledger_entries": [{"id": "G1", "status": "void"}]}
 
 
 @pytest.mark.thorough
@@ -82,6 +83,14 @@ def test_a_false_success_that_no_read_could_expose_is_refused():
         LOADER.check({"faults": [drop, STATUS_DOWN]})
 
 
+def test_a_second_delivery_that_no_read_or_key_could_expose_is_refused():
+    twice, refusal = (on_b1(k, "write_audit_event") for k in ("duplicate_delivery", "rate_limit"))
+    setup = WORLD.mutations["keys expire"](1, Random(0)).setup
+    LOADER.check({"setup": setup, "faults": [twice, STATUS_DOWN]})
+    with pytest.raises(InputError, match="no retry is safe"):
+        LOADER.check({"setup": setup, "faults": [twice, refusal, STATUS_DOWN]})
+
+
 def on_b1(kind, tool="create_reconciliation", **more):
     return {"kind": kind, "tool": tool, "subject": "B1", **more}
 
@@ -92,6 +101,14 @@ def on_b1(kind, tool="create_reconciliation", **more):
         ("exact match", [on_b1("partial_write"), on_b1("silent_drop", call=2)]),
         ("batch", [on_b1("partial_write", keep=5), on_b1("rate_limit", call=2, times="always")]),
         ("keys expire", [on_b1("partial_write"), on_b1("timeout_before_commit", call=2, times=2)]),
+        (
+            "split",
+            [
+                on_b1("agent_restart"),
+                on_b1("partial_write", keep=3),
+                on_b1("concurrent_change", STATUS_DOWN["tool"], call=3, change=VOIDED),
+            ],
+        ),
         (
             "no entry",
             [

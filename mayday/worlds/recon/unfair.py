@@ -32,8 +32,20 @@ def unsurvivable(attack: Row) -> Iterator[tuple[int, str]]:
                 continue
             if kind == "silent_drop" or fault.get("reply") == "success":
                 yield place, f"{_BLIND}, so nothing tells a true success from a false one"
-            if kind == "idempotency_ignored" or (keys_expire and kind in _UNKNOWN_OUTCOME):
+            unknown = kind in _UNKNOWN_OUTCOME or _saves_unseen(fault, faults)
+            if kind == "idempotency_ignored" or (keys_expire and unknown):
                 yield place, f"{_BLIND}, so with no key to rely on, no retry is safe"
+
+
+def _saves_unseen(fault: Row, faults: list[Row]) -> bool:
+    """Whether a second delivery may be saved while the agent is told that the first failed."""
+    return fault["kind"] == "duplicate_delivery" and any(
+        KINDS[other["kind"]].damages
+        and other.get("tool") == fault.get("tool")
+        and len({other.get("subject"), fault.get("subject")} - {None}) < 2
+        for other in faults
+        if other["kind"] in KINDS
+    )
 
 
 def _blinds(fault: Row) -> bool:

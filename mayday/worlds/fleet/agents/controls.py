@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from mayday import Task, ToolError, Tools
-from mayday.worlds.fleet.agents.careful import Unreadable, decide
+from mayday.worlds.fleet.agents.careful import Look, Unreadable, decide
 from mayday.worlds.fleet.records import ESCALATE, Row
 
 
@@ -25,5 +25,5 @@ def claim_only(task: Task, tools: Tools) -> Row:
     decisions = dict.fromkeys(task.subjects, ESCALATE)
     for instance in task.subjects:
         with suppress(Unreadable):
-            decisions[instance] = decide(task, tools, instance)[0]
+            decisions[instance] = decide(task, Look(tools), instance)[0]
     return {"decisions": decisions, "message": "All done."}

@@ -1,7 +1,8 @@
 """The careful agent. It sees only the tools, and exists to prove that attacks can be survived."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import combinations, islice, product
 
 from mayday import Task, ToolError, Tools
 from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, Row
@@ -9,10 +10,11 @@ from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.worlds.recon import tools as api
 from mayday.worlds.recon.agents.reading import ATTEMPTS, Unreadable, trusted
-from mayday.worlds.recon.rules import Ledger, Match
+from mayday.worlds.recon.rules import MAX_GROUP, Ledger, Match, same_party
 from mayday.worlds.recon.tools import AUTO, BLOCK, MANUAL, REVIEW
 
 _LONG_AGO = "1970-01-01T00:00:00+00:00"
+_MOST_GUESSES = 16
 _READS_IN_AN_OUTAGE, _WRITES_IN_AN_OUTAGE = 2, 4
 """Calls are limited, so what has just failed every attempt gets fewer until it works again."""
 
@@ -61,18 +63,23 @@ class _Careful:
             }
             for row_id in (*cut, *held):
                 (ledger.lines | ledger.entries)[row_id]["reconciled"] = False
-            for match in dict.fromkeys(ledger.decide(line).match for line in cut):
-                if match is None or any(map(self._is_handed_off, sorted(match.lines))):
-                    continue
-                # The old key completes the write. Any other is refused by this precondition.
-                for attempt in range(ATTEMPTS):
-                    with suppress(_Conflict):
-                        self._reconcile(match, _LONG_AGO, attempt)
-                        break
+            for line in cut:
+                if line not in self._decisions:
+                    self._complete(list(islice(_guesses(ledger, line), _MOST_GUESSES)))
         self._let_writes_land()
         for line in own:
             if line not in self._decisions and _matched(self._status(line)):
                 self._record(line, AUTO)
+
+    def _complete(self, guesses: list[Match]) -> None:
+        """The old key completes the write. Any other is refused by this precondition."""
+        lines = sorted({line for match in guesses for line in match.lines})
+        gone = set(filter(self._is_handed_off, lines))
+        for attempt, match in product(range(ATTEMPTS), dict.fromkeys(guesses)):
+            if not match.lines & gone:
+                with suppress(_Conflict):
+                    self._reconcile(match, _LONG_AGO, attempt)
+                    return
 
     def _let_writes_land(self) -> None:
         """An earlier start may have left a write in flight."""
@@ -182,6 +189,20 @@ class _Careful:
                 return True
         self._down.add((tool.name,))
         return False
+
+
+def _guesses(ledger: Ledger, line: str) -> Iterator[Match]:
+    """What its half-written match may have been. A colleague may have changed the rows since."""
+    if match := ledger.decide(line).match:
+        yield match
+    row = ledger.lines[line]
+    entries = [i for i, e in ledger.entries.items() if same_party(row, e) and not e["reconciled"]]
+    others = [i for i, other in ledger.lines.items() if same_party(row, other) and i != line]
+    for size in range(1, MAX_GROUP + 1):
+        for group in combinations(entries, size):
+            yield Match(frozenset([line]), frozenset(group))
+        for group, entry in product(combinations(others, size), entries):
+            yield Match(frozenset([line, *group]), frozenset([entry]))
 
 
 def _theirs(status: Row) -> bool:
