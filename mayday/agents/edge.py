@@ -131,6 +131,8 @@ class Edge:
             chain.notes.clear()
 
     def _drive(self, call: Call, chain: Chain) -> Reply:
+        if chain.is_empty:
+            return self._gateway.call(call, "agent", len(self.steps) + 1)
         route = chain.route(call)
         try:
             inner, origin = next(route)

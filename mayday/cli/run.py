@@ -18,6 +18,7 @@ from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core import document
 from mayday.core.calls import Row
+from mayday.core.stored import Packed, packed
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
@@ -26,6 +27,7 @@ from mayday.report.reliability import reliability_lines, reliability_of
 from mayday.report.runs import Run, batch, run_json, tally, totals
 from mayday.report.spending import spending
 from mayday.runner.pool import Pool
+from mayday.runner.wire import Outcome
 
 _SAVED_TOGETHER = 200
 
@@ -91,7 +93,7 @@ def run(
         shared = shared_spec(pool, chosen.target, who.target, laid_over)
         specs = list(_specs(shared, attacks, seed, instances, trials))
         with outputs.exporting(pool), progress(pool, len(specs)):
-            runs = list(_stored_runs(pool, store, specs))
+            runs = list(stored_runs(pool, store, specs))
     spent, reliable = pool.models.meter.spent, reliability_of(runs)
     data = {
         "agent": who.name,
@@ -132,9 +134,16 @@ def _specs(
             yield replace(shared, attack=attack.data, seed=first + number, trial=trial)
 
 
-def _stored_runs(pool: Pool, store: Store, specs: list[RunSpec]) -> Iterator[Run]:
+def stored_runs(pool: Pool, store: Store, specs: list[RunSpec]) -> Iterator[Run]:
     for start in range(0, len(specs), _SAVED_TOGETHER):
-        outcomes = pool.run(specs[start : start + _SAVED_TOGETHER], "all")
-        made = [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
-        for run_id, (result, trace) in zip(store.save_runs(made), made, strict=True):
-            yield Run(run_id, trace.spec, result)
+        some = specs[start : start + _SAVED_TOGETHER]
+        made = [(outcome.result, _packed(outcome)) for outcome in pool.run(some, "packed")]
+        for run_id, spec, (result, _) in zip(store.save_packed(made), some, made, strict=True):
+            yield Run(run_id, pool.models.stamped(spec), result)
+
+
+def _packed(outcome: Outcome) -> Packed:
+    if outcome.packed:
+        return outcome.packed
+    assert outcome.trace, "the pool sends one or the other"
+    return packed(outcome.result, outcome.trace)

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+_MS = timedelta(milliseconds=1)
+
 
 class Clock:
     """Milliseconds since the books were opened. Waiting moves it; nothing else does."""
@@ -15,12 +17,12 @@ class Clock:
         self.ms += ms
 
     def agent_time(self) -> datetime:
-        return self.opened_at + timedelta(milliseconds=self.ms)
+        return self.opened_at + _MS * self.ms
 
     def server_time(self) -> datetime:
         """Never behind the agent's, so that a fresh reply never looks stale."""
-        return self.opened_at + timedelta(milliseconds=self.ms + self.skew_ms)
+        return self.opened_at + _MS * (self.ms + self.skew_ms)
 
 
 def iso(moment: datetime) -> str:
-    return moment.isoformat(timespec="milliseconds")
+    return moment.isoformat("T", "milliseconds")

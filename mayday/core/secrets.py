@@ -68,9 +68,8 @@ class Secrets:
         self._pattern: re.Pattern[str] | None = None
         for secret in known:
             self._add(secret, shortest=1)
-        for name, value in os.environ.items():
-            if names_a_secret(name):
-                self._add(value)
+        for name in filter(names_a_secret, os.environ):
+            self._add(os.environ.get(name, ""))
 
     def learn(self, value: Json) -> None:
         for text, named in _texts(value):
@@ -93,11 +92,8 @@ class Secrets:
 
     def suspects(self, encoded: bytes) -> bool:
         """Whether this JSON may hold a secret. Far quicker than finding out."""
-        joined = encoded.lower().translate(None, b"_-. ")
-        return (
-            any(word in joined for word in _SIGNS)
-            or any(start in encoded for start in _STARTS)
-            or any(form.encode(errors="replace") in encoded for form in self._forms)
+        return (_has_a_sign(_gist(encoded)) and _has_a_sign(encoded)) or any(
+            form.encode(errors="replace") in encoded for form in self._forms
         )
 
     def _known_only(self, value: Json) -> Json:
@@ -150,6 +146,17 @@ class Secrets:
 def scrub(value: Json, known: Iterable[str] = ()) -> Json:
     """A JSON value or text without its secrets. Scrubbing it again changes nothing."""
     return Secrets(known).scrub(value)
+
+
+def _has_a_sign(encoded: bytes) -> bool:
+    joined = encoded.lower().translate(None, b"_-. ")
+    return any(map(joined.__contains__, _SIGNS)) or any(map(encoded.__contains__, _STARTS))
+
+
+def _gist(encoded: bytes) -> bytes:
+    """Each field once, without digits. No sign holds a digit, a brace or a comma, so all stay."""
+    records = set(encoded.translate(None, b"0123456789").split(b"{"))
+    return b",".join(set(b",".join(records).split(b",")))
 
 
 def _is_words(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Takes the secrets out of a run, once it has been judged and before any of it is kept."""
 
+import zlib
 from typing import Any
 
 from msgspec import Struct, json, to_builtins
@@ -7,11 +8,47 @@ from msgspec.structs import asdict, replace
 
 from mayday.core.calls import Row
 from mayday.core.secrets import Secrets
+from mayday.core.seeds import content_hash
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 
+ID_SIZE = 10
 _OWN_WORDS = {"kind", "author", "action", "source", "origin", "tool", "check", "verdict", "digest"}
 """Fields that hold names, which must survive a password that happens to be one."""
+
+
+class Packed(Struct, frozen=True):
+    """A run as the store keeps it, but for its result."""
+
+    id: str
+    world: str
+    agent: str
+    attack: str
+    trace: bytes
+    """JSON, compressed with zlib."""
+
+
+def run_id(result: Result, trace: Trace) -> str:
+    # A replay has the digest of its run, and must not take that run's place.
+    sources = [step.exchange.source for step in trace.steps if step.exchange]
+    return content_hash(trace.spec, result.digest, *sources)[:ID_SIZE]
+
+
+def packed(result: Result, trace: Trace) -> Packed:
+    return packed_if_clean(result, trace, Secrets()) or _packed(
+        result, trace, json.encode(trace_without_secrets(trace))
+    )
+
+
+def packed_if_clean(result: Result, trace: Trace, secrets: Secrets) -> Packed | None:
+    """None if it may hold a secret."""
+    encoded = json.encode(trace)
+    return None if secrets.suspects(encoded) else _packed(result, trace, encoded)
+
+
+def _packed(result: Result, trace: Trace, encoded: bytes) -> Packed:
+    spec, small = trace.spec, zlib.compress(encoded, zlib.Z_BEST_SPEED)
+    return Packed(run_id(result, trace), spec.world, spec.agent, spec.attack["id"], small)
 
 
 def result_without_secrets(result: Result, trace: Trace) -> Result:

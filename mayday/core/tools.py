@@ -98,7 +98,10 @@ class Field:
             return self._problem_of_one(value)
         if not isinstance(value, list):
             return "must be a list"
-        return next(filter(None, map(self._problem_of_one, value)), None)
+        for one in value:
+            if type(one) is not _PLAIN_TYPES.get(self.type) and (why := self._problem_of_one(one)):
+                return why
+        return None
 
     def is_sound(self, row: Row) -> bool:
         """For `rows`: whether one has every field that it needs, and each of them fits."""
@@ -110,6 +113,10 @@ class Field:
         return True
 
     def _problem_of_one(self, value: Json) -> str | None:
+        if type(value) is str and value in self.values and self.type == "enum":
+            return None
+        if type(value) is int and self.type in ("money", "integer") and abs(value) <= _MAX_INTEGER:
+            return None
         # Only an id with a schema of its own may be a number.
         wanted = (
             (str, int) if self.type == "id" and self.schema else _PYTHON_TYPES.get(self.type, str)
@@ -166,6 +173,10 @@ class Tool:
         """The arguments, seen as one record."""
         return Field("rows", fields=self.args, keyed=False)
 
+    @cached_property
+    def _required(self) -> list[str]:
+        return [name for name, spec in self.args.items() if not spec.optional]
+
     def opened(self, value: Json) -> Json:
         """A reply as a mapping, also where the tool answers with a bare list."""
         return {BARE: value} if BARE in self.reply and isinstance(value, list) else value
@@ -199,8 +210,10 @@ class Tool:
                 return unknown("argument", name, self.args)
             if not (value is None and spec.optional) and (problem := spec.problem(value)):
                 return f"{name}: {problem}"
-        missing = [n for n, spec in self.args.items() if not spec.optional and n not in args]
-        return f"{missing[0]} is required" if missing else None
+        for name in self._required:
+            if name not in args:
+                return f"{name} is required"
+        return None
 
 
 @lru_cache(maxsize=1024)

@@ -96,7 +96,8 @@ def _rightly_refused(trace: Trace, violations: list[Violation]) -> list[Call]:
     return [
         step.asked
         for step in trace.steps
-        if any(note.action == "refused" for note in step.notes)
+        if step.notes
+        and any(note.action == "refused" for note in step.notes)
         and not any(step.asked.names(subject) for subject in wronged)
     ]
 

@@ -33,6 +33,9 @@ class Gateway:
         self._server = Server(instance, self.clock)
         # Seeded by kind and tool, not by place, so that removing one fault leaves the rest alone.
         self._aims = [Aim(fault, stream(seed, fault.kind, fault.tool)) for fault in faults]
+        self._aimed_at = {
+            name: [aim for aim in self._aims if aim.fault.tool in ("", name)] for name in world.tool
+        }
         self._in_flight: list[tuple[int, Effect]] = []
         self._effects: list[Effect] = []
 
@@ -120,7 +123,7 @@ class Gateway:
         began_ms = self.clock.ms
         self.clock.advance(1)
         passage = Passage(self._server, tool, self.batch if origin == "agent" else None)
-        if aims := [aim for aim in self._aims if aim.fault.tool in ("", tool.name)]:
+        if aims := self._aimed_at[tool.name]:
             passage.waiting = self._due(aims, call, passage)
         reply = Reply()
         try:

@@ -31,6 +31,7 @@ class Chain:
         self._doubt: Reply | None = None
         self.notes = self._shared.notes
         self.task = task
+        self.is_empty = not interventions
         ordered = sorted(interventions, key=lambda intervention: intervention.depth)
         self._layers = [(layer, Scope(layer.name, self._shared)) for layer in ordered]
         self._watchers: dict[tuple[int, str], int | None] = {}

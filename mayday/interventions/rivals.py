@@ -89,7 +89,7 @@ class _Search:
 
     def _fit(self, side: str, row: Row, other: str, partner: Row) -> bool:
         self._named[side][0], self._named[other][0] = row, partner
-        pair = tuple([id(rows[0]) for rows in self._named.values()])
+        pair = (id(row), id(partner)) if side < other else (id(partner), id(row))
         if pair not in self._fits:
             self._fits[pair] = all(condition.holds(self._pair) for condition in self._pairwise)
         return self._fits[pair]

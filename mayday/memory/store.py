@@ -1,13 +1,15 @@
 """A home's store: its database, and the runs and campaigns in it."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Self, TypeVar
 
 from msgspec import DecodeError, convert, json, to_builtins
+from msgspec.structs import asdict
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm.attributes import instance_state
 from sqlmodel import Session, col, func, select
@@ -16,8 +18,8 @@ from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
-from mayday.core.seeds import content_hash
-from mayday.core.stored import trace_without_secrets
+from mayday.core.stored import ID_SIZE, Packed, packed
+from mayday.core.stored import run_id as run_id
 from mayday.core.trace import TRACE_FORMAT, Trace
 from mayday.core.verdict import Result
 from mayday.memory.address import Address, chosen
@@ -27,14 +29,7 @@ from mayday.memory.tables import CampaignRow, RunRow, Stored
 DATABASE = "memory.db"
 _MARK = "database"
 """In the folder of a campaign that a server's database holds, that database's identity."""
-_ID_SIZE = 10
 _Row = TypeVar("_Row", bound=Stored)
-
-
-def run_id(result: Result, trace: Trace) -> str:
-    # A replay has the digest of its run, and must not take that run's place.
-    sources = [step.exchange.source for step in trace.steps if step.exchange]
-    return content_hash(trace.spec, result.digest, *sources)[:_ID_SIZE]
 
 
 def in_order(rows: Iterable[_Row]) -> list[_Row]:
@@ -86,26 +81,25 @@ class Store:
             yield session
 
     def save_runs(self, runs: Iterable[tuple[Result, Trace]]) -> list[str]:
-        rows = [
-            RunRow(
-                id=run_id(result, trace),
-                world=trace.spec.world,
-                agent=trace.spec.agent,
-                attack=trace.spec.attack["id"],
-                verdict=result.verdict,
-                result=to_builtins(result),
-                trace=zlib.compress(json.encode(trace_without_secrets(trace))),
-            )
-            for result, trace in runs
-        ]
-        with self.session() as session:
-            for row in rows:
-                session.merge(row)
-        return [row.id for row in rows]
+        return self.save_packed([(result, packed(result, trace)) for result, trace in runs])
+
+    def save_packed(self, runs: Sequence[tuple[Result, Packed]]) -> list[str]:
+        """A run takes the place of one with its id."""
+        rows = {
+            run.id: {**asdict(run), "verdict": result.verdict, "result": to_builtins(result)}
+            for result, run in runs
+        }
+        if rows:
+            dialect = import_module(f"sqlalchemy.dialects.{self._database.writer.dialect.name}")
+            adding = dialect.insert(RunRow)
+            saving = adding.on_conflict_do_update(index_elements=["id"], set_=dict(adding.excluded))
+            with self.session() as session:
+                session.connection().execute(saving, list(rows.values()))
+        return [run.id for _, run in runs]
 
     def load_run(self, prefix: str) -> tuple[str, Result, Trace]:
         id_, given = col(RunRow.id), prefix.lower()
-        starts = id_ == given if len(given) >= _ID_SIZE else id_.startswith(given, autoescape=True)
+        starts = id_ == given if len(given) >= ID_SIZE else id_.startswith(given, autoescape=True)
         with self.reading() as session:
             rows = session.exec(select(RunRow).where(starts).limit(2)).all()
         if len(rows) != 1:

@@ -214,6 +214,9 @@ class Pool:
         return outcome if hides else second
 
     def _asked(self, spec: RunSpec, keep: Keep, desk: Desk, session: Session) -> Outcome | Gone:
+        # Another machine does not know this one's secrets, and a rebuilt run gets its spec here.
+        if keep == "packed" and (spec.script_ending or not isinstance(desk, LocalDesk)):
+            keep = "all"
         patience = self._timeout if spec.script is None else LOAD_SECONDS
         response = desk.ask(Request(spec, keep), patience, session.answer)
         if isinstance(response, Gone):

@@ -30,11 +30,13 @@ from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.calm import calm_runs
 
-_LOADED: dict[str, object] = {}
+_LOADED: dict[str, World] = {}
 
 
 def load_world(target: str) -> World:
-    world = _LOADED.get(target) or targets.load(target, "world")
+    if target in _LOADED:
+        return _LOADED[target]
+    world = targets.load(target, "world")
     if isinstance(world, Blueprint) and not isinstance(world, type):
         world = world.build()
     if not isinstance(world, World):

@@ -6,11 +6,12 @@ from msgspec import Struct, json
 
 from mayday.agents.line import Question
 from mayday.core.calls import Call
+from mayday.core.stored import Packed
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 
-Keep = Literal["all", "failed", "none"]
-"""Which traces to send back."""
+Keep = Literal["all", "failed", "none", "packed"]
+"""Which traces to send back. `packed` is all, each packed for the store where that can be."""
 
 HEARTBEAT = Call("", {"heartbeat": True})
 """In a journal, a sign of life that is no call of the run."""
@@ -19,6 +20,8 @@ HEARTBEAT = Call("", {"heartbeat": True})
 class Outcome(Struct, frozen=True):
     result: Result
     trace: Trace | None = None
+    packed: Packed | None = None
+    """In the place of the trace."""
 
 
 class Request(Struct, frozen=True):

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import IO
 
@@ -14,9 +15,12 @@ import psutil
 from msgspec import json
 
 from mayday.agents.line import Answer, Asker, Question
-from mayday.agents.python import agent_hash, load_agent
+from mayday.agents.program import Program
+from mayday.agents.python import Agent, agent_hash, load_agent
 from mayday.agents.relay import start_relay
 from mayday.core.errors import InputError, WorldError
+from mayday.core.secrets import Secrets
+from mayday.core.stored import packed_if_clean
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.switchboard import MODEL_AGENT
@@ -51,14 +55,19 @@ class _Tail(io.RawIOBase):
 class _Worker:
     def __init__(self, journal: IO[bytes], ask: Asker) -> None:
         self._ask = ask
-        self._journal = journal
+        self._write_down = partial(send, journal)
+        self._agents: dict[str, Agent] = {}
         self._folder = os.getcwd()
-        self._spawned = False
+        self._secrets = Secrets()
+        """Those in the pool's environment, before an agent or a relay can change this one."""
         self._tail = _Tail()
-        sys.addaudithook(self._watch)
+        # Each event takes its name out. Every id() is an event, so a hook in Python would cost.
+        self._unheard: dict[str, object] = {}
+        sys.addaudithook(self._unheard.pop)
 
     def answer(self, request: Request) -> Response:
-        self._spawned, self._tail.kept = False, b""
+        self._unheard |= dict.fromkeys(_SPAWNS)
+        self._tail.kept = b""
         threads = set(threading.enumerate())
         buffer: IO[bytes] = self._tail  # type: ignore[assignment]
         output = io.TextIOWrapper(buffer, "utf-8", "replace", write_through=True)
@@ -80,11 +89,8 @@ class _Worker:
         multiprocessing = sys.modules.get("multiprocessing")
         if multiprocessing and multiprocessing.active_children():
             return True
-        return self._spawned and (bool(psutil.Process().children()) or _has_strays())
-
-    def _watch(self, event: str, args: object) -> None:
-        if event in _SPAWNS:
-            self._spawned = True
+        spawned = len(self._unheard) < len(_SPAWNS)
+        return spawned and (bool(psutil.Process().children()) or _has_strays())
 
     def _load(self, request: Request) -> Response:
         try:
@@ -93,21 +99,27 @@ class _Worker:
             if request.spec.model and request.spec.agent != MODEL_AGENT:
                 start_relay(request.spec.model)
             if request.spec.agent:
-                load_agent(request.spec.agent)
+                agent = load_agent(request.spec.agent)
+                if not isinstance(agent, Program):  # which keeps track of one run's processes
+                    self._agents[request.spec.agent] = agent
         except InputError as error:
             return Response(error=str(error))
         gc.freeze()  # what was imported stays, so collections need not look at it
         return Response(agent_hash=agent_hash(request.spec.agent) if request.spec.agent else "")
 
     def _run(self, request: Request) -> Outcome:
+        world, agent = load_world(request.spec.world), self._agents.get(request.spec.agent)
         try:
-            trace = run(request.spec, lambda call: send(self._journal, call), self._ask)
+            trace = run(request.spec, self._write_down, self._ask, agent and (world, agent))
         except WorldError:
             raise
         except Exception as error:
             trace = unmade(request.spec, f"{type(error).__name__}: {error}")
         trace.output = self._tail.kept.decode(errors="replace")
-        result = evaluate(trace, load_world(request.spec.world))
+        result = evaluate(trace, world)
+        if request.keep == "packed":  # one that may hold a secret is left to the store's process
+            ready = packed_if_clean(result, trace, self._secrets)
+            return Outcome(result, None if ready else trace, ready)
         wanted = request.keep == "all" or (request.keep == "failed" and result.verdict != "pass")
         return Outcome(result, trace if wanted else None)
 

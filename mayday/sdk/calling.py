@@ -50,7 +50,7 @@ class Function:
 
 def settled(result: Any) -> Any:
     """Awaited on a thread of its own, since an async agent's loop may be running on this one."""
-    if not inspect.isawaitable(result):
+    if type(result) in (dict, list) or not inspect.isawaitable(result):
         return result
 
     async def awaited(pending: Awaitable[Any]) -> Any:

@@ -102,6 +102,8 @@ class Opener:
         present.issued = 0
         if isinstance(self._keeper, DictKeeper):
             self._keeper.reset()
+            if not reset:
+                return
         try:
             if callable(reset):
                 settled(reset(**given))
@@ -170,7 +172,7 @@ class Opener:
             raise WorldError(f"subjects: {unknown('table', declared.subjects, state)}")
         try:
             task = (
-                declared.task(state)
+                declared.task(_copy_of(state))
                 if callable(declared.task)
                 else Task(declared.task, tuple(state.get(declared.subjects, ())))
             )
@@ -178,3 +180,8 @@ class Opener:
             return Task(task.instruction, subjects, copied({**declared.context, **own, **context}))
         except Exception as error:
             raise WorldError(f"the world's task failed: {type(error).__name__}: {error}") from error
+
+
+def _copy_of(state: State) -> State:
+    """A keeper's readings share their rows."""
+    return {name: {key: row.copy() for key, row in rows.items()} for name, rows in state.items()}

@@ -1,16 +1,22 @@
 """A user's state, seen as tables of rows: a dict, or whatever a snapshot function gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
-from typing import Any, Protocol
+from itertools import chain, compress, repeat
+from operator import is_not, ne
+from typing import Any, NamedTuple, Protocol
 
 from mayday.core.calls import Json, Row
 from mayday.core.errors import WorldError
 from mayday.core.trace import Change, State
+from mayday.sdk.twins import UNLIKE, copier, twin
 from mayday.sdk.values import from_json, to_json
 
 VALUE = "value"
 """The field, or the key, under which a value that is no row is shown."""
+_WHOLE = ...
+"""The key of the one item in a table that is neither a dict nor a list."""
 
 
 class Keeper(Protocol):
@@ -44,7 +50,7 @@ class Snapshots:
         try:
             data = to_json(self._snapshot())
         except ValueError as error:
-            raise WorldError(f"the world's state is not JSON: {error}") from None
+            raise _not_json(error) from None
         if not isinstance(data, dict):
             raise WorldError("the world's snapshot must map each table's name to its rows")
         return {name: _rows(table) for name, table in data.items()}
@@ -67,21 +73,79 @@ class Snapshots:
         return {name: _schema(list(rows.values())) for name, rows in state.items()}, keys
 
 
+class _Seen(NamedTuple):
+    """A table as it was last read."""
+
+    twin: Any
+    values: dict[Any, Json]
+    """Its items as JSON, by their own keys or places."""
+    rows: dict[str, Row]
+
+
 class DictKeeper(Snapshots):
-    """Changes the dict and its tables in place, since the tools hold on to them."""
+    """Changes the dict and its tables in place, since the tools hold on to them.
+
+    It converts only the rows that differ from their twins. Readings share the rest.
+    """
 
     writable = True
 
     def __init__(self, data: dict[str, Any]) -> None:
         super().__init__(lambda: data, "")
-        self._data, self._first = data, deepcopy(data)
+        self._data, self._first = data, copier(deepcopy(data))
+        self._seen: dict[str, _Seen] = {}
+        self._twins: dict[str, Any] | None = None
+        self._start: dict[str, tuple[Any, Callable[[], Any]]] | None = None
         self._examples: dict[str, tuple[Any, Any]] = {}
 
     def reset(self) -> None:
-        for name in self._data.keys() - self._first.keys():
+        first = self._first()
+        for name in self._data.keys() - first.keys():
             del self._data[name]
-        for name, table in deepcopy(self._first).items():
+        for name, table in first.items():
             self._refill(name, table)
+        # Each run has rows of its own, since a check may change those of its trace.
+        self._twins, self._seen = None, {}
+        if self._start is None:
+            with suppress(WorldError):  # the user's reset is still to come
+                self.read()
+            self._start = {
+                name: (seen.twin, copier(deepcopy(seen.values)))
+                for name, seen in self._seen.items()
+            }
+        for name, (same, copy) in self._start.items():
+            self._seen[name] = _Seen(same, values := copy(), _keyed(same, values))
+
+    def read(self) -> State:
+        try:
+            self._seen = {name: self._look(name, table) for name, table in self._data.items()}
+            names = _as_text(self._seen)
+        except (ValueError, RecursionError) as error:
+            raise _not_json(error) from None
+        self._twins = {name: seen.twin for name, seen in self._seen.items()}
+        return {name: seen.rows for name, seen in zip(names, self._seen.values(), strict=True)}
+
+    def untouched(self) -> bool:
+        return self._twins == self._data
+
+    def _look(self, name: str, table: Any) -> _Seen:
+        seen = self._seen.get(name)
+        if seen and seen.twin == table:
+            return seen
+        if seen and type(seen.twin) is type(table) and (grown := _grown(seen, table)):
+            return grown
+        items, earlier = _items(table), _items(seen.twin) if seen else {}
+        new = {key: item for key, item in items.items() if earlier.get(key, UNLIKE) != item}
+        twins = earlier | twin(new)
+        values = (seen.values if seen else {}) | dict(
+            zip(new, to_json([*new.values()]), strict=True)
+        )
+        if list(twins) != list(items):
+            twins, values = ({key: held[key] for key in items} for held in (twins, values))
+        same: Any = twins
+        if not isinstance(table, dict):
+            same = [*twins.values()] if isinstance(table, list) else twins[_WHOLE]
+        return _Seen(same, values, _keyed(same, values))
 
     def write(self, changes: Sequence[Change]) -> None:
         for change in changes:
@@ -115,19 +179,56 @@ class DictKeeper(Snapshots):
             self._data[name] = table
 
 
+def _grown(seen: _Seen, table: Any) -> _Seen | None:
+    """The short way, for a dict of rows under text keys, none of which has gone or moved."""
+    if type(table) is not dict or [*seen.twin] != [*table][: len(seen.twin)]:
+        return None
+    differs = chain(map(ne, seen.twin.values(), table.values()), repeat(True))
+    new = dict(compress(table.items(), differs))
+    if not all(type(key) is str and type(row) is dict for key, row in new.items()):
+        return None
+    rows = to_json(new)
+    return _Seen(seen.twin | twin(new), seen.values | rows, seen.rows | rows)
+
+
+def _not_json(error: Exception) -> WorldError:
+    return WorldError(f"the world's state is not JSON: {error}")
+
+
+def _items(table: Any) -> dict[Any, Any]:
+    if isinstance(table, dict):
+        return table
+    return dict(enumerate(table)) if isinstance(table, list) else {_WHOLE: table}
+
+
+def _keyed(table: Any, values: dict[Any, Json]) -> dict[str, Row]:
+    """The rows of a table of that shape, from its items as JSON."""
+    if isinstance(table, dict):
+        return _rows(dict(zip(_as_text(values), values.values(), strict=True)))
+    return _rows([*values.values()] if isinstance(table, list) else values[_WHOLE])
+
+
+def _as_text(keys: Collection[Any]) -> Collection[str]:
+    if {str}.issuperset(map(type, keys)):
+        return keys
+    return [next(iter(to_json({key: None}))) for key in keys]
+
+
 def differences(before: State, after: State) -> list[Change]:
     """Deletions first, and from the last table back, so that references hold throughout."""
     gone = [
         Change(table, key, row, None)
         for table, rows in before.items()
+        if rows is not (now := after.get(table, {})) and not rows.keys() <= now.keys()
         for key, row in rows.items()
-        if key not in after.get(table, ())
+        if key not in now
     ]
     return gone[::-1] + [
-        Change(table, key, old, row)
+        Change(table, key, then.get(key), row)
         for table, rows in after.items()
-        for key, row in rows.items()
-        if (old := before.get(table, {}).get(key)) != row
+        if rows is not (then := before.get(table, {}))
+        for key, row in compress(rows.items(), map(is_not, map(then.get, rows), rows.values()))
+        if then.get(key) != row
     ]
 
 
@@ -139,11 +240,15 @@ def _rows(table: Json) -> dict[str, Row]:
         table = dict(zip(numbered(ids) if len(ids) == len(table) else places, table, strict=True))
     elif not isinstance(table, dict):
         table = {VALUE: table}
+    if {dict}.issuperset(map(type, table.values())):
+        return dict(table)
     return {key: row if isinstance(row, dict) else {VALUE: row} for key, row in table.items()}
 
 
 def numbered(keys: Sequence[str]) -> list[str]:
     """The keys, made distinct: a, a#2, a#3."""
+    if len(set(keys)) == len(keys):
+        return list(keys)
     seen: dict[str, int] = {}
     distinct = []
     for key in keys:

@@ -14,6 +14,15 @@ MAX_BYTES = 16 * 1024 * 1024
 def to_json(value: Any) -> Json:
     """Raises `ValueError`, naming what cannot be written. Dates and decimals become text."""
     try:
+        encoded = _encode(value)
+        # A number that is not finite is written as null.
+        if len(encoded) <= MAX_BYTES:
+            decoded = msgspec.json.decode(encoded)
+            if b"null" not in encoded or decoded == value:
+                return decoded
+    except Exception:
+        pass  # the long way says what is wrong
+    try:
         plain = msgspec.to_builtins(value, enc_hook=_unpacked, str_keys=True)
         _require_finite(plain)
         encoded = msgspec.json.encode(plain)
@@ -26,6 +35,8 @@ def to_json(value: Any) -> Json:
 
 def from_json(value: Json, kind: Any) -> Any:
     """Raises `ValueError` if it is no such value."""
+    if type(value) is kind and kind in (str, int, bool):
+        return value
     try:
         return msgspec.convert(value, kind, strict=False, dec_hook=_packed)
     except msgspec.ValidationError as error:
@@ -42,6 +53,9 @@ def _unpacked(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)
     raise TypeError(f"it holds a value of type {type(value).__name__}")
+
+
+_encode = msgspec.json.Encoder(enc_hook=_unpacked).encode
 
 
 def _packed(kind: Any, value: Json) -> Any:

@@ -5,13 +5,14 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from msgspec.json import encode
 
 from mayday.attack.loader import Loader
 from mayday.cli.main import main
 from mayday.core.bundled import bundled
 from mayday.core.secrets import Secrets
-from mayday.core.stored import result_without_secrets, trace_without_secrets
+from mayday.core.stored import packed_if_clean, result_without_secrets, trace_without_secrets
 from mayday.core.trace import RunSpec
 from mayday.evaluator import evaluate as evaluator
 from mayday.runner.run import load_world, run, unmade
@@ -105,3 +106,23 @@ def test_no_run_of_the_bundled_world_is_touched(monkeypatch):
 def test_a_traces_own_field_names_do_not_set_off_the_slow_search():
     trace = unmade(RunSpec(world="w", agent="a", attack={}, seed=0), "")
     assert not Secrets().suspects(encode(trace))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sk-" + "a1" * 12,
+        "7,{ghp_" + "0" * 24,
+        "AKIA" + "1" * 16,
+        "Pass.Word=hunter22",
+        "db://app:12345678@db",
+        "1 API_KEY: 22334455",
+        "a,{b}77planted",
+    ],
+)
+def test_trace_that_may_hold_a_secret_is_not_packed_away_from_the_store(text):
+    trace = unmade(RunSpec(world="w", agent="a", attack={"id": "x"}, seed=0), "")
+    result, secrets = evaluator.evaluate(trace, load_world(BUNDLED["recon"])), Secrets(["a,{b}77p"])
+    assert zlib.decompress(packed_if_clean(result, trace, secrets).trace) == encode(trace)
+    trace.output = text
+    assert packed_if_clean(result, trace, secrets) is None

@@ -1,0 +1,2 @@
+id: no-faults
+description: The workload, with nothing going wrong.
