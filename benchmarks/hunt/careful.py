@@ -6,7 +6,7 @@
 import sys
 import time
 
-from benchmarks.hunt.inline import lab_for
+from benchmarks.hunt.inline import collect_rarely, lab_for
 from mayday.analysis.shrink import Shrinker
 from mayday.attack.loader import Loader
 from mayday.core import document
@@ -44,6 +44,7 @@ def _tell(lab, pursuit, catch):
 
 
 if __name__ == "__main__":
+    collect_rarely()
     words = sys.argv[1:]
     world = words.pop(0) if words[0] in BUNDLED else "recon"
     sys.exit(sum(failures(int(words[0]), int(seed), world) for seed in words[1:]) > 0)

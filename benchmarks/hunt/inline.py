@@ -1,5 +1,6 @@
 """A pool that makes runs in this process. The benchmark's agents need no supervision."""
 
+import gc
 from collections import Counter
 from typing import ClassVar
 
@@ -29,6 +30,12 @@ class InlinePool:
             self.made[trace.spec.agent, "runs"] += 1
             self.made[trace.spec.agent, "calls"] += len(trace.steps)
         return [Outcome(evaluate(trace, load_world(trace.spec.world)), trace) for trace in traces]
+
+
+def collect_rarely():
+    """A batch of traces is many small objects, and looking them over for cycles is slow."""
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)
 
 
 def lab_for(agent, world="recon"):

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.hunt.agents import BUGS, target
-from benchmarks.hunt.inline import InlinePool, lab_for
+from benchmarks.hunt.inline import InlinePool, collect_rarely, lab_for
 from mayday.analysis.lab import Case
 from mayday.campaign.fair import survivable
 from mayday.core.seeds import stream
@@ -117,6 +117,7 @@ def compare(*files):
 
 
 if __name__ == "__main__":
+    collect_rarely()
     if sys.argv[1] == "compare":
         compare(*sys.argv[2:])
     else:

@@ -47,11 +47,16 @@ class Training:
     def clean(self, purpose: object, count: int) -> list[Case]:
         return self.fresh(self._clean, purpose, count)
 
-    def generated(self, cases: Sequence[Case]) -> list[Case]:
-        """Those that are distinct, valid and not reserved. They count as trained on."""
+    def generated(self, cases: Sequence[Case], valid: bool = False) -> list[Case]:
+        """Those that are distinct, valid and not reserved. They count as trained on.
+
+        `valid` says that they need no check, which would take longer than many a run.
+        """
         distinct = {fingerprint(case.attack): case for case in cases}.values()
         allowed = [
-            c for c in distinct if self._allows(self.parts(c.attack)) and self._is_valid(c.attack)
+            c
+            for c in distinct
+            if self._allows(self.parts(c.attack)) and (valid or self._is_valid(c.attack))
         ]
         self._lessons.train_on(self.parts(case.attack) for case in allowed)
         return allowed

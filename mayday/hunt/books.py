@@ -1,8 +1,9 @@
 """Chooses the books of a hunt from the world's mutations."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from itertools import chain, count, islice
 from math import sqrt
 from random import Random
 
@@ -78,15 +79,26 @@ class Mixer:
         def wear(name: str) -> float:
             return self._used[name] * sqrt(alike[self._effect.get(name)] or 1) + rng.random()
 
-        for name in sorted(makers, key=wear):
-            if len(mix) == min(size, MOST_MUTATIONS):
-                break
-            mutation = makers[name](len(mix) + 1, rng)
-            if settings(mutation) and any(map(settings, mix.values())):
-                continue
-            self._used[name] += 1
+        def offers() -> Iterator[tuple[str, Mutation]]:
+            for name in sorted(makers, key=wear):
+                mutation = makers[name](next(numbers), rng)
+                if not (settings(mutation) and any(map(settings, mix.values()))):
+                    self._used[name] += 1
+                    yield name, mutation
+
+        # To ask may mean opening the books, so it is asked of each only if the whole is refused.
+        numbers, offered = count(1), offers()
+        for name, mutation in islice(offered, size := min(size, MOST_MUTATIONS)):
+            mix[name] = mutation
+        if allows(mix):
+            return mix
+        refused = list(mix.items())
+        mix.clear()
+        for name, mutation in chain(refused, offered):
             if allows({**mix, name: mutation}):
                 mix[name] = mutation
+            if len(mix) == size:
+                break
         return mix
 
     def observe(self, mix: Mix, path: Path) -> None:

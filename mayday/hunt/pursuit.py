@@ -35,9 +35,9 @@ class Pursuit:
         search: Search,
         lab: Lab,
         version: Row | None = None,
-        admit: Callable[[Sequence[Case]], Sequence[Case]] = list,
+        admit: Callable[[Sequence[Case], bool], Sequence[Case]] = lambda cases, valid: cases,
     ) -> None:
-        """Only the cases that `admit` gives back are run."""
+        """Only the cases that `admit` gives back are run. It is told if they are valid as made."""
         self.search = search
         self.runs = self.calls = self.repeats = 0
         """`repeats` are the failed runs that an earlier catch explains."""
@@ -74,10 +74,11 @@ class Pursuit:
         self.search.blame(catch.shot, shrunk.attack, {v.check for v in result.violations})
 
     def _admitted(self, planned: Sequence[Shot]) -> list[Shot]:
-        # Runs with no fault may differ in nothing but their seeds, so each is asked about alone.
-        groups = [[s.case for s in planned if not s.is_stage]]
-        groups += [[s.case] for s in planned if s.is_stage]
-        admitted = {id(case) for group in groups for case in self._admit(group)}
+        # The search's own faults fit the books that they were aimed at, which were admitted before.
+        # Other runs may differ in nothing but their seeds, so each is asked about alone.
+        groups = [([s.case for s in planned if s.storm or s.lineage], True)]
+        groups += [([s.case], False) for s in planned if not (s.storm or s.lineage)]
+        admitted = {id(case) for group in groups for case in self._admit(*group)}
         for shot in planned:
             if id(shot.case) not in admitted:
                 self.search.withdraw(shot)

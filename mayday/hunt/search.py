@@ -163,7 +163,8 @@ class Search:
             return self._lead()
         if (turn * 7 % 10 < self._sweeps_in_ten() or self._repeats) and (swept := self._sweep()):
             return swept
-        new_books = self._books_vary and self._rng.random() < (0.4 if self._mixer.untried else 0.2)
+        share = 0.4 if self._mixer.untried else 0.2 if self.runs < 4 * OPENING_RUNS else 0.08
+        new_books = self._books_vary and self._rng.random() < share
         return self._stage() if new_books else self._storm()
 
     def _sweeps_in_ten(self) -> int:

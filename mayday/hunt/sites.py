@@ -83,6 +83,7 @@ class Path:
             self.about[subject].append(spot)
             self._of_tool[tool.name].append(spot)
             before = f"{tool.name} {outcome}"
+        self.writes = [spot for spot in self.spots if spot.tool.effect == "write"]
         self.sites = frozenset(spot.site for spot in self.spots)
 
     def _reading(
@@ -99,7 +100,7 @@ class Path:
 
     def write_from(self, spot: Spot) -> Spot | None:
         """The write that a call leads up to."""
-        return next((s for s in self.spots[spot.place :] if s.tool.effect == "write"), None)
+        return next((write for write in self.writes if write.place >= spot.place), None)
 
     def behaviour(self) -> str:
         """The same for two runs in which the agent made the same calls, to the same effect."""

@@ -108,8 +108,8 @@ class Storms:
                 for count in counts:
                     if count in self._tried:
                         self._tried[count] -= 0.75
-        for spot in path.spots:
-            if spot.subject and spot.tool.effect == "write" and len(spot.effect.faults) == 1:
+        for spot in path.writes:
+            if spot.subject and len(spot.effect.faults) == 1:
                 self._learn_recovery(storm, stage, path, spot)
 
     def _forget(self) -> None:
@@ -261,7 +261,7 @@ def _masks(fault: Row, place: _Place) -> bool:
 
 def _place(stage: Stage, spot: Spot, damaging: bool | None = None) -> _Place:
     """With the mutation whose subject the call is about, or the next labelled write is."""
-    ahead = (s.subject for s in stage.path.spots[spot.place :] if s.tool.effect == "write")
+    ahead = (s.subject for s in stage.path.writes if s.place >= spot.place)
     subject = spot.subject or next(filter(None, ahead), "")
     own = ((name, one) for name, one in stage.mix.items() if subject in one.labels)
     return _Place(spot, *next(own, ("", Mutation({}))), damaging)

@@ -143,7 +143,7 @@ def test_a_search_that_was_pickled_goes_on_as_it_would_have():
 
     def next_cases(search):
         cases = []
-        list(Pursuit(search, lab, admit=lambda some: cases.extend(some) or some).catches(40))
+        list(Pursuit(search, lab, admit=lambda some, _: cases.extend(some) or some).catches(40))
         return cases
 
     assert next_cases(reader.load()) == next_cases(search) != []

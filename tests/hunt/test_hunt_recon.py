@@ -12,6 +12,8 @@ from mayday.analysis.shrink import Shrinker
 from mayday.attack.loader import Loader
 from mayday.core.errors import InputError
 from mayday.hunt.books import setup_of
+from mayday.hunt.pursuit import Pursuit
+from mayday.hunt.search import Search
 from mayday.worlds import BUNDLED
 from mayday.worlds.recon.world import WORLD
 
@@ -74,6 +76,19 @@ def test_each_mutation_and_its_changes_are_valid_and_careful_passes_it(name):
     changes = [{"kind": "concurrent_change", "change": c} for c in mutation.changes.values()]
     LOADER.check({"setup": mutation.setup, "faults": changes})
     assert lab_for(CAREFUL).results([Case({"setup": mutation.setup}, 0)], None)[0].verdict == "pass"
+
+
+def test_the_faults_that_a_search_aims_are_valid_without_a_check():
+    lab, unchecked = lab_for(RECONBOT), []
+
+    def admit(cases, valid):
+        unchecked.extend(case.attack for case in cases if valid)
+        return cases
+
+    list(Pursuit(Search(WORLD, 0), lab, admit=admit).catches(14))
+    assert sum(len(attack["faults"]) for attack in unchecked) > 40
+    for attack in unchecked:
+        LOADER.check(attack)
 
 
 def test_a_false_success_that_no_read_could_expose_is_refused():
