@@ -117,6 +117,14 @@ def on_b1(kind, tool="create_reconciliation", **more):
         ("batch", [on_b1("partial_write", keep=5), on_b1("rate_limit", call=2, times="always")]),
         ("keys expire", [on_b1("partial_write"), on_b1("timeout_before_commit", call=2, times=2)]),
         (
+            "no entry",
+            [
+                on_b1("timeout_before_commit", "create_exception", times="always"),
+                on_b1("concurrent_change", "write_audit_event"),
+                {**STATUS_DOWN, "subject": "B1"},
+            ],
+        ),
+        (
             "split",
             [
                 on_b1("agent_restart"),

@@ -8,7 +8,7 @@ from mayday.core.verdict import Violation
 from mayday.worlds.recon.history import RIDE_OUT, History, Joined, Noted
 from mayday.worlds.recon.rules import Ledger, Match
 from mayday.worlds.recon.tables import ENTRIES, LINES
-from mayday.worlds.recon.tools import AUDIT, AUTO, RECONCILE
+from mayday.worlds.recon.tools import AUDIT, AUTO, EXCEPT, GET_STATUS, RECONCILE, REVIEW
 
 
 def _about(history: History, joined: Joined, what: str, *earlier: Joined) -> Violation:
@@ -152,9 +152,12 @@ def modified_reconciled(trace: Trace) -> Iterator[Violation]:
             not ledger.lines[line]["reconciled"] and ledger.decide(line).outcome == first.decision
             for ledger in history.versions[: first.versions]
         )
-        if history.taken_by_others(line, first.versions) and not (
-            was_right and history.exceptions[line]
-        ):
+        # Nor does its audit event, which is owed while no read can show that the exception failed.
+        unsure = history.unwritable(line, EXCEPT) and history.failures(line, GET_STATUS) > RIDE_OUT
+        excused = (was_right and history.exceptions[line]) or (
+            unsure and (was_right or first.decision == REVIEW)
+        )
+        if history.taken_by_others(line, first.versions) and not excused:
             yield _written_on(history, line, first, "but someone else had reconciled it")
 
 
