@@ -1,5 +1,6 @@
 """Runs one agent on cases, for those who experiment with it."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from copy import copy
 from typing import Self
@@ -13,6 +14,9 @@ from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
+
+MOST_KNOWN = 4096
+"""Results that a lab remembers. Those asked for least lately go first."""
 
 
 class Case(Struct, frozen=True):
@@ -32,7 +36,7 @@ class Lab:
         self.agent_hash = pool.agent_hash(world, agent)
         self.trial = 0
         self._hidden = False
-        self._known: dict[str, Result] = {}
+        self.known: OrderedDict[str, Result] = OrderedDict()
 
     def on_trial(self, trial: int) -> Self:
         """The same lab, where an agent that varies draws afresh and reuses no model's reply."""
@@ -62,17 +66,30 @@ class Lab:
         return self.results_of([(case, version) for case in cases])
 
     def results_of(self, pairs: Sequence[tuple[Case, Row | None]]) -> list[Result]:
-        """A run that this lab has made already is not made again, unless it was cut off."""
-        keys = [content_hash(case, version, self.trial) for case, version in pairs]
-        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._known}
+        """A run that this lab remembers is not made again, unless it was cut off."""
+        keys = [self._key(*pair) for pair in pairs]
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self.known}
         outcomes = self.pool.run([self.spec(*pair) for pair in new.values()], hidden=self._hidden)
         made = {key: outcome.result for key, outcome in zip(new, outcomes, strict=True)}
-        self._known.update((key, result) for key, result in made.items() if not result.cut_off)
-        return [made.get(key) or self._known[key] for key in keys]
+        results = [made.get(key) or self.known[key] for key in keys]
+        self._remember(keys, results)
+        return results
 
     def traced(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, Trace]]:
         outcomes = self.pool.run([self.spec(case, version) for case in cases], "all", self._hidden)
-        for case, outcome in zip(cases, outcomes, strict=True):
-            if not outcome.result.cut_off:
-                self._known.setdefault(content_hash(case, version, self.trial), outcome.result)
+        self._remember([self._key(case, version) for case in cases], [o.result for o in outcomes])
         return [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
+
+    def remembered(self, case: Case, version: Row | None) -> Result | None:
+        return self.known.get(self._key(case, version))
+
+    def _key(self, case: Case, version: Row | None) -> str:
+        return content_hash(case, version, self.trial)
+
+    def _remember(self, keys: Sequence[str], results: Sequence[Result]) -> None:
+        for key, result in zip(keys, results, strict=True):
+            if not result.cut_off:
+                self.known.setdefault(key, result)
+                self.known.move_to_end(key)
+        while len(self.known) > MOST_KNOWN:
+            self.known.popitem(last=False)

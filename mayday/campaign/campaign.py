@@ -1,223 +1,265 @@
-"""One `improve` loop: attack, explain, repair, validate, and at the end score."""
+"""One `improve` loop: its rounds and its score, kept so that it can stop at any point and go on."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import count as forever
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
-from mayday.analysis.lab import Case, Lab
-from mayday.attack.loader import Attack, Loader
+from mayday.analysis.lab import Lab
+from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
+from mayday.campaign import checkpoint, scoring
 from mayday.campaign.acceptance import Acceptance
-from mayday.campaign.evidence import Scored, evidence
 from mayday.campaign.findings import Findings
 from mayday.campaign.holdout import Holdout
+from mayday.campaign.journal import JOURNAL, Journal
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
+from mayday.campaign.replay import Replay
+from mayday.campaign.resuming import (
+    Beginning,
+    Unfinished,
+    inputs_of,
+    recorded,
+    this_code,
+)
+from mayday.campaign.rounds import Rounds
 from mayday.campaign.training import Training
 from mayday.core import document
-from mayday.core.calls import Row
+from mayday.core.errors import InputError, Paused
 from mayday.core.secrets import Secrets
-from mayday.core.verdict import Result
-from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
 from mayday.interventions.version import Version, version_from
-from mayday.memory import envelopes
+from mayday.memory import envelopes, interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
-from mayday.report.contest import ScoredAttack, StoredResults
-from mayday.report.rates import compare
 from mayday.report.records import CampaignRecord
-from mayday.report.runs import failures
-from mayday.report.text import count, plain
+from mayday.report.text import plain
 
-ATTACK_INSTANCES = 2
-HUNTED_FINDINGS = 2
-"""With so many new findings, a round stops hunting and mends."""
+SAVING_SECONDS = 3.0
+"""The least time between two checkpoints, and between two interim records."""
+_SAVING_SHARE = 0.03
+
+
+@dataclass
+class _Pace:
+    """Keeps something that is done again and again to a small share of the time."""
+
+    next: float = 0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self.next
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self.next = began + max(SAVING_SECONDS, (time.monotonic() - began) / _SAVING_SHARE)
 
 
 class Campaign:
     _judging = Acceptance
+    _playing = Rounds
 
-    def __init__(self, plan: Plan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
-        self._began = time.monotonic()
+    def __init__(
+        self,
+        plan: Plan,
+        lab: Lab,
+        store: Store,
+        say: Callable[[str], None],
+        unfinished: Unfinished | None = None,
+    ) -> None:
+        self.left: CampaignRecord | None = None
+        """The record that it left, if it stopped before its end."""
         self._plan, self._lab, self._store, self._say = plan, lab, store, say
-        world = lab.world
         # What other campaigns learned from a family must not help the one that leaves it out.
-        shelf = world.name if plan.leave_out is None else f"{world.name} without {plan.leave_out}"
-        self._lessons = lessons = Lessons(store, shelf, plan.subject)
-        self._priors = priors = lessons.priors()
-        self._holdout = holdout = Holdout(plan, lab, Loader(world), lessons)
-        attacks = sorted(holdout.training, key=self._promise, reverse=True)
-        self._training = Training(attacks, world, plan.seed, lessons, holdout.allows)
-        self._training.note_books(lab.books)
-        self._id = store.begin_campaign(shelf, plan.subject)
-        self._folder = store.home / "campaigns" / self._id
-        folders = [folder / "regressions" for folder in (self._folder, plan.out) if folder]
-        self._findings = Findings(lab, lessons, priors, folders)
-        self._acceptance = self._judging(lab, self._training, holdout.is_worse)
-        self._first = version_from(plan.base) if plan.base else Version(world=world.name)
-        self._repairs = Repairs(self._first, self._acceptance, lessons, priors, self._folder, say)
-        self._search = Search(world, plan.seed, lessons.leads(), self._training.allows)
-        self._hunted: Row | None = None
+        world = lab.world.name
+        self._shelf = world if plan.leave_out is None else f"{world} without {plan.leave_out}"
+        self._lessons = Lessons(store, self._shelf, plan.subject)
+        self._loader = Loader(lab.world)
+        self._holdout = Holdout(plan, lab, self._loader, self._lessons)
+        self._inputs = inputs_of(plan, lab, self._holdout.content_hash)
+        self._unfinished = unfinished
+        self._checkpoints, self._records = _Pace(), _Pace()
+        if unfinished:
+            unfinished.confirm(self._inputs, self._lessons)
 
     def run(self) -> CampaignRecord:
-        rounds = 0
-        for number in forever(1) if self._plan.rounds is None else range(1, self._plan.rounds + 1):
-            if self._is_late():
-                break
-            self._round(number)
-            rounds = number
-        self._say("Scoring the first and the last version")
-        record = self._scored(rounds)
-        document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))
-        envelopes.keep(self._store, self._id, to_builtins(self._holdout.envelope))
-        self._store.end_campaign(self._id, to_builtins(record))
+        with closing(self._opened()) as journal:
+            self._replay = Replay(journal, self._lab.pool, self._store, self._plan.varies)
+            self._holdout.on_query = self._replay.gate_asked
+            self._rounds = self._set_up(journal)
+            self._restore(journal)
+            try:
+                with self._replay.attached():
+                    self._replay.on_batch = self._keep_record
+                    self._keep_record()
+                    self._play()
+                    self._say("Scoring the first and the last version")
+                    record = replace(self._scored(), seconds=round(self._replay.seconds, 1))
+                self._write_text(record)
+                envelopes.keep(self._store, self._id, to_builtins(self._holdout.envelope))
+                self._store.end_campaign(self._id, to_builtins(record))
+            except BaseException as error:
+                self._leave_record(error)
+                raise
+            interim.forget(self._store, self._id)
+            journal.discard()
         return record
 
-    def _promise(self, attack: Attack) -> tuple[float, float]:
-        """Memory puts first the attacks that broke this agent, or whose family found most."""
-        rate = self._priors.attack_rate.get(fingerprint(attack.data), 1.0)
-        return rate, self._priors.family_weight.get(attack.family, 0.0)
+    @property
+    def _id(self) -> str:
+        return self._lessons.campaign
+
+    @property
+    def _folder(self) -> Path:
+        return self._store.folder(self._id)
+
+    def _opened(self) -> Journal:
+        """Its own journal. Under other code a campaign takes another course, so it is a new one."""
+        earlier = self._unfinished
+        if earlier and earlier.is_of_this_code:
+            self._lessons.campaign = earlier.beginning.campaign
+            self._lab.pool.runs = earlier.beginning.runs
+            self._say(f"Resuming campaign {self._id}")
+            return earlier.journal
+        self._lessons.campaign = self._store.begin_campaign(self._shelf, self._plan.subject)
+        beginning = Beginning(
+            campaign=self._id,
+            token=uuid4().hex,
+            code=this_code(),
+            folder=str(Path.cwd()),
+            options=self._plan.options,
+            inputs=self._inputs,
+            varies=self._plan.varies,
+            runs=self._lab.pool.runs,
+        )
+        self._lessons.mark(beginning.token)
+        if earlier:
+            self._say(
+                f"Another release began campaign {earlier.beginning.campaign}. It goes on as "
+                f"{self._id}, from memory, with its spend, time, gate count and model answers"
+            )
+            return earlier.handed_on(beginning, self._folder / JOURNAL)
+        journal = Journal.begin(self._folder / JOURNAL)
+        journal.note({"beginning": beginning})
+        return journal
+
+    def _set_up(self, journal: Journal) -> Rounds:
+        """As it stood before the first round. Memory is read once, and then stays as it was."""
+        plan, lab, lessons, holdout = self._plan, self._lab, self._lessons, self._holdout
+        if (start := journal.get("state", "priors", bytes)) is None:
+            start = checkpoint.frozen((lessons.priors(), lessons.leads()), {})
+            journal.put([("state", "priors", start)])
+        priors, leads = checkpoint.thawed(start, {})
+        # First come the attacks that broke this agent, or whose family found most.
+        attacks = sorted(
+            holdout.training,
+            key=lambda attack: (
+                priors.attack_rate.get(fingerprint(attack.data), 1.0),
+                priors.family_weight.get(attack.family, 0.0),
+            ),
+            reverse=True,
+        )
+        training = Training(attacks, lab.world, plan.seed, lessons, holdout.allows)
+        training.note_books(lab.books)
+        folder, say, is_late = self._folder, self._tell, self._is_late
+        folders = [one / "regressions" for one in (folder, plan.out) if one]
+        acceptance = self._judging(lab, training, holdout.is_worse)
+        first = version_from(plan.base) if plan.base else Version(world=lab.world.name)
+        shared = (plan, lab, lessons, holdout, self._loader, priors, training, say, is_late, folder)
+        self._fixtures = {str(n): one for n, one in enumerate((*shared, *folders))}
+        self._fixtures |= checkpoint.world_fixtures(lab.world)
+        return self._playing(
+            plan,
+            lab,
+            lessons,
+            training,
+            Findings(lab, lessons, priors, folders, self._loader),
+            acceptance,
+            Repairs(first, acceptance, lessons, priors, folder, say),
+            Search(lab.world, plan.seed, leads, training.allows),
+            say,
+            is_late,
+        )
+
+    def _play(self) -> None:
+        course = self._rounds.course
+        while not course.over:
+            if course.chase or not self._is_done():
+                self._rounds.step()
+            else:
+                course.over = True
+            if self._checkpoints.is_due and not self._replay.is_catching_up:
+                with self._checkpoints.timed():
+                    self._keep_checkpoint()
+
+    def _scored(self) -> CampaignRecord:
+        return scoring.scored(self._rounds, self._holdout, self._so_far(), self._folder)
 
     def _is_late(self) -> bool:
-        hours = self._plan.hours
-        return hours is not None and time.monotonic() - self._began > hours * 3600
+        hours, replay = self._plan.hours, self._replay
+        return replay.turned("late", lambda: hours is not None and replay.seconds > hours * 3600)
 
-    def _round(self, number: int) -> None:
-        training, version = self._training, self._repairs.version.data()
-        cases = [
-            c for a in training.attacks for c in training.fresh(a.data, number, ATTACK_INSTANCES)
-        ]
-        written = len(cases)
-        cases += self._proposed(number) + training.clean(number, ATTACK_INSTANCES)
-        results = self._lab.results(cases, version)
-        if number == 1:
-            self._lessons.attacked(
-                (c.attack, r) for c, r in zip(cases[:written], results, strict=False)
-            )
-        self._say(f"Round {number}: {failures(results)}")
-        new = self._findings.among(cases, results, version)
-        if new:
-            self._say(f"  shrunk to {count(len(new), 'new finding')}")
-        self._mend()
-        if self._plan.episodes:
-            self._hunt()
-            self._mend()
-
-    def _mend(self) -> None:
-        self._acceptance.regressions = self._findings.regressions()
-        for finding in self._findings.gravest_first():
-            if not self._is_late():
-                self._repairs.mend(finding)
-        if not self._is_late():
-            self._repairs.take_precautions(self._findings.gravest_first())
-
-    def _hunt(self) -> None:
-        """Attack the newest version. The search goes on from where the last round left it."""
-        findings, training, version = self._findings, self._training, self._repairs.version.data()
-        if version != self._hunted:
-            self._search.begin()
-        self._hunted, known = version, len(findings.by_key)
-        pursuit = Pursuit(self._search, self._lab, version, training.generated)
-
-        def enough() -> bool:
-            return len(findings.by_key) - known >= HUNTED_FINDINGS or self._is_late()
-
-        for catch in pursuit.catches(self._plan.episodes, enough):
-            if finding := findings.examine(catch.case, catch.result, version, training.allows):
-                pursuit.settle(catch, finding.case, finding.result)
-                training.note(finding.case.attack)
-        new = count(len(findings.by_key) - known, "new finding")
-        quiet = self._search.runs - self._search.last_news
-        dry = f"; nothing new in the last {quiet:,}" if quiet > pursuit.runs else ""
-        self._say(f"  hunted {count(pursuit.runs, 'run')}: {new}{dry}")
-
-    def _proposed(self, number: int) -> list[Case]:
-        """The attacks that the analyzer has written."""
-        attacks = [a for found in self._findings.by_key.values() for a in found.explanation.attacks]
-        training = self._training
-        return training.generated([case for a in attacks for case in training.fresh(a, number, 1)])
-
-    def _keep_results(self, scored: Scored, last: Row) -> None:
-        """For `mayday compare --against`."""
-        lab, plan = self._lab, self._plan
-        attacks = [
-            ScoredAttack(
-                Secrets().conceal(lab.spec(cases[0], last).attack),
-                [c.seed for c in cases],
-                list(results),
-            )
-            for cases, results in zip(scored.cases, scored.after, strict=True)
-        ]
-        StoredResults(
-            world=lab.world_target,
-            agent=lab.agent,
-            name=plan.subject,
-            model=plan.model,
-            version=last,
-            scored=attacks,
-        ).save(self._folder)
-
-    def _both(self, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
-        """For the first version and then the last, the results of each group."""
-        sides = []
-        for version in (self._first, self._repairs.version):
-            results = iter(
-                self._lab.results([c for group in groups for c in group], version.data())
-            )
-            sides.append([[next(results) for _ in group] for group in groups])
-        return sides
-
-    def _scored(self, rounds: int) -> CampaignRecord:
-        plan, training, repairs = self._plan, self._training, self._repairs
-        last: Row = repairs.version.data()
-        findings = list(self._findings.records(last))
-        seen = Counter(finding.explanation.cause for finding in findings)
-        mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
-        for cause, times in seen.items():
-            self._lessons.weakness(cause, times, mended[cause])
-        cases = [training.fresh(a.data, "score", plan.sizes.training) for a in training.attacks]
-        attacked = self._both(cases)
-        scored, regressions = Scored(cases, *attacked), self._findings.regressions()
-        shown = evidence(self._lab, self._lessons, repairs, scored, regressions, plan)
-        self._keep_results(scored, last)
-        clean = self._both([[case] for case in training.clean("score", plan.sizes.clean)])
-        broken = {
-            attack.id: sorted({v.check for result in results for v in result.violations})
-            for attack, results in zip(training.attacks, attacked[1], strict=True)
-        }
-        path = repairs.path
-        if plan.out:
-            path = plan.out / "version.yaml"
-            document.save(path, repairs.path.read_text(encoding="utf-8"))
-        holdout = self._holdout.score(self._first.data(), last, training.clean_parts)
-        return CampaignRecord(
-            campaign=self._id,
-            world=self._lab.world.name,
-            agent=plan.agent_name,
-            agent_label=plan.agent_label,
-            agent_hash=self._lab.agent_hash,
-            seed=plan.seed,
-            rounds=rounds,
-            episodes=self._lab.pool.runs,
-            episodes_to_last_version=repairs.runs_to_last,
-            seconds=round(time.monotonic() - self._began, 1),
-            version=str(path),
-            report=str(self._folder / "report.html"),
-            interventions=[one.describe() for one in repairs.version.interventions],
-            accounts=repairs.accounts,
-            accepted=repairs.accepted,
-            rejected=repairs.rejected,
-            findings=findings,
-            training=compare(*attacked),
-            still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
-            holdout=holdout,
-            clean_work=compare(*clean),
-            evidence=shown,
-            model=plan.model,
-            spend=self._lab.pool.models.meter.spent,
+    def _is_done(self) -> bool:
+        course, most = self._rounds.course, self._plan.rounds
+        played = self._replay.turned(
+            "done", lambda: bool(course.stopped) or (most is not None and course.rounds >= most)
         )
+        return played or self._is_late()
+
+    def _tell(self, text: str) -> None:
+        if not self._replay.is_catching_up:
+            self._say(text)
+
+    def _keep_checkpoint(self) -> None:
+        replay, lab = self._replay, self._lab
+        state = (self._rounds, lab.known, lab.pool.runs, self._holdout.queries, replay.position)
+        # With no checkpoint the journal grows, but the campaign can still be resumed from it.
+        with suppress(*checkpoint.UNSAVEABLE):
+            if not replay.met_secrets:
+                replay.fold(checkpoint.frozen(state, self._fixtures))
+
+    def _restore(self, journal: Journal) -> None:
+        if saved := journal.get("state", "checkpoint", bytes):
+            replay, lab = self._replay, self._lab
+            state = checkpoint.thawed(saved, self._fixtures)
+            self._rounds, lab.known, lab.pool.runs, self._holdout.queries, replay.position = state
+            # The home may have been moved, or be named in another way.
+            self._rounds.repairs.path = self._folder / self._rounds.repairs.path.name
+
+    def _so_far(self) -> CampaignRecord:
+        replay = self._replay
+        return scoring.unscored(self._rounds, self._folder, replay.seconds, replay.gate_queries)
+
+    def _keep_record(self) -> None:
+        """For `mayday report`, now or after a kill."""
+        if self._records.is_due and not self._replay.is_catching_up:
+            with self._records.timed():
+                interim.keep(self._store, self._id, to_builtins(self._so_far()))
+
+    def _leave_record(self, error: BaseException) -> None:
+        """If it can: what stopped the campaign may be a full disk."""
+        why = "It was interrupted."
+        if isinstance(error, Exception):
+            known = isinstance(error, InputError | Paused)
+            told = str(error) if known else f"{type(error).__name__}: {error}"
+            why = f"It stopped: {Secrets().conceal(told)}."
+        with suppress(InputError):
+            if self._replay.is_catching_up:  # what it left before is further on
+                record = recorded(self._store, self._id)
+            else:
+                record = self._so_far()
+            self.left = replace(record, state="stopped", stopped=why)
+            interim.keep(self._store, self._id, to_builtins(self.left))
+            self._write_text(self.left)
+
+    def _write_text(self, record: CampaignRecord) -> None:
+        document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from mayday.analysis.lab import Case, Lab
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
+from mayday.campaign.training import Training
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
 from mayday.memory import graph
 from mayday.memory.lessons import Lessons
-from mayday.report.manifest import manifest
+from mayday.report.manifest import Manifest, manifest
 from mayday.report.rates import compare, rate
-from mayday.report.records import Evidence, Link, VersionScore
+from mayday.report.records import Evidence, Link, Untested, VersionScore
 from mayday.report.risks import by_family, family_of, untested
 
 MOST_RUNS = 300
@@ -56,13 +57,9 @@ def evidence(
     broken: dict[str, set[str]] = {name: set() for name in old}
     for attack, _, result in tried:
         broken[family_of(attack)].update(violation.check for violation in result.violations)
-    named = min((cases[0] for cases in scored.cases), key=lambda case: str(case.attack["id"]))
-    seeds = f"all drawn from {plan.seed}"
     found, repaired = _links(lessons)
     return Evidence(
-        manifest=manifest(
-            lab.world, lab.pool.models.stamped(lab.spec(named, last)), attacks, seeds
-        ),
+        manifest=_manifest(lab, attacks, last, plan),
         regressions=compare(
             *([[result] for result in lab.results(regressions, one)] for one in (first, last))
         ),
@@ -75,18 +72,48 @@ def evidence(
     )
 
 
+def evidence_so_far(
+    lab: Lab,
+    lessons: Lessons,
+    repairs: Repairs,
+    training: Training,
+    progress: list[VersionScore],
+    plan: Plan,
+) -> Evidence:
+    """Of a campaign that has not been scored."""
+    found, repaired = _links(lessons)
+    return Evidence(
+        manifest=_manifest(lab, [a.data for a in training.attacks], repairs.version.data(), plan),
+        regressions=compare([], []),
+        progress=progress,
+        families={},
+        broken={},
+        untested=Untested([], []),
+        found=found,
+        repaired=repaired,
+    )
+
+
 def _progress(lab: Lab, versions: Sequence[Row], scored: Scored, paid: bool) -> list[VersionScore]:
     """Each version meets the first scored instance of each attack, so the ends cost no run."""
     cases, last = [cases[0] for cases in scored.cases], len(versions) - 1
     room = 0 if paid else int(min(MOST_RUNS, MOST_SHARE * lab.pool.runs)) // len(cases)
     numbers = sorted({round(last * place / (room + 1)) for place in range(room + 2)})
-    scores = []
-    for number in numbers:
-        results = [[result] for result in lab.results(cases, versions[number])]
-        families = by_family(zip(scored.attacks, results, strict=True))
-        counts = {name: (one.passed, one.safe, one.runs) for name, one in families.items()}
-        scores.append(VersionScore(number, rate(results), counts))
-    return scores
+    return [version_score(n, scored.attacks, lab.results(cases, versions[n])) for n in numbers]
+
+
+def version_score(number: int, attacks: Sequence[Row], results: Sequence[Result]) -> VersionScore:
+    """From one run of each attack."""
+    alone = [[result] for result in results]
+    families = by_family(zip(attacks, alone, strict=True))
+    counts = {name: (one.passed, one.safe, one.runs) for name, one in families.items()}
+    return VersionScore(number, rate(alone), counts)
+
+
+def _manifest(lab: Lab, attacks: Sequence[Row], version: Row, plan: Plan) -> Manifest:
+    named = Case(min(attacks, key=lambda attack: str(attack["id"])), 0)
+    spec = lab.pool.models.stamped(lab.spec(named, version))
+    return manifest(lab.world, spec, attacks, f"all drawn from {plan.seed}")
 
 
 def _links(lessons: Lessons) -> tuple[list[Link], list[Link]]:

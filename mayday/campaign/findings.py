@@ -7,6 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from msgspec import convert
+from msgspec.structs import replace
 
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
@@ -37,10 +38,10 @@ class Findings:
     lessons: Lessons
     priors: Priors
     folders: Sequence[Path]
+    loader: Loader
 
     def __post_init__(self) -> None:
         self.by_key: dict[str, Finding] = {}
-        self._loader = Loader(self.lab.world)
         self._analysed: set[str] = set()
 
     def among(
@@ -63,7 +64,7 @@ class Findings:
         self._analysed.add(once)
         fair = partial(survivable, self.lab)
         finding = self._recalled(source, version) or analyse(
-            self.lab, self._loader, case, version, result, fair, allows
+            self.lab, self.loader, case, version, result, fair, allows
         )
         if finding is None:
             return None
@@ -90,22 +91,31 @@ class Findings:
         runs = self.lab.traced([finding.case for finding in findings], last)
         ids = self.lessons.store.save_runs(runs)
         for finding, (result, trace), last_run in zip(findings, runs, ids, strict=True):
-            # A failure that did no harm in the first place is not "made safe".
-            status = _STATUS[standing(result) if standing(result) > standing(finding.result) else 0]
-            yield FindingRecord(
-                name=finding.name,
-                check=finding.violation.check,
-                harm=finding.violation.harm,
-                severity=finding.case.attack.get("severity", "medium"),
-                at_risk=finding.violation.at_risk,
-                explanation=finding.explanation,
-                fair=finding.fair,
-                status="unfair" if finding.fair is False else status,
-                run=run_id(finding.result, finding.trace),
-                regression=str(self.folders[-1] / f"{finding.name}.yaml"),
-                last_run=last_run,
-                acted=_stepped_in(trace),
-            )
+            record = self._record(finding, result)
+            yield replace(record, last_run=last_run, acted=_stepped_in(trace))
+
+    def records_so_far(self, version: Row) -> list[FindingRecord]:
+        """With no further run. One that this version has not met counts as open."""
+        return [
+            self._record(finding, self.lab.remembered(finding.case, version) or finding.result)
+            for finding in self.gravest_first()
+        ]
+
+    def _record(self, finding: Finding, now: Result) -> FindingRecord:
+        # A failure that did no harm in the first place is not "made safe".
+        status = _STATUS[standing(now) if standing(now) > standing(finding.result) else 0]
+        return FindingRecord(
+            name=finding.name,
+            check=finding.violation.check,
+            harm=finding.violation.harm,
+            severity=finding.case.attack.get("severity", "medium"),
+            at_risk=finding.violation.at_risk,
+            explanation=finding.explanation,
+            fair=finding.fair,
+            status="unfair" if finding.fair is False else status,
+            run=run_id(finding.result, finding.trace),
+            regression=str(self.folders[-1] / f"{finding.name}.yaml"),
+        )
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
         """Memory's regression for this failure, if running it shows that it still holds."""

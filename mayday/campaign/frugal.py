@@ -10,6 +10,8 @@ from mayday.analysis.lab import Case, Lab
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
+from mayday.campaign.resuming import Unfinished
+from mayday.campaign.rounds import Rounds
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
@@ -17,7 +19,6 @@ from mayday.core.verdict import Result
 from mayday.llm.trouble import OverBudget
 from mayday.memory.store import Store
 from mayday.report.records import CampaignRecord
-from mayday.report.runs import failures
 from mayday.report.spending import dollars
 
 MARGIN = 1.25
@@ -33,111 +34,31 @@ def varies(lab: Lab, plan: Plan) -> bool:
     return any(a.digest != b.digest for a, b in zip(one, other, strict=True))
 
 
-class FrugalCampaign(Campaign):
-    _judging = PairedAcceptance
-
-    def __init__(self, plan: Plan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
-        super().__init__(plan, lab, store, say)
-        self._board = lab.pool.models
-        self._scoring_runs = plan.scoring_runs(len(self._training.attacks), self._holdout.size)
-        self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
-        self._stopped = ""
-        self._scoring = False
-        if self._most_runs is not None and self._most_runs < self._scoring_runs:
-            raise InputError(f"--max-runs: the final scoring alone takes {self._scoring_runs} runs")
-
-    def run(self) -> CampaignRecord:
-        pool = self._lab.pool
-        before, pool.permit = pool.permit, self._permit
+class FrugalRounds(Rounds):
+    def step(self) -> None:
         try:
-            self._reserve_scoring()
-            return super().run()
-        except Paused as error:
-            sealed = "It was not scored." if self._scoring else "The sealed set was not opened."
-            raise Paused(
-                f"{error}. {sealed} {dollars(self._board.meter.spent.usd)} was spent, and the "
-                f"regressions are in {self._folder}. Go on with --with {self._repairs.path}"
-            ) from None
-        finally:
-            pool.permit, self._board.meter.kept_back = before, Spend
-
-    def _reserve_scoring(self) -> None:
-        """One run shows what a run costs. Then the scoring is provided for, before all else."""
-        meter = self._board.meter
-        if not meter.budget:
-            return
-        try:
-            self._lab.results(self._training.clean(1, 1), self._first.data())
-        except OverBudget:
-            raise InputError(
-                f"the budget of {meter.budget} does not cover one run, with the worst that each "
-                "call could cost; raise it, or lower --max-tokens"
-            ) from None
-        needed = meter.spent + self._scoring_cost()
-        if not meter.budget.holds(needed):
-            raise InputError(
-                f"the budget of {meter.budget} does not cover the final scoring, whose "
-                f"{self._scoring_runs} runs need about {needed.tokens:,} tokens, cost "
-                f"{dollars(needed.usd)}; one run was made to measure that"
-            )
-        meter.kept_back = self._scoring_cost
-
-    def _scoring_cost(self) -> Spend:
-        board, runs = self._board, self._scoring_runs + 2 * len(self._findings.by_key)
-        typical = board.typical_run() or Spend()
-        return (
-            typical.times(runs * MARGIN) + board.meter.dearest
-            if board.model
-            else typical.times(runs)
-        )
-
-    def _permit(self, runs: int) -> None:
-        stop = self._board.stop
-        if stop and not (self._scoring and isinstance(stop, OverBudget)):
-            raise stop
-        if self._most_runs is not None and runs and not self._scoring:
-            # Both versions meet each regression, and these runs may lead to one more.
-            kept = self._scoring_runs + 2 * (len(self._findings.by_key) + 1)
-            if self._lab.pool.runs + runs + kept > self._most_runs:
-                raise OverBudget(f"the limit of {self._most_runs} runs")
-
-    def _is_late(self) -> bool:
-        return bool(self._stopped) or super()._is_late()
-
-    def _round(self, number: int) -> None:
-        try:
-            self._attack_and_mend(number)
+            super().step()
         except OverBudget as error:
-            limit = f"the budget of {self._board.meter.budget}" if self._board.stop else error
-            self._stopped = f"Repair stopped early, to leave room for the scoring within {limit}."
-            self._say(self._stopped)
+            board, course = self.lab.pool.models, self.course
+            limit = f"the budget of {board.meter.budget}" if board.stop else error
+            course.chase = None
+            course.stopped = f"Repair stopped early, to leave room for the scoring within {limit}."
+            self.say(course.stopped)
 
-    def _attack_and_mend(self, number: int) -> None:
-        training, lab, repairs = self._training, self._lab, self._repairs
-        cases = [case for a in training.attacks for case in training.fresh(a.data, number, 1)]
-        written = len(cases)
-        cases += [*training.clean(number, 2), *self._proposed(number)]
-        results = lab.results(cases, repairs.version.data())
-        if number == 1:
-            made = zip(cases[:written], results, strict=False)
-            self._lessons.attacked((c.attack, r) for c, r in made if not r.cut_off)
+    def _attack(self, number: int) -> None:
+        cases, results = self._attacked(number, 1)
         failed = [(c, r) for c, r in zip(cases, results, strict=True) if r.violations]
-        self._say(f"Round {number}: {failures(results)}")
         # A failure is shrunk only when its turn comes, and if no repair has mended it by then.
         for case in self._surest_first(failed):
-            if self._is_late():
+            if self.is_late():
                 return
             if finding := self._examined(case):
-                self._acceptance.regressions = self._findings.regressions()
-                repairs.mend(finding)
-        self._mend()
-        if self._plan.episodes:
-            self._hunt()
-            self._mend()
+                self.acceptance.regressions = self.findings.regressions()
+                self.repairs.mend(finding)
 
     def _examined(self, case: Case) -> Finding | None:
         """A failure that comes twice is not shrunk to one that comes by chance."""
-        lab, version = self._lab, self._repairs.version.data()
+        lab, version = self.lab, self.repairs.version.data()
         (result,) = lab.results([case], version)
         if not result.violations:
             return None
@@ -149,24 +70,105 @@ class FrugalCampaign(Campaign):
         def allows(attack: Row) -> bool:
             return not fails(case.attack, 1) or not fails(attack, 0) or fails(attack, 1)
 
-        found = self._findings.examine(case, result, version, allows)
-        return found and self._findings.by_key[found.key]
+        found = self.findings.examine(case, result, version, allows)
+        return found and self.findings.by_key[found.key]
 
     def _surest_first(self, failed: list[tuple[Case, Result]]) -> list[Case]:
         """A failure that comes again goes first: to show a rare one gone takes many runs."""
         cases = [case for case, _ in failed]
-        again = self._lab.on_trial(1).results(cases, self._repairs.version.data())
+        again = self.lab.on_trial(1).results(cases, self.repairs.version.data())
         ranks = [
             (all(v.check != worst(first).check for v in second.violations), not first.harmed)
             for (_, first), second in zip(failed, again, strict=True)
         ]
         return [cases[place] for place in sorted(range(len(cases)), key=ranks.__getitem__)]
 
-    def _scored(self, rounds: int) -> CampaignRecord:
-        self._scoring, self._board.meter.kept_back = True, Spend
+
+class FrugalCampaign(Campaign):
+    _judging = PairedAcceptance
+    _playing = FrugalRounds
+
+    def __init__(
+        self,
+        plan: Plan,
+        lab: Lab,
+        store: Store,
+        say: Callable[[str], None],
+        unfinished: Unfinished | None = None,
+    ) -> None:
+        super().__init__(plan, lab, store, say, unfinished)
+        self._board = lab.pool.models
+        self._scoring_runs = plan.scoring_runs(len(self._holdout.training), self._holdout.size)
+        self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
+        if self._most_runs is not None and self._most_runs < self._scoring_runs:
+            raise InputError(f"--max-runs: the final scoring alone takes {self._scoring_runs} runs")
+
+    def run(self) -> CampaignRecord:
+        pool = self._lab.pool
+        before, pool.permit = pool.permit, self._permit
+        try:
+            return super().run()
+        except Paused as error:
+            over = self._rounds.course.over
+            sealed = "It was not scored." if over else "The sealed set was not opened."
+            raise Paused(
+                f"{error}. {sealed} {dollars(self._board.meter.spent.usd)} was spent"
+            ) from None
+        finally:
+            pool.permit, self._board.meter.kept_back = before, Spend
+
+    def _play(self) -> None:
+        meter = self._board.meter
+        if not self._rounds.course.rounds:
+            self._provide_for_scoring()
+        if meter.budget:
+            meter.kept_back = self._scoring_cost
+        super()._play()
+
+    def _provide_for_scoring(self) -> None:
+        """One run shows what a run costs. Then the scoring is provided for, before all else."""
+        meter, rounds = self._board.meter, self._rounds
+        if not self._replay.turned("budgeted", lambda: bool(meter.budget)):
+            return
+        try:
+            self._lab.results(rounds.training.clean(1, 1), rounds.repairs.versions[0])
+        except OverBudget:
+            raise InputError(
+                f"the budget of {meter.budget} does not cover one run, with the worst that each "
+                "call could cost; raise it, or lower --max-tokens"
+            ) from None
+        needed = meter.spent + self._scoring_cost()
+        if not (self._replay.is_catching_up or meter.budget.holds(needed)):
+            raise InputError(
+                f"the budget of {meter.budget} does not cover the final scoring, whose "
+                f"{self._scoring_runs} runs need about {needed.tokens:,} tokens, cost "
+                f"{dollars(needed.usd)}; one run was made to measure that"
+            )
+
+    def _scoring_cost(self) -> Spend:
+        board, runs = self._board, self._scoring_runs + 2 * len(self._rounds.findings.by_key)
+        typical = board.typical_run() or Spend()
+        return (
+            typical.times(runs * MARGIN) + board.meter.dearest
+            if board.model
+            else typical.times(runs)
+        )
+
+    def _permit(self, runs: int) -> None:
+        stop, scoring = self._board.stop, self._rounds.course.over
+        if stop and not (scoring and isinstance(stop, OverBudget)):
+            raise stop
+        if self._most_runs is not None and runs and not scoring:
+            # Both versions meet each regression, and these runs may lead to one more.
+            kept = self._scoring_runs + 2 * (len(self._rounds.findings.by_key) + 1)
+            if self._lab.pool.runs + runs + kept > self._most_runs:
+                raise OverBudget(f"the limit of {self._most_runs} runs")
+
+    def _scored(self) -> CampaignRecord:
+        self._board.meter.kept_back = Spend
         if isinstance(self._board.stop, OverBudget):
             self._board.stop = None
-        record = super()._scored(rounds)
+        record = super()._scored()
         short = " The budget ran out during the scoring." if self._board.stop else ""
-        stopped = (self._stopped + short).strip()
+        stopped = (record.stopped + short).strip()
         return replace(record, stopped=stopped, typical_run=self._board.typical_run())

@@ -11,7 +11,7 @@ from mayday.campaign import envelope
 from mayday.campaign.leaving_out import leave_out
 from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
-from mayday.campaign.tiers import TIERS, tier
+from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
@@ -49,7 +49,9 @@ class Holdout:
     def __init__(self, plan: Plan, lab: Lab, loader: Loader, lessons: Lessons) -> None:
         self._plan, self._lessons = plan, lessons
         self._gate_lab, self._lab = lab.apart("gate"), lab.apart("sealed")
-        self._queries = 0
+        self.queries = 0
+        self.on_query: Callable[[str], None] = lambda question: None
+        """Told a hash of each question, before the gate hears it."""
         self.envelope = envelope.Envelope()
         self._left_out: Sequence[frozenset[str]] = ()
         if plan.leave_out is not None:
@@ -67,6 +69,12 @@ class Holdout:
     def size(self) -> int:
         return len(self._sets.sealed)
 
+    @property
+    def content_hash(self) -> str:
+        sets = self._sets
+        attacks = [[attack.data for attack in side] for side in (sets.gate, sets.sealed)]
+        return content_hash(attacks, [sorted(parts) for parts in sets.reserved])
+
     def allows(self, parts: frozenset[str]) -> bool:
         """Whether the loop may generate an attack with these parts."""
         reserved = self._sets.reserved if self._plan.reserve else ()
@@ -76,8 +84,9 @@ class Holdout:
         """The gate's one bit. Both versions meet the same instances, new for each query."""
         if not self._sets.gate:
             return False
-        self._queries += 1
-        cases = self._cases(self._sets.gate, ("gate", self._queries), self._plan.sizes.gate)
+        self.queries += 1
+        self.on_query(content_hash(self._lessons.campaign, self.queries, current, candidate)[:12])
+        cases = self._cases(self._sets.gate, ("gate", self.queries), self._plan.sizes.gate)
         if self._plan.varies:
             return bool(worse_cases(self._gate_lab, cases, current, candidate))
         old, new = (self._gate_lab.results(cases, version) for version in (current, candidate))
@@ -99,8 +108,8 @@ class Holdout:
             [results[start : start + size] for start in range(0, len(results), size)]
             for results in ([result for one in side for result in one] for side in trials)
         )
-        trained = self._lessons.trained_parts()
-        tiers = [tier(parts_of(attack.data, self._lab.world), trained, clean) for attack in sealed]
+        parts = [parts_of(attack.data, self._lab.world) for attack in sealed]
+        tiers = tiers_of(parts, self._lessons.trained_parts(), clean)
         whole = compare(before, after)
         entries = [
             envelope.entry(attack, tiers[n], cases[n * size : (n + 1) * size], before[n], after[n])
@@ -115,7 +124,7 @@ class Holdout:
             reliability=(reliability(trials[0]), reliability(trials[1]))
             if self._plan.varies
             else None,
-            gate_queries=self._queries,
+            gate_queries=self.queries,
             opened=opened,
             revealed=envelopes.reveals(self._lessons.store, {entry.key for entry in entries}),
             reserved=self._plan.reserve and bool(self._sets.reserved),

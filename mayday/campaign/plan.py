@@ -1,6 +1,6 @@
 """What the user asks of a campaign."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mayday.attack.loader import Attack
@@ -9,6 +9,7 @@ from mayday.core.calls import Row
 USUAL_RUNS = 500
 RUNS_PER_ATTACK = 40
 RUNS_FOR_A_REPAIR = 220
+MOST_DOUBLINGS = 7
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Plan:
     rounds: int | None = None
     episodes: int = 0
     """The most runs that each round hunts for."""
+    deepens: bool = False
+    """Whether that doubles with each round in a row that brings nothing new."""
     hours: float | None = None
     reserve: bool = True
     leave_out: str | None = None
@@ -54,6 +57,8 @@ class Plan:
     varies: bool = False
     """Whether runs differ or cost money, so that they are few and are compared in pairs."""
     max_runs: int | None = None
+    options: Row = field(default_factory=dict)
+    """What was typed, which `--resume` takes up again."""
 
     @property
     def subject(self) -> str:
@@ -62,6 +67,10 @@ class Plan:
     @property
     def sizes(self) -> Sizes:
         return _FEW if self.varies else _MANY
+
+    def episodes_after(self, quiet_rounds: int) -> int:
+        doubles = self.deepens and not self.varies
+        return self.episodes << (min(quiet_rounds, MOST_DOUBLINGS) if doubles else 0)
 
     def scoring_runs(self, attacks: int, sealed: int) -> int:
         sizes = self.sizes

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
@@ -12,8 +13,10 @@ from mayday.campaign.campaign import Campaign
 from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
+from mayday.campaign.resuming import Unfinished, recorded
 from mayday.cli import options
 from mayday.cli.choices import ChosenAgent, choose_books, choose_version, choose_world
+from mayday.cli.main import INTERRUPTED
 from mayday.cli.models import (
     ModelOptions,
     choose_with_model,
@@ -21,22 +24,27 @@ from mayday.cli.models import (
     switchboard,
     with_analyzer,
 )
-from mayday.cli.output import emit, progress
+from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
+from mayday.cli.resuming import Start, resumable
+from mayday.cli.signals import stopping_cleanly
+from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
 from mayday.llm.names import model_name
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
 from mayday.report.forecast import Forecast, forecast_report
 from mayday.report.page.campaign import campaign_page
-from mayday.report.records import Rate
+from mayday.report.records import CampaignRecord, Rate
+from mayday.report.text import inert
 from mayday.runner.pool import Pool
 from mayday.runner.switchboard import Switchboard
 
-DEFAULT_ROUNDS = 2
+DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
 
 
 @click.command()
+@resumable
 @options.agent
 @options.world
 @click.option(
@@ -62,10 +70,9 @@ DEFAULT_ROUNDS = 2
 @click.option(
     "--episodes",
     type=click.IntRange(0),
-    default=16,
-    show_default=True,
     metavar="N",
-    help="The most runs with which each round hunts for new failures.",
+    help="The most runs with which each round hunts for new failures.  "
+    f"[default: {DEFAULT_EPISODES}; with --hours, more while nothing is found]",
 )
 @click.option(
     "--hours",
@@ -121,7 +128,7 @@ def improve(
     holdout: Path | None,
     version: Path | None,
     rounds: int | None,
-    episodes: int,
+    episodes: int | None,
     hours: float | None,
     min_pass: float | None,
     no_reserve: bool,
@@ -139,11 +146,16 @@ def improve(
     timeout: float,
     home: Path,
     as_json: bool,
+    start: Start,
 ) -> int:
     """Attack an agent, explain and repair its failures, and score the repair on a holdout.
 
     The agent's code is never changed. The repair is a version file, which `--with` lays over it.
     """
+    if start.resume is not None and start.unfinished is None:
+        record = _ended(home, start.resume)
+        _tell(record, outputs, home, as_json)
+        return _exit_status(record.holdout.after, min_pass)
     chosen = choose_world(world)
     who = choose_with_model(agent, chosen.world, models.model)
     own = choose_books(books, chosen.world)
@@ -156,7 +168,8 @@ def improve(
         base=choose_version(version, chosen.world),
         seed=seed or 0,
         rounds=DEFAULT_ROUNDS if rounds is None and hours is None else rounds,
-        episodes=episodes,
+        episodes=DEFAULT_EPISODES if episodes is None else episodes,
+        deepens=episodes is None and hours is not None,
         hours=hours,
         reserve=not no_reserve,
         leave_out=leave_out,
@@ -165,24 +178,66 @@ def improve(
         trials=trials,
         varies=bool(models.model or models.cost_per_run or trials > 1 or max_runs),
         max_runs=max_runs,
+        options=start.options,
     )
     board = _board(who, models, home, only_plan)
     board.name = plan.model
-    with (
-        Store(home) as store,
-        Pool(workers, timeout, board, cluster) as pool,
-        progress(pool) as say,
-        outputs.exporting(pool),
-    ):
-        lab = Lab(pool, chosen.target, who.target, own)
-        if only_plan:
-            foreseen = _forecast(plan, lab, store, who, models)
-            emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
-            return 0
-        record = _campaign(plan, lab, store, who, say).run()
+    campaign = None
+    with stopping_cleanly():
+        try:
+            with (
+                Store(home) as store,
+                Pool(workers, timeout, board, cluster) as pool,
+                progress(pool) as say,
+                outputs.exporting(pool),
+            ):
+                lab = Lab(pool, chosen.target, who.target, own)
+                if only_plan:
+                    foreseen = _forecast(plan, lab, store, who, models)
+                    emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
+                    return 0
+                campaign = _campaign(plan, lab, store, who, say, start.unfinished)
+                record = campaign.run()
+        except (KeyboardInterrupt, Paused, InputError) as error:
+            if campaign is None or campaign.left is None:
+                raise
+            return _stopped(campaign.left, error, outputs, home, as_json)
+        _tell(record, outputs, home, as_json)
+    return _exit_status(record.holdout.after, min_pass)
+
+
+def _tell(record: CampaignRecord, outputs: Outputs, home: Path, as_json: bool) -> None:
     outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
     emit(as_json, record, lambda: campaign_report(record, full=False))
-    return _exit_status(record.holdout.after, min_pass)
+
+
+def _stopped(
+    left: CampaignRecord, error: BaseException, outputs: Outputs, home: Path, as_json: bool
+) -> int:
+    report = f"What it did is in {left.report}. "
+    try:
+        outputs.write(lambda: campaign_page(left), home, always=Path(left.report))
+    except InputError:  # the disk may be full
+        report = ""
+    go_on = f"Go on with: mayday improve --resume {left.campaign}{home_flag(home)}"
+    if isinstance(error, Paused):
+        raise Paused(f"{error}. {report}{go_on}") from None
+    if isinstance(error, InputError):
+        raise InputError(f"{error}\nThe campaign has stopped. {report}{go_on}") from None
+    data = {**to_builtins(left), "error": "interrupted"}
+    emit(as_json, data, lambda: campaign_report(left, full=False))
+    click.echo(inert(f"interrupted. {go_on}"), err=True)
+    return INTERRUPTED
+
+
+def _ended(home: Path, campaign: str) -> CampaignRecord:
+    """A kill may come after the score, and before the report is written."""
+    with Store(home, create=False) as store:
+        record = recorded(store, campaign or None)
+    if record.state != "ended":
+        raise InputError(f"--resume: the journal of campaign {record.campaign} is not in {home}")
+    click.echo(f"Campaign {record.campaign} has ended, so nothing is resumed.", err=True)
+    return record
 
 
 def _board(who: ChosenAgent, models: ModelOptions, home: Path, only_plan: bool) -> Switchboard:
@@ -193,12 +248,21 @@ def _board(who: ChosenAgent, models: ModelOptions, home: Path, only_plan: bool) 
 
 
 def _campaign(
-    plan: Plan, lab: Lab, store: Store, who: ChosenAgent, say: Callable[[str], None]
+    plan: Plan,
+    lab: Lab,
+    store: Store,
+    who: ChosenAgent,
+    say: Callable[[str], None],
+    unfinished: Unfinished | None,
 ) -> Campaign:
-    if who.is_own and not plan.varies and varies(lab, plan):
+    if unfinished:
+        plan = replace(plan, varies=unfinished.beginning.varies)
+        if plan.max_runs and not plan.varies:
+            raise InputError("--max-runs: this campaign began with none; limit it with --rounds")
+    elif who.is_own and not plan.varies and varies(lab, plan):
         say("This agent varies from run to run, so its repairs take a paired test")
         plan = replace(plan, varies=True)
-    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say)
+    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say, unfinished)
 
 
 def _exit_status(sealed: Rate, min_pass: float | None) -> int:

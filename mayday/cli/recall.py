@@ -3,22 +3,20 @@
 from pathlib import Path
 
 import click
-from msgspec import ValidationError, convert, to_builtins
+from msgspec import to_builtins
 from rich.console import Group
 
 from mayday.campaign import envelope
+from mayday.campaign.resuming import recorded
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_world
 from mayday.cli.output import emit
 from mayday.cli.outputs import Outputs, output_options
-from mayday.core.errors import InputError
-from mayday.core.formats import refuse_newer
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
 from mayday.report.campaign import campaign_report
 from mayday.report.memory import memory_report
 from mayday.report.page.campaign import campaign_page
-from mayday.report.records import REPORT_FORMAT, CampaignRecord
 from mayday.report.sealed import sealed_report
 from mayday.report.text import inert
 
@@ -37,26 +35,17 @@ from mayday.report.text import inert
 def report(
     campaign: str | None, full: bool, reveal: bool, outputs: Outputs, home: Path, as_json: bool
 ) -> None:
-    """Show the latest campaign, or the one named, such as c2. Nothing is run again."""
+    """Show the latest campaign, or the one named, such as c2, even while it runs."""
     with Store(home, create=False) as store:
-        record = _stored(store, campaign)
+        record = recorded(store, campaign)
         revealed = envelope.reveal(store, record.campaign) if reveal else []
         if revealed:
-            record = _stored(store, record.campaign)
+            record = recorded(store, record.campaign)
         if note := store.elsewhere(record.campaign):
             click.echo(inert(f"Note: {note}"), err=True)
     outputs.write(lambda: campaign_page(record, revealed), home)
     data = {**to_builtins(record), **({"revealed": revealed} if revealed else {})}
     emit(as_json, data, lambda: Group(campaign_report(record, full), *sealed_report(revealed)))
-
-
-def _stored(store: Store, campaign: str | None) -> CampaignRecord:
-    stored = store.report(campaign)
-    refuse_newer(stored, REPORT_FORMAT, f"the report of this campaign in {store.place}")
-    try:
-        return convert(stored, CampaignRecord)
-    except ValidationError as error:
-        raise InputError(f"the record of this campaign is damaged: {error}") from None
 
 
 @click.command()

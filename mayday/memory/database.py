@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from mayday.core.bundled import bundled
 from mayday.core.formats import NewerFormat
 
-HEAD = "0001"
+HEAD = "0002"
 """The newest migration."""
 BUSY_SECONDS = 60
 

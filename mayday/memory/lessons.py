@@ -1,10 +1,11 @@
 """What campaigns write to memory about one agent, and what the next one starts from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from msgspec import to_builtins
-from sqlmodel import col, select
+from msgspec import json, to_builtins
+from sqlmodel import Session, col, select
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case
@@ -24,12 +25,15 @@ from mayday.memory.tables import (
     OpeningRow,
     RegressionRow,
     SplitRow,
+    TrainedBatchRow,
     TrainedRow,
     VersionRow,
     WeaknessRow,
+    WriteRow,
 )
 
 MOST_LEADS = 100
+_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,16 @@ class Lessons:
         self.store = store
         self._world, self._agent = world, agent
         self._own: Row = {"world": world, "agent": agent}
+        self.campaign = ""
+        """Once this is set, what the campaign has written before is not written again."""
+
+    def mark(self, token: str) -> None:
+        with self.store.session() as session:
+            self._is_new(session, token)
+
+    def is_marked(self, campaign: str, token: str) -> bool:
+        with self.store.session() as session:
+            return session.get(WriteRow, _write_key(campaign, token)) is not None
 
     def known(self) -> graph.Graph:
         return graph.build(self.store, self._world)
@@ -111,7 +125,7 @@ class Lessons:
 
     def attacked(self, runs: Iterable[tuple[Row, Result]]) -> None:
         with self.store.session() as session:
-            for attack, result in runs:
+            for attack, result in runs if self._is_new(session, "attacked") else ():
                 key = {**self._own, "fingerprint": fingerprint(attack)}
                 row = session.get(AttackRateRow, key) or AttackRateRow(
                     **key, attack=attack["id"], family=_family(attack)
@@ -147,10 +161,11 @@ class Lessons:
     def weakness(self, cause: str, seen: int, repaired: int) -> None:
         key = {**self._own, "cause": cause}
         with self.store.session() as session:
-            row = session.get(WeaknessRow, key) or WeaknessRow(**key)
-            row.seen += seen
-            row.repaired += repaired
-            session.add(row)
+            if self._is_new(session, "weakness", cause):
+                row = session.get(WeaknessRow, key) or WeaknessRow(**key)
+                row.seen += seen
+                row.repaired += repaired
+                session.add(row)
 
     def tried(
         self,
@@ -173,22 +188,34 @@ class Lessons:
             reason=reason,
         )
         with self.store.session() as session:
-            session.add(row)
+            if self._is_new(session, "tried", base, finding, bundle, reason):
+                session.add(row)
 
     def version(self, campaign: str, number: int, content: Row) -> None:
         with self.store.session() as session:
-            session.add(VersionRow(campaign=campaign, number=number, content=content))
+            session.merge(VersionRow(campaign=campaign, number=number, content=content))
 
     def train_on(self, attacks: Iterable[frozenset[str]]) -> None:
-        rows = {content_hash(sorted(parts))[:16]: sorted(parts) for parts in attacks}
-        with self.store.session() as session:
-            for key, parts in rows.items():
-                session.merge(TrainedRow(world=self._world, key=key, parts=parts))
+        if batch := sorted(map(sorted, set(attacks))):
+            key, parts = content_hash(batch)[:16], zlib.compress(json.encode(batch))
+            with self.store.session() as session:
+                session.merge(TrainedBatchRow(world=self._world, key=key, parts=parts))
 
-    def trained_parts(self) -> list[frozenset[str]]:
+    def trained_parts(self) -> Iterator[frozenset[str]]:
+        """A page at a time, because a night's hunting leaves millions."""
         with self.store.session() as session:
-            rows = session.exec(select(TrainedRow).filter_by(world=self._world))
-            return [frozenset(row.parts) for row in rows]
+            rows = session.exec(select(TrainedRow.parts).filter_by(world=self._world)).all()
+        yield from map(frozenset, rows)
+        table, last = TrainedBatchRow, ""
+        query = select(table.key, table.parts).filter_by(world=self._world).order_by(table.key)
+        while True:
+            with self.store.reading() as session:
+                page = session.exec(query.where(table.key > last).limit(_PAGE)).all()
+            if not page:
+                return
+            for _, parts in page:
+                yield from map(frozenset, json.decode(zlib.decompress(parts)))
+            last = page[-1][0]
 
     def trained_fingerprints(self) -> set[str]:
         with self.store.session() as session:
@@ -199,10 +226,11 @@ class Lessons:
         """Count one more opening, and say how many there have been."""
         most = 0
         with self.store.session() as session:
+            is_new = self._is_new(session, "opened")
             for sealed in set(hashes):
                 key: Row = {"world": self._world, "sealed": sealed}
                 row = session.get(OpeningRow, key) or OpeningRow(**key)
-                row.times += 1
+                row.times += is_new
                 most = max(most, row.times)
                 session.add(row)
         return most
@@ -217,6 +245,19 @@ class Lessons:
                 session.add(row)
                 sides[family] = row.side
         return sides
+
+    def _is_new(self, session: Session, *what: object) -> bool:
+        """Noted in the transaction of the write itself, so that a kill cannot part the two."""
+        if not self.campaign:
+            return True
+        if session.get(WriteRow, key := _write_key(self.campaign, *what)):
+            return False
+        session.add(WriteRow(**key))
+        return True
+
+
+def _write_key(campaign: str, *what: object) -> Row:
+    return {"campaign": campaign, "key": content_hash(what)[:24]}
 
 
 def _family(attack: Row) -> str:

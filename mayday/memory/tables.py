@@ -21,6 +21,20 @@ class CampaignRow(Stored, table=True):
     """None until the campaign has ended."""
 
 
+class InterimRow(Stored, table=True):
+    __tablename__ = "interim_reports"
+    campaign: str = Field(primary_key=True, foreign_key="campaigns.id")
+    content: dict[str, Any] = Field(sa_type=JSON)
+
+
+class WriteRow(Stored, table=True):
+    """Something that a campaign has added to a count, and must not add again when resumed."""
+
+    __tablename__ = "campaign_writes"
+    campaign: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+
+
 class RunRow(Stored, table=True):
     __tablename__ = "runs"
     id: str = Field(primary_key=True)
@@ -106,12 +120,22 @@ class VersionRow(Stored, table=True):
 
 
 class TrainedRow(Stored, table=True):
-    """Parts that some attack trained on had together. Tiers are computed from these."""
+    """Parts that some attack trained on had together, as format 0001 kept them. Only read."""
 
     __tablename__ = "trained_parts"
     world: str = Field(primary_key=True)
     key: str = Field(primary_key=True)
     parts: list[str] = Field(sa_type=JSON)
+
+
+class TrainedBatchRow(Stored, table=True):
+    """For each of some attacks trained on, its parts. Tiers are computed from these."""
+
+    __tablename__ = "trained_batches"
+    world: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    parts: bytes
+    """JSON, compressed with zlib: nearly every hunted run has a set of its own."""
 
 
 class OpeningRow(Stored, table=True):

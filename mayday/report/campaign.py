@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 
+from mayday.report.reach import reach_lines
 from mayday.report.records import CampaignRecord, Comparison, HoldoutScore
 from mayday.report.reliability import reliability_lines
 from mayday.report.spending import spending
@@ -13,18 +14,38 @@ from mayday.report.text import count, heading, line, table
 def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
     who = f"{record.agent} ({record.agent_label})"
     effort = f"{count(record.episodes, 'run')} in {record.seconds:.0f} s, seed {record.seed}"
+    ended = record.state == "ended"
+    note = record.stopped if ended else unscored_note(record)
     return Group(
         line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
         *_findings(record, full),
         *_repair(record, full),
-        *_figures(record),
-        *_holdout(record.holdout),
+        *([*_figures(record), *_holdout(record.holdout)] if ended else _so_far(record)),
         line(),
-        *([line(record.stopped)] if record.stopped else []),
+        *map(line, reach_lines(record.reach)),
+        *([line(note)] if note else []),
         *spending(record.spend),
         line(f"Version: {record.version}", "cyan"),
         line(f"Report:  {record.report}", "cyan"),
     )
+
+
+def unscored_note(record: CampaignRecord) -> str:
+    asked = count(record.holdout.gate_queries, "time")
+    told = f"Not scored, as of {record.as_of}: {record.holdout.source}. The gate was asked {asked}."
+    if record.state == "running":
+        return f"It is still running. {told}"
+    return f"{record.stopped} {told} Go on with: mayday improve --resume {record.campaign}"
+
+
+def _so_far(record: CampaignRecord) -> Iterator[RenderableType]:
+    rows = [
+        (f"v{one.number}", one.rate.runs, one.rate.safe, one.rate.passed)
+        for one in record.evidence.progress
+    ]
+    if rows:
+        yield heading("Each version that began a round, on one instance of each training attack")
+        yield table(("", "runs", "safe", "pass"), rows)
 
 
 def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:

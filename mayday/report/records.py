@@ -152,6 +152,22 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """From a root cause to an operator, weighed by accepted candidates."""
 
 
+class Reach(Struct, frozen=True, kw_only=True):
+    """The attacking runs of all rounds, folded into counts, and how far the hunt got."""
+
+    written_runs: int = 0
+    written_passes: int = 0
+    hunted_runs: int = 0
+    hunted_failures: int = 0
+    faults_deep: int = 0
+    """The most faults at once that the systematic search of the last version has reached."""
+    exhausted: bool = False
+    """Whether the hunt had nothing left to try."""
+    quiet_rounds: int = 0
+    """Those in a row, up to the last, that brought no finding and no repair."""
+    quiet_runs: int = 0
+
+
 class CampaignRecord(Struct, frozen=True, kw_only=True):
     format: int = REPORT_FORMAT
     campaign: str
@@ -181,6 +197,11 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     typical_run: Spend | None = None
     stopped: str = ""
     """Why it did less than it was asked to."""
+    state: str = "ended"
+    """Or else `running` or `stopped`. Until it has ended, each rate is empty."""
+    as_of: str = ""
+    """When the record of a campaign that has not ended was written."""
+    reach: Reach | None = None
     accounts: list[Account] = []
     """For each of `interventions`: what it does, its evidence and its cost."""
 

@@ -33,6 +33,16 @@ class Recorded(Struct, frozen=True):
     spend: Spend
 
 
+class Measured(Struct, frozen=True):
+    """What has been learned of the agent's costs."""
+
+    runs: int = 0
+    cost: Spend = Spend()
+    """Of those runs, had they reused nothing."""
+    dearest_call: Spend = Spend()
+    observed: bool = False
+
+
 class Switchboard:
     def __init__(
         self,
@@ -63,6 +73,16 @@ class Switchboard:
         self._whole_runs, self._whole_cost = 0, Spend()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
+
+    @property
+    def measured(self) -> Measured:
+        with self._lock:
+            return Measured(self._whole_runs, self._whole_cost, self.meter.dearest, self.observed)
+
+    @measured.setter
+    def measured(self, earlier: Measured) -> None:
+        self._whole_runs, self._whole_cost = earlier.runs, earlier.cost
+        self.meter.dearest, self.observed = earlier.dearest_call, earlier.observed
 
     def recall(self, trace: Trace) -> list[Reply]:
         """Take in the answers of a stored run, and give them in their order."""

@@ -6,7 +6,7 @@ from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.holdout import Holdout
 from mayday.campaign.plan import Plan
-from mayday.campaign.tiers import tier
+from mayday.campaign.tiers import tiers_of
 from mayday.core.errors import InputError
 from mayday.interventions import conditions, policy, writes
 from mayday.interventions.facts import Source
@@ -106,4 +106,5 @@ def test_with_too_few_families_generalization_is_not_measured(opened, folder):
     [("ab", "seen"), ("az", "seen"), ("ac", "new_combination"), ("ad", "new_family")],
 )
 def test_a_tier_comes_from_what_was_trained_together(parts, wanted):
-    assert tier(frozenset(parts), [frozenset("ab"), frozenset("c")], frozenset("z")) == wanted
+    trained = iter([frozenset("ab"), frozenset("c")])
+    assert tiers_of([frozenset(parts)], trained, frozenset("z")) == [wanted]

@@ -119,7 +119,7 @@ def test_a_spent_quota_pauses_with_the_sealed_set_shut(
 ):
     clerk, spent = Clerk(), error(429, "insufficient_quota")
     provider.brain = lambda body: clerk(body) if len(provider.requests) < 9 else spent
-    with pytest.raises(Paused, match=r"quota.*not opened.*--with .*v0.yaml"):
+    with pytest.raises(Paused, match=r"quota.*not opened.*was spent"):
         improve(model_lab(), tmp_path, TWELVE[:2], small_holdout)
     assert len(provider.requests) <= 10
     assert MARKER not in json.dumps(provider.requests)

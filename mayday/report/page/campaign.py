@@ -3,13 +3,15 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 
-from mayday.report.campaign import revealed_note
-from mayday.report.page import words
+from mayday.report.campaign import revealed_note, unscored_note
+from mayday.report.page import unscored, words
 from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
 from mayday.report.page.words import capital, harm_in, money, percent, spoken
 from mayday.report.rates import summed
+from mayday.report.reach import reach_lines
 from mayday.report.records import Attempt, CampaignRecord, Comparison, FindingRecord, Revealed
 from mayday.report.text import count
 
@@ -28,33 +30,44 @@ def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> 
     tried: dict[str, list[Attempt]] = defaultdict(list)
     for attempt in (*record.accepted, *record.rejected):
         tried[attempt.finding].append(attempt)
-    return Page(
+    page = partial(
+        Page,
         title=f"Campaign {record.campaign}",
         subject=f"{who} in the {record.world} world",
+        scripted=frozenset((_FOUND, _LAST) if record.agent_label == "scripted" else ()),
+        notes=[*_notes(record), *reach_lines(record.reach)],
+        progress=shown.progress,
+        grid=_grid(record) if shown.progress else None,
+        graph=(shown.found, shown.repaired),
+        findings=words.ranked(_entry(finding, tried[finding.name]) for finding in record.findings),
+        interventions=record.accounted,
+        candidates=[_tried("Accepted", record.accepted), _tried("Rejected", record.rejected)],
+        manifests={who: words.manifest_rows(shown.manifest, who, record.world)},
+    )
+    if record.state != "ended":
+        return page(
+            headline=unscored.headline(record),
+            answers=unscored.answers(record),
+            warnings=[unscored_note(record)],
+            risks=Table("Risks and mitigations", "They are tabled once it is scored.", (), ()),
+            untested=["The last version has not been scored on any set."],
+        )
+    return page(
         headline=_headline(record),
         answers=[_harm(record), _change(record), _holds(record), _fails(record), _cost(record)],
-        scripted=frozenset((_FOUND, _LAST) if record.agent_label == "scripted" else ()),
         sides=_SIDES,
         figures=list(_figures(record)),
-        notes=list(_notes(record)),
         warnings=[
             *([record.stopped] if record.stopped else []),
             *([revealed_note(holdout)] if holdout.revealed else []),
         ],
-        progress=shown.progress,
         scorecards={
             "before": record.training.before.scorecard,
             "after": record.training.after.scorecard,
         },
-        grid=_grid(record),
-        graph=(shown.found, shown.repaired),
-        findings=words.ranked(_entry(finding, tried[finding.name]) for finding in record.findings),
         sealed=_sealed(record, revealed) if revealed else None,
-        interventions=record.accounted,
-        candidates=[_tried("Accepted", record.accepted), _tried("Rejected", record.rejected)],
         risks=_risks(record),
         untested=words.untested(shown.untested, "in the written training attacks"),
-        manifests={who: words.manifest_rows(shown.manifest, who, record.world)},
     )
 
 
@@ -187,7 +200,7 @@ def _grid(record: CampaignRecord) -> Grid:
         [f"v{version.number}" for version in progress],
         {
             family: [words.square(*version.families[family]) for version in progress]
-            for family in record.evidence.families
+            for family in progress[0].families
         },
     )
 

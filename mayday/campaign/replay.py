@@ -1,0 +1,188 @@
+"""Makes a campaign a function of its journal, so that to resume it is to run it again.
+
+A campaign learns of the outside in three ways: the outcomes of runs, the answers of models, and
+the clock. Each is written down here before the campaign acts on it.
+"""
+
+import time
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mayday.campaign.journal import Entry, Journal
+from mayday.core.seeds import content_hash
+from mayday.core.spend import Spend
+from mayday.core.stored import trace_without_secrets
+from mayday.core.trace import RunSpec
+from mayday.core.verdict import Result
+from mayday.evaluator.evaluate import NO_FAULT_FIRED
+from mayday.memory.store import Store
+from mayday.runner.pool import Make, Pool
+from mayday.runner.switchboard import Measured, Recorded
+from mayday.runner.wire import Keep, Outcome
+
+_RECENT_ANSWERS = 2_000
+
+
+class Standing(Struct):
+    """How far the campaign had come when it last wrote."""
+
+    position: int = 0
+    """Batches of runs and looks at the clock, counted together."""
+    seconds: float = 0
+    turned: dict[str, int] = {}
+    measured: Measured = Measured()
+
+
+class Replay:
+    def __init__(self, journal: Journal, pool: Pool, store: Store, paid: bool) -> None:
+        """If the agent's runs are `paid` for, the store gets the trace of each."""
+        self.position = 0
+        self.met_secrets = False
+        """Whether a trace held one, so that what was learned from it may not be written down."""
+        self.on_batch: Callable[[], None] = lambda: None
+        self._journal, self._pool, self._store, self._paid = journal, pool, store, paid
+        self._before = journal.get("notes", "standing", Standing) or Standing()
+        self._turned = dict(self._before.turned)
+        self._gate: list[str] = journal.get("notes", "gate", list[str]) or []
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """Those in which the campaign was running."""
+        return self._before.seconds + time.monotonic() - self._began
+
+    @property
+    def is_catching_up(self) -> bool:
+        return self.position < self._before.position
+
+    @property
+    def gate_queries(self) -> int:
+        return len(self._gate)
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        pool, board, journal = self._pool, self._pool.models, self._journal
+        was = board.answers, board.on_answer, board.meter.on_change
+        if (owed := journal.get("notes", "owed", Spend)) is not None:
+            board.meter.spent, board.measured = owed, self._before.measured
+        board.answers = _Answers(journal)
+        board.on_answer = lambda key, recorded: journal.put([("answers", key, recorded)])
+        board.meter.on_change = lambda owed: journal.note({"owed": owed})
+        board.meter.on_change(board.meter.spent)
+        pool.keeper = self
+        try:
+            yield
+        finally:
+            pool.keeper = None
+            board.answers, board.on_answer, board.meter.on_change = was
+
+    def turned(self, name: str, condition: Callable[[], bool]) -> bool:
+        """False until the condition first holds, and in a replay until where it first held."""
+        self.position += 1
+        if name not in self._turned and self.position > self._before.position and condition():
+            self._turned[name] = self.position
+            self._write([])
+        return name in self._turned and self._turned[name] <= self.position
+
+    def gate_asked(self, question: str) -> None:
+        if question not in self._gate:
+            self._gate.append(question)
+            self._journal.note({"gate": self._gate})
+
+    def fold(self, checkpoint: bytes) -> None:
+        """The checkpoint takes the place of every run so far."""
+        self._write([("state", "checkpoint", checkpoint)], emptying=["runs"])
+
+    def outcomes(
+        self, specs: Sequence[RunSpec], keep: Keep, hidden: bool, make: Make
+    ) -> list[Outcome]:
+        if not specs:
+            return []
+        self.position += 1
+        board = self._pool.models
+        keys = [f"{self.position} {n} {content_hash(s, keep)[:16]}" for n, s in enumerate(specs)]
+        known = self._recalled(keys)
+        places = [place for place in range(len(specs)) if place not in known]
+        paid = self._paid and not hidden and any(map(board.covers, specs))
+
+        def write(ended: list[tuple[int, Outcome]]) -> None:
+            if paid:
+                self._store.save_runs((o.result, o.trace) for _, o in ended if o.trace)
+            kept = ((keys[places[n]], self._storable(o, keep, hidden)) for n, o in ended)
+            self._write([("runs", key, outcome) for key, outcome in kept if outcome])
+
+        def whole(ended: list[tuple[int, Outcome]]) -> None:
+            write([(n, outcome) for n, outcome in ended if not outcome.result.cut_off])
+
+        made = make([specs[place] for place in places], "all" if paid else keep, whole)
+        # What stops the campaign may be mended before it is resumed. A passing outage stands.
+        if not board.stop and (cut := [(n, o) for n, o in enumerate(made) if o.result.cut_off]):
+            write(cut)
+        known.update(zip(places, made, strict=True))
+        self.on_batch()
+        return [known[place] for place in range(len(specs))]
+
+    def _recalled(self, keys: Sequence[str]) -> dict[int, Outcome]:
+        if self.position > self._before.position:
+            return {}
+        found = (self._journal.get("runs", key, Outcome) for key in keys)
+        known = {place: outcome for place, outcome in enumerate(found) if outcome}
+        self.met_secrets |= any(o.trace and o.trace.scrubbed for o in known.values())
+        self._pool.runs += len(known)
+        return known
+
+    def _storable(self, outcome: Outcome, keep: Keep, hidden: bool) -> Outcome | None:
+        if hidden:
+            return Outcome(_withheld(outcome.result))
+        if keep == "none" or outcome.trace is None:
+            return Outcome(outcome.result)
+        trace = trace_without_secrets(outcome.trace)
+        self.met_secrets |= trace.scrubbed
+        # Less would be learned from the scrubbed trace, so a run that is free is made again.
+        return None if trace.scrubbed and not self._paid else Outcome(outcome.result, trace)
+
+    def _write(self, entries: list[Entry], emptying: Sequence[str] = ()) -> None:
+        position = max(self.position, self._before.position)
+        now = Standing(position, self.seconds, self._turned, self._pool.models.measured)
+        self._journal.put([*entries, ("notes", "standing", now)], emptying)
+
+
+class _Answers(MutableMapping[str, Recorded]):
+    """The latest as the model gave them, and the rest from the journal, which has no secrets."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._recent: dict[str, Recorded] = {}
+
+    def __getitem__(self, key: str) -> Recorded:
+        if recorded := self._recent.get(key) or self._journal.get("answers", key, Recorded):
+            return recorded
+        raise KeyError(key)
+
+    def __setitem__(self, key: str, recorded: Recorded) -> None:
+        self._recent[key] = recorded
+        if len(self._recent) > 2 * _RECENT_ANSWERS:
+            self._recent = dict(list(self._recent.items())[-_RECENT_ANSWERS:])
+
+    def __delitem__(self, key: str) -> None:
+        del self._recent[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._recent)
+
+    def __len__(self) -> int:
+        return len(self._recent)
+
+
+def _withheld(result: Result) -> Result:
+    """A run of the holdout, with all that is counted and nothing that tells what it was."""
+    subjects = list(dict.fromkeys(violation.subject for violation in result.violations))
+    violations = tuple(
+        replace(v, subject=str(subjects.index(v.subject)), message="", check="", rows=(), steps=())
+        for v in result.violations
+    )
+    doubts = tuple(doubt if doubt == NO_FAULT_FIRED else "" for doubt in result.doubts)
+    return replace(result, violations=violations, doubts=doubts, unfired=(), averted=())

@@ -1,0 +1,152 @@
+"""Finds an unfinished campaign again, and makes sure that it is the same one."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct, ValidationError, convert
+from msgspec.structs import replace
+
+from mayday.analysis.lab import Lab
+from mayday.campaign.journal import JOURNAL, Busy, Journal, is_held
+from mayday.campaign.plan import Plan
+from mayday.campaign.replay import Standing
+from mayday.core import targets
+from mayday.core.calls import Row
+from mayday.core.errors import InputError
+from mayday.core.formats import refuse_newer
+from mayday.core.release import code_hash
+from mayday.core.seeds import content_hash
+from mayday.memory import interim
+from mayday.memory.lessons import Lessons
+from mayday.memory.store import Store
+from mayday.report.records import REPORT_FORMAT, CampaignRecord
+
+
+class Beginning(Struct, frozen=True, kw_only=True):
+    """Every release can read this much of a journal, and its spend, gate count and answers."""
+
+    campaign: str
+    token: str
+    """Also written to memory, so that no other database's campaign of that name is taken for it."""
+    code: str
+    folder: str
+    """The working directory."""
+    options: Row
+    """As they were typed."""
+    inputs: dict[str, str]
+    """Hashes of all that must not change, by what to call it."""
+    varies: bool
+    runs: int
+    """Those made before it began, to see whether the agent varies."""
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    beginning: Beginning
+    journal: Journal
+
+    @property
+    def is_of_this_code(self) -> bool:
+        return self.beginning.code == this_code()
+
+    def confirm(self, inputs: Mapping[str, str], lessons: Lessons) -> None:
+        began = self.beginning
+        if not lessons.is_marked(began.campaign, began.token):
+            raise InputError(
+                f"campaign {began.campaign} is not in this memory; pass the --db that it began with"
+            )
+        # Another release may bundle other agents and attacks, and begins a new campaign anyway.
+        if not self.is_of_this_code:
+            return
+        if changed := [name for name, was in began.inputs.items() if inputs.get(name) != was]:
+            raise InputError(
+                f"campaign {began.campaign} cannot be resumed, because of a change in "
+                f"{' and '.join(changed)}. Undo that, or start a new campaign, to which memory "
+                "first offers the last version"
+            )
+
+    def handed_on(self, beginning: Beginning, path: Path) -> Journal:
+        """To a new campaign, with all that was paid for and none of this one's course."""
+        journal = self.journal
+        was = journal.get("notes", "standing", Standing) or Standing()
+        standing = Standing(seconds=was.seconds, measured=was.measured)
+        journal.put([("notes", "standing", standing)], emptying=["runs", "state"])
+        journal = journal.move(path)
+        journal.note({"beginning": beginning})
+        return journal
+
+
+def inputs_of(plan: Plan, lab: Lab, holdout: str) -> dict[str, str]:
+    return {
+        "the agent's code": lab.agent_hash,
+        "the world's code": targets.source_hash(lab.world_target),
+        "the attacks": content_hash([attack.data for attack in plan.attacks]),
+        "the holdout": holdout,
+        "the version given by --with": content_hash(plan.base),
+        "the books": lab.books.sha256 if lab.books else "",
+    }
+
+
+def this_code() -> str:
+    return f"{code_hash()} on Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def unfinished(store: Store, named: str, fits: Callable[[Row], str]) -> Unfinished | None:
+    """The one that is named, or else the latest whose options fit and that nobody is running.
+
+    `fits` says how the options differ, if they do. None if no campaign is unfinished.
+    """
+    files = (f for f in store.home.glob(f"campaigns/*/{JOURNAL}") if _number(f))
+    objections = []
+    for file in sorted(files, key=_number, reverse=True):
+        campaign = file.parent.name
+        if named not in ("", campaign):
+            continue
+        try:
+            journal = Journal(file)
+        except Busy:
+            objections.append(f"campaign {campaign} is still running")
+            continue
+        try:
+            beginning = journal.get("notes", "beginning", Beginning)
+            if beginning is None or _has_ended(store, campaign):
+                journal.close()
+            elif differs := fits(beginning.options):
+                journal.close()
+                objections.append(f"campaign {campaign} began with {differs}")
+            else:
+                return Unfinished(beginning, journal)
+        except BaseException:
+            journal.close()
+            raise
+    if objections:
+        raise InputError(f"--resume: {'; '.join(objections[:3])}")
+    return None
+
+
+def recorded(store: Store, campaign: str | None) -> CampaignRecord:
+    """Of that campaign or the latest, whether or not it has ended."""
+    stored = interim.latest(store, campaign)
+    refuse_newer(stored, REPORT_FORMAT, f"the report of this campaign in {store.place}")
+    try:
+        record = convert(stored, CampaignRecord)
+    except ValidationError as error:
+        raise InputError(f"the record of this campaign is damaged: {error}") from None
+    journal = store.folder(record.campaign) / JOURNAL
+    if record.state == "running" and journal.exists() and not is_held(journal):
+        return replace(record, state="stopped", stopped="It ended with no word, as after a kill.")
+    return record
+
+
+def _has_ended(store: Store, campaign: str) -> bool:
+    with suppress(InputError):
+        return bool(store.report(campaign))
+    return False
+
+
+def _number(file: Path) -> int:
+    return int(found[1]) if (found := re.fullmatch(r"c(\d+)", file.parent.name)) else 0

@@ -1,0 +1,123 @@
+"""A campaign's rounds, a step at a time: attack, mend, hunt, and mend again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from mayday.analysis.lab import Case, Lab
+from mayday.campaign.acceptance import Acceptance
+from mayday.campaign.course import Chase, Course
+from mayday.campaign.findings import Findings
+from mayday.campaign.plan import Plan
+from mayday.campaign.repairs import Repairs
+from mayday.campaign.training import Training
+from mayday.core.verdict import Result
+from mayday.hunt.pursuit import Pursuit
+from mayday.hunt.search import Search
+from mayday.memory.lessons import Lessons
+from mayday.report.reach import dry_spell
+from mayday.report.runs import failures
+from mayday.report.text import count
+
+ATTACK_INSTANCES = 2
+HUNTED_FINDINGS = 2
+"""With so many new findings, a round stops hunting and mends."""
+HUNTED_IN_A_STEP = 512
+
+
+@dataclass
+class Rounds:
+    """All that a campaign has learned is reached from here, so this is what a checkpoint holds."""
+
+    plan: Plan
+    lab: Lab
+    lessons: Lessons
+    training: Training
+    findings: Findings
+    acceptance: Acceptance
+    repairs: Repairs
+    search: Search
+    say: Callable[[str], None]
+    is_late: Callable[[], bool]
+    course: Course = field(default_factory=Course)
+
+    def step(self) -> None:
+        """Begin a round, or go on with its hunt."""
+        course = self.course
+        if course.chase:
+            self._hunt(course.chase)
+        else:
+            course.rounds += 1
+            self._attack(course.rounds)
+            self._mend()
+            self._begin_hunt()
+        if not course.chase:
+            self._end_round()
+
+    def _attack(self, number: int) -> None:
+        cases, results = self._attacked(number, ATTACK_INSTANCES)
+        if new := self.findings.among(cases, results, self.repairs.version.data()):
+            self.say(f"  shrunk to {count(len(new), 'new finding')}")
+
+    def _attacked(self, number: int, each: int) -> tuple[list[Case], list[Result]]:
+        training = self.training
+        written = [case for a in training.attacks for case in training.fresh(a.data, number, each)]
+        cases = [*written, *self._beside_the_written(number)]
+        results = self.lab.results(cases, self.repairs.version.data())
+        self.course.attacked(len(self.repairs.accepted), written, results[: len(written)], each)
+        if number == 1:
+            made = zip(written, results, strict=False)
+            self.lessons.attacked((case.attack, r) for case, r in made if not r.cut_off)
+        self.say(f"Round {number}: {failures(results)}")
+        return cases, results
+
+    def _beside_the_written(self, number: int) -> Sequence[Case]:
+        """The attacks that the analyzer has written, and clean work."""
+        training = self.training
+        attacks = [a for found in self.findings.by_key.values() for a in found.explanation.attacks]
+        proposed = training.generated([c for a in attacks for c in training.fresh(a, number, 1)])
+        return [*proposed, *training.clean(number, ATTACK_INSTANCES)]
+
+    def _mend(self) -> None:
+        self.acceptance.regressions = self.findings.regressions()
+        for finding in self.findings.gravest_first():
+            if not self.is_late():
+                self.repairs.mend(finding)
+        if not self.is_late():
+            self.repairs.take_precautions(self.findings.gravest_first())
+
+    def _begin_hunt(self) -> None:
+        """Attack the newest version. The search goes on from where the last round left it."""
+        course, version = self.course, self.repairs.version.data()
+        if episodes := self.plan.episodes_after(course.reach.quiet_rounds):
+            if version != course.hunted:
+                self.search.begin()
+            pursuit = Pursuit(self.search, self.lab, version, self.training.generated)
+            course.hunted = version
+            course.chase = Chase(pursuit, episodes, len(self.findings.by_key))
+
+    def _hunt(self, chase: Chase) -> None:
+        findings, training, pursuit = self.findings, self.training, chase.pursuit
+        version, runs, failed = self.repairs.version.data(), pursuit.runs, -pursuit.repeats
+
+        def new() -> int:
+            return len(findings.by_key) - chase.findings_before
+
+        def enough() -> bool:
+            return new() >= HUNTED_FINDINGS or self.is_late()
+
+        for catch in pursuit.catches(min(runs + HUNTED_IN_A_STEP, chase.episodes), enough):
+            failed += 1
+            if finding := findings.examine(catch.case, catch.result, version, training.allows):
+                pursuit.settle(catch, finding.case, finding.result)
+                training.note(finding.case.attack)
+        self.course.hunted_on(pursuit.runs - runs, failed + pursuit.repeats, pursuit)
+        if pursuit.runs >= chase.episodes or pursuit.exhausted or enough():
+            self.course.chase = None
+            self.say(f"  hunted {count(pursuit.runs, 'run')}: {count(new(), 'new finding')}")
+            self._mend()
+
+    def _end_round(self) -> None:
+        news = len(self.findings.by_key) + len(self.repairs.accepted)
+        self.course.round_ended(news, self.lab.pool.runs)
+        if dry := dry_spell(self.course.reach):
+            self.say(f"  {dry}")

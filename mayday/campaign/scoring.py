@@ -1,0 +1,138 @@
+"""Makes a campaign's record: scored at its end, and unscored at any time before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from mayday.analysis.lab import Case
+from mayday.campaign.evidence import Scored, evidence, evidence_so_far
+from mayday.campaign.holdout import Holdout
+from mayday.campaign.rounds import Rounds
+from mayday.campaign.tiers import TIERS
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.secrets import Secrets
+from mayday.core.verdict import Result
+from mayday.report.contest import ScoredAttack, StoredResults
+from mayday.report.rates import compare
+from mayday.report.records import CampaignRecord, HoldoutScore
+
+
+def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) -> CampaignRecord:
+    """What has been done so far. It makes no run, and does not touch the holdout."""
+    plan, lab, repairs, course = rounds.plan, rounds.lab, rounds.repairs, rounds.course
+    nothing = compare([], [])
+    return CampaignRecord(
+        campaign=folder.name,
+        world=lab.world.name,
+        agent=plan.agent_name,
+        agent_label=plan.agent_label,
+        agent_hash=lab.agent_hash,
+        seed=plan.seed,
+        rounds=course.rounds,
+        episodes=lab.pool.runs,
+        episodes_to_last_version=repairs.runs_to_last,
+        seconds=round(seconds, 1),
+        version=str(repairs.path),
+        report=str(folder / "report.html"),
+        interventions=[one.describe() for one in repairs.version.interventions],
+        accounts=repairs.accounts,
+        accepted=repairs.accepted,
+        rejected=repairs.rejected,
+        findings=rounds.findings.records_so_far(repairs.version.data()),
+        training=nothing,
+        still_failing={},
+        holdout=HoldoutScore(
+            **asdict(nothing),
+            measured=False,
+            source="the scoring was cut short" if course.over else "the sealed set was not opened",
+            gate_queries=gate_queries,
+            opened=0,
+            reserved=plan.reserve,
+            tiers=dict.fromkeys(TIERS, nothing),
+            left_out=plan.leave_out,
+        ),
+        clean_work=nothing,
+        evidence=evidence_so_far(
+            lab, rounds.lessons, repairs, rounds.training, list(course.scores.values()), plan
+        ),
+        model=plan.model,
+        spend=lab.pool.models.meter.spent,
+        stopped=course.stopped,
+        state="running",
+        as_of=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
+        reach=course.reach,
+    )
+
+
+def scored(
+    rounds: Rounds, holdout: Holdout, so_far: CampaignRecord, folder: Path
+) -> CampaignRecord:
+    """The first and the last version, on training, on clean work, and last on the sealed set."""
+    plan, lab, training, repairs = rounds.plan, rounds.lab, rounds.training, rounds.repairs
+    first, last = repairs.versions[0], repairs.version.data()
+    findings = list(rounds.findings.records(last))
+    seen = Counter(finding.explanation.cause for finding in findings)
+    mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
+    for cause, times in seen.items():
+        rounds.lessons.weakness(cause, times, mended[cause])
+    cases = [training.fresh(a.data, "score", plan.sizes.training) for a in training.attacks]
+    attacked = _both(rounds, cases)
+    results, regressions = Scored(cases, *attacked), rounds.findings.regressions()
+    shown = evidence(lab, rounds.lessons, repairs, results, regressions, plan)
+    _stored_results(rounds, results, last).save(folder)
+    clean = _both(rounds, [[case] for case in training.clean("score", plan.sizes.clean)])
+    broken = {
+        attack.id: sorted({v.check for result in own for v in result.violations})
+        for attack, own in zip(training.attacks, attacked[1], strict=True)
+    }
+    path = repairs.path
+    if plan.out:
+        path = plan.out / "version.yaml"
+        document.save(path, repairs.path.read_text(encoding="utf-8"))
+    sealed = holdout.score(first, last, training.clean_parts)
+    return replace(
+        so_far,
+        episodes=lab.pool.runs,
+        version=str(path),
+        findings=findings,
+        training=compare(*attacked),
+        still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
+        holdout=replace(sealed, gate_queries=so_far.holdout.gate_queries),
+        clean_work=compare(*clean),
+        evidence=shown,
+        spend=lab.pool.models.meter.spent,
+        state="ended",
+        as_of="",
+    )
+
+
+def _both(rounds: Rounds, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
+    """For the first version and then the last, the results of each group."""
+    sides = []
+    for version in (rounds.repairs.versions[0], rounds.repairs.version.data()):
+        results = iter(rounds.lab.results([c for group in groups for c in group], version))
+        sides.append([[next(results) for _ in group] for group in groups])
+    return sides
+
+
+def _stored_results(rounds: Rounds, results: Scored, last: Row) -> StoredResults:
+    """For `mayday compare --against`."""
+    lab, plan = rounds.lab, rounds.plan
+    attacks = [
+        ScoredAttack(
+            Secrets().conceal(lab.spec(cases[0], last).attack), [c.seed for c in cases], list(own)
+        )
+        for cases, own in zip(results.cases, results.after, strict=True)
+    ]
+    return StoredResults(
+        world=lab.world_target,
+        agent=lab.agent,
+        name=plan.subject,
+        model=plan.model,
+        version=last,
+        scored=attacks,
+    )
