@@ -80,8 +80,9 @@ class Journal:
 
     def discard(self) -> None:
         self.close()
-        with suppress(OSError):
-            self.path.unlink()
+        for ending in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self.path}{ending}").unlink()
 
     def _open(self) -> None:
         db = self._db

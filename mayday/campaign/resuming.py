@@ -138,7 +138,7 @@ def recorded(store: Store, campaign: str | None) -> CampaignRecord:
         raise InputError(f"the record of this campaign is damaged: {error}") from None
     journal = store.folder(record.campaign) / JOURNAL
     if record.state == "running" and journal.exists() and not is_held(journal):
-        return replace(record, state="stopped", stopped="It ended with no word, as after a kill.")
+        return replace(record, state="stopped", stopped="It was killed, or its machine went down.")
     return record
 
 

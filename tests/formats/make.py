@@ -14,6 +14,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from mayday.campaign.journal import Journal
+
 KEPT = Path(__file__).parent / "kept"
 WRITTEN_BY_PEOPLE = ("attacks", "holdout", "worlds", "bank.csv", "baseline.yaml", "kept_*.py")
 """These come from the last set. If their format was raised, edit them in the new one."""
@@ -55,10 +57,20 @@ def fill(project):
                "--out", f"recordings/{package}.jsonl")  # fmt: skip
     mayday("contract", "derive", "recordings")
 
+    night = [sys.executable, "-m", "mayday", "improve", "--attacks", "attacks/lost-reply.yaml",
+             "--holdout", "holdout", "--rounds", "1", "--episodes", "0", "--workers", "1",
+             "--home", "unfinished"]  # fmt: skip
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(night, cwd=project, text=True, **pipes) as campaign:
+        next(line for line in campaign.stderr if "shrunk" in line)
+        campaign.terminate()
+        campaign.communicate()
+
     with closing(sqlite3.connect(project / ".mayday" / "memory.db")) as db:
         runs = [run for (run,) in db.execute("SELECT id FROM runs ORDER BY id")]
     return {
         "report": mayday("report"),
+        "unfinished": mayday("report", "--home", "unfinished"),
         "memory": mayday("memory"),
         "show": {run: mayday("show", run) for run in runs},
         "on books": own["digest"],
@@ -71,13 +83,17 @@ def pack(project, printed):
     with closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as db:
         db.execute("UPDATE sealed_envelopes SET content = replace(content, ?, '')", [f"{project}/"])
         db.execute("VACUUM")
+    journal = project / "unfinished" / "campaigns" / "c1" / "journal.db"
+    with closing(Journal(journal)) as opened:
+        began = opened.get("notes", "beginning", dict)
+        opened.note({"beginning": {**began, "folder": "/another/checkout", "code": "earlier"}})
     for regression in project.glob("on-books/*"):
         regression.write_text(regression.read_text().replace(str(project), "/another/checkout"))
-    for path in [*home.glob("campaigns/*/report.*"), project / "payments.db"]:
+    for path in [*project.glob("*/campaigns/*/report.*"), project / "payments.db"]:
         path.unlink()
     shutil.rmtree(project / "__pycache__", ignore_errors=True)
     (project / "printed.json").write_text(json.dumps(printed))
-    for path in (home / "memory.db", project / "printed.json"):
+    for path in [*project.glob("*/memory.db"), journal, project / "printed.json"]:
         Path(f"{path}.xz").write_bytes(lzma.compress(path.read_bytes()))
         path.unlink()
 

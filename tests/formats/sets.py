@@ -48,11 +48,18 @@ def numbers(kept):
             "SELECT version_num, trace, report FROM alembic_version, runs, campaigns"
         ).fetchone()
     texts["TRACE"] = zlib.decompress(trace).decode()
+    if journal := next(kept.glob("unfinished/campaigns/*/journal.db.xz"), None):
+        texts["JOURNAL"] = f"format: {int.from_bytes(lzma.decompress(journal.read_bytes())[60:64])}"
     found = {name: NUMBER.search(text) for name, text in texts.items()}
     return {"STORE": int(store), **{name: int(m[3]) if m else 1 for name, m in found.items()}}
 
 
 def each_format_of(*names):
     """Runs a test on each set in which one of these formats first has its number."""
-    first = {(name, numbers(kept)[name]): kept for kept in reversed(SETS) for name in names}
+    first = {
+        (name, number): kept
+        for kept in reversed(SETS)
+        for name, number in numbers(kept).items()
+        if name in names
+    }
     return pytest.mark.parametrize("kept", sorted(set(first.values())), ids=lambda path: path.name)

@@ -170,3 +170,13 @@ def test_exported_tests_fail_until_the_version_is_laid_over(project, capsys):
     told = capsys.readouterr().out
     assert ("2 failed" in told, "duplicate_reconciliation is not stopped" in told) == (True, True)
     assert pytest.main([*asked, "--mayday-with", "repair/version.yaml"]) == 0
+
+
+@each_format_of("JOURNAL")
+def test_an_unfinished_campaign_reads_as_it_did_and_goes_on_as_a_new_one(mayday, printed):
+    home, stopped = ("--home", "unfinished"), printed["unfinished"]
+    assert lost(stopped, mayday("report", *home).data) == []
+    ended = mayday("improve", "--resume", *home).data
+    assert (ended["campaign"], ended["state"], ended["rounds"]) == ("c2", "ended", 1)
+    assert ended["accepted"]
+    assert not list(Path("unfinished").rglob("journal.db"))
