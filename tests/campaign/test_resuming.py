@@ -47,7 +47,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def improve(project, pool):
-    def run(home, resume=False, stop_at=None, how=Killed, at_run=bool, agent="naive", **more):
+    def run(home, resume=False, stop_at=None, how=Killed, at_run=bool, world="BARE", **more):
         """It is stopped when it has made `stop_at` runs of its own."""
         made = count(1)
 
@@ -61,10 +61,10 @@ def improve(project, pool):
 
         pool.models, pool.runs, pool.made = Switchboard(), 0, 0
         pool.permit, pool.on_run = permit, on_run
-        lab = Lab(pool, f"{TILL}:BARE", f"{TILL}:{agent}")
+        lab = Lab(pool, f"{TILL}:{world}", f"{TILL}:naive")
         attacks = Loader(lab.world).load_all([project / "attacks"])
         asked = {"holdout": project, "attacks": attacks, "rounds": 3, "episodes": 12, **more}
-        plan = Plan(agent_name=agent, agent_label="scripted", **asked)
+        plan = Plan(agent_name="naive", agent_label="scripted", **asked)
         with Store(home) as store, pytest.MonkeyPatch.context() as patch:
             if how is Killed:
                 patch.setattr(Campaign, "_leave_record", lambda *given: None)
@@ -149,7 +149,7 @@ def test_killed_in_the_sealed_set_it_opens_it_once_and_repairs_no_more(improve, 
 
 def test_checkpoints_fold_the_runs_before_them(improve, tmp_path, monkeypatch):
     monkeypatch.setattr(campaign._Pace, "is_due", True)
-    stopped(improve, tmp_path, stop_at=38, agent="keyed", rounds=50, episodes=0)
+    stopped(improve, tmp_path, stop_at=38, world="UNBREAKABLE", rounds=50, episodes=0)
     assert 0 < sum(shelf == "runs" for shelf, _ in entries(tmp_path)) <= 4
 
 
@@ -223,6 +223,6 @@ def test_a_newer_journal_is_refused(tmp_path):
 
 
 def test_a_quiet_campaign_hunts_for_longer_and_says_that_it_finds_nothing(improve, tmp_path):
-    record = improve(tmp_path, agent="keyed", episodes=2, deepens=True)
+    record = improve(tmp_path, world="UNBREAKABLE", episodes=2, deepens=True)
     assert (record.reach.quiet_rounds, record.reach.hunted_runs) == (3, 2 + 4 + 8)
     assert "Nothing new was found in the last" in plain(campaign_report(record, full=False))
