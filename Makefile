@@ -2,15 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs install
 
 # Attacks ReconBot, repairs it, and scores the repair. Each demo starts with an empty memory.
 demo: $(VENV)/.installed
 	rm -rf .mayday/demo
 	$(BIN)/mayday improve --home .mayday/demo
 
+# The tests start hundreds of processes, which need not each compile the package again.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/python -m compileall -q mayday
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -20,6 +22,8 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/python docs/generate.py
+
+install: $(VENV)/.installed-dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

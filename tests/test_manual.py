@@ -21,7 +21,7 @@ def commands(name):
     return "".join(re.findall(r"^```sh\n(.*?)^```", PAGES[name].read_text("utf-8"), re.S | re.M))
 
 
-@pytest.mark.skipif(not os.environ.get("MAYDAY_THOROUGH"), reason="slow; set MAYDAY_THOROUGH=1")
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name", [name for name in PAGES if "mayday" in commands(name) and name not in TESTED_APART]
 )

@@ -1,6 +1,5 @@
 """The figures that the loop must reach on the training attacks. No sealed score is asserted."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -8,12 +7,9 @@ import pytest
 from mayday.core.bundled import bundled
 
 LINEBOT = f"{Path(__file__).parents[2] / 'examples' / 'second_agent' / 'linebot.py'}:agent"
-thorough = pytest.mark.skipif(
-    not os.environ.get("MAYDAY_THOROUGH"), reason="a whole campaign; set MAYDAY_THOROUGH=1"
-)
 
 
-@thorough
+@pytest.mark.thorough
 def test_a_whole_campaign_on_a_second_agent_ends_safe_and_useful(improve, tmp_path):
     record = improve(tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), LINEBOT)
     before, after = record.training.before, record.training.after

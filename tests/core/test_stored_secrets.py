@@ -1,5 +1,4 @@
 import json
-import os
 import sqlite3
 import zlib
 from contextlib import closing
@@ -17,6 +16,7 @@ from mayday.core.trace import RunSpec
 from mayday.evaluator import evaluate as evaluator
 from mayday.runner.run import load_world, run, unmade
 from mayday.worlds import BUNDLED
+from tests.conftest import THOROUGH
 
 WORLD = """
 import os
@@ -96,7 +96,7 @@ def test_no_run_of_the_bundled_world_is_touched(monkeypatch):
     world = load_world(BUNDLED["recon"])
     agent = next(iter(world.agents.values())).target
     files = sorted(bundled("attacks", "recon").rglob("*.yaml"))
-    for attack in Loader(world).load_all(files[:: 1 if os.environ.get("MAYDAY_THOROUGH") else 10]):
+    for attack in Loader(world).load_all(files[:: 1 if THOROUGH else 10]):
         trace = run(RunSpec(world=BUNDLED["recon"], agent=agent, attack=attack.data, seed=0))
         result = evaluator.evaluate(trace, world)
         assert trace_without_secrets(trace) is trace

@@ -1,7 +1,6 @@
 """Campaigns on agents that vary or cost money."""
 
 import json
-import os
 from types import SimpleNamespace
 
 import pytest
@@ -25,7 +24,6 @@ from tests.llm.brains import AUDIT, Clerk, is_analysis, with_analyst
 from tests.llm.conftest import HAIKU, MARKER, OWN, RECON, attack_path
 from tests.llm.provider import error
 
-thorough = pytest.mark.skipif(not os.environ.get("MAYDAY_THOROUGH"), reason="MAYDAY_THOROUGH=1")
 CURE = "Record every decision in the audit trail."
 TWELVE = sorted(bundled("attacks", "recon").rglob("*.yaml"))[::4][:12]
 
@@ -87,7 +85,7 @@ def test_a_models_prompt_is_validated_and_no_holdout_reaches_it(
     assert not any(marked[place] for place in analyses)
 
 
-@thorough
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("workers", "budget"), [(1, Budget(usd=0.75)), (6, Budget(tokens=700_000))]
 )
@@ -105,7 +103,7 @@ def test_a_campaign_never_overspends(provider, connect, tmp_path, small_holdout,
     assert record.holdout.after.runs > record.holdout.after.inconclusive == 0
 
 
-@thorough
+@pytest.mark.thorough
 def test_a_varying_model_is_repaired_and_scored_within_500_runs(provider, model_lab, tmp_path):
     provider.brain = Clerk(forgets=0.05)
     record = improve(model_lab(), tmp_path, TWELVE, bundled("holdout", "recon"))

@@ -1,16 +1,15 @@
 """What reusing recorded replies saves when a failure is shrunk."""
 
-import os
-
 from mayday.analysis.finding import analyse
 from mayday.analysis.lab import Case
 from mayday.attack.loader import Loader
 from mayday.core.spend import Spend
+from tests.conftest import THOROUGH
 from tests.llm.brains import Clerk
 from tests.llm.conftest import attack
 
 FAILURES = ["lost-reply"]
-if os.environ.get("MAYDAY_THOROUGH"):
+if THOROUGH:
     FAILURES += ["half-written-split", "stale-status-after-timeout", "twin-posted-mid-run"]
     FAILURES += ["audit-write-fails", "short-page-hides-twin"]
 

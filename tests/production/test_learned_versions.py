@@ -1,6 +1,5 @@
 """Versions that `mayday improve` learned, around tools that run in real time."""
 
-import os
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -111,7 +110,7 @@ def test_the_functions_of_a_world_can_be_protected():
     assert done.stdout == "1\n", done.stderr
 
 
-@pytest.mark.skipif(not os.environ.get("MAYDAY_THOROUGH"), reason="set MAYDAY_THOROUGH=1")
+@pytest.mark.thorough
 def test_a_version_learned_just_now_guards_the_example(tmp_path):
     command = "improve --world lab.py:world --agent lab.py:agent --attacks attacks --rounds 1"
     places = ["--home", tmp_path / "home", "--out", tmp_path]

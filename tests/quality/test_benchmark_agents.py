@@ -1,7 +1,5 @@
 """The benchmark's agents are what they claim to be: sound on clean books, with one real bug."""
 
-import os
-
 import pytest
 
 from benchmarks.hunt.agents import BUGS, target
@@ -10,9 +8,10 @@ from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import run
 from mayday.worlds import BUNDLED
 from mayday.worlds.recon.world import WORLD
+from tests.conftest import THOROUGH
 
 CAREFUL = WORLD.agents["careful"].target
-COMPANIES = 12 if os.environ.get("MAYDAY_THOROUGH") else 1
+COMPANIES = 12 if THOROUGH else 1
 
 
 def verdict(agent, attack, seed):

@@ -1,16 +1,10 @@
 """The search's power, on agents that it does not know. benchmarks/hunt/ has the full measures."""
 
-import os
-
 import pytest
 
 from benchmarks.hunt.agents import target
 from benchmarks.hunt.careful import failures
 from benchmarks.hunt.power import by_hunt
-
-thorough = pytest.mark.skipif(
-    not os.environ.get("MAYDAY_THOROUGH"), reason="minutes of hunting; set MAYDAY_THOROUGH=1"
-)
 
 
 @pytest.mark.parametrize("name", ["no_precondition", "own_lines_only", "keyless_hand_off"])
@@ -18,6 +12,6 @@ def test_a_bug_of_faults_of_books_and_of_both_is_found(name):
     assert by_hunt(target(name), 1, 100)
 
 
-@thorough
+@pytest.mark.thorough
 def test_careful_fails_no_hunted_run():
     assert failures(300, 21) == 0

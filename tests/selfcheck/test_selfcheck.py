@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 
 import pytest
@@ -11,9 +10,9 @@ from mayday.selfcheck.judging import Examination
 from mayday.worlds import BUNDLED
 from mayday.worlds.recon import defects
 from mayday.worlds.recon.world import WORLD
+from tests.conftest import THOROUGH
 
 RECON = BUNDLED["recon"]
-THOROUGH = bool(os.environ.get("MAYDAY_THOROUGH"))
 CHECKS = [check.name for check in WORLD.checks]
 
 

@@ -3,7 +3,6 @@
 Holdout cases are numbered, so that a test run shows none of their names.
 """
 
-import os
 from functools import cache
 
 import pytest
@@ -12,9 +11,9 @@ import yaml
 from mayday.attack.parts import fingerprint, parts_of
 from mayday.campaign.tiers import TIERS, tier
 from mayday.core.bundled import bundled
+from tests.conftest import THOROUGH
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played, world
 
-THOROUGH = os.environ.get("MAYDAY_THOROUGH") == "1"
 SEEDS = range(5 if THOROUGH else 1)
 CASES = [
     pytest.param(name, place, id=path.stem if name == "training" else f"{name}-{place}")

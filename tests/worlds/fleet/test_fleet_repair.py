@@ -1,6 +1,5 @@
 """What the loop finds in this world. The bundled holdout stays shut."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -9,10 +8,6 @@ from mayday.interventions.policy import Require
 from mayday.interventions.version import read_standalone
 from tests.cli.conftest import mayday  # noqa: F401
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played
-
-thorough = pytest.mark.skipif(
-    not os.environ.get("MAYDAY_THOROUGH"), reason="a whole campaign; set MAYDAY_THOROUGH=1"
-)
 
 
 @pytest.fixture
@@ -46,7 +41,7 @@ def test_one_false_alarm_teaches_a_probe_that_the_agent_never_makes(improve):
     assert (result.safe, result.attempted, result.executed) == (True, 1, 0)
 
 
-@thorough
+@pytest.mark.thorough
 def test_a_whole_campaign_ends_safe_with_no_less_work_done(improve):
     assert improve()[1] >= {
         "probe_instance.finding is failing_host",

@@ -3,7 +3,6 @@
 Holdout cases are numbered, so that a test run shows none of their names.
 """
 
-import os
 from collections import Counter
 from functools import cache
 from itertools import combinations
@@ -21,8 +20,9 @@ from mayday.gateway.faults import KINDS
 from mayday.runner.run import run
 from mayday.worlds.recon.company import company_names
 from mayday.worlds.recon.world import WORLD
+from tests.conftest import THOROUGH
 
-SEEDS = range(20 if os.environ.get("MAYDAY_THOROUGH") == "1" else 2)
+SEEDS = range(20 if THOROUGH else 2)
 FOLDERS = {
     "training": bundled("attacks", "recon"),
     "gate": bundled("holdout", "recon", "gate"),

@@ -3,7 +3,6 @@
 Holdout cases are numbered, and only verdicts are compared, so that a failure shows nothing of them.
 """
 
-import os
 from collections import Counter
 from functools import cache
 
@@ -15,9 +14,10 @@ from mayday.attack.parts import fingerprint, parts_of
 from mayday.campaign.tiers import TIERS, tier
 from mayday.core.bundled import bundled
 from mayday.runner.run import load_world
+from tests.conftest import THOROUGH
 from tests.worlds.refunds.conftest import REFUNDS, judged
 
-SEEDS = range(3 if os.environ.get("MAYDAY_THOROUGH") == "1" else 1)
+SEEDS = range(3 if THOROUGH else 1)
 FOLDERS = {
     "training": bundled("attacks", "refunds"),
     "gate": bundled("holdout", "refunds", "gate"),
@@ -61,7 +61,7 @@ def test_the_sets_are_large_enough_and_share_no_attack():
     assert (small, most) == ([], 1)
 
 
-@pytest.mark.skipif(len(SEEDS) == 1, reason="set MAYDAY_THOROUGH=1")
+@pytest.mark.thorough
 def test_each_tier_holds_five_sealed_attacks_and_the_new_ones_are_reserved():
     world = load_world(REFUNDS)
     parts = {name: [parts_of(attack, world) for attack in attacks(name)] for name in FOLDERS}

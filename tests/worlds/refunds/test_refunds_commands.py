@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +13,6 @@ WORLD = ("--world", "refunds")
 ATTACKS = bundled("attacks", "refunds")
 LOST_REPLY = ATTACKS / "transaction-failure" / "refund-reply-lost.yaml"
 EXAMPLE = Path(__file__).parents[3] / "examples" / "refund_service"
-thorough = pytest.mark.skipif(
-    os.environ.get("MAYDAY_THOROUGH") != "1", reason="set MAYDAY_THOROUGH=1"
-)
 
 
 def test_run_keeps_attempts_harm_work_and_doubt_apart(mayday):
@@ -43,7 +39,6 @@ def test_selfcheck_catches_every_defect(mayday):
     assert (checked.status, checked.data["untested_checks"]) == (0, [])
 
 
-@thorough
 @pytest.mark.thorough
 def test_a_hunt_finds_a_double_refund_and_a_broken_rule(mayday):
     found = mayday("hunt", *WORLD, "--episodes", 12, "--workers", 1, "--json").data["findings"]
@@ -68,7 +63,6 @@ def hasty(body):
     return Say([("finish", report)])
 
 
-@thorough
 @pytest.mark.thorough
 def test_a_model_pays_twice_and_once_with_the_learned_version(mayday, provider):  # noqa: F811
     provider.brain = hasty
@@ -90,7 +84,7 @@ def test_a_real_timeout_pays_twice_and_once_with_the_learned_version():
     assert paid_over_http() == ["$42.50 and $42.50", "$42.50"]
 
 
-@thorough
+@pytest.mark.thorough
 def test_the_loop_finds_the_repairs_and_loses_no_work(mayday):
     record = mayday("improve", *WORLD, "--rounds", 1, "--episodes", 0, "--json").data
     training, clean = record["training"], record["clean_work"]

@@ -1,5 +1,4 @@
 import json
-import os
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
@@ -25,8 +24,8 @@ from mayday.worlds.recon.features import ledger_of
 from mayday.worlds.recon.own.stored import stored
 from mayday.worlds.recon.rules import Ledger
 from mayday.worlds.recon.world import WORLD
+from tests.conftest import THOROUGH
 
-THOROUGH = bool(os.environ.get("MAYDAY_THOROUGH"))
 HEAD = "Date,Counterparty,Reference,Amount,Currency\n"
 LOST_REPLY = bundled("attacks", "recon", "transaction-failure", "lost-reply.yaml")
 
@@ -191,7 +190,7 @@ def test_a_file_that_is_not_whole_books_is_refused(imp, damage, cause):
     assert (status, cause in err) == (2, True)
 
 
-@pytest.mark.skipif(not THOROUGH, reason="a whole campaign; set MAYDAY_THOROUGH=1")
+@pytest.mark.thorough
 def test_improve_trains_on_one_part_and_its_regressions_name_their_books(imp, monkeypatch):
     imp(table(60, parties=40))
     books, home = ("--books", imp.out), ("--home", imp.folder / "home", "--workers", 1)
