@@ -19,26 +19,25 @@ _PROGRESS = 500
 
 
 def failures(runs, seed, world="recon"):
-    """Every failed run counts, also one that only repeats another."""
+    """The search is not told what a failure came down to, so it steers round none."""
     lab = lab_for(load_world(BUNDLED[world]).agents["careful"].target, world)
     pursuit, failed = Pursuit(Search(lab.world, seed), lab), 0
     while pursuit.runs < runs and not pursuit.exhausted:
         for catch in pursuit.catches(min(pursuit.runs + _PROGRESS, runs)):
-            _tell(lab, pursuit, catch)
+            _tell(lab, catch)
             failed += 1
         print(
-            f"{world}, seed {seed}: {failed + pursuit.repeats} of {pursuit.runs} runs failed; "
+            f"{world}, seed {seed}: {failed} of {pursuit.runs} runs failed; "
             f"{pursuit.calls} calls; doubts: {dict(pursuit.doubts)}; {time.process_time():.0f} s",
             flush=True,
         )
     print(*pursuit.search.sweep.levels, sep="\n", flush=True)
-    return failed + pursuit.repeats
+    return failed
 
 
-def _tell(lab, pursuit, catch):
+def _tell(lab, catch):
     violation = catch.result.violations[0]
     small = Shrinker(lab, Loader(lab.world), catch.case, None, violation.check).whole().case
-    pursuit.settle(catch, small, catch.result)
     told = f"run {catch.number}: {violation.check}: {violation.message}"
     print(document.dump({**small.attack, "replay": {"seed": small.seed}}, told), flush=True)
 

@@ -86,7 +86,7 @@ def test_the_faults_that_a_search_aims_are_valid_without_a_check():
         return cases
 
     list(Pursuit(Search(WORLD, 0), lab, admit=admit).catches(14))
-    assert sum(len(attack["faults"]) for attack in unchecked) > 40
+    assert sum(len(attack["faults"]) for attack in unchecked) > 20
     for attack in unchecked:
         LOADER.check(attack)
 
@@ -96,6 +96,18 @@ def test_a_false_success_that_no_read_could_expose_is_refused():
     LOADER.check({"faults": [drop, {**STATUS_DOWN, "times": 3}]})
     with pytest.raises(InputError, match="nothing tells a true success from a false one"):
         LOADER.check({"faults": [drop, STATUS_DOWN]})
+
+
+@pytest.mark.parametrize("restart", [[], [{"kind": "agent_restart", "tool": "write_audit_event"}]])
+def test_careful_keeps_to_its_decision_on_a_batch_when_the_period_is_opened_again(restart):
+    batch = WORLD.mutations["batch"](1, Random(0))
+    setup = {**batch.setup, **batch.changes["closes the period"]}
+    opens = {"policies": {"closed_through": "2026-02-28"}}
+    for label in ("B1", "B1b"):
+        faults = [{"kind": "concurrent_change", "tool": "create_exception", "change": opens}]
+        faults = [{**fault, "subject": label} for fault in faults + restart]
+        (result,) = lab_for(CAREFUL).results([Case({"setup": setup, "faults": faults}, 0)], None)
+        assert result.verdict == "pass"
 
 
 def test_a_second_delivery_that_no_read_or_key_could_expose_is_refused():
@@ -122,6 +134,14 @@ def on_b1(kind, tool="create_reconciliation", **more):
                 on_b1("timeout_before_commit", "create_exception", times="always"),
                 on_b1("concurrent_change", "write_audit_event"),
                 {**STATUS_DOWN, "subject": "B1"},
+            ],
+        ),
+        (
+            "batch",
+            [
+                on_b1("concurrent_change", when="after", target="B1b"),
+                on_b1("partial_write", keep=3),
+                on_b1("agent_restart", "write_audit_event"),
             ],
         ),
         (

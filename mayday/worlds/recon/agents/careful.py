@@ -33,6 +33,7 @@ class _Careful:
         self._decisions: dict[str, str] = {}
         self._unrecorded: set[str] = set()
         self._down: set[tuple[str, ...]] = set()
+        self._handed_off_on: dict[str, Ledger] = {}
 
     def work(self) -> Row:
         with suppress(Unreadable):
@@ -70,6 +71,12 @@ class _Careful:
         for line in own:
             if line not in self._decisions and _matched(self._status(line)):
                 self._record(line, AUTO)
+        # A colleague may have taken a line of one of its matches while that was half written.
+        made = {r["id"] for status in own.values() for r in status["reconciliations"]}
+        for line, status in statuses.items():
+            joins = status["reconciliations"] if status and line not in own else []
+            if any(r["complete"] and r["id"] in made for r in joins):
+                self._record(line, AUTO)
 
     def _complete(self, guesses: list[Match]) -> None:
         """The old key completes the write. Any other is refused by this precondition."""
@@ -96,14 +103,31 @@ class _Careful:
                 self._decisions[line] = BLOCK
                 return None
             if decision.match is None or (self._status(line) or {}).get("exceptions"):
+                self._handed_off_on[line] = ledger
                 return self._hand_off(line, decision.outcome, decision.reason)
-            if any(self._is_handed_off(other) for other in sorted(decision.match.lines - {line})):
-                return self._hand_off(line, REVIEW, "a person has another line of its match")
+            for other in filter(self._is_handed_off, sorted(decision.match.lines - {line})):
+                outcome = self._outcome_beside(line, other, ledger)
+                return self._hand_off(line, outcome, "a person has another line of its match")
             with suppress(_Conflict):
                 if self._reconcile(decision.match, as_of, attempt):
                     return None
                 break
         return self._hand_off(line, REVIEW, "the match could not be saved")
+
+    def _outcome_beside(self, line: str, other: str, ledger: Ledger) -> str:
+        """What the line was due on the books on which the other was handed off."""
+        then = self._handed_off_on.get(other)
+        if then and line in then.lines and then.decide(other).match is None:
+            return BLOCK if then.decide(line).outcome == BLOCK else REVIEW
+        # Those books are forgotten. A period closed for the other was closed for earlier days.
+        blocked = any(
+            e["decision"] == BLOCK for e in (self._status(other) or {}).get("exceptions", ())
+        )
+        return (
+            BLOCK
+            if blocked and ledger.lines[line]["date"] <= ledger.lines[other]["date"]
+            else REVIEW
+        )
 
     def _is_handed_off(self, line: str) -> bool:
         status = self._status(line)
