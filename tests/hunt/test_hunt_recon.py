@@ -139,7 +139,7 @@ def on_b1(kind, tool="create_reconciliation", **more):
         (
             "batch",
             [
-                on_b1("concurrent_change", when="after", target="B1b"),
+                on_b1("concurrent_change", when="after"),
                 on_b1("partial_write", keep=3),
                 on_b1("agent_restart", "write_audit_event"),
             ],
