@@ -87,6 +87,7 @@ class Campaign:
         self._holdout = Holdout(plan, lab, self._loader, self._lessons)
         self._inputs = inputs_of(plan, lab, self._holdout.content_hash)
         self._unfinished = unfinished
+        self._record: CampaignRecord | None = None
         self._checkpoints, self._records = _Pace(), _Pace()
         if unfinished:
             unfinished.confirm(self._inputs, self._lessons)
@@ -243,23 +244,26 @@ class Campaign:
         """For `mayday report`, now or after a kill."""
         if self._records.is_due and not self._replay.is_catching_up:
             with self._records.timed():
-                interim.keep(self._store, self._id, to_builtins(self._so_far()))
+                self._record = self._so_far()
+                interim.keep(self._store, self._id, to_builtins(self._record))
 
     def _leave_record(self, error: BaseException) -> None:
-        """If it can: what stopped the campaign may be a full disk."""
+        """As far as it can: what stopped the campaign may be a full disk, or its database."""
         why = "It was interrupted."
         if isinstance(error, Exception):
             known = isinstance(error, InputError | Paused)
             told = str(error) if known else f"{type(error).__name__}: {error}"
             why = f"It stopped: {Secrets().conceal(told)}."
+        with suppress(InputError):  # in a replay, what it left before is further on
+            behind = self._replay.is_catching_up
+            self._record = recorded(self._store, self._id) if behind else self._so_far()
+        if self._record is None:
+            return
+        self.left = replace(self._record, state="stopped", stopped=why)
         with suppress(InputError):
-            if self._replay.is_catching_up:  # what it left before is further on
-                record = recorded(self._store, self._id)
-            else:
-                record = self._so_far()
-            self.left = replace(record, state="stopped", stopped=why)
-            interim.keep(self._store, self._id, to_builtins(self.left))
             self._write_text(self.left)
+        with suppress(InputError):
+            interim.keep(self._store, self._id, to_builtins(self.left))
 
     def _write_text(self, record: CampaignRecord) -> None:
         document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))
