@@ -1,5 +1,6 @@
 """One `improve` loop: its rounds and its score, kept so that it can stop at any point and go on."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -45,6 +46,7 @@ from mayday.report.text import plain
 SAVING_SECONDS = 3.0
 """The least time between two checkpoints, and between two interim records."""
 _SAVING_SHARE = 0.03
+_SPARE_BYTES = 4_000_000
 
 
 @dataclass
@@ -62,6 +64,21 @@ class _Pace:
         began = time.monotonic()
         yield
         self.next = began + max(SAVING_SECONDS, (time.monotonic() - began) / _SAVING_SHARE)
+
+
+@contextmanager
+def _room_kept(folder: Path) -> Iterator[None]:
+    """If the disk fills meanwhile, this much is then free for the report."""
+    spare = folder / "room-for-the-report"
+    try:
+        try:
+            spare.write_bytes(os.urandom(_SPARE_BYTES))  # zeros may take no room
+        except OSError:
+            spare.unlink(missing_ok=True)
+        yield
+    finally:
+        with suppress(OSError):
+            spare.unlink()
 
 
 class Campaign:
@@ -99,7 +116,7 @@ class Campaign:
             self._rounds = self._set_up(journal)
             self._restore(journal)
             try:
-                with self._replay.attached():
+                with _room_kept(self._folder), self._replay.attached():
                     self._replay.on_batch = self._keep_record
                     self._keep_record()
                     self._play()

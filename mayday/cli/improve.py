@@ -223,7 +223,7 @@ def _stopped(
     if isinstance(error, Paused):
         raise Paused(f"{error}. {report}{go_on}") from None
     if isinstance(error, InputError):
-        raise InputError(f"{error}\nThe campaign has stopped. {report}{go_on}") from None
+        raise InputError(f"{error}. The campaign has stopped. {report}{go_on}") from None
     data = {**to_builtins(left), "error": "interrupted"}
     emit(as_json, data, lambda: campaign_report(left, full=False))
     click.echo(inert(f"interrupted. {go_on}"), err=True)
