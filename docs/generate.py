@@ -20,6 +20,7 @@ from mayday.interventions.conditions import AnyCondition
 from mayday.interventions.version import Operator
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
+from mayday.worlds.recon import models, tables
 
 PAGE = Path(__file__).with_name("reference.md")
 
@@ -139,3 +140,4 @@ def _world(name: str) -> Iterator[str]:
 
 if __name__ == "__main__":
     PAGE.write_text(reference(), encoding="utf-8", newline="\n")
+    tables.SQL_FILE.write_text(models.SQL, encoding="utf-8", newline="\n")

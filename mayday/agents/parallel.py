@@ -86,7 +86,8 @@ class Parallel:
     def ask(self, call: Call) -> Reply:
         if threading.current_thread() is not self._home:
             return _opened(self._threads.submit(call, self._drive_threads).result())
-        self._send_tasks()  # they were asked first
+        if self._tasks:
+            self._send_tasks()  # they were asked first
         return self._together((call,))[0][1]
 
     async def ask_later(self, call: Call) -> Reply:

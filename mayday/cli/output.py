@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
-from msgspec import to_builtins
+from msgspec import DecodeError, to_builtins
+from msgspec.json import format as format_json
 from rich.console import Console, RenderableType
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
@@ -26,11 +27,18 @@ _PIPED_WIDTH = 400
 
 def emit(as_json: bool, data: object, report: Callable[[], RenderableType]) -> None:
     if as_json:
-        click.echo(json.dumps(to_builtins(data), indent=2))
+        click.echo(_indented(to_builtins(data)))
     elif sys.stdout.isatty():
         Console(highlight=False).print(report())
     else:
         click.echo(plain(report(), _PIPED_WIDTH), nl=False)
+
+
+def _indented(data: object) -> str:
+    try:  # the standard library indents in Python, which for many runs takes seconds
+        return format_json(json.dumps(data), indent=2)
+    except DecodeError:  # such as NaN, or half of a surrogate pair
+        return json.dumps(data, indent=2)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from msgspec import DecodeError, json
 
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
+from mayday.runner.slate import Slate
 from mayday.runner.wire import HEARTBEAT, Request, Response, send
 
 LOAD_SECONDS = 120
@@ -24,8 +25,7 @@ class WorkerProcess:
         self.loaded: dict[tuple[str, str], str] = {}
         """By world and agent, the hash of the agent's source."""
         self.timed_out = False
-        self._journal = journal
-        journal.write_bytes(b"")
+        self._slate = Slate.make(journal)
         self._watch: tuple[float, float, int] | None = None
         self._watching = threading.Lock()
         self._closed = False
@@ -43,7 +43,7 @@ class WorkerProcess:
         requests, responses = self._process.stdin, self._process.stdout
         if requests is None or responses is None:
             return None
-        os.truncate(self._journal, 0)
+        self._slate.wipe()
         message: object = request
         while True:
             self._watch = (patience, time.monotonic(), 0)
@@ -68,7 +68,7 @@ class WorkerProcess:
             if self._watch is None:
                 return
             patience, since, size = self._watch
-            if (grown := self._journal.stat().st_size) != size:
+            if (grown := self._slate.used) != size:
                 self._watch = (patience, time.monotonic(), grown)
             elif time.monotonic() - since > patience:
                 self.timed_out = True
@@ -76,8 +76,8 @@ class WorkerProcess:
 
     def calls_made(self) -> tuple[Move, ...]:
         calls: list[Move] = []
-        with suppress(DecodeError):  # the last line may have been cut short
-            for line in self._journal.read_bytes().splitlines():
+        with suppress(DecodeError):
+            for line in self._slate.lines():
                 calls.append(json.decode(line, type=Call | tuple[Call, ...]))
         return tuple(call for call in calls if call != HEARTBEAT)
 
@@ -104,4 +104,5 @@ class WorkerProcess:
             with suppress(OSError):
                 if pipe:
                     pipe.close()
+        self._slate.close()
         return self._process.wait()

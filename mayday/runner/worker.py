@@ -3,13 +3,15 @@
 import gc
 import io
 import os
+import select
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
-from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
-from typing import IO
+from typing import IO, NoReturn
 
 import psutil
 from msgspec import json
@@ -18,11 +20,13 @@ from mayday.agents.line import Answer, Asker, Question
 from mayday.agents.program import Program
 from mayday.agents.python import Agent, agent_hash, load_agent
 from mayday.agents.relay import start_relay
+from mayday.core.calls import Move
 from mayday.core.errors import InputError, WorldError
 from mayday.core.secrets import Secrets
 from mayday.core.stored import packed_if_clean
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
+from mayday.runner.slate import Slate
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.runner.wire import Outcome, Request, Response, send
 
@@ -53,9 +57,9 @@ class _Tail(io.RawIOBase):
 
 
 class _Worker:
-    def __init__(self, journal: IO[bytes], ask: Asker) -> None:
+    def __init__(self, journal: Callable[[Move], None], ask: Asker) -> None:
         self._ask = ask
-        self._write_down = partial(send, journal)
+        self._journal = journal
         self._agents: dict[str, Agent] = {}
         self._folder = os.getcwd()
         self._secrets = Secrets()
@@ -110,7 +114,7 @@ class _Worker:
     def _run(self, request: Request) -> Outcome:
         world, agent = load_world(request.spec.world), self._agents.get(request.spec.agent)
         try:
-            trace = run(request.spec, self._write_down, self._ask, agent and (world, agent))
+            trace = run(request.spec, self._journal, self._ask, agent and (world, agent))
         except WorldError:
             raise
         except Exception as error:
@@ -141,10 +145,26 @@ def _lost_streams() -> bool:
         return True
 
 
-def _listen(requests: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
-    """Pass requests on. When the pool has gone, go too, even from inside an endless loop."""
-    for line in requests:
-        inbox.put(line)
+def _receiver(requests: IO[bytes]) -> Callable[[], bytes]:
+    """Gives the pool's next line. When the pool has gone, go too, even from an endless loop."""
+    inbox: SimpleQueue[bytes] = SimpleQueue()
+
+    def pass_on() -> None:
+        for line in requests:
+            inbox.put(line)
+        _leave()
+
+    if sys.platform != "linux":
+        threading.Thread(target=pass_on, daemon=True).start()
+        return inbox.get
+    # A thread that only waits for the pipe to close need not be woken for each run.
+    closed = select.poll()
+    closed.register(requests, select.POLLHUP)
+    threading.Thread(target=lambda: (closed.poll(), _leave()), daemon=True).start()
+    return lambda: requests.readline() or _leave()
+
+
+def _leave() -> NoReturn:
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.kill()
@@ -164,21 +184,24 @@ def main(journal_path: str) -> None:
     # The pipes move to new descriptors, so that nothing an agent prints or reads touches them.
     requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     _silence(0, 1, 2)
-    inbox: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    receive = _receiver(requests)
 
     def ask(question: Question) -> Answer:
         send(responses, Response(question=question))
-        return json.decode(inbox.get(), type=Answer)
+        return json.decode(receive(), type=Answer)
 
-    with open(journal_path, "ab") as journal:
-        if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
-            own = (responses.fileno(), journal.fileno())
-            os.register_at_fork(after_in_child=lambda: _silence(*own))
-        gc.set_threshold(*_COLLECT_AFTER)
-        worker = _Worker(journal, ask)
-        while True:
-            send(responses, worker.answer(json.decode(inbox.get(), type=Request)))
+    slate = Slate(Path(journal_path))
+
+    def keep_quiet() -> None:
+        _silence(requests.fileno(), responses.fileno())
+        slate.leave()
+
+    if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
+        os.register_at_fork(after_in_child=keep_quiet)
+    gc.set_threshold(*_COLLECT_AFTER)
+    worker = _Worker(lambda move: slate.write(json.encode(move)), ask)
+    while True:
+        send(responses, worker.answer(json.decode(receive(), type=Request)))
 
 
 if __name__ == "__main__":

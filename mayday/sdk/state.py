@@ -5,7 +5,9 @@ from contextlib import suppress
 from copy import deepcopy
 from itertools import chain, compress, repeat
 from operator import is_not, ne
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
+
+from msgspec import Struct
 
 from mayday.core.calls import Json, Row
 from mayday.core.errors import WorldError
@@ -73,7 +75,7 @@ class Snapshots:
         return {name: _schema(list(rows.values())) for name, rows in state.items()}, keys
 
 
-class _Seen(NamedTuple):
+class _Seen(Struct):
     """A table as it was last read."""
 
     twin: Any
@@ -117,23 +119,28 @@ class DictKeeper(Snapshots):
             self._seen[name] = _Seen(same, values := copy(), _keyed(same, values))
 
     def read(self) -> State:
+        seen, twins, state = {}, {}, {}
         try:
-            self._seen = {name: self._look(name, table) for name, table in self._data.items()}
-            names = _as_text(self._seen)
+            for name, table in self._data.items():
+                seen[name] = found = self._look(name, table)
+                twins[name] = found.twin
+                state[name if type(name) is str else _text(name)] = found.rows
         except (ValueError, RecursionError) as error:
             raise _not_json(error) from None
-        self._twins = {name: seen.twin for name, seen in self._seen.items()}
-        return {name: seen.rows for name, seen in zip(names, self._seen.values(), strict=True)}
+        self._seen, self._twins = seen, twins
+        return state
 
     def untouched(self) -> bool:
         return self._twins == self._data
 
     def _look(self, name: str, table: Any) -> _Seen:
         seen = self._seen.get(name)
+        if seen and type(table) is dict is type(seen.twin) and (grown := _grown(seen, table)):
+            return grown
         if seen and seen.twin == table:
             return seen
-        if seen and type(seen.twin) is type(table) and (grown := _grown(seen, table)):
-            return grown
+        if seen and type(table) is list is type(seen.twin) and (longer := _longer(seen, table)):
+            return longer
         items, earlier = _items(table), _items(seen.twin) if seen else {}
         new = {key: item for key, item in items.items() if earlier.get(key, UNLIKE) != item}
         twins = earlier | twin(new)
@@ -179,16 +186,28 @@ class DictKeeper(Snapshots):
             self._data[name] = table
 
 
-def _grown(seen: _Seen, table: Any) -> _Seen | None:
-    """The short way, for a dict of rows under text keys, none of which has gone or moved."""
-    if type(table) is not dict or [*seen.twin] != [*table][: len(seen.twin)]:
+def _grown(seen: _Seen, table: dict[Any, Any]) -> _Seen | None:
+    """The short way for a dict of rows under text keys, none of which has gone or moved."""
+    if [*seen.twin] != [*table][: len(seen.twin)]:
         return None
     differs = chain(map(ne, seen.twin.values(), table.values()), repeat(True))
-    new = dict(compress(table.items(), differs))
-    if not all(type(key) is str and type(row) is dict for key, row in new.items()):
-        return None
+    if not (new := dict(compress(table.items(), differs))):
+        return seen
+    twins = seen.twin.copy()
+    for key, row in new.items():
+        if type(key) is not str or type(row) is not dict:
+            return None
+        twins[key] = twin(row)
     rows = to_json(new)
-    return _Seen(seen.twin | twin(new), seen.values | rows, seen.rows | rows)
+    return _Seen(twins, seen.values | rows, seen.rows | rows)
+
+
+def _longer(seen: _Seen, table: list[Any]) -> _Seen | None:
+    """And for a list that has only been added to."""
+    if seen.twin != table[: (size := len(seen.twin))]:
+        return None
+    values = seen.values | dict(enumerate(to_json(table[size:]), size))
+    return _Seen(seen.twin + twin(table[size:]), values, _rows([*values.values()]))
 
 
 def _not_json(error: Exception) -> WorldError:
@@ -204,14 +223,19 @@ def _items(table: Any) -> dict[Any, Any]:
 def _keyed(table: Any, values: dict[Any, Json]) -> dict[str, Row]:
     """The rows of a table of that shape, from its items as JSON."""
     if isinstance(table, dict):
-        return _rows(dict(zip(_as_text(values), values.values(), strict=True)))
+        keys = _as_text(values)
+        return _rows(values if keys is values else dict(zip(keys, values.values(), strict=True)))
     return _rows([*values.values()] if isinstance(table, list) else values[_WHOLE])
 
 
 def _as_text(keys: Collection[Any]) -> Collection[str]:
     if {str}.issuperset(map(type, keys)):
         return keys
-    return [next(iter(to_json({key: None}))) for key in keys]
+    return list(map(_text, keys))
+
+
+def _text(key: Any) -> str:
+    return str(next(iter(to_json({key: None}))))
 
 
 def differences(before: State, after: State) -> list[Change]:
@@ -235,9 +259,9 @@ def differences(before: State, after: State) -> list[Change]:
 def _rows(table: Json) -> dict[str, Row]:
     if isinstance(table, list):
         ids = [str(row["id"]) for row in table if isinstance(row, dict) and "id" in row]
-        places = [str(place + 1) for place in range(len(table))]
         # Two rows with one id must stay two rows, so a repeat is numbered.
-        table = dict(zip(numbered(ids) if len(ids) == len(table) else places, table, strict=True))
+        keys = numbered(ids) if len(ids) == len(table) else map(str, range(1, len(table) + 1))
+        table = dict(zip(keys, table, strict=True))
     elif not isinstance(table, dict):
         table = {VALUE: table}
     if {dict}.issuperset(map(type, table.values())):

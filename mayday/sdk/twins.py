@@ -33,7 +33,9 @@ def twin(value: Any) -> Any:
     if type(value) in _SCALARS:
         return value
     if isinstance(value, dict):
-        return {k: item if type(item) in _SCALARS else twin(item) for k, item in value.items()}
+        if _SCALARS.issuperset(map(type, value.values())):
+            return dict(value)
+        return {key: twin(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(twin, value))
     if type(value) is tuple:

@@ -9,6 +9,7 @@ import msgspec
 from mayday.core.calls import Json
 
 MAX_BYTES = 16 * 1024 * 1024
+_TEXTS = list[str]
 
 
 def to_json(value: Any) -> Json:
@@ -37,6 +38,8 @@ def from_json(value: Json, kind: Any) -> Any:
     """Raises `ValueError` if it is no such value."""
     if type(value) is kind and kind in (str, int, bool):
         return value
+    if kind == _TEXTS and type(value) is list and {str}.issuperset(map(type, value)):
+        return value.copy()
     try:
         return msgspec.convert(value, kind, strict=False, dec_hook=_packed)
     except msgspec.ValidationError as error:

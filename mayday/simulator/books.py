@@ -30,8 +30,8 @@ class SqlBooks:
         self._lender = tables
         self._database = tables.lend()
         self._db = self._database.sql
-        self._selected: dict[tuple[Json, ...], list[Row]] = {}
-        """What each query answered, since the last write."""
+        self._selected: dict[str, dict[tuple[Json, ...], list[Row]]] = {}
+        """What each query answered, by its values, since a table that it names was written."""
         self._tables = tables.by_name
         self._seed = seed
         self._keys = Keys(keys)
@@ -70,7 +70,8 @@ class SqlBooks:
         try:
             result = write()
         except BaseException:
-            self._write("ROLLBACK TO write")
+            self._selected.clear()
+            self._db.execute("ROLLBACK TO write")
             raise
         finally:
             database.logging = False
@@ -91,7 +92,8 @@ class SqlBooks:
     def apply(self, changes: Iterable[Change]) -> None:
         for change in changes:
             table = self._tables[change.table]
-            self._write(f'DELETE FROM "{table.name}" WHERE "{table.key}" = ?', [change.key])
+            self._forget(table.name)
+            self._db.execute(f'DELETE FROM "{table.name}" WHERE "{table.key}" = ?', [change.key])
             if change.after is not None:
                 self._insert(table, [change.after])
 
@@ -112,13 +114,15 @@ class SqlBooks:
 
     def select(self, sql: str, values: Sequence[Json] = ()) -> list[Row]:
         """The rows are the caller's to change."""
-        if (rows := self._selected.get(query := (sql, *values))) is None:
-            cursor = self._db.execute(sql, values)
-            names = [column[0] for column in cursor.description]
-            rows = list(map(dict, map(zip, repeat(names), cursor)))
-            if sql.startswith("SELECT"):
-                self._selected[query] = rows
-            else:
+        if (answers := self._selected.get(sql)) is None:
+            answers = self._selected[sql] = {}
+        if (rows := answers.get(given := tuple(values))) is None:
+            cursor = self._db.execute(sql, given)
+            rows = answers[given] = cursor.fetchall()
+            if rows:
+                names = [column[0] for column in cursor.description]
+                rows[:] = map(dict, map(zip, repeat(names), rows))
+            if not sql.startswith("SELECT"):
                 self._selected.clear()
         return list(map(dict.copy, rows))
 
@@ -128,19 +132,20 @@ class SqlBooks:
     def update(self, table: str, key: str, fields: Row) -> None:
         columns = ", ".join(f'"{column}" = ?' for column in fields)
         sql = f'UPDATE "{table}" SET {columns} WHERE "{self._tables[table].key}" = ?'
-        self._write(sql, [*fields.values(), key])
+        self._forget(table)
+        self._db.execute(sql, [*fields.values(), key])
 
     def new_id(self, prefix: str) -> str:
         self._issued[prefix] += 1
         return opaque_id(prefix, self._seed, self._issued[prefix])
 
     def _insert(self, table: Table, rows: Iterable[Row]) -> None:
-        self._selected.clear()
+        self._forget(table.name)
         self._db.executemany(table.insert, map(table.values, rows))
 
-    def _write(self, sql: str, values: Sequence[Json] = ()) -> None:
-        self._selected.clear()
-        self._db.execute(sql, values)
+    def _forget(self, table: str) -> None:
+        for sql in [sql for sql in self._selected if table in sql]:
+            del self._selected[sql]
 
 
 def opaque_id(prefix: str, seed: int, name: object) -> str:

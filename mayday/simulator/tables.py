@@ -2,14 +2,19 @@
 
 import atexit
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product, starmap
 from typing import TYPE_CHECKING
 
 from mayday.core.calls import Json, Row
 
 if TYPE_CHECKING:
     from sqlalchemy import MetaData
+
+_PRAGMAS = ("PRAGMA temp_store = MEMORY", "PRAGMA trusted_schema = ON")
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,11 @@ class Database:
 class Tables:
     """Lends empty databases: to prepare statements anew would cost a run more than its calls."""
 
-    def __init__(self, script: str, by_name: dict[str, Table]) -> None:
-        self.by_name = by_name
-        self._script = script
+    def __init__(self, sql: str) -> None:
+        """From what `as_sql` gives."""
+        self.by_name = {table.name: table for table in _described(sql)}
+        events = product(self.by_name.values(), ("INSERT", "UPDATE", "DELETE"))
+        self._script = ";".join([*_PRAGMAS, sql, *starmap(_trigger, events)])
         self._idle: list[Database] = []
         atexit.register(self._close)
 
@@ -70,21 +77,28 @@ class Tables:
             self._idle.pop().sql.close()
 
 
-def compile_tables(metadata: "MetaData") -> Tables:
+def as_sql(metadata: "MetaData") -> str:
     """Do once the work that would otherwise cost every run an ORM."""
-    from sqlalchemy import Boolean
     from sqlalchemy.dialects import sqlite
     from sqlalchemy.schema import CreateTable
 
-    tables, script = {}, ["PRAGMA temp_store = MEMORY", "PRAGMA trusted_schema = ON"]
-    for model in metadata.sorted_tables:
-        (key,) = model.primary_key.columns.keys()
-        booleans = tuple(c.name for c in model.columns if isinstance(c.type, Boolean))
-        table = Table(model.name, key, tuple(model.columns.keys()), booleans)
-        script.append(f"{CreateTable(model).compile(dialect=sqlite.dialect())} WITHOUT ROWID")
-        script += (_trigger(table, event) for event in ("INSERT", "UPDATE", "DELETE"))
-        tables[table.name] = table
-    return Tables(";".join(script), tables)
+    made = (
+        CreateTable(model).compile(dialect=sqlite.dialect()) for model in metadata.sorted_tables
+    )
+    lines = "".join(f"{str(one).strip()} WITHOUT ROWID;\n" for one in made).splitlines()
+    return "".join(f"{line.rstrip()}\n" for line in ("-- Written by `make docs`.", *lines))
+
+
+def _described(sql: str) -> Iterator[Table]:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(sql)
+        for (table,) in db.execute("SELECT name FROM sqlite_master ORDER BY rowid").fetchall():
+            columns = db.execute(
+                "SELECT name, type, pk FROM pragma_table_info(?)", [table]
+            ).fetchall()
+            (key,) = (name for name, _, is_key in columns if is_key)
+            booleans = tuple(name for name, kind, _ in columns if kind == "BOOLEAN")
+            yield Table(table, key, tuple(name for name, _, _ in columns), booleans)
 
 
 def _trigger(table: Table, event: str) -> str:

@@ -11,7 +11,8 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Change
 from mayday.simulator.books import SqlBooks, opaque_id
 from mayday.simulator.keys import KeyPolicy
-from mayday.simulator.tables import compile_tables
+from mayday.simulator.tables import Tables, as_sql
+from mayday.worlds.recon import models, tables
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 MODEL = MetaData()
@@ -22,7 +23,7 @@ Table(
     Column("text", String),
     Column("done", Boolean),
 )
-TABLES = compile_tables(MODEL)
+TABLES = Tables(as_sql(MODEL))
 FIRST = {"id": "a", "text": "first", "done": False}
 
 
@@ -145,3 +146,7 @@ def test_repeated_query_sees_every_kind_of_write_and_not_what_a_caller_did_to_it
         assert texts() == ["first"]
         books.select("DELETE FROM notes RETURNING id")
         assert texts() == []
+
+
+def test_sql_of_the_bundled_books_is_what_their_models_say():
+    assert tables.SQL_FILE.read_text(encoding="utf-8") == models.SQL, "run `make docs`"
