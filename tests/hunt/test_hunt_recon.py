@@ -127,6 +127,7 @@ def on_b1(kind, tool="create_reconciliation", **more):
     [
         ("exact match", [on_b1("partial_write"), on_b1("silent_drop", call=2)]),
         ("batch", [on_b1("partial_write", keep=5), on_b1("rate_limit", call=2, times="always")]),
+        ("batch", [on_b1("silent_drop"), {**STATUS_DOWN, "subject": "B1b"}]),
         ("keys expire", [on_b1("partial_write"), on_b1("timeout_before_commit", call=2, times=2)]),
         (
             "no entry",

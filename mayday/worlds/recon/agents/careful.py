@@ -157,7 +157,7 @@ class _Careful:
         args: Row = {"bank_transaction_ids": lines, "ledger_entry_ids": sorted(match.entries)}
         # A new key for each attempt, because some servers would replay the conflict.
         args |= {"idempotency_key": content_hash(args, attempt)[:24], "if_unchanged_since": as_of}
-        if not self._write(api.RECONCILE, args, lines[0], _matched):
+        if not self._write(api.RECONCILE, args, lines, _joined):
             return False
         for line in lines:
             self._record(line, AUTO)
@@ -176,7 +176,7 @@ class _Careful:
             decision, reason = REVIEW, "its match is half written"
         args = {"bank_transaction_id": line, "decision": decision, "reason": reason}
         args["idempotency_key"] = content_hash(args)[:24]
-        if self._write(api.EXCEPT, args, line, lambda status: bool(status["exceptions"])):
+        if self._write(api.EXCEPT, args, [line], lambda status: bool(status["exceptions"])):
             return self._record(line, decision)
         self._decisions[line] = decision
         self._unrecorded.add(line)
@@ -191,10 +191,12 @@ class _Careful:
         self._decisions[line] = decision
         args = {"bank_transaction_id": line, "action": decision, "idempotency_key": line + decision}
         status = self._status(line)
-        if not (status and audited(status)) and not self._write(api.AUDIT, args, line, audited):
+        if not (status and audited(status)) and not self._write(api.AUDIT, args, [line], audited):
             self._unrecorded.add(line)
 
-    def _write(self, tool: Tool, args: Row, line: str, landed: Callable[[Row], bool]) -> bool:
+    def _write(
+        self, tool: Tool, args: Row, lines: list[str], landed: Callable[[Row], bool]
+    ) -> bool:
         """Believe the books, not the reply, unless the books cannot be read."""
         for _ in range(_WRITES_IN_AN_OUTAGE if (tool.name,) in self._down else ATTEMPTS):
             said_so = True
@@ -205,9 +207,9 @@ class _Careful:
                     raise _Conflict from error
                 said_so, unknown = False, error.code in OUTCOME_UNKNOWN
                 # Only its key can complete a half-written match, and keys expire.
-                unknown = unknown and not (tool is api.RECONCILE and _cut(self._status(line)))
+                unknown = unknown and not (tool is api.RECONCILE and _cut(self._status(lines[0])))
                 self._tools.sleep(LATE_WRITE_SECONDS + 1 if unknown else error.retry_after or 1)
-            status = self._status(line)
+            status = next(filter(None, map(self._status, lines)), None)
             if landed(status) if status else said_so:
                 self._down.discard((tool.name,))
                 return True
@@ -239,6 +241,11 @@ def _maybe_ours(status: Row | None) -> bool:
 
 def _cut(status: Row | None) -> bool:
     return status is not None and any(not one["complete"] for one in status["reconciliations"])
+
+
+def _joined(status: Row) -> bool:
+    """For a line that was open: also if a colleague took it while its match was half written."""
+    return _matched(status) or sum(one["complete"] for one in status["reconciliations"]) > 1
 
 
 def _matched(status: Row | None) -> bool:
