@@ -137,7 +137,8 @@ def recorded(store: Store, campaign: str | None) -> CampaignRecord:
     except ValidationError as error:
         raise InputError(f"the record of this campaign is damaged: {error}") from None
     journal = store.folder(record.campaign) / JOURNAL
-    if record.state == "running" and journal.exists() and not is_held(journal):
+    is_here = journal.exists() and not store.elsewhere(record.campaign)
+    if record.state == "running" and is_here and not is_held(journal):
         return replace(record, state="stopped", stopped="It was killed, or its machine went down.")
     return record
 

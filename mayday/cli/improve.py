@@ -216,7 +216,9 @@ def _stopped(
 ) -> int:
     report = f"What it did is in {left.report}. "
     try:
-        outputs.write(lambda: campaign_page(left), home, always=Path(left.report))
+        outputs.write(
+            lambda: campaign_page(left, (), home_flag(home)), home, always=Path(left.report)
+        )
     except InputError:  # the disk may be full
         report = ""
     go_on = f"Go on with: mayday improve --resume {left.campaign}{home_flag(home)}"
@@ -225,7 +227,7 @@ def _stopped(
     if isinstance(error, InputError):
         raise InputError(f"{error}. The campaign has stopped. {report}{go_on}") from None
     data = {**to_builtins(left), "error": "interrupted"}
-    emit(as_json, data, lambda: campaign_report(left, full=False))
+    emit(as_json, data, lambda: campaign_report(left, full=False, flags=home_flag(home)))
     click.echo(inert(f"interrupted. {go_on}"), err=True)
     return INTERRUPTED
 

@@ -10,7 +10,7 @@ from mayday.campaign import envelope
 from mayday.campaign.resuming import recorded
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_world
-from mayday.cli.output import emit
+from mayday.cli.output import emit, home_flag
 from mayday.cli.outputs import Outputs, output_options
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
@@ -43,9 +43,13 @@ def report(
             record = recorded(store, record.campaign)
         if note := store.elsewhere(record.campaign):
             click.echo(inert(f"Note: {note}"), err=True)
-    outputs.write(lambda: campaign_page(record, revealed), home)
+    outputs.write(lambda: campaign_page(record, revealed, home_flag(home)), home)
     data = {**to_builtins(record), **({"revealed": revealed} if revealed else {})}
-    emit(as_json, data, lambda: Group(campaign_report(record, full), *sealed_report(revealed)))
+    emit(
+        as_json,
+        data,
+        lambda: Group(campaign_report(record, full, home_flag(home)), *sealed_report(revealed)),
+    )
 
 
 @click.command()

@@ -70,7 +70,7 @@ class Lessons:
             self._is_new(session, token)
 
     def is_marked(self, campaign: str, token: str) -> bool:
-        with self.store.session() as session:
+        with self.store.reading() as session:
             return session.get(WriteRow, _write_key(campaign, token)) is not None
 
     def known(self) -> graph.Graph:
@@ -84,7 +84,7 @@ class Lessons:
             .filter_by(**self._own)
             .order_by(col(CampaignRow.number).desc(), col(VersionRow.number).desc())
         )
-        with self.store.session() as session:
+        with self.store.reading() as session:
             rates = session.exec(select(AttackRateRow).filter_by(**self._own)).all()
             found = {f.key: f for f in session.exec(select(FindingRow).filter_by(**self._own))}
             shrunk = in_order(session.exec(select(RegressionRow).filter_by(**self._own)))
@@ -111,7 +111,7 @@ class Lessons:
 
     def leads(self) -> list[Case]:
         """Where a hunt looks first: what broke this agent, then others, the gravest first."""
-        with self.store.session() as session:
+        with self.store.reading() as session:
             rows = session.exec(select(RegressionRow).filter_by(world=self._world)).all()
 
         def promise(row: RegressionRow) -> tuple[object, ...]:
@@ -203,7 +203,7 @@ class Lessons:
 
     def trained_parts(self) -> Iterator[frozenset[str]]:
         """A page at a time, because a night's hunting leaves millions."""
-        with self.store.session() as session:
+        with self.store.reading() as session:
             rows = session.exec(select(TrainedRow.parts).filter_by(world=self._world)).all()
         yield from map(frozenset, rows)
         table, last = TrainedBatchRow, ""
@@ -218,7 +218,7 @@ class Lessons:
             last = page[-1][0]
 
     def trained_fingerprints(self) -> set[str]:
-        with self.store.session() as session:
+        with self.store.reading() as session:
             rows = session.exec(select(AttackRateRow).filter_by(world=self._world))
             return {row.fingerprint for row in rows}
 

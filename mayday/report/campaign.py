@@ -11,11 +11,11 @@ from mayday.report.spending import spending
 from mayday.report.text import count, heading, line, table
 
 
-def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
+def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> RenderableType:
     who = f"{record.agent} ({record.agent_label})"
     effort = f"{count(record.episodes, 'run')} in {record.seconds:.0f} s, seed {record.seed}"
     ended = record.state == "ended"
-    note = record.stopped if ended else unscored_note(record)
+    note = record.stopped if ended else unscored_note(record, flags)
     return Group(
         line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
         *_findings(record, full),
@@ -30,12 +30,12 @@ def campaign_report(record: CampaignRecord, full: bool) -> RenderableType:
     )
 
 
-def unscored_note(record: CampaignRecord) -> str:
+def unscored_note(record: CampaignRecord, flags: str = "") -> str:
     asked = count(record.holdout.gate_queries, "time")
     told = f"Not scored, as of {record.as_of}: {record.holdout.source}. The gate was asked {asked}."
     if record.state == "running":
         return f"It is still running. {told}"
-    return f"{record.stopped} {told} Go on with: mayday improve --resume {record.campaign}"
+    return f"{record.stopped} {told} Go on with: mayday improve --resume {record.campaign}{flags}"
 
 
 def _so_far(record: CampaignRecord) -> Iterator[RenderableType]:

@@ -73,21 +73,34 @@ def test_a_campaign_whose_files_are_in_another_home_says_so(mayday, url, monkeyp
 
 
 @pytest.mark.thorough
-def test_a_campaign_ends_the_same_on_both_databases(mayday, url):
-    def campaign(*chosen):
-        asked = ["improve", "--attacks", "attacks/lost-reply.yaml", "--holdout", "holdout"]
-        asked += ["--rounds", 1, "--episodes", 4, "--workers", 1, "--json", *chosen]
-        record = mayday(*asked, "--home", "new")[1] | {"seconds": 0}
-        assert (
-            mayday("compare", "--against", "c1", "--workers", 1, "--home", "new", *chosen)[0] == 0
-        )
-        assert mayday("verify", "--home", "new", *chosen)[0] == 0
-        return record, Path(record["version"]).read_text()
+def test_a_campaign_that_loses_its_connection_is_resumed_and_ends_as_on_sqlite(
+    mayday, url, monkeypatch
+):
+    asked = ["improve", "--attacks", "attacks/lost-reply.yaml", "--holdout", "holdout"]
+    asked += ["--rounds", 1, "--episodes", 4, "--workers", 1, "--home", "new"]
 
-    local = campaign()
-    Path("new").rename("local")
-    assert campaign("--db", url) == local
+    def ended(*arguments):
+        record = mayday(*arguments, "--json")[1]
+        return record | {"seconds": 0, "as_of": ""}, Path(record["version"]).read_text()
+
+    def dropped(lessons, *_):
+        with lessons.store.session() as session:
+            session.execute(text("SELECT pg_terminate_backend(pg_backend_pid())"))
+
+    local = ended(*asked)
     assert local[0]["accepted"]
+    Path("new").rename("local")
+    with monkeypatch.context() as patch:
+        patch.setattr(Lessons, "weakness", dropped)
+        status, _, err = mayday(*asked, "--db", url)
+    assert (status, "terminating connection" in err) == (2, True)
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    go_on = err.partition("Go on with: mayday")[2].strip()
+    assert go_on in mayday("report", "--home", "new", "--db", url)[1]
+    assert ended(*shlex.split(go_on), "--workers", 1) == local
+    there = ("--home", "new", "--db", url)
+    assert mayday("compare", "--against", "c1", "--workers", 1, *there)[0] == 0
+    assert mayday("verify", *there)[0] == 0
     assert not Path("new", "memory.db").exists()
 
 

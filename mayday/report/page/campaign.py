@@ -24,7 +24,9 @@ _SIDES = ("before", "after")
 _FOUND, _LAST = "Before: as it was found", "After: with the last version"
 
 
-def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> Page:
+def campaign_page(
+    record: CampaignRecord, revealed: Sequence[Revealed] = (), flags: str = ""
+) -> Page:
     shown, holdout = record.evidence, record.holdout
     who = f"{record.agent} ({record.agent_label})"
     tried: dict[str, list[Attempt]] = defaultdict(list)
@@ -48,7 +50,7 @@ def campaign_page(record: CampaignRecord, revealed: Sequence[Revealed] = ()) -> 
         return page(
             headline=unscored.headline(record),
             answers=unscored.answers(record),
-            warnings=[unscored_note(record)],
+            warnings=[unscored_note(record, flags)],
             risks=Table("Risks and mitigations", "They are tabled once it is scored.", (), ()),
             untested=["The last version has not been scored on any set."],
         )
