@@ -143,6 +143,8 @@ def reach(record: HuntRecord) -> Iterator[str]:
     if record.exhausted:
         yield "The search stopped early: it found nothing left to try."
     yield f"The last new failure or call site showed at run {record.last_news:,}."
+    if record.findings and not record.exhausted and record.last_news > 0.75 * record.episodes:
+        yield "That is near the end, so more --episodes may well find more."
     if record.repeats:
         yield f"{count(record.repeats, 'more run')} failed in a way that is listed above."
     if record.unrepeated:

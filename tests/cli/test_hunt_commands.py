@@ -14,6 +14,10 @@ def test_hunt_saves_attacks_that_fail_under_run(mayday):
     assert ran.data["summary"]["fail"] == len(ran.data["runs"]) == len(hunted.data["findings"]) > 0
 
 
+def test_a_hunt_that_ends_while_it_still_finds_things_says_so(mayday):
+    assert "more --episodes" in mayday("hunt", *NAIVE, "--episodes", 4).out
+
+
 def test_selfcheck_refuses_what_it_cannot_do(mayday):
     bare = mayday("selfcheck", "--world", f"{TILL}:BARE")
     assert (bare.status, "cannot be selfchecked" in bare.err) == (2, True)
