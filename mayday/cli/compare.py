@@ -222,11 +222,11 @@ def _side(
     ]
     made = []
     for start in range(0, len(specs), _SAVED_TOGETHER):
-        for outcome in pool.run(
+        outcomes = pool.run(
             specs[start : start + _SAVED_TOGETHER], "all" if shown or pool.models.name else "failed"
-        ):
-            ids = store.save_runs([(outcome.result, outcome.trace)]) if outcome.trace else [None]
-            made.append((ids[0], outcome.result))
+        )
+        ids = iter(store.save_runs((one.result, one.trace) for one in outcomes if one.trace))
+        made += [(next(ids) if one.trace else None, one.result) for one in outcomes]
     left = iter(made)
     return [[[next(left) for _ in range(trials)] for _ in seeds] for _, seeds in cases]
 

@@ -128,6 +128,7 @@ def test_a_baseline_still_waives(mayday):
     assert (done.status, done.data["summary"]["fail"]) == (0, 1)
 
 
+@pytest.mark.thorough
 @each_format_of("BOOKS", "SETTINGS")
 def test_books_and_the_options_that_made_them_give_the_same_run(mayday, printed):
     mayday("import", "--bank", "bank.csv", "--options", "import.yaml", "--out", "again.jsonl")
@@ -172,6 +173,7 @@ def test_exported_tests_fail_until_the_version_is_laid_over(project, capsys):
     assert pytest.main([*asked, "--mayday-with", "repair/version.yaml"]) == 0
 
 
+@pytest.mark.thorough
 @each_format_of("JOURNAL")
 def test_an_unfinished_campaign_reads_as_it_did_and_goes_on_as_a_new_one(mayday, printed):
     home, stopped = ("--home", "unfinished"), printed["unfinished"]
