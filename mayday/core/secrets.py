@@ -92,7 +92,7 @@ class Secrets:
 
     def suspects(self, encoded: bytes) -> bool:
         """Whether this JSON may hold a secret. Far quicker than finding out."""
-        return (_has_a_sign(_gist(encoded)) and _has_a_sign(encoded)) or any(
+        return (_has_a_sign(_gist(encoded)) and any(map(_is_suspect, _strings(encoded)))) or any(
             form.encode(errors="replace") in encoded for form in self._forms
         )
 
@@ -151,6 +151,21 @@ def scrub(value: Json, known: Iterable[str] = ()) -> Json:
 def _has_a_sign(encoded: bytes) -> bool:
     joined = encoded.lower().translate(None, b"_-. ")
     return any(map(joined.__contains__, _SIGNS)) or any(map(encoded.__contains__, _STARTS))
+
+
+def _strings(encoded: bytes) -> set[bytes]:
+    """Each key and text of some JSON once, still encoded."""
+    unquoted = encoded.replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+    return set(unquoted.split(b'"')[1::2])
+
+
+@lru_cache(maxsize=2048)
+def _is_suspect(string: bytes) -> bool:
+    """A sign is often innocent, as in an error that says that a token has expired."""
+    if not _has_a_sign(string):
+        return False
+    text = json.loads(b'"%s"' % string)
+    return names_a_secret(text) or any(_spans(text))
 
 
 def _gist(encoded: bytes) -> bytes:

@@ -61,7 +61,7 @@ def improve(project, pool):
 
         pool.models, pool.runs, pool.made = Switchboard(), 0, 0
         pool.permit, pool.on_run = permit, on_run
-        lab = Lab(pool, f"{TILL}:{world}", f"{TILL}:naive")
+        lab = Lab(pool, f"{TILL}:{world}", f"{TILL}:{more.pop('agent', 'naive')}")
         attacks = Loader(lab.world).load_all([project / "attacks"])
         asked = {"holdout": project, "attacks": attacks, "rounds": 3, "episodes": 12, **more}
         plan = Plan(agent_name="naive", agent_label="scripted", **asked)
@@ -151,6 +151,17 @@ def test_checkpoints_fold_the_runs_before_them(improve, tmp_path, monkeypatch):
     monkeypatch.setattr(campaign._Pace, "is_due", True)
     stopped(improve, tmp_path, stop_at=38, world="UNBREAKABLE", rounds=50, episodes=0)
     assert 0 < sum(shelf == "runs" for shelf, _ in entries(tmp_path)) <= 4
+
+
+def test_a_secret_reaches_no_journal_and_the_campaign_still_goes_on(
+    improve, unbroken, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(campaign._Pace, "is_due", True)
+    at = unbroken[0].episodes_to_last_version + 1
+    stopped(improve, tmp_path, stop_at=at, agent="leaks")
+    assert not any(b"planted" in value for _, value in entries(tmp_path))
+    record = improve(tmp_path, resume=True, agent="leaks")
+    assert (record.episodes, record.training) == (unbroken[0].episodes, unbroken[0].training)
 
 
 def test_an_interrupt_leaves_a_report_with_the_sealed_set_shut(improve, unbroken, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -72,3 +73,20 @@ def test_two_secret_keys_keep_both_entries():
 def test_a_password_that_is_a_fields_name_renames_no_field(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "password")
     assert scrub({"password": "x", "password_hint": 1}) == {"password": REMOVED, "password_hint": 1}
+
+
+def test_whatever_would_be_scrubbed_is_suspected_and_an_innocent_sign_is_not():
+    words = ["token", "Password", "api_key", "X-Api-Key", "name", "value", "Bearer", "://u", "@"]
+    words += [":", "=", " ", '"', "\\", "\n", "é", "hunter22-hunter22", "sk-" + "a" * 20]
+    chance, scrubbed = random.Random(0), 0
+
+    def text():
+        return "".join(chance.choices(words, k=chance.randint(1, 4)))
+
+    for _ in range(3000):
+        value = chance.choice([text(), [text(), text()], {text(): text(), "b": [text()]}])
+        if Secrets().scrub(value) != value:
+            scrubbed += 1
+            assert Secrets().suspects(json.dumps(value, ensure_ascii=False).encode()), value
+    assert scrubbed > 300
+    assert not Secrets().suspects(b'{"message": "the access token was not accepted"}')

@@ -114,7 +114,7 @@ def test_a_traces_own_field_names_do_not_set_off_the_slow_search():
         "sk-" + "a1" * 12,
         "7,{ghp_" + "0" * 24,
         "AKIA" + "1" * 16,
-        "Pass.Word=hunter22",
+        "Api-Key=hunter22",
         "db://app:12345678@db",
         "1 API_KEY: 22334455",
         "a,{b}77planted",

@@ -29,3 +29,8 @@ def tries_once(task, tools):
         with suppress(ToolError):
             tools.call("pay", bill=bill)
     return toy.DONE
+
+
+def leaks(task, tools):
+    print("password: planted-in-the-output")
+    return naive(task, tools)
