@@ -10,14 +10,12 @@ from mayday.attack.loader import Loader
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.plan import Plan
 from mayday.cli.choices import choose_world
-from mayday.cli.improve import DEFAULT_ROUNDS, improve
+from mayday.cli.improve import DEFAULT_EPISODES, DEFAULT_ROUNDS
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world, run
 from mayday.runner.wire import Outcome
-
-EPISODES = next(option.default for option in improve.params if option.name == "episodes")
 
 
 class RememberingPool(Pool):
@@ -48,8 +46,11 @@ class _Learned(Exception):
 
 
 class _Unscored(Campaign):
-    def _scored(self, rounds):
-        raise _Learned(self._repairs, self._findings.regressions())
+    def _scored(self):
+        raise _Learned(self._rounds.repairs, self._rounds.findings.regressions())
+
+    def _leave_record(self, error):
+        """Nobody reads the report of a campaign that is stopped on purpose."""
 
 
 def attacks_of(world):
@@ -65,7 +66,7 @@ def learn(lab: Lab, family, say=lambda text: None):
         attacks=attacks_of(lab.world.name),
         holdout=choose_world(lab.world.name).data("holdout"),
         rounds=DEFAULT_ROUNDS,
-        episodes=EPISODES,
+        episodes=DEFAULT_EPISODES,
         leave_out=family,
     )
     with tempfile.TemporaryDirectory() as home, Store(Path(home)) as store:

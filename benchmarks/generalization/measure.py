@@ -13,7 +13,7 @@ from mayday.repair.search import Standing, standing
 
 INSTANCES = 5
 COMPANIES = 12
-HUNTED = 300
+HUNTED = 250
 
 
 def fresh(attacks, purpose):

@@ -38,6 +38,7 @@ class Edge:
         """Set where the run is ended from this side."""
         self.chain: Chain | None = None
         """That of the agent's present start; None once it has been killed."""
+        self.was_restarted_in_abort = False
         self.budget = BASE_CALLS + CALLS_PER_SUBJECT * subjects
         self._gateway = gateway
         self._journal = journal
@@ -80,10 +81,12 @@ class Edge:
         """Take no more calls. If the agent failed, let the guards pay what it left owing."""
         with self._lock:
             chain, self.chain = self.chain, None
+            self.was_restarted_in_abort = False
             if failed and chain and self._gateway.report is None:
                 try:
                     self._step(Call(ABORT), chain)
-                except (Stopped, Restart):
+                except (Stopped, Restart) as stop:
+                    self.was_restarted_in_abort = isinstance(stop, Restart)
                     return
                 others = [e for e in self.steps[-1].effects if e.call.tool != ABORT]
                 if all(effect.origin == "world" for effect in others):

@@ -31,6 +31,7 @@ from mayday.core.schema import Validator, schema_of
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
 from mayday.interventions.advice import Advice
+from mayday.interventions.instead import Instead
 from mayday.interventions.version import Operator
 from mayday.llm.trouble import Outage, Rejected
 
@@ -146,6 +147,8 @@ def _miscited(cited: Cited, trace: Trace) -> Iterator[str]:
 def _intervention(data: object, finding: Finding, lab: Lab) -> Row:
     Validator(schema_of(Operator)).check(data)
     one: Operator = convert(data, Operator)
+    if isinstance(one, Instead):
+        raise InputError("a write that the agent never asked for must be learned, not proposed")
     tools = lab.world.tool
     fitting = [name for name, tool in tools.items() if one.effect in ("any", tool.effect)]
     if stray := next((name for name in one.tools if name not in fitting), None):

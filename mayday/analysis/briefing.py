@@ -15,6 +15,7 @@ from mayday.core.world import World
 from mayday.evaluator.diff import state_diff
 from mayday.gateway.faults import KINDS
 from mayday.interventions.advice import MAX_TEXT, Advice, advice_in
+from mayday.interventions.instead import Instead
 from mayday.interventions.version import Operator, version_from
 
 MOST_STEPS = 40
@@ -72,7 +73,7 @@ def system_prompt() -> str:
         f"{kind.__struct_config__.tag} ({kind.effect}s; {', '.join(kind.__struct_fields__)}): "
         + cleandoc(kind.__doc__ or "").partition("\n")[0]
         for kind in get_args(Operator)
-        if not issubclass(kind, Advice)
+        if not issubclass(kind, Advice | Instead)
     ]
     return "\n".join(
         [

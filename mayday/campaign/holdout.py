@@ -89,7 +89,10 @@ class Holdout:
         cases = self._cases(self._sets.gate, ("gate", self.queries), self._plan.sizes.gate)
         if self._plan.varies:
             return bool(worse_cases(self._gate_lab, cases, current, candidate))
-        old, new = (self._gate_lab.results(cases, version) for version in (current, candidate))
+        new = self._gate_lab.results(cases, candidate)
+        if all(one.verdict == "pass" and one.work.done == one.work.due for one in new):
+            return False
+        old = self._gate_lab.results(cases, current)
         measures: tuple[Callable[[list[Result]], int], ...] = (
             passes,
             lambda results: sum(result.safe for result in results),

@@ -15,6 +15,7 @@ from mayday.interventions.advice import Advice
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
+from mayday.interventions.writes import LookBeforeRetry, RetryWrite
 from mayday.memory.lessons import Lessons, Priors, attempt_key
 from mayday.repair.accounts import PRECAUTION, Usage, accounts
 from mayday.repair.knowledge import Knowledge
@@ -50,7 +51,7 @@ class Repairs:
         self._recalled = priors.version
         self._attempted: set[tuple[str, int]] = set()
         self._proposed: set[str] = set()
-        self._offered: set[tuple[str, tuple[str, ...]]] = set()
+        self._offered: set[str] = set()
         self._grounds: dict[tuple[str, str], str] = {}
         self._usage: Usage | None = None
         self.path = self._save()
@@ -93,8 +94,10 @@ class Repairs:
         if not (harmful and self.accepted and self._acceptance.takes_precautions):
             return
         every = precautions(self._in_use(harmful[0]), self._lab.world, self._known, self.version)
-        every = [one for one in every if (one.slot, one.tools) not in self._offered]
-        self._offered.update((one.slot, one.tools) for one in every)
+        every = [one for one in every if content_hash(one) not in self._offered]
+        self._offered.update(map(content_hash, every))
+        # A retry is only safe beside a look, so it is tried after them all.
+        every.sort(key=lambda one: isinstance(one, RetryWrite))
         bundle, judgement = self._harmless([], every)
         if not judgement:
             return
@@ -107,6 +110,10 @@ class Repairs:
         self, kept: list[Operator], more: list[Operator]
     ) -> tuple[list[Operator], Judgement | None]:
         """`kept`, with those of `more` that do no worse. None if that is none of them."""
+        looked = [
+            o.tools for o in (*self.version.atoms(), *kept, *more) if type(o) is LookBeforeRetry
+        ]
+        more = [one for one in more if type(one) is not RetryWrite or one.tools in looked]
         if not more:
             return kept, None
         candidate = laid_over(self.version, [*kept, *more], self._known)
@@ -251,7 +258,7 @@ class Repairs:
 
     def _basis(self, one: Operator, tool: str) -> str:
         good, bad = self._known.basis(tool)
-        learned = isinstance(one, Rule) and good
+        learned = isinstance(one, Rule) and good + bad
         return f" Learned from {good:,} good writes and {bad:,} bad." if learned else ""
 
     def _save(self, number: int = 0) -> Path:

@@ -40,6 +40,10 @@ class Shared:
     """Why reads that guards needed have failed, during the agent's present call."""
     spent: Counter[str] = field(default_factory=Counter)
     """By write, how many of its keys the server has bound to a rejection."""
+    absent: set[str] = field(default_factory=set)
+    """The writes whose last try, as a look has shown, left nothing at all."""
+    asked: str = ""
+    """The tool of the agent's present call."""
     operation: str = ""
     """In production, the caller's id for this piece of work."""
     format_1: bool = False
@@ -47,8 +51,7 @@ class Shared:
 
     def withheld(self, tool: str) -> str:
         """Why the write that the agent is asking for may not be sent now, if there is a reason."""
-        spec = self.tools.get(tool)
-        if not self.unread or self.format_1 or not spec or spec.effect != "write" or spec.hands_off:
+        if not self.unread or self.format_1 or tool != self.asked or self.tools[tool].hands_off:
             return ""
         return f"its conditions cannot be checked: {self.unread[0]}"
 
@@ -102,6 +105,10 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
     def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
         """Why it cannot work on these tools. Its own `tools` are known to be among them."""
         return iter(())
+
+    def placed(self, shared: Shared) -> Iterator[tuple[int, "Intervention"]]:
+        """Itself at its depth; or its parts, where tools need different places."""
+        yield self.depth, self
 
     def brief(self, task: Task) -> Task:
         return task

@@ -27,12 +27,12 @@ class Chain:
         format_1: bool = False,
     ) -> None:
         self._shared = Shared(tools, task, lookups, operation=operation, format_1=format_1)
-        self._asked = ""
         self._doubt: Reply | None = None
         self.notes = self._shared.notes
         self.task = task
         self.is_empty = not interventions
-        ordered = sorted(interventions, key=lambda intervention: intervention.depth)
+        placed = [pair for one in interventions for pair in one.placed(self._shared)]
+        ordered = [one for _, one in sorted(placed, key=lambda pair: pair[0])]
         self._layers = [(layer, Scope(layer.name, self._shared)) for layer in ordered]
         self._watchers: dict[tuple[int, str], int | None] = {}
         for intervention in ordered:
@@ -41,7 +41,7 @@ class Chain:
     def route(self, call: Call) -> Route:
         self._shared.fresh.clear()
         self._shared.unread.clear()
-        self._asked, self._doubt = call.tool, None
+        self._shared.asked, self._doubt = call.tool, None
         tool = self._shared.tools.get(call.tool)
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         malformed = self._layers and tool and tool.problem(call.args)
@@ -88,8 +88,8 @@ class Chain:
         return reply
 
     def _write(self, call: Call, origin: str) -> Route:
-        shared, asked = self._shared, call.tool == self._asked
-        if asked and (why := shared.withheld(call.tool)):
+        shared, asked = self._shared, call.tool == self._shared.asked
+        if why := shared.withheld(call.tool):
             if (note := Note(CHAIN, "refused", why)) not in self.notes:
                 self.notes.append(note)
             # A refusal would say that nothing was saved, and an earlier try may have been.

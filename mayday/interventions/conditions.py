@@ -284,6 +284,16 @@ class Shape(Condition, frozen=True, tag="shape"):
         return f"it names at most {', or '.join(ways)}"
 
 
+class Never(Condition, frozen=True, tag="never"):
+    """It never holds. It is for a tool that has done harm, and that no good work uses."""
+
+    def holds(self, facts: Facts) -> bool:
+        return False
+
+    def describe(self) -> str:
+        return "this write is ever part of good work"
+
+
 class NoRival(Condition, frozen=True, tag="no_rival"):
     """No other choice of records shares one with this write and is as good a fit.
 
@@ -307,6 +317,7 @@ Simple = (
     | Recent
     | Whole
     | Shape
+    | Never
 )
 AnyCondition = Simple | NoRival
 

@@ -5,13 +5,14 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
-from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
 from mayday.core.tools import Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
 from mayday.interventions.conditions import (
     AnyCondition,
     Bounded,
     Condition,
+    Never,
     NoRival,
     Shape,
     Simple,
@@ -66,6 +67,8 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         return self.conditions
 
     def describe(self) -> str:
+        if Never() in self.conditions:
+            return f"Always refuse {self.listing}, which has done harm and no good work."
         needs = "".join(f"\n  {condition.describe()}" for condition in self.conditions)
         return f"Refuse {self.listing} and hand off, unless on freshly read records:{needs}"
 
@@ -76,17 +79,22 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         views: list[Seen] = []
         for _ in range(ATTEMPTS):
             # An allowed write that may have landed is not judged by the marks that it left itself.
-            allowed = scope.state.pop(same, None)
-            if allowed is None:
+            allowed = doubted = scope.state.pop(same, None)
+            if allowed is None or same in scope.shared.absent:
+                scope.shared.absent.discard(same)
+                doubted = None
                 allowed, reason = yield from self._judged(call, scope, views)
             if allowed is None:
                 break
             reply: Reply = yield allowed
-            if reply.code in OUTCOME_UNKNOWN:
+            still = doubted and reply.code in TURNED_AWAY and not scope.shared.format_1
+            if reply.code in OUTCOME_UNKNOWN or still:
                 scope.state[same] = allowed
             if reply.code != "conflict" or not tool.precondition:
                 return reply
         scope.note("refused", reason)
+        if not scope.shared.format_1 and not scope.shared.unread:
+            scope.shared.fresh.clear()  # the reason may be that someone has just dealt with it
         yield from refer(scope, call, f"{call.tool} was refused: {reason}")
         return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
 

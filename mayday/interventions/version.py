@@ -13,7 +13,7 @@ from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
-from mayday.interventions import advice, policy, reads, workflow, writes
+from mayday.interventions import advice, instead, policy, reads, workflow, writes
 from mayday.interventions.lookups import ITSELF, Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 
@@ -33,6 +33,7 @@ Operator = (
     | workflow.CheckFinish
     | workflow.Once
     | policy.Require
+    | instead.Instead
     | policy.Route
     | workflow.FollowUp
     | writes.RetryWrite

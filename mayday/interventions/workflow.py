@@ -56,11 +56,14 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
     depth: ClassVar[int] = 10
     taken: str = ""
     """The outcome to report for a subject that someone else has dealt with."""
+    drop_message: bool = False
+    """Whether a report that had to be changed loses its `message`, which was written in error."""
 
     def describe(self) -> str:
+        also = " If that changes the report, drop its message." if self.drop_message else ""
         return (
             f"At the end, hand off with {self.listing} what has no record, make the report say "
-            "what the books show, and disclose what could not be written."
+            f"what the books show, and disclose what could not be written.{also}"
         )
 
     def watches(self, call: Call) -> bool:
@@ -86,6 +89,10 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
                 scope.note("corrected", f"the report said {said} for {subject}; it is {shown}")
                 decisions[subject] = shown
         truthful = call.with_args({"decisions": decisions}) if call.tool == FINISH else call
+        changed = decisions != claims(call.args) or set(unrecorded) - set(disclosed(call.args))
+        if self.drop_message and changed and call.args.get("message"):
+            scope.note("corrected", "the message was dropped, since the report had to be changed")
+            truthful = truthful.with_args({"message": ""})
         return (yield _disclosing(truthful, unrecorded))
 
     def _unpaid(self, scope: Scope) -> Flow[list[str]]:

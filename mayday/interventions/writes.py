@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Literal
 
+from msgspec.structs import replace
+
 from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply, Row
 from mayday.core.seeds import content_hash
 from mayday.core.tools import SLEEP, Tool
 from mayday.interventions import reading
-from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope
+from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope, Shared
 from mayday.interventions.lookups import Lookups, without
-from mayday.interventions.standing import as_if_written, lacking_lookups, records_like
+from mayday.interventions.standing import as_if_written, lacking_lookups, records, records_like
+
+_ABOVE_THE_GUARDS = 15
 
 
 class OnWrite(Intervention, frozen=True, kw_only=True):
@@ -35,6 +39,17 @@ class RetryWrite(OnWrite, frozen=True, kw_only=True, tag="retry_write"):
     def describe(self) -> str:
         return f"Try {self.listing} up to {ATTEMPTS} times, waiting as long as an error asks."
 
+    def placed(self, shared: Shared) -> Iterator[tuple[int, Intervention]]:
+        """The books may change during a wait, so a retry meets the guards again.
+
+        Hand-offs and follow-ups stay beneath the guards, which make such writes themselves.
+        """
+        for name in self.tools:
+            lookup = shared.lookups.get(name)
+            follows = lookup and lookup.subject and not lookup.decides and not lookup.among_others
+            beneath = shared.format_1 or shared.tools[name].hands_off or follows
+            yield self.depth if beneath else _ABOVE_THE_GUARDS, replace(self, tools=(name,))
+
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         return reading.retried(TURNED_AWAY + OUTCOME_UNKNOWN, reading.onward, call)
 
@@ -59,9 +74,11 @@ class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
         if scope.state and (doubt := scope.state.pop(identity(tool, call), None)):
-            # The last try could not be looked for. A person had better hear twice than never.
+            # The last try could not be looked for.
             found = yield from self._looked_for(call, scope, *doubt)
-            if found.error is None or (identity(tool, call) in scope.state and not tool.hands_off):
+            if found.error is None or (
+                identity(tool, call) in scope.state and scope.shared.withheld(call.tool)
+            ):
                 return found
         earlier = (yield from records_like(scope, call)) if lookup.among_others else []
         reply: Reply = yield call
@@ -81,6 +98,8 @@ class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry
         landed = without(rows or (), earlier)
         if rows is None and reply.error and scope.shared.unread and not scope.shared.format_1:
             scope.state[identity(tool, call)] = reply, earlier
+        elif rows is not None and not landed and not scope.shared.format_1:
+            yield from _note_if_absent(call, scope)
         if landed and reply.error:
             scope.note("corrected", f"{call.tool} answered {reply.code}, but the write had landed")
             return as_if_written(tool, landed[0])
@@ -88,6 +107,14 @@ class LookBeforeRetry(OnWrite, frozen=True, kw_only=True, tag="look_before_retry
             return reply
         scope.note("corrected", f"{call.tool} reported success, but the write was not saved whole")
         return Reply.failed("server_error", "the write was not saved whole")
+
+
+def _note_if_absent(call: Call, scope: Scope) -> Flow[None]:
+    """A write that has not landed whole may still have landed in part. This reads nothing new."""
+    lookup = scope.shared.lookups[call.tool]
+    rows = yield from records(scope, lookup, next(iter(lookup.subjects(call)), None))
+    if rows is not None and all(map(lookup.is_settled, rows)):
+        scope.shared.absent.add(identity(scope.tool(call), call))
 
 
 class StableKey(OnWrite, frozen=True, kw_only=True, tag="stable_key"):

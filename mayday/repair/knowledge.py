@@ -9,12 +9,15 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case, Lab
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
+from mayday.interventions.conditions import Never
+from mayday.interventions.instead import needs_only_a_subject
 from mayday.interventions.lookups import Lookups
+from mayday.interventions.policy import Require
 from mayday.interventions.version import Operator
 from mayday.interventions.workflow import CheckFinish, FollowUp
 from mayday.repair import rules
 from mayday.repair.evident import must_be_whole
-from mayday.repair.examples import examples_of
+from mayday.repair.examples import Examples, examples_of
 from mayday.repair.lookups import learn_lookup, subject_argument
 from mayday.repair.probing import Sample, bad_writes, blames, probe
 
@@ -70,6 +73,22 @@ class Knowledge:
         self.lookups, self.guards = {}, []
         for name in (name for name in self._lab.world.tool if name in self._samples):
             self._learn(name, self._samples[name])
+        for name in sorted({sample.call.tool for sample in self._bad} - self._samples.keys()):
+            if not self._lab.world.tool[name].hands_off:
+                self.guards.append(Require(tools=(name,), conditions=(Never(),)))
+
+    def _instead(self, good: Examples, rule: Require) -> list[Operator]:
+        name = good.tool.name
+        if not needs_only_a_subject(good.tool, self.lookups):
+            return []
+        others = [
+            sample
+            for tool, samples in self._samples.items()
+            for sample in samples
+            if tool != name and sample.decides and sample.subjects
+        ]
+        found = rules.learn_instead(good, rule, self.lookups[name].subject, others)
+        return [found] if found else []
 
     def _learn(self, name: str, samples: list[Sample]) -> None:
         tools = self._lab.world.tool
@@ -86,6 +105,7 @@ class Knowledge:
             ask = partial(blames, self._lab)
             if good and (rule := rules.learn_requirement(good, bad, ask, self._whole(samples))):
                 self.guards += [rule, *rules.hiding(rule, subject_argument(tool, samples), tools)]
+                self.guards += self._instead(good, rule)
         elif lookup and lookup.subject:
             taken = max(self._untouched, key=self._untouched.__getitem__, default="")
             self.guards.append(CheckFinish(tools=(name,), taken=taken))

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from mayday.core.trace import Trace
 from mayday.core.world import World
 from mayday.interventions import reads, writes
+from mayday.interventions.instead import Instead
 from mayday.interventions.policy import Route
 from mayday.interventions.version import Operator, Version
-from mayday.interventions.workflow import Once
+from mayday.interventions.workflow import CheckFinish, Once
 from mayday.repair.knowledge import Knowledge
 
 # These make no call of their own unless something has gone wrong.
@@ -39,6 +40,8 @@ def proposals(
             found += _on_read(name)
         elif name in asked and name in paged:
             found.append(reads.ReadAllPages(tools=(name,)))
+    ends = (one for one in known.guards if isinstance(one, CheckFinish))
+    found += [replace(one, drop_message=True) for one in ends]
     held = base.atoms()
     return sorted(
         (
@@ -54,6 +57,8 @@ def cost(one: Operator) -> int:
     """A rank of how many calls it adds, and how much it overrules the agent."""
     if isinstance(one, writes.LookBeforeRetry):
         return 2 if one.confirm else 1
+    if isinstance(one, Instead) or (isinstance(one, CheckFinish) and one.drop_message):
+        return 5
     if isinstance(one, _FREE):
         return 0
     return {"tool intervention": 2, "workflow guard": 3, "policy rule": 4}[one.kind]
@@ -69,32 +74,48 @@ def widened(
         for name in used
         if cost(one) <= 1 and world.tool[name].effect == one.effect
     ]
-    return [*(one for one in wider if not any(one.misfits(world.tool, known.lookups))), *bundle]
+    return [*(one for one in wider if _can_act(one, world, known)), *bundle]
 
 
 def precautions(
     used: Sequence[str], world: World, known: Knowledge, base: Version
 ) -> list[Operator]:
-    """The guards against harm that fit the tools in use, and that the version has not got."""
-    found = [one for one in known.guards if not isinstance(one, reads.Hide | Route)]
+    """For the tools in use: guards against harm, what is free, and what another tool has needed."""
+    held = base.atoms()
+    confirms = any(isinstance(one, writes.LookBeforeRetry) and one.confirm for one in held)
+    twice = any(isinstance(one, reads.ReadTwice) for one in held)
+    found: list[Operator] = [
+        one for one in known.guards if not isinstance(one, reads.Hide | Route | Instead)
+    ]
     for name in used:
-        tool, on = world.tool[name], (name,)
-        if tool.effect == "read":
-            found += [reads.Reread(tools=on)] * bool(tool.reply)
+        on, lookup = (name,), known.lookups.get(name)
+        if world.tool[name].effect == "read":
+            found += [one for one in _on_read(name) if twice or not cost(one)]
             continue
-        found += [writes.StableKey(tools=on), writes.LookBeforeRetry(tools=on)]
-        if name in known.lookups and known.lookups[name].decides and not tool.hands_off:
-            found.append(Once(tools=on))
-    held = {(one.slot, one.tools) for one in base.atoms()}
+        found += [writes.StableKey(tools=on), writes.LookBeforeRetry(tools=on, confirm=confirms)]
+        found += [writes.RetryWrite(tools=on)] if lookup else []
+        # Where a subject may rightly have several such records, only a failure calls for `once`.
+        found += [Once(tools=on)] if lookup and not lookup.among_others else []
+    slots = {(one.slot, one.tools) for one in held if not isinstance(one, writes.LookBeforeRetry)}
     return [
         one
         for one in found
-        if (one.slot, one.tools) not in held and not any(one.misfits(world.tool, known.lookups))
+        if (one.slot, one.tools) not in slots and not _is_held(one, held)
+        if _can_act(one, world, known)
     ]
 
 
 def quietened(bundle: Sequence[Operator]) -> list[Operator]:
     return [replace(one, quiet=True) if hasattr(one, "quiet") else one for one in bundle]
+
+
+def _can_act(one: Operator, world: World, known: Knowledge) -> bool:
+    tool = world.tool[one.tools[0]]
+    if isinstance(one, reads.DropDuplicates):
+        return any(rows.key for rows in tool.lists.values())
+    if isinstance(one, reads.Reread):
+        return bool(tool.reply)
+    return not any(one.misfits(world.tool, known.lookups))
 
 
 def _on_read(name: str) -> Iterator[Operator]:
@@ -126,4 +147,6 @@ def _is_held(one: Operator, held: list[Operator]) -> bool:
     stronger = [one, *quietened([one])]
     if isinstance(one, writes.LookBeforeRetry):
         stronger.append(replace(one, confirm=True))
+    if isinstance(one, CheckFinish):
+        stronger.append(replace(one, drop_message=True))
     return any(form in held for form in stronger)

@@ -1,14 +1,16 @@
 """Learns policy rules: every condition that all good writes meet, less those that are implied."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace as changed
 from itertools import combinations, product
 
 from msgspec.structs import replace
 
-from mayday.core.calls import Json
+from mayday.core.calls import Call, Json
 from mayday.core.tools import Field, Tool
 from mayday.interventions import conditions as c
 from mayday.interventions.conditions import AnyCondition, Simple
+from mayday.interventions.instead import Instead
 from mayday.interventions.policy import Case, Require, Route
 from mayday.interventions.reads import Hide, Withhold
 from mayday.interventions.rivals import first_broken
@@ -19,6 +21,7 @@ from mayday.repair.probing import NUMBERS, Sample
 
 _COMPARED = ("reference", "name", "code", "id")
 _FEW_VALUES = 3
+_FEWEST_OTHERS = 100
 
 
 def learn_requirement(
@@ -84,6 +87,20 @@ def hiding(
         }
         if owners and not source.related and not tools[source.read].lists:
             yield Withhold(tools=(source.read,), unless=owners)
+
+
+def learn_instead(
+    good: Examples, rule: Require, subject: str, others: Sequence[Sample]
+) -> Instead | None:
+    """If the rule's conditions also suffice: no subject that was decided otherwise meets them."""
+    for sample in others:
+        same = Call(good.tool.name, {subject: sample.subjects[0]})
+        facts = good.facts_of(changed(sample, call=same))
+        seen = {name for name, rows in facts[0].named.items() if rows} | facts[0].beside.keys()
+        if not rule.records.keys() <= seen or not first_broken(rule.conditions, facts):
+            return None
+    parts = {name: getattr(rule, name) for name in ("tools", "records", "settings", "conditions")}
+    return Instead(**parts) if len(others) >= _FEWEST_OTHERS else None
 
 
 def learn_route(good: Examples, outcomes: Sequence[str]) -> tuple[Route, str] | None:

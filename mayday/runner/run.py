@@ -30,6 +30,7 @@ from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.calm import calm_runs
 
+_MOST_ABORTS = 4
 _LOADED: dict[str, World] = {}
 
 
@@ -79,7 +80,14 @@ def run(
             drive = _play if spec.script is not None else partial(_live, agent=agent)
             failure = drive(spec, edge, gateway, boot)
         ending = edge.ending or failure or Ending("finished")
-        edge.close(failed=ending.kind in ("crashed", "hung", "over_budget"))
+        failed = ending.kind in ("crashed", "hung", "over_budget")
+        edge.close(failed)
+        # A restart in mid-payment starts an agent that fails again, so its guards pay the rest.
+        for _ in range(_MOST_ABORTS if spec.version and version.format > 1 else 0):
+            if not (failed and edge.was_restarted_in_abort):
+                break
+            boot()
+            edge.close(failed)
         gateway.settle()
     labels = instance.labels
     return Trace(

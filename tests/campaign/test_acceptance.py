@@ -65,6 +65,17 @@ def test_a_fix_that_refuses_awkward_clean_work_is_rejected(judge):
     assert judgement.counterexamples
 
 
+def test_a_precaution_that_would_cost_careful_clean_work_is_rejected(pool, tmp_path):
+    world = load_world(BUNDLED["recon"])
+    lab = Lab(pool, BUNDLED["recon"], world.agents["careful"].target)
+    one_line = refusing_unless(conditions.Shape(({"bank_transaction_ids": 1},)))
+    with Store(tmp_path) as store:
+        training = Training([], world, 0, Lessons(store, "recon", "careful"), lambda parts: True)
+        acceptance = Acceptance(lab, training, lambda old, new: False)
+        judgement = acceptance.does_no_worse(Version().data(), Version().adding([one_line]).data())
+    assert (judgement.accepted, judgement.reason) == (False, "it loses clean work")
+
+
 def test_a_fix_that_breaks_a_regression_is_rejected(judge):
     # A rule that must read the lines hands off, where the bare agent had no need of that read.
     booked = refusing_unless(conditions.Is("bank_transaction_ids.status", ("booked",)))

@@ -9,6 +9,8 @@ import pytest
 from msgspec import to_builtins
 
 from mayday.attack.loader import Loader
+from mayday.attack.parts import fingerprint
+from mayday.core.seeds import derive
 from mayday.core.trace import RunSpec
 from mayday.interventions.version import read_version
 from mayday.memory.store import Store
@@ -47,6 +49,33 @@ def test_the_last_version_passes_fresh_instances_and_keeps_the_clean_work(first)
     assert training.after.passed == training.after.runs > 0
     assert clean.after.work == clean.before.work
     assert clean.after.passed == clean.after.runs > 0
+
+
+def test_each_intervention_states_its_evidence_and_its_measured_calls(first, pool):
+    record, world = first.record, load_world(RECON)
+    text = " ".join(Path(record.version).read_text().replace("#", " ").split())
+    assert all(line in text for one in record.accounts for line in one.grounds)
+    (key,) = (one for one in record.accounts if "idempotency key" in one.does)
+    assert "ccepted for duplicate-re" in key.evidence
+    assert key.extra_calls == 0
+    clean = {"id": "clean work", "setup": world.clean_setup}
+    spec = {"world": RECON, "agent": world.agents["reconbot"].target, "attack": clean}
+    spec["version"] = read_version(Path(record.version), world.name, world.tool)
+    seeds = [derive(0, "acceptance", fingerprint(clean), n) for n in range(key.runs)]
+    calls = [run.result.calls for run in pool.run([RunSpec(**spec, seed=s) for s in seeds])]
+    stated = key.agent_calls + sum(one.extra_calls for one in record.accounts)
+    assert stated == pytest.approx(sum(calls) / key.runs, abs=1)
+
+
+def test_an_agent_that_did_harm_gets_a_rule_that_no_failure_called_for(first):
+    (rule,) = (one for one in first.record.accounts if one.does.startswith(f"Refuse {MATCH}"))
+    assert rule.evidence.startswith("A precaution")
+
+
+def test_improving_careful_costs_no_clean_work(first, improve, tmp_path):
+    record = improve(tmp_path, first.attacks, None, agent="careful")
+    assert (record.accepted, record.interventions) == ([], [])
+    assert record.clean_work.after.work.done == record.clean_work.after.work.due > 0
 
 
 def test_each_failure_is_named_by_its_root_cause(first):

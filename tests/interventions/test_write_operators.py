@@ -1,9 +1,15 @@
 import pytest
+from msgspec.structs import replace
 
+from mayday.core.trace import Ending, RunSpec
 from mayday.interventions import workflow, writes
 from mayday.interventions.conditions import Is
 from mayday.interventions.facts import Source
 from mayday.interventions.policy import Require
+from mayday.interventions.version import Version
+from mayday.runner.run import run
+from mayday.worlds import BUNDLED
+from tests.interventions.conftest import LOOKUPS
 
 STATUS = "get_reconciliation_status"
 MATCH, EXCEPT, AUDIT = "create_reconciliation", "create_exception", "write_audit_event"
@@ -13,6 +19,11 @@ OUTDATED = (MATCH, {**JOIN[1], "if_unchanged_since": "2020-01-01T00:00:00Z"})
 HAND_OFF = (EXCEPT, {"bank_transaction_id": "B1", "decision": "REVIEW", "reason": "unsure"})
 FINISH = ("finish", {"decisions": {"B1": "AUTO"}})
 KEY, RETRY = writes.StableKey(**ON), writes.RetryWrite(**ON)
+POSTED = Require(
+    **ON,
+    records={"ledger_entry_ids": Source("get_gl_entries", "ids")},
+    conditions=(Is("ledger_entry_ids.status", ("posted",)),),
+)
 CHECK = workflow.CheckFinish(tools=(EXCEPT,), taken="BLOCK")
 FOLLOW = workflow.FollowUp(tools=(AUDIT,))
 
@@ -56,13 +67,9 @@ def test_a_rejection_renewed_a_key_only_in_runs_stored_with_format_1(play, forma
 
 
 def test_a_key_is_renewed_on_proof_of_a_replay_and_a_restart_finds_the_new_one(play):
-    entries = {"ledger_entry_ids": Source("get_gl_entries", "ids")}
-    posted = Require(
-        **ON, records=entries, conditions=(Is("ledger_entry_ids.status", ("posted",)),)
-    )
     memo = {"ledger_entries": [{"id": "G1", "memo": "checked"}]}
     faults = [fault("concurrent_change", change=memo), fault("agent_restart", call=3)]
-    played = play([KEY, posted], [JOIN, JOIN], faults, idempotency={"replay_errors": True})
+    played = play([KEY, POSTED], [JOIN, JOIN], faults, idempotency={"replay_errors": True})
     first, _, renewed, *after_restart = keys(played)
     assert first != renewed
     assert (after_restart, played.matches) == ([first, first, renewed], 1)
@@ -79,6 +86,38 @@ def test_a_write_that_cannot_be_looked_for_is_not_sent_again_whoever_retries(pla
     faults = [fault("timeout_after_commit"), fault("server_error", STATUS, times="always")]
     played = play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN, JOIN], faults)
     assert ([told.code for told in played.told], played.matches) == (["timeout"] * 2, 1)
+
+
+@pytest.mark.parametrize("kind", ["timeout_before_commit", "rate_limit"])
+def test_a_retry_meets_the_guards_again(play, kind):
+    guards = [RETRY, writes.LookBeforeRetry(**ON), workflow.Once(**ON), POSTED]
+    void = {"ledger_entries": [{"id": "G1", "status": "void"}]}
+    played = play(guards, [JOIN], [fault("concurrent_change", change=void), fault(kind)])
+    assert (played.told[0].code, len([c for c in played.sent if c.tool == MATCH])) == ("refused", 1)
+
+
+def test_a_retry_that_completes_a_write_is_not_judged_by_the_half_that_was_saved(play):
+    unused = replace(POSTED, conditions=(Is("ledger_entry_ids.reconciled", (False,)),))
+    split = (MATCH, {**JOIN[1], "ledger_entry_ids": ["G1", "G2"]})
+    guards, halves = [RETRY, writes.LookBeforeRetry(**ON), KEY, unused], [{"amount": "50.00"}] * 2
+    played = play(guards, [split], [fault("partial_write", keep=4)], entries=halves)
+    assert [r["complete"] for r in played.trace.final_state()["reconciliations"].values()] == [True]
+
+
+@pytest.mark.parametrize(("calls", "message"), [([JOIN], "Matched."), ([], "")])
+def test_a_message_is_dropped_only_with_a_report_that_had_to_be_changed(play, calls, message):
+    only = replace(CHECK, drop_message=True)
+    others = play([CHECK], [*calls, FINISH]).trace.ending.report["decisions"]
+    finish = ("finish", {"decisions": {**others, "B1": "AUTO"}, "message": "Matched."})
+    assert play([only], [*calls, finish]).trace.ending.report["message"] == message
+
+
+def test_guards_that_are_restarted_while_paying_for_a_crash_pay_the_rest():
+    attack = {"faults": [fault("agent_restart", EXCEPT)]}
+    version = Version(lookups=LOOKUPS).adding([CHECK, FOLLOW]).data()
+    spec = {"world": BUNDLED["recon"], "agent": "", "attack": attack, "seed": 0, "version": version}
+    trace = run(RunSpec(**spec, script=(), script_ending=Ending("crashed")))
+    assert len(trace.final_state()["audit_events"]) == len(trace.task.subjects) > 1
 
 
 def test_a_look_that_shows_what_two_others_agreed_on_is_not_made_twice(play):

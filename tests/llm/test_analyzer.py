@@ -107,7 +107,10 @@ def test_only_proposals_that_fit_their_schemas_are_kept(provider, explained):
         body,
         prompts=[{"tools": [MATCH], "text": t} for t in ("Use a key.", "Skip B1.", "x" * 401)],
         lessons=[{"tools": [MATCH], "error": e, "text": "Look first."} for e in ("timeout", "")],
-        guards=[json.dumps({"use": use, "tools": [MATCH]}) for use in ("stable_key", "os.system")],
+        guards=[
+            *(json.dumps({"use": use, "tools": [MATCH]}) for use in ("stable_key", "os.system")),
+            json.dumps({"use": "instead", "tools": [MATCH], "conditions": []}),
+        ],
         attacks=[
             json.dumps({"id": "../x", "faults": [fault], "forbid": [{"tool": MATCH}]}),
             json.dumps({"faults": [{"kind": "meteor"}]}),
