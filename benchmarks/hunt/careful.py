@@ -3,6 +3,8 @@
 `python -m benchmarks.hunt.careful [WORLD] RUNS SEED...`
 """
 
+import io
+import pickle
 import sys
 import time
 
@@ -28,11 +30,19 @@ def failures(runs, seed, world="recon"):
             failed += 1
         print(
             f"{world}, seed {seed}: {failed} of {pursuit.runs} runs failed; "
-            f"{pursuit.calls} calls; doubts: {dict(pursuit.doubts)}; {time.process_time():.0f} s",
+            f"{pursuit.calls} calls; doubts: {dict(pursuit.doubts)}; {time.process_time():.0f} s; "
+            f"the search holds {_size(pursuit.search, lab.world) // 1000} kB",
             flush=True,
         )
     print(*pursuit.search.sweep.levels, sep="\n", flush=True)
     return failed
+
+
+def _size(search, world):
+    writer = pickle.Pickler(saved := io.BytesIO())
+    writer.persistent_id = lambda part: "world" if part is world else None
+    writer.dump(search)
+    return saved.tell()
 
 
 def _tell(lab, catch):
