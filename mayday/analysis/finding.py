@@ -1,9 +1,13 @@
 """From one failed run to a finding: shrunk, proved fair, explained, and ready to commit."""
 
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
+
+from msgspec import json
 
 from mayday.analysis.explain import Explanation, explain, worst
 from mayday.analysis.lab import Case, Lab
@@ -16,7 +20,7 @@ from mayday.core.books_file import as_written, laid_over
 from mayday.core.calls import Row
 from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
-from mayday.core.stored import attack_without_secrets
+from mayday.core.stored import attack_without_secrets, run_id
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 
@@ -24,6 +28,18 @@ Fairness = Callable[[Case], bool | None]
 """Whether some agent is known to pass a case. None where that cannot be tried."""
 
 _ORDER = ("format", "id", "world", "family", "severity", "description", "vary", "setup", "faults")
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A finding's run. A long campaign holds hundreds, so the trace is kept small until needed."""
+
+    id: str
+    packed: bytes
+
+    @classmethod
+    def of(cls, result: Result, trace: Trace) -> Self:
+        return cls(run_id(result, trace), zlib.compress(json.encode(trace)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +52,11 @@ class Finding:
     explanation: Explanation
     fair: bool | None
     result: Result
-    trace: Trace
+    run: Witness
+
+    @property
+    def trace(self) -> Trace:
+        return json.decode(zlib.decompress(self.run.packed), type=Trace)
 
     @property
     def name(self) -> str:
@@ -80,7 +100,7 @@ def analyse(
         explanation=explain(shrunk, trace, again),
         fair=is_fair,
         result=result,
-        trace=trace,
+        run=Witness.of(result, trace),
     )
 
 

@@ -31,7 +31,8 @@ class Course:
     stopped: str = ""
     chase: Chase | None = None
     hunted: Row | None = None
-    """The version that the search is attacking."""
+    hunted_since: int = 0
+    """The version that the search is attacking, and the round in which it began to."""
     reach: Reach = field(default_factory=Reach)
     scores: dict[int, VersionScore] = field(default_factory=dict)
     """Of each version that began a round, in the first that it began."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
-from mayday.analysis.finding import Finding, analyse, regression_text, renamed
+from mayday.analysis.finding import Finding, Witness, analyse, regression_text, renamed
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows
 from mayday.attack.loader import Loader
@@ -25,7 +25,6 @@ from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result
 from mayday.memory.lessons import Lessons, Priors
-from mayday.memory.store import run_id
 from mayday.repair.search import standing
 from mayday.report.records import FindingRecord
 
@@ -113,7 +112,7 @@ class Findings:
             explanation=finding.explanation,
             fair=finding.fair,
             status="unfair" if finding.fair is False else status,
-            run=run_id(finding.result, finding.trace),
+            run=finding.run.id,
             regression=str(self.folders[-1] / f"{finding.name}.yaml"),
         )
 
@@ -136,7 +135,7 @@ class Findings:
             explanation=convert(explanation, Explanation),
             fair=survivable(self.lab, case),
             result=result,
-            trace=trace,
+            run=Witness.of(result, trace),
         )
 
     def _save(self, finding: Finding) -> None:

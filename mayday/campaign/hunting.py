@@ -19,7 +19,7 @@ from mayday.gateway.faults import ALL_KINDS
 from mayday.hunt.pursuit import Catch, Pursuit
 from mayday.hunt.search import Search
 from mayday.memory.lessons import Lessons
-from mayday.memory.store import Store, run_id
+from mayday.memory.store import Store
 from mayday.report.hunt import Cell, Depth, HuntFinding, HuntRecord
 
 
@@ -154,7 +154,7 @@ class Hunt:
             ],
             forms=list(merged.forms),
             attack=str(self._path(best)),
-            run=run_id(best.result, best.trace),
+            run=best.run.id,
         )
 
 

@@ -46,7 +46,7 @@ class Plan:
     episodes: int = 0
     """The most runs that each round hunts for."""
     deepens: bool = False
-    """Whether that doubles with each round in a row that brings nothing new."""
+    """Whether that doubles with each round that attacks the same version."""
     hours: float | None = None
     reserve: bool = True
     leave_out: str | None = None
@@ -68,9 +68,9 @@ class Plan:
     def sizes(self) -> Sizes:
         return _FEW if self.varies else _MANY
 
-    def episodes_after(self, quiet_rounds: int) -> int:
+    def episodes_after(self, rounds: int) -> int:
         doubles = self.deepens and not self.varies
-        return self.episodes << (min(quiet_rounds, MOST_DOUBLINGS) if doubles else 0)
+        return self.episodes << (min(rounds, MOST_DOUBLINGS) if doubles else 0)
 
     def scoring_runs(self, attacks: int, sealed: int) -> int:
         sizes = self.sizes

@@ -34,6 +34,8 @@ class Standing(Struct):
     seconds: float = 0
     turned: dict[str, int] = {}
     measured: Measured = Measured()
+    folded_unobserved: int = 0
+    """Free runs are counted as they are replayed, so that one lost in a kill counts once."""
 
 
 class Replay:
@@ -47,6 +49,8 @@ class Replay:
         self._before = journal.get("notes", "standing", Standing) or Standing()
         self._turned = dict(self._before.turned)
         self._gate: list[str] = journal.get("notes", "gate", list[str]) or []
+        self._folded_unobserved = 0
+        self._owed: Spend | None = None
         self._began = time.monotonic()
 
     @property
@@ -67,11 +71,14 @@ class Replay:
         pool, board, journal = self._pool, self._pool.models, self._journal
         was = board.answers, board.on_answer, board.meter.on_change
         if (owed := journal.get("notes", "owed", Spend)) is not None:
+            if not self._paid:
+                owed = replace(owed, unobserved_runs=self._before.folded_unobserved)
             board.meter.spent, board.measured = owed, self._before.measured
+        self._folded_unobserved = board.meter.spent.unobserved_runs
         board.answers = _Answers(journal)
         board.on_answer = lambda key, recorded: journal.put([("answers", key, recorded)])
-        board.meter.on_change = lambda owed: journal.note({"owed": owed})
-        board.meter.on_change(board.meter.spent)
+        board.meter.on_change = self._owe
+        self._write([("notes", "owed", board.meter.spent)])
         pool.keeper = self
         try:
             yield
@@ -94,6 +101,7 @@ class Replay:
 
     def fold(self, checkpoint: bytes) -> None:
         """The checkpoint takes the place of every run so far."""
+        self._folded_unobserved = self._pool.models.meter.spent.unobserved_runs
         self._write([("state", "checkpoint", checkpoint)], emptying=["runs"])
 
     def outcomes(
@@ -105,6 +113,9 @@ class Replay:
         board = self._pool.models
         keys = [f"{self.position} {n} {content_hash(s, keep)[:16]}" for n, s in enumerate(specs)]
         known = self._recalled(keys)
+        if board.is_own and not self._paid:
+            acted = sum(board.covers(specs[n]) and o.result.calls > 0 for n, o in known.items())
+            board.meter.add(Spend(unobserved_runs=acted, usd=None if acted else 0.0))
         places = [place for place in range(len(specs)) if place not in known]
         paid = self._paid and not hidden and any(map(board.covers, specs))
 
@@ -124,6 +135,11 @@ class Replay:
         known.update(zip(places, made, strict=True))
         self.on_batch()
         return [known[place] for place in range(len(specs))]
+
+    def _owe(self, owed: Spend) -> None:
+        if (owed := owed if self._paid else replace(owed, unobserved_runs=0)) != self._owed:
+            self._journal.note({"owed": owed})
+            self._owed = owed
 
     def _recalled(self, keys: Sequence[str]) -> dict[int, Outcome]:
         if self.position > self._before.position:
@@ -146,7 +162,8 @@ class Replay:
 
     def _write(self, entries: list[Entry], emptying: Sequence[str] = ()) -> None:
         position = max(self.position, self._before.position)
-        now = Standing(position, self.seconds, self._turned, self._pool.models.measured)
+        measured = self._pool.models.measured
+        now = Standing(position, self.seconds, self._turned, measured, self._folded_unobserved)
         self._journal.put([*entries, ("notes", "standing", now)], emptying)
 
 

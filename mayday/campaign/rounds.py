@@ -88,12 +88,14 @@ class Rounds:
     def _begin_hunt(self) -> None:
         """Attack the newest version. The search goes on from where the last round left it."""
         course, version = self.course, self.repairs.version.data()
-        if episodes := self.plan.episodes_after(course.reach.quiet_rounds):
-            if version != course.hunted:
-                self.search.begin()
-            pursuit = Pursuit(self.search, self.lab, version, self.training.generated)
-            course.hunted = version
-            course.chase = Chase(pursuit, episodes, len(self.findings.by_key))
+        if not self.plan.episodes:
+            return
+        if version != course.hunted:
+            self.search.begin()
+            course.hunted, course.hunted_since = version, course.rounds
+        pursuit = Pursuit(self.search, self.lab, version, self.training.generated)
+        episodes = self.plan.episodes_after(course.rounds - course.hunted_since)
+        course.chase = Chase(pursuit, episodes, len(self.findings.by_key))
 
     def _hunt(self, chase: Chase) -> None:
         findings, training, pursuit = self.findings, self.training, chase.pursuit

@@ -14,7 +14,7 @@ from mayday.memory.lessons import Lessons
 
 CLEAN_SAMPLES = range(60)
 _BOOKS_SAMPLES = range(200)
-_BOOKS_REMEMBERED = 2_000
+_REMEMBERED = 2_000
 
 
 class Training:
@@ -31,6 +31,7 @@ class Training:
         self._loader = Loader(world)
         self._clean: Row = {"id": "clean work", "setup": world.clean_setup}
         self._features: dict[str, frozenset[str]] = {}
+        self._noted: set[frozenset[str]] = set()
         self.clean_parts = parts_of(self._clean, world, CLEAN_SAMPLES)
         lessons.train_on(parts_of(attack.data, world) for attack in attacks)
 
@@ -58,12 +59,15 @@ class Training:
             for c in distinct
             if self._allows(self.parts(c.attack)) and (valid or self._is_valid(c.attack))
         ]
-        self._lessons.train_on(self.parts(case.attack) for case in allowed)
+        self.note(*(case.attack for case in allowed))
         return allowed
 
-    def note(self, attack: Row) -> None:
-        """Count an attack as trained on."""
-        self._lessons.train_on([self.parts(attack)])
+    def note(self, *attacks: Row) -> None:
+        """Count attacks as trained on."""
+        if len(self._noted) > _REMEMBERED:
+            self._noted.clear()
+        self._lessons.train_on(new := set(map(self.parts, attacks)) - self._noted)
+        self._noted |= new
 
     def allows(self, attack: Row) -> bool:
         """Whether it holds no reserved part."""
@@ -72,7 +76,7 @@ class Training:
     def parts(self, attack: Row) -> frozenset[str]:
         books: Row = {key: attack[key] for key in ("vary", "setup") if key in attack}
         if (key := content_hash(books)) not in self._features:
-            if len(self._features) == _BOOKS_REMEMBERED:
+            if len(self._features) == _REMEMBERED:
                 del self._features[next(iter(self._features))]
             self._features[key] = parts_of(books, self._world)
         return self._features[key] | {fault_part(fault) for fault in attack.get("faults", [])}

@@ -135,7 +135,8 @@ class Lessons:
                 session.add(row)
 
     def found(self, finding: Finding, source: Row) -> None:
-        (run,) = self.store.save_runs([(finding.result, finding.trace)])
+        trace = finding.trace
+        (run,) = self.store.save_runs([(finding.result, trace)])
         row = FindingRow(
             **self._own,
             key=finding.key,
@@ -152,7 +153,7 @@ class Lessons:
             finding=finding.key,
             source=fingerprint(source),
             family=_family(source),
-            attack=attack_without_secrets(finding.case.attack, finding.trace),
+            attack=attack_without_secrets(finding.case.attack, trace),
         )
         with self.store.session() as session:
             session.merge(row)

@@ -59,9 +59,10 @@ def improve(project, pool):
         def on_run():
             pool.made = next(made)
 
-        pool.models, pool.runs, pool.made = Switchboard(), 0, 0
+        agent = f"{TILL}:{more.pop('agent', 'naive')}"
+        pool.models, pool.runs, pool.made = Switchboard(agent, is_own=True), 0, 0
         pool.permit, pool.on_run = permit, on_run
-        lab = Lab(pool, f"{TILL}:{world}", f"{TILL}:{more.pop('agent', 'naive')}")
+        lab = Lab(pool, f"{TILL}:{world}", agent)
         attacks = Loader(lab.world).load_all([project / "attacks"])
         asked = {"holdout": project, "attacks": attacks, "rounds": 3, "episodes": 12, **more}
         plan = Plan(agent_name="naive", agent_label="scripted", **asked)
