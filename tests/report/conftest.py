@@ -24,8 +24,8 @@ FEWER = {
     "repairs.PROBED_COMPANIES": 4,
     "acceptance.CLEAN_INSTANCES": 2,
     "acceptance.FRESH_INSTANCES": 1,
-    "campaign.ATTACK_INSTANCES": 1,
-    "campaign.HUNTED_FINDINGS": 0,
+    "rounds.ATTACK_INSTANCES": 1,
+    "rounds.HUNTED_FINDINGS": 0,
     "plan._MANY": Sizes(training=2, clean=2, gate=1, sealed=2),
 }
 MATCH = "create_reconciliation"
