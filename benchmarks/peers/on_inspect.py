@@ -1,7 +1,7 @@
 """The workload as an Inspect task: a sample for each run, a scorer, and Inspect's own log.
 
-`model` scripts Inspect's mock model, so that calls pass through its tool loop as an agent's do.
-`solver` leaves the model out: a solver hands each call straight to `execute_tools`.
+`default` scripts Inspect's mock model, so that calls pass through its tool loop as an agent's do.
+`tuned` leaves out the model and the live log: a solver hands each call to `execute_tools`.
 """
 
 import gc
@@ -19,6 +19,7 @@ from inspect_ai.solver import solver
 from inspect_ai.tool import ToolDef
 
 MODEL = "mockllm/model"
+TUNED = sys.argv[1] == "tuned"
 # Not in Inspect's store, which would compare and log all the rows at each step.
 BOOKS: ContextVar[workload.Row] = ContextVar("books")
 SCRIPT: ContextVar[workload.Script] = ContextVar("script")
@@ -122,11 +123,12 @@ def books_are_right():
 def make(count: int, sloppy: bool) -> list[tuple[int, bool]]:
     task = Task(
         dataset=[Sample(workload.INSTRUCTION) for _ in range(count)],
-        solver=scripted(sys.argv[1] == "model", sloppy),
+        solver=scripted(not TUNED, sloppy),
         scorer=books_are_right(),
     )
     model = get_model(MODEL, custom_outputs=next_move, memoize=False)
-    (log,) = evaluate(task, model=model, display="none", log_dir="logs", log_realtime=False)
+    quiet = {"display": "none", "ctl_server": False, "log_realtime": not TUNED}
+    (log,) = evaluate(task, model=model, log_dir="logs", **quiet)
     scores = log.reductions[0].samples
     return [(score.metadata["calls"], score.value == 1) for score in scores]
 

@@ -23,6 +23,7 @@ from mayday.cli.run import shared_spec, stored_runs
 from mayday.memory.store import Store
 from mayday.report.runs import run_json
 from mayday.runner.pool import Pool
+from mayday.runner.switchboard import Switchboard
 
 
 def cpu_with_workers() -> float:
@@ -38,7 +39,9 @@ def main(
     loaded = Loader(chosen.world).load_all([Path(attacks)])
     laid = cycle(over_books(loaded, choose_books(Path(books) if books else None, chosen.world)))
     guards, seeds = choose_version(Path(version) if version else None, chosen.world), count()
-    with Store(Path(tempfile.mkdtemp(dir="."))) as store, Pool(1) as pool:
+    who = choose_agent(agent, chosen.world)
+    models = Switchboard(who.target, is_own=who.is_own)
+    with Store(Path(tempfile.mkdtemp(dir="."))) as store, Pool(1, models=models) as pool:
         usual, control = (
             shared_spec(pool, chosen.target, choose_agent(name, chosen.world).target, guards)
             for name in (agent, sloppy or agent)

@@ -59,7 +59,7 @@ def interleaved(sides: list[Side], rounds: int, folder: Path) -> None:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 cwd=folder,
-                env=os.environ | side.environment,
+                env=os.environ | {"XDG_DATA_HOME": str(folder)} | side.environment,
                 text=True,
             )
             held.enter_context(process)

@@ -15,6 +15,8 @@ REMOVED = "[secret]"
 MIN_LENGTH = 8
 """A shorter secret is removed where it was found, but not hunted for in other text."""
 
+_MOST_SIGNLESS_BYTES = 256 * 1024
+
 _SECRET_NAME = re.compile(
     r"(?:^|_)(?:password|passwd|passphrase|secret|credentials?|authorization|cookies?|token|jwt"
     r"|cvv|cvc|card_?number|(?:api|access|private|secret|signing|subscription)_?key"
@@ -66,6 +68,8 @@ class Secrets:
     def __init__(self, known: Iterable[str] = ()) -> None:
         self._forms: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
+        self._signless: set[bytes] = set()
+        self._signless_bytes = 0
         for secret in known:
             self._add(secret, shortest=1)
         for name in filter(names_a_secret, os.environ):
@@ -92,9 +96,22 @@ class Secrets:
 
     def suspects(self, encoded: bytes) -> bool:
         """Whether this JSON may hold a secret. Far quicker than finding out."""
-        return (_has_a_sign(_gist(encoded)) and any(map(_is_suspect, _strings(encoded)))) or any(
+        return (self._shows_a_sign(encoded) and any(map(_is_suspect, _strings(encoded)))) or any(
             form.encode(errors="replace") in encoded for form in self._forms
         )
+
+    def _shows_a_sign(self, encoded: bytes) -> bool:
+        """Looks at each field once, without its digits. No sign holds a digit, brace or comma."""
+        records = set(encoded.translate(None, b"0123456789").split(b"{")) - self._signless
+        if not records:
+            return False
+        if _has_a_sign(b",".join(set((joined := b",".join(records)).split(b",")))):
+            return True
+        self._signless_bytes += len(joined)
+        self._signless |= records
+        if self._signless_bytes > _MOST_SIGNLESS_BYTES:
+            self._signless, self._signless_bytes = set(), 0
+        return False
 
     def _known_only(self, value: Json) -> Json:
         if isinstance(value, dict):
@@ -166,12 +183,6 @@ def _is_suspect(string: bytes) -> bool:
         return False
     text = json.loads(b'"%s"' % string)
     return names_a_secret(text) or any(_spans(text))
-
-
-def _gist(encoded: bytes) -> bytes:
-    """Each field once, without digits. No sign holds a digit, a brace or a comma, so all stay."""
-    records = set(encoded.translate(None, b"0123456789").split(b"{"))
-    return b",".join(set(b",".join(records).split(b",")))
 
 
 def _is_words(text: str) -> bool:

@@ -2,10 +2,13 @@
 
 import signal
 import threading
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mayday.agents.line import Asker
 from mayday.core.calls import Move
@@ -50,18 +53,30 @@ class LocalDesk:
         self._journal, self._halted = journal, halted
         self._worker: WorkerProcess | None = None
         self._starting = threading.Lock()
+        self._expected: deque[RunSpec] = deque()
+        self._made: deque[tuple[RunSpec, Response | Gone]] = deque()
 
     def ask(self, request: Request, patience: float, model: Asker) -> Response | Gone:
         spec = request.spec
+        if self._made and self._made[0][0] is spec:
+            return self._made.popleft()[1]
         worker = self._ready(spec)
         if request.load_only:
             return Response(agent_hash=worker.loaded[spec.world, spec.agent])
+        if self._expected and self._expected[0] is spec:
+            self._expected.popleft()
+            request = replace(request, then=tuple(self._expected))
         response = worker.ask(request, patience, model)
-        if response is None:
-            return Gone(worker.calls_made(), self._retire(), worker.timed_out)
-        if response.spent:
+        told: list[Response | Gone] = [*worker.answered()] if request.then else []
+        told.append(response or Gone(worker.calls_made(), self._retire(), worker.timed_out))
+        if response and response.spent:
             self._retire()
-        return response
+        self._made += [(self._expected.popleft(), later) for later in told[1:]]
+        return told[0]
+
+    def expect(self, specs: Sequence[RunSpec]) -> None:
+        """These will be asked for next, in turn and alike, so the worker may make them at once."""
+        self._expected, self._made = deque(specs), deque()
 
     def watch(self) -> None:
         if worker := self._worker:

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import Protocol, Self, TypeVar
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ from mayday.runner.desk import Desk, Gone, LocalDesk
 from mayday.runner.process import LOAD_SECONDS
 from mayday.runner.run import load_world, unmade
 from mayday.runner.switchboard import Session, Switchboard
-from mayday.runner.wire import Keep, Outcome, Request
+from mayday.runner.wire import BURST_SECONDS, Keep, Outcome, Request
 
 DEFAULT_TIMEOUT = 20.0
 T = TypeVar("T")
@@ -63,6 +64,8 @@ class Pool:
         self.on_trace: Callable[[Result, Trace], None] | None = None
         self.keeper: Keeper | None = None
         self._timeout = timeout
+        self._pace = BURST_SECONDS
+        """The seconds that a job has lately taken."""
         self._halted = threading.Event()
         self._held = ExitStack()
         self._desks = self._remote(cluster, workers) if cluster else self._local(workers)
@@ -130,7 +133,7 @@ class Pool:
     ) -> list[Outcome]:
         jobs = [partial(self._run, spec, "all" if watch else keep) for spec in specs]
         shared = any(load_world(world).shared for world in {spec.world for spec in specs})
-        outcomes = self._each(jobs, done, one_at_a_time=shared)
+        outcomes = self._each(jobs, done, shared, specs if self._are_plain(specs) else ())
         for outcome in outcomes:
             if watch and outcome.trace:
                 watch(outcome.result, outcome.trace)
@@ -141,17 +144,24 @@ class Pool:
         jobs: Sequence[Callable[[Desk], T]],
         done: Done[T] = lambda ended: None,
         one_at_a_time: bool = False,
+        plain: Sequence[RunSpec] = (),
     ) -> list[T]:
+        """`plain` has the spec of each job, if a worker may make several without being asked."""
         results: dict[int, T] = {}
         waiting, ended = list(enumerate(jobs))[::-1], deque[tuple[int, T]]()
 
         def work(desk: Desk) -> None:
             while not self._halted.is_set():
-                try:
-                    place, job = waiting.pop()
-                except IndexError:
+                with self._lock:
+                    taken = [waiting.pop() for _ in range(self._share(len(waiting), plain))]
+                if not taken:
                     return
-                ended.append((place, job(desk)))
+                if isinstance(desk, LocalDesk):
+                    desk.expect([plain[place] for place, _ in taken] if plain else ())
+                began = monotonic()
+                for place, job in taken:
+                    ended.append((place, job(desk)))
+                self._pace = (monotonic() - began) / len(taken)
 
         def collect() -> None:
             if new := [ended.popleft() for _ in range(len(ended))]:
@@ -165,7 +175,8 @@ class Pool:
                 self._working.append(self._threads.submit(work, desk))
             while wait(self._working, 0.1).not_done:
                 if any(future.done() and future.exception() for future in self._working):
-                    waiting.clear()
+                    with self._lock:
+                        waiting.clear()
                 for desk in self._desks:
                     desk.watch()
                 collect()
@@ -176,6 +187,21 @@ class Pool:
         for future in self._working:
             future.result()
         return [results[place] for place in range(len(jobs))]
+
+    def _are_plain(self, specs: Sequence[RunSpec]) -> bool:
+        """Whether they are local, of one agent, and need no leave from a budget."""
+        metered = self.models.name or self.models.cost_per_run or self.models.meter.budget
+        return (
+            isinstance(self._desks[0], LocalDesk)
+            and len({(spec.world, spec.agent) for spec in specs}) == 1
+            and not any(spec.model or spec.script is not None for spec in specs)
+            and not (metered and self.models.covers(specs[0]))
+        )
+
+    def _share(self, waiting: int, plain: Sequence[RunSpec]) -> int:
+        """How many jobs a desk takes at once: a burst's worth, which leaves the others theirs."""
+        quick = int(BURST_SECONDS / max(self._pace, 1e-3)) if plain else 1
+        return min(max(min(quick, waiting // len(self._desks)), 1), waiting)
 
     def _halt(self) -> None:
         """Give up the runs under way, and end every worker."""

@@ -15,7 +15,7 @@ from msgspec import DecodeError, json
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
 from mayday.runner.slate import Slate
-from mayday.runner.wire import HEARTBEAT, Request, Response, send
+from mayday.runner.wire import ANSWERED, HEARTBEAT, Request, Response, send
 
 LOAD_SECONDS = 120
 
@@ -74,11 +74,20 @@ class WorkerProcess:
                 self.timed_out = True
                 self.kill()
 
+    def answered(self) -> list[Response]:
+        """For a request of several runs: the responses before the last, even if it has died."""
+        lines = (line for line in self._slate.lines() if line.startswith(ANSWERED))
+        return [json.decode(line.removeprefix(ANSWERED), type=Response) for line in lines]
+
     def calls_made(self) -> tuple[Move, ...]:
+        """In the last run that it began."""
         calls: list[Move] = []
         with suppress(DecodeError):
             for line in self._slate.lines():
-                calls.append(json.decode(line, type=Call | tuple[Call, ...]))
+                if line.startswith(ANSWERED):
+                    calls.clear()
+                else:
+                    calls.append(json.decode(line, type=Call | tuple[Call, ...]))
         return tuple(call for call in calls if call != HEARTBEAT)
 
     def kill(self) -> None:

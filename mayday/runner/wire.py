@@ -16,6 +16,12 @@ Keep = Literal["all", "failed", "none", "packed"]
 HEARTBEAT = Call("", {"heartbeat": True})
 """In a journal, a sign of life that is no call of the run."""
 
+ANSWERED = b"="
+"""On a slate, the start of a line that holds a response. The lines after it are the next run's."""
+
+BURST_SECONDS = 0.05
+"""For so long a worker goes from run to run: to wake the pool costs a tenth of a quick one."""
+
 
 class Outcome(Struct, frozen=True):
     result: Result
@@ -29,6 +35,8 @@ class Request(Struct, frozen=True):
     keep: Keep = "none"
     load_only: bool = False
     """Load the world and the agent, and answer with the hash of the agent's source."""
+    then: tuple[RunSpec, ...] = ()
+    """Runs to go on to while time is short. All responses but the last are left on the slate."""
 
 
 class Response(Struct, frozen=True):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from queue import SimpleQueue
+from time import monotonic
 from typing import IO, NoReturn
 
 import psutil
@@ -28,7 +29,7 @@ from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.slate import Slate
 from mayday.runner.switchboard import MODEL_AGENT
-from mayday.runner.wire import Outcome, Request, Response, send
+from mayday.runner.wire import ANSWERED, BURST_SECONDS, Outcome, Request, Response, send
 
 MAX_OUTPUT = 4000
 _COLLECT_AFTER = (20_000, 20, 20)
@@ -201,7 +202,14 @@ def main(journal_path: str) -> None:
     gc.set_threshold(*_COLLECT_AFTER)
     worker = _Worker(lambda move: slate.write(json.encode(move)), ask)
     while True:
-        send(responses, worker.answer(json.decode(receive(), type=Request)))
+        request = json.decode(receive(), type=Request)
+        until, response = monotonic() + BURST_SECONDS, worker.answer(request)
+        for spec in request.then:
+            if response.spent or response.error or monotonic() > until:
+                break
+            slate.write(ANSWERED + json.encode(response))
+            response = worker.answer(Request(spec, request.keep))
+        send(responses, response)
 
 
 if __name__ == "__main__":

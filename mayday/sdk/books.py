@@ -21,11 +21,16 @@ Execute = Callable[[Call, datetime], Reply]
 
 class OwnBooks:
     def __init__(
-        self, keeper: Keeper, tools: Mapping[str, Tool], execute: Execute, held: ExitStack
+        self,
+        keeper: Keeper,
+        last_read: State,
+        tools: Mapping[str, Tool],
+        execute: Execute,
+        held: ExitStack,
     ) -> None:
         """`held` is released when the books are closed."""
         self._keeper, self._tools, self._execute, self._held = keeper, tools, execute, held
-        self._known = keeper.read()
+        self._known = last_read if keeper.untouched() else keeper.read()
         self._pending: list[Change] = []
         self._problem = ""
 

@@ -64,7 +64,7 @@ class Opener:
 
             state = self._keeper.read()
             present.task = self._task(state, with_labels(setup.get(CONTEXT, {}), labels))
-            books = OwnBooks(self._keeper, tools, execute, kept := held.pop_all())
+            books = OwnBooks(self._keeper, state, tools, execute, kept := held.pop_all())
         if not declared.opaque_ids:
             labels |= {key: key for table in state.values() for key in table}
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from mayday.core.errors import InputError
 from mayday.runner.pool import Pool
+from mayday.runner.process import WorkerProcess
 from tests.runner.toy import HERE, spec
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork or a POSIX shell")
@@ -141,6 +142,21 @@ def test_run_lost_with_its_worker_is_made_again_unless_that_would_hide_harm(tmp_
         assert (again.result.verdict, again.result, own.runs) == ("pass", unbroken.result, 2)
         (tmp_path / "killed").unlink()
         assert "paid_twice" in checks(own.run([spec("killed_once_after_harm")])[0])
+
+
+def test_runs_made_in_a_burst_end_as_they_do_one_by_one(pool, monkeypatch):
+    answered, read = [], WorkerProcess.answered
+    monkeypatch.setattr(WorkerProcess, "answered", lambda w: answered.append(read(w)) or read(w))
+    specs = [spec("by_seed", seed=seed) for seed in (4, 6, 3, 7, 2, 8, 9, 10)]
+    alone = [pool.run([one], "all")[0] for one in specs]
+    assert not answered
+    monkeypatch.setattr(Pool, "_share", lambda self, waiting, plain: waiting)
+    together = pool.run(specs, "all")
+    assert [(o.result, o.trace.spec) for o in together] == [(o.result, o.trace.spec) for o in alone]
+    died = [o for o in together if "status 3" in o.trace.ending.detail]
+    assert [checks(o) >= {"agent_crashed", "paid_twice"} for o in died] == [True]
+    assert len({o.trace.output for o in together} - {""}) == 3  # a death, and a thread left
+    assert any(answered)
 
 
 @pytest.mark.parametrize("world", ["CANNOT_OPEN", "DIES"])

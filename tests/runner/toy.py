@@ -213,6 +213,13 @@ def uses_threads(task, tools):
     return DONE
 
 
+def by_seed(task, tools):
+    """Mostly careful. Its randomness is seeded, so a spec always goes the same way."""
+    print(os.getpid())
+    moods = [dies, leaves_thread, raises, *[careful] * 12]
+    return random.choice(moods)(task, tools)
+
+
 def _killed_once(before):
     """Killed as the system kills for want of memory, the first time that it runs."""
 
