@@ -24,7 +24,7 @@ from mayday.campaign.repairs import Repairs
 from mayday.campaign.replay import Replay
 from mayday.campaign.resuming import (
     Beginning,
-    Unfinished,
+    Earlier,
     inputs_of,
     recorded,
     this_code,
@@ -91,7 +91,7 @@ class Campaign:
         lab: Lab,
         store: Store,
         say: Callable[[str], None],
-        unfinished: Unfinished | None = None,
+        earlier: Earlier | None = None,
     ) -> None:
         self.left: CampaignRecord | None = None
         """The record that it left, if it stopped before its end."""
@@ -103,13 +103,17 @@ class Campaign:
         self._loader = Loader(lab.world)
         self._holdout = Holdout(plan, lab, self._loader, self._lessons)
         self._inputs = inputs_of(plan, lab, self._holdout.content_hash)
-        self._unfinished = unfinished
+        self._earlier = earlier
         self._record: CampaignRecord | None = None
         self._checkpoints, self._records = _Pace(), _Pace()
-        if unfinished:
-            unfinished.confirm(self._inputs, self._lessons)
+        if earlier:
+            earlier.confirm(self._inputs, self._lessons)
 
     def run(self) -> CampaignRecord:
+        if (earlier := self._earlier) and earlier.has_ended:
+            self._say(f"Campaign {earlier.beginning.campaign} has ended, so nothing is resumed")
+            earlier.journal.end()
+            return recorded(self._store, earlier.beginning.campaign)
         with closing(self._opened()) as journal:
             self._replay = Replay(journal, self._lab.pool, self._store, self._plan.varies)
             self._holdout.on_query = self._replay.gate_asked
@@ -129,7 +133,7 @@ class Campaign:
                 self._leave_record(error)
                 raise
             interim.forget(self._store, self._id)
-            journal.discard()
+            journal.end()
         return record
 
     @property
@@ -142,11 +146,13 @@ class Campaign:
 
     def _opened(self) -> Journal:
         """Its own journal. Under other code a campaign takes another course, so it is a new one."""
-        earlier = self._unfinished
+        earlier = self._earlier
         if earlier and earlier.is_of_this_code:
             self._lessons.campaign = earlier.beginning.campaign
             self._lab.pool.runs = earlier.beginning.runs
             self._say(f"Resuming campaign {self._id}")
+            options = self._plan.options
+            earlier.journal.note({"beginning": replace(earlier.beginning, options=options)})
             return earlier.journal
         self._lessons.campaign = self._store.begin_campaign(self._shelf, self._plan.subject)
         beginning = Beginning(
@@ -157,6 +163,7 @@ class Campaign:
             options=self._plan.options,
             inputs=self._inputs,
             varies=self._plan.varies,
+            deepens=self._plan.deepens,
             runs=self._lab.pool.runs,
         )
         self._lessons.mark(beginning.token)
@@ -165,6 +172,10 @@ class Campaign:
                 f"Another release began campaign {earlier.beginning.campaign}. It goes on as "
                 f"{self._id}, from memory, with its spend, time, gate count and model answers"
             )
+            with suppress(InputError):
+                was = recorded(self._store, earlier.beginning.campaign)
+                was = replace(was, state="superseded", stopped=f"It went on as {self._id}.")
+                interim.keep(self._store, was.campaign, to_builtins(was))
             return earlier.handed_on(beginning, self._folder / JOURNAL)
         journal = Journal.begin(self._folder / JOURNAL)
         journal.note({"beginning": beginning})
@@ -215,7 +226,7 @@ class Campaign:
                 self._rounds.step()
             else:
                 course.over = True
-            if self._checkpoints.is_due and not self._replay.is_catching_up:
+            if (course.over or self._checkpoints.is_due) and not self._replay.is_catching_up:
                 with self._checkpoints.timed():
                     self._keep_checkpoint()
 

@@ -10,7 +10,7 @@ from mayday.analysis.lab import Case, Lab
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import Unfinished
+from mayday.campaign.resuming import Earlier
 from mayday.campaign.rounds import Rounds
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
@@ -94,9 +94,9 @@ class FrugalCampaign(Campaign):
         lab: Lab,
         store: Store,
         say: Callable[[str], None],
-        unfinished: Unfinished | None = None,
+        earlier: Earlier | None = None,
     ) -> None:
-        super().__init__(plan, lab, store, say, unfinished)
+        super().__init__(plan, lab, store, say, earlier)
         self._board = lab.pool.models
         self._scoring_runs = plan.scoring_runs(len(self._holdout.training), self._holdout.size)
         self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
@@ -155,14 +155,19 @@ class FrugalCampaign(Campaign):
         )
 
     def _permit(self, runs: int) -> None:
-        stop, scoring = self._board.stop, self._rounds.course.over
-        if stop and not (scoring and isinstance(stop, OverBudget)):
+        stop, most, course = self._board.stop, self._most_runs, self._rounds.course
+        if stop and not (course.rounds or course.over):  # nothing has begun that it could end
             raise stop
-        if self._most_runs is not None and runs and not scoring:
-            # Both versions meet each regression, and these runs may lead to one more.
-            kept = self._scoring_runs + 2 * (len(self._rounds.findings.by_key) + 1)
-            if self._lab.pool.runs + runs + kept > self._most_runs:
-                raise OverBudget(f"the limit of {self._most_runs} runs")
+        if stop and not isinstance(stop, OverBudget):
+            raise stop
+        if course.over or not course.rounds:
+            return
+        # Both versions meet each regression, and these runs may lead to one more.
+        kept = self._scoring_runs + 2 * (len(self._rounds.findings.by_key) + 1)
+        too_many = most is not None and runs > 0 and self._lab.pool.runs + runs + kept > most
+        # A replay stops where the campaign did, whatever its limits are now.
+        if self._replay.turned("spent", lambda: bool(stop) or too_many) or stop:
+            raise stop or OverBudget(f"the limit of {most} runs" if too_many else "its limits")
 
     def _scored(self) -> CampaignRecord:
         self._board.meter.kept_back = Spend

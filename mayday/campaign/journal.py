@@ -1,4 +1,4 @@
-"""The file in which an unfinished campaign keeps what it needs in order to go on.
+"""The file in which a campaign keeps what it needs in order to go on.
 
 Whoever has it open holds its lock, and the lock goes when that process does.
 """
@@ -26,6 +26,10 @@ Entry = tuple[str, str, object]
 
 class Busy(Exception):
     """Another process has this journal open."""
+
+
+class Damaged(InputError):
+    pass
 
 
 class Journal:
@@ -78,11 +82,14 @@ class Journal:
             self.path.replace(path)
         return Journal(path)
 
-    def discard(self) -> None:
-        self.close()
-        for ending in ("", "-wal", "-shm"):
-            with suppress(OSError):
-                Path(f"{self.path}{ending}").unlink()
+    def end(self) -> None:
+        """Only the notes stay, which say what campaign this was."""
+        self.put([], emptying=["runs", "state", "answers"])
+        with self._lock, self._readable_errors():
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA journal_mode = DELETE")
+        with suppress(OSError):
+            Path(f"{self.path}-shm").unlink()  # left by whoever looked whether it was held
 
     def _open(self) -> None:
         db = self._db
@@ -106,10 +113,12 @@ class Journal:
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 raise Busy from None
+            if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise Damaged(f"the journal {self.path} is damaged: {error}") from None
             full = "; is the disk full?" * ("I/O" in str(error))
             raise InputError(f"cannot use the journal {self.path}: {error}{full}") from None
         except (zlib.error, DecodeError) as error:
-            raise InputError(f"the journal {self.path} is damaged: {error}") from None
+            raise Damaged(f"the journal {self.path} is damaged: {error}") from None
         except OSError as error:
             raise InputError(f"cannot use the journal {self.path}: {error.strerror}") from None
 

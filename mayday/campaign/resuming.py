@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Lab
-from mayday.campaign.journal import JOURNAL, Busy, Journal, is_held
+from mayday.campaign.journal import JOURNAL, Busy, Damaged, Journal, is_held
 from mayday.campaign.plan import Plan
 from mayday.campaign.replay import Standing
 from mayday.core import targets
@@ -24,6 +24,8 @@ from mayday.memory import interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.records import REPORT_FORMAT, CampaignRecord
+
+ELSEWHERE = "run this in the folder where it began, or pass its --home"
 
 
 class Beginning(Struct, frozen=True, kw_only=True):
@@ -40,14 +42,18 @@ class Beginning(Struct, frozen=True, kw_only=True):
     inputs: dict[str, str]
     """Hashes of all that must not change, by what to call it."""
     varies: bool
+    deepens: bool = False
     runs: int
     """Those made before it began, to see whether the agent varies."""
 
 
 @dataclass(frozen=True)
-class Unfinished:
+class Earlier:
+    """A campaign to go on with. A kill may come after its end, and before its report is printed."""
+
     beginning: Beginning
     journal: Journal
+    has_ended: bool
 
     @property
     def is_of_this_code(self) -> bool:
@@ -60,7 +66,7 @@ class Unfinished:
                 f"campaign {began.campaign} is not in this memory; pass the --db that it began with"
             )
         # Another release may bundle other agents and attacks, and begins a new campaign anyway.
-        if not self.is_of_this_code:
+        if not (self.is_of_this_code or self.has_ended):
             return
         if changed := [name for name, was in began.inputs.items() if inputs.get(name) != was]:
             raise InputError(
@@ -95,37 +101,45 @@ def this_code() -> str:
     return f"{code_hash()} on Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
-def unfinished(store: Store, named: str, fits: Callable[[Row], str]) -> Unfinished | None:
-    """The one that is named, or else the latest whose options fit and that nobody is running.
+def earlier_campaign(store: Store, named: str, fits: Callable[[Row], str]) -> Earlier:
+    """The one that is named, or else the latest whose options fit, an unfinished one if any is.
 
-    `fits` says how the options differ, if they do. None if no campaign is unfinished.
+    `fits` says how the options differ, if they do.
     """
-    files = (f for f in store.home.glob(f"campaigns/*/{JOURNAL}") if _number(f))
-    objections = []
-    for file in sorted(files, key=_number, reverse=True):
-        campaign = file.parent.name
-        if named not in ("", campaign):
-            continue
-        try:
-            journal = Journal(file)
-        except Busy:
-            objections.append(f"campaign {campaign} is still running")
-            continue
-        try:
-            beginning = journal.get("notes", "beginning", Beginning)
-            if beginning is None or _has_ended(store, campaign):
-                journal.close()
-            elif differs := fits(beginning.options):
-                journal.close()
-                objections.append(f"campaign {campaign} began with {differs}")
-            else:
-                return Unfinished(beginning, journal)
-        except BaseException:
-            journal.close()
-            raise
-    if objections:
-        raise InputError(f"--resume: {'; '.join(objections[:3])}")
-    return None
+    files = [f for f in store.home.glob(f"campaigns/*/{JOURNAL}") if _number(f)]
+    files = [f for f in sorted(files, key=_number, reverse=True) if named in ("", f.parent.name)]
+    obstacles, misfits = [], []
+    for ended in (False, True):
+        for file in (f for f in files if _has_ended(store, f.parent.name) == ended):
+            try:
+                found = _opened(file, ended)
+            except InputError as error:
+                obstacles.append(str(error))
+                continue
+            if not (differs := fits(found.beginning.options)):
+                return found
+            found.journal.close()
+            misfits.append(f"campaign {file.parent.name} began with {differs}")
+        if obstacles:  # the one that is meant may be among them, so no older one stands in for it
+            break
+    which = f"campaign {named[:40]!r}" if named else "campaign"
+    none = f"{store.home} holds no journal of a{'ny' * (not named)} {which}; {ELSEWHERE}"
+    raise InputError(f"--resume: {'; '.join([*obstacles, *misfits][:3]) or none}")
+
+
+def _opened(file: Path, ended: bool) -> Earlier:
+    anew = "delete it and start a new campaign, to which memory first offers the last version"
+    try:
+        with ExitStack() as on_failure:
+            journal = on_failure.enter_context(closing(Journal(file)))
+            if (beginning := journal.get("notes", "beginning", Beginning)) is None:
+                raise Damaged(f"the journal {file} is empty")
+            on_failure.pop_all()
+    except Busy:
+        raise InputError(f"campaign {file.parent.name} is still running") from None
+    except Damaged as error:
+        raise InputError(f"{error}; {anew}") from None
+    return Earlier(beginning, journal, ended)
 
 
 def recorded(store: Store, campaign: str | None) -> CampaignRecord:

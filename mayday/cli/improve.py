@@ -13,7 +13,7 @@ from mayday.campaign.campaign import Campaign
 from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import Unfinished, recorded
+from mayday.campaign.resuming import Earlier
 from mayday.cli import options
 from mayday.cli.choices import ChosenAgent, choose_books, choose_version, choose_world
 from mayday.cli.main import INTERRUPTED
@@ -152,10 +152,6 @@ def improve(
 
     The agent's code is never changed. The repair is a version file, which `--with` lays over it.
     """
-    if start.resume is not None and start.unfinished is None:
-        record = _ended(home, start.resume)
-        _tell(record, outputs, home, as_json)
-        return _exit_status(record.holdout.after, min_pass)
     chosen = choose_world(world)
     who = choose_with_model(agent, chosen.world, models.model)
     own = choose_books(books, chosen.world)
@@ -196,19 +192,15 @@ def improve(
                     foreseen = _forecast(plan, lab, store, who, models)
                     emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
                     return 0
-                campaign = _campaign(plan, lab, store, who, say, start.unfinished)
+                campaign = _campaign(plan, lab, store, who, say, start.earlier)
                 record = campaign.run()
         except (KeyboardInterrupt, Paused, InputError) as error:
             if campaign is None or campaign.left is None:
                 raise
             return _stopped(campaign.left, error, outputs, home, as_json)
-        _tell(record, outputs, home, as_json)
+        outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
+        emit(as_json, record, lambda: campaign_report(record, full=False))
     return _exit_status(record.holdout.after, min_pass)
-
-
-def _tell(record: CampaignRecord, outputs: Outputs, home: Path, as_json: bool) -> None:
-    outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
-    emit(as_json, record, lambda: campaign_report(record, full=False))
 
 
 def _stopped(
@@ -232,16 +224,6 @@ def _stopped(
     return INTERRUPTED
 
 
-def _ended(home: Path, campaign: str) -> CampaignRecord:
-    """A kill may come after the score, and before the report is written."""
-    with Store(home, create=False) as store:
-        record = recorded(store, campaign or None)
-    if record.state != "ended":
-        raise InputError(f"--resume: the journal of campaign {record.campaign} is not in {home}")
-    click.echo(f"Campaign {record.campaign} has ended, so nothing is resumed.", err=True)
-    return record
-
-
 def _board(who: ChosenAgent, models: ModelOptions, home: Path, only_plan: bool) -> Switchboard:
     """A plan connects to no model, so it needs no key."""
     if only_plan:
@@ -255,16 +237,16 @@ def _campaign(
     store: Store,
     who: ChosenAgent,
     say: Callable[[str], None],
-    unfinished: Unfinished | None,
+    earlier: Earlier | None,
 ) -> Campaign:
-    if unfinished:
-        plan = replace(plan, varies=unfinished.beginning.varies)
+    if earlier:
+        plan = replace(plan, varies=earlier.beginning.varies, deepens=earlier.beginning.deepens)
         if plan.max_runs and not plan.varies:
             raise InputError("--max-runs: this campaign began with none; limit it with --rounds")
     elif who.is_own and not plan.varies and varies(lab, plan):
         say("This agent varies from run to run, so its repairs take a paired test")
         plan = replace(plan, varies=True)
-    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say, unfinished)
+    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say, earlier)
 
 
 def _exit_status(sealed: Rate, min_pass: float | None) -> int:

@@ -11,9 +11,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 from msgspec import to_builtins
-from msgspec.structs import replace
 
-from mayday.campaign.resuming import Unfinished, unfinished
+from mayday.campaign.resuming import ELSEWHERE, Earlier, earlier_campaign
 from mayday.core.calls import Row, copied
 from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED, Secrets
@@ -34,9 +33,7 @@ _MAY_CHANGE = {
 @dataclass(frozen=True)
 class Start:
     options: Row
-    resume: str | None
-    """The campaign that was named, or "" for the latest."""
-    unfinished: Unfinished | None = None
+    earlier: Earlier | None = None
 
 
 def resumable(command: Command) -> Command:
@@ -45,22 +42,21 @@ def resumable(command: Command) -> Command:
     @wraps(command)
     def gathered(resume: str | None, **given: Any) -> Any:
         if resume is None:
-            return command(**given, start=Start(_kept(given), None))
+            return command(**given, start=Start(_kept(given)))
         if given["only_plan"]:
             raise InputError("--plan is for a new campaign; leave out --resume")
         context = click.get_current_context()
         source = context.get_parameter_source
         typed = {n: v for n, v in _kept(given).items() if source(n) is ParameterSource.COMMANDLINE}
+        if not (given["home"] / "campaigns").is_dir():
+            raise InputError(f"--resume: {given['home']} holds no campaign; {ELSEWHERE}")
         with address.using(given["db"]), Store(given["home"], create=False) as store:
-            found = unfinished(store, resume, partial(_differences, typed))
-        if found is None:
-            return command(**given, start=Start({}, resume))
+            found = earlier_campaign(store, resume, partial(_differences, typed))
         with closing(found.journal):
             began, options = found.beginning, {**found.beginning.options, **typed}
             try:
                 given |= _taken_up({n: v for n, v in options.items() if n not in typed})
-                found.journal.note({"beginning": replace(began, options=options)})
-                return command(**given, start=Start(options, resume, found))
+                return command(**given, start=Start(options, found))
             except InputError as error:
                 if began.folder == str(Path.cwd()):
                     raise

@@ -35,7 +35,8 @@ def unscored_note(record: CampaignRecord, flags: str = "") -> str:
     told = f"Not scored, as of {record.as_of}: {record.holdout.source}. The gate was asked {asked}."
     if record.state == "running":
         return f"It is still running. {told}"
-    return f"{record.stopped} {told} Go on with: mayday improve --resume {record.campaign}{flags}"
+    go_on = f" Go on with: mayday improve --resume {record.campaign}{flags}"
+    return f"{record.stopped} {told}{go_on * (record.state == 'stopped')}"
 
 
 def _so_far(record: CampaignRecord) -> Iterator[RenderableType]:

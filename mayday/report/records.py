@@ -198,7 +198,7 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     stopped: str = ""
     """Why it did less than it was asked to."""
     state: str = "ended"
-    """Or else `running` or `stopped`. Until it has ended, each rate is empty."""
+    """Or else `running`, `stopped` or `superseded`. Until it has ended, each rate is empty."""
     as_of: str = ""
     """When the record of a campaign that has not ended was written."""
     reach: Reach | None = None

@@ -7,6 +7,8 @@ import mmap
 from pathlib import Path
 from struct import Struct
 
+from mayday.core.errors import InputError
+
 _USED = Struct("Q")
 """The file starts with how many bytes of lines follow."""
 _FIRST_SIZE = 64 * 1024
@@ -19,7 +21,10 @@ class Slate:
 
     @classmethod
     def make(cls, path: Path) -> "Slate":
-        path.write_bytes(bytes(_FIRST_SIZE))
+        try:
+            path.write_bytes(bytes(_FIRST_SIZE))
+        except OSError as error:
+            raise InputError(f"cannot start a worker: {path}: {error.strerror}") from None
         return cls(path)
 
     @property
@@ -30,8 +35,11 @@ class Slate:
         start = _USED.size + self.used
         if (end := start + len(line) + 1) > len(self._map):
             # With real bytes: on a full disk, to touch a hole in a mapped file ends the process.
-            with self._path.open("ab") as file:
-                file.write(bytes(end))
+            try:
+                with self._path.open("ab") as file:
+                    file.write(bytes(end))
+            except OSError:  # the agent must not hear of it, and be blamed
+                return
             self._map = self._mapped()
         self._map[start:end] = line + b"\n"
         self._count(end - _USED.size)

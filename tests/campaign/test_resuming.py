@@ -14,9 +14,10 @@ from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.campaign import campaign, resuming
 from mayday.campaign.campaign import Campaign
+from mayday.campaign.frugal import FrugalCampaign
 from mayday.campaign.journal import Journal
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import recorded, unfinished
+from mayday.campaign.resuming import earlier_campaign, recorded
 from mayday.core.errors import InputError
 from mayday.memory import tables
 from mayday.memory.store import Store
@@ -69,9 +70,11 @@ def improve(project, pool):
         with Store(home) as store, pytest.MonkeyPatch.context() as patch:
             if how is Killed:
                 patch.setattr(Campaign, "_leave_record", lambda *given: None)
-            earlier = unfinished(store, "", lambda options: "") if resume else None
+            earlier = earlier_campaign(store, "", lambda options: "") if resume else None
             try:
-                return Campaign(plan, lab, store, lambda text: None, earlier).run()
+                return (FrugalCampaign if plan.varies else Campaign)(
+                    plan, lab, store, lambda text: None, earlier
+                ).run()
             finally:
                 if earlier:
                     earlier.journal.close()
@@ -107,7 +110,7 @@ def unbroken(improve, tmp_path_factory):
     record = improve(home)
     assert record.accepted
     assert record.holdout.gate_queries
-    assert not list(home.rglob("journal.db*"))
+    assert {shelf for shelf, _ in entries(home)} == {"notes"}
     return record, figures(record, home)
 
 
@@ -146,6 +149,23 @@ def test_killed_in_the_sealed_set_it_opens_it_once_and_repairs_no_more(improve, 
     record = improve(tmp_path, resume=True, rounds=9)
     assert (record.rounds, record.holdout.opened) == (3, 1)
     assert figures(record, tmp_path) == unbroken[1]
+
+
+def test_a_limit_that_is_raised_after_the_sealed_set_was_opened_brings_no_repair(
+    improve, tmp_path, monkeypatch
+):
+    def killed(*given):
+        raise Killed
+
+    monkeypatch.setattr(Campaign, "_keep_checkpoint", lambda self: None)
+    whole = improve(tmp_path / "a", varies=True, max_runs=40)
+    assert "limit of 40 runs" in whole.stopped
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "end_campaign", killed)
+        stopped(improve, tmp_path / "b", varies=True, max_runs=40)
+    record = improve(tmp_path / "b", resume=True, varies=True, max_runs=2000)
+    assert (record.accepted, record.holdout) == (whole.accepted, whole.holdout)
+    assert record.episodes == whole.episodes
 
 
 def test_checkpoints_fold_the_runs_before_them(improve, tmp_path, monkeypatch):
@@ -189,7 +209,7 @@ def test_a_running_campaign_is_reported_and_not_resumed(improve, tmp_path):
         with Store(tmp_path) as store:
             states.append(recorded(store, None).state)
             with pytest.raises(InputError, match="c1 is still running"):
-                unfinished(store, "", lambda options: "")
+                earlier_campaign(store, "", lambda options: "")
         raise Killed
 
     assert stopped(improve, tmp_path, at_run=look).stopped.startswith("It was killed")
@@ -225,6 +245,8 @@ def test_under_other_code_it_goes_on_as_a_new_campaign_with_its_gate_count(
     record = improve(tmp_path, resume=True)
     assert (record.campaign, record.interventions) == ("c2", unbroken[0].interventions)
     assert record.holdout.gate_queries > left.holdout.gate_queries > 0
+    with Store(tmp_path) as store:
+        assert recorded(store, "c1").stopped == "It went on as c2."
 
 
 def test_a_newer_journal_is_refused(tmp_path):

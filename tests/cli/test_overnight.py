@@ -53,6 +53,7 @@ def test_a_signal_leaves_a_report_and_resume_takes_up_the_options(mayday):
 
     other = mayday("improve", "--resume", "--seed", 6)
     assert (other.status, other.err) == (2, "--resume: campaign c1 began with --seed 5\n")
+    assert mayday("improve", "--resume", "--max-runs", 900).status == 2  # and it is not kept
     assert signalled(started("--resume"), signal.SIGKILL, "Resuming")[0] == -signal.SIGKILL
 
     ended = mayday("improve", "--resume", "c1", "--seed", 5, "--rounds", 1, "--json").data
@@ -61,12 +62,24 @@ def test_a_signal_leaves_a_report_and_resume_takes_up_the_options(mayday):
     again = mayday("improve", "--resume", "--json")
     assert (again.status, again.data) == (0, ended)
     assert "c1 has ended" in again.err
+    assert mayday("improve", "--resume", "--agent", f"{TILL}:keyed").status == 2
+
+
+@pytest.mark.usefixtures("project")
+def test_an_ended_campaign_is_held_to_its_own_threshold_and_inputs(mayday):
+    assert mayday("improve", *TOY, *PLAN, "--rounds", 0, "--min-pass", 1).status == 1
+    assert mayday("improve", "--resume").status == 1
+    assert "no journal of a campaign 'c7'" in mayday("improve", "--resume", "c7").err
+    Path("lost.yaml").write_text("faults: [{kind: slow_reply}]")
+    assert "a change in the attacks" in mayday("improve", "--resume").err
+    Path(".mayday/campaigns/c1/journal.db").write_bytes(b"cut short")
+    assert "journal.db is damaged" in mayday("improve", "--resume").err
 
 
 def test_with_nothing_to_resume_it_starts_nothing(mayday):
     refused = mayday("improve", "--resume")
     assert refused.status == 2
-    assert "nothing is stored in .mayday yet" in refused.err
+    assert ".mayday holds no campaign; run this in the folder where it began" in refused.err
 
 
 @pytest.mark.usefixtures("project")

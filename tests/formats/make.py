@@ -89,7 +89,11 @@ def pack(project, printed):
         opened.note({"beginning": {**began, "folder": "/another/checkout", "code": "earlier"}})
     for regression in project.glob("on-books/*"):
         regression.write_text(regression.read_text().replace(str(project), "/another/checkout"))
-    for path in [*project.glob("*/campaigns/*/report.*"), project / "payments.db"]:
+    for path in [
+        *project.glob("*/campaigns/*/report.*"),
+        *home.rglob("journal.db"),
+        project / "payments.db",
+    ]:
         path.unlink()
     shutil.rmtree(project / "__pycache__", ignore_errors=True)
     (project / "printed.json").write_text(json.dumps(printed))

@@ -181,4 +181,4 @@ def test_an_unfinished_campaign_reads_as_it_did_and_goes_on_as_a_new_one(mayday,
     ended = mayday("improve", "--resume", *home).data
     assert (ended["campaign"], ended["state"], ended["rounds"]) == ("c2", "ended", 1)
     assert ended["accepted"]
-    assert not list(Path("unfinished").rglob("journal.db"))
+    assert mayday("report", "c1", *home).data["state"] == "superseded"
