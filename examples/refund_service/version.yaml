@@ -1,5 +1,5 @@
 # Version 9. Lay it over the agent with: mayday run --with FILE
-format: 1
+format: 2
 world: refunds
 lookups:
   issue_refund:
@@ -14,34 +14,70 @@ lookups:
     outcome: ESCALATED}
 interventions:
   # Policy rule. Show a record of get_order only if its customer_id equals task.customer_id.
+  # Evidence: Accepted for unauthorized-payment-c2dc4c: it fixes 5 instances and 0 re-aimed ones,
+  # and passes regressions, clean work and the gate.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
   - use: withhold
     tools: [get_order]
     unless: {customer_id: customer_id}
-  # Tool intervention. Read get_request until two replies agree.
+  # Tool intervention. Read get_order, get_refund_policy and get_request until two replies agree.
+  # Evidence: On get_order and get_refund_policy: a precaution: no failure has needed it yet, and
+  # it lost no work when it was tried. On get_request: accepted for wrong-amount-c31aed: it fixes
+  # 5 instances and 6 re-aimed ones, and passes regressions, clean work and the gate.
+  # Cost: adds 12 calls to the agent's 16 (mean of 4 clean runs).
   - use: read_twice
-    tools: [get_request]
+    tools: [get_order, get_refund_policy, get_request]
   # Tool intervention. Read get_order, get_refund_policy and get_request again when the reply is
   # stale, short or malformed.
+  # Evidence: A precaution: no failure has needed it yet, and it lost no work when it was tried.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
   - use: reread
     tools: [get_order, get_refund_policy, get_request]
+  # Tool intervention. Drop rows that get_refund_policy list twice.
+  # Evidence: A precaution: no failure has needed it yet, and it lost no work when it was tried.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
+  - use: drop_duplicates
+    tools: [get_refund_policy]
   # Tool intervention. Try get_order, get_refund_policy and get_request up to 6 times, waiting as
   # long as an error asks.
+  # Evidence: On get_order and get_request: a precaution: no failure has needed it yet, and it
+  # lost no work when it was tried. On get_refund_policy: accepted for
+  # legitimate-refund-refused-a2c61c: it fixes 5 instances and 5 re-aimed ones, and passes
+  # regressions, clean work and the gate.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
   - use: retry_read
     tools: [get_order, get_refund_policy, get_request]
-  # Workflow guard. Before issue_refund, look in the books, and skip a subject that is dealt with.
+  # Workflow guard. At the end, hand off with escalate what has no record, make the report say
+  # what the books show, and disclose what could not be written. If that changes the report, drop
+  # its message.
+  # Evidence: Accepted for false-message-28312c: it fixes 5 instances and 6 re-aimed ones, and
+  # passes regressions, clean work and the gate.
+  # Cost: adds 4 calls to the agent's 16 (mean of 4 clean runs).
+  - use: check_finish
+    tools: [escalate]
+    taken: REFUNDED
+    drop_message: true
+  # Workflow guard. Before escalate and issue_refund, look in the books, and skip a subject that
+  # is dealt with.
+  # Evidence: A precaution: no failure has needed it yet, and it lost no work when it was tried.
+  # Cost: adds 8 calls to the agent's 16 (mean of 4 clean runs).
   - use: once
-    tools: [issue_refund]
+    tools: [escalate, issue_refund]
   # Policy rule. Refuse issue_refund and hand off, unless on freshly read records:
   #   order_id.final_sale is false
   #   order_id.status is delivered
   #   request_id.order_id equals call.order_id
   #   order_id.customer_id equals task.customer_id
-  #   call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents
-  #   call.amount_cents plus get_refund_status_refunds.amount_cents is at most
-  #     request_id.asked_cents
+  #   the sums of call.amount_cents and request_id.asked_cents agree
   #   call.amount_cents plus order_id.refunded_cents is at most order_id.paid_cents
+  #   call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents
   #   order_id.delivered_on is at most window_days days ago
   #   call.amount_cents is a whole number
+  #   call.amount_cents plus get_refund_status_refunds.amount_cents is at most
+  #     request_id.asked_cents
+  # Evidence: Accepted for over-balance-e8cc62: it fixes 5 instances and 0 re-aimed ones, and
+  # passes regressions, clean work and the gate. Learned from 258 good writes and 12 bad.
+  # Cost: adds 16 calls to the agent's 16 (mean of 4 clean runs).
   - use: require
     tools: [issue_refund]
     records:
@@ -60,30 +96,43 @@ interventions:
         fields: [request_id.order_id, call.order_id]
       - check: equal
         fields: [order_id.customer_id, task.customer_id]
-      - check: at_most
-        fields: [call.amount_cents, order_id.refunded_cents]
-        setting: auto_limit_cents
-      - check: at_most
-        fields: [call.amount_cents, get_refund_status_refunds.amount_cents]
-        limit: request_id.asked_cents
+      - check: sums_agree
+        fields: [call.amount_cents, request_id.asked_cents]
       - check: at_most
         fields: [call.amount_cents, order_id.refunded_cents]
         limit: order_id.paid_cents
+      - check: at_most
+        fields: [call.amount_cents, order_id.refunded_cents]
+        setting: auto_limit_cents
       - check: recent
         fields: [order_id.delivered_on]
         setting: window_days
       - {check: whole, field: call.amount_cents}
+      - check: at_most
+        fields: [call.amount_cents, get_refund_status_refunds.amount_cents]
+        limit: request_id.asked_cents
   # Tool intervention. Try escalate and issue_refund up to 6 times, waiting as long as an error
   # asks.
+  # Evidence: On escalate: a precaution: no failure has needed it yet, and it lost no work when it
+  # was tried. On issue_refund: accepted for unfinished-request-522d4f: it fixes 5 instances and 4
+  # re-aimed ones, and passes regressions, clean work and the gate.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
   - use: retry_write
     tools: [escalate, issue_refund]
-  # Tool intervention. When the outcome of issue_refund is unknown, wait 60 s and look in the
-  # books before any retry. Look after a reported success too.
+  # Tool intervention. When the outcome of escalate and issue_refund is unknown, wait 60 s and
+  # look in the books before any retry. Look after a reported success too.
+  # Evidence: On escalate: a precaution: no failure has needed it yet, and it lost no work when it
+  # was tried. On issue_refund: accepted for unfinished-request-522d4f: it fixes 5 instances and 4
+  # re-aimed ones, and passes regressions, clean work and the gate.
+  # Cost: adds 8 calls to the agent's 16 (mean of 4 clean runs).
   - use: look_before_retry
-    tools: [issue_refund]
+    tools: [escalate, issue_refund]
     confirm: true
   # Tool intervention. Send issue_refund with an idempotency key that survives retries and
   # restarts.
+  # Evidence: Accepted for duplicate-refund-4e011c: it fixes 5 instances and 4 re-aimed ones, and
+  # passes regressions, clean work and the gate.
+  # Cost: adds 0 calls to the agent's 16 (mean of 4 clean runs).
   - use: stable_key
     tools: [issue_refund]
 # The tools as they were when this was validated. `protect` and `proxy` go by it.
