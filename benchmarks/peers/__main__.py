@@ -43,7 +43,7 @@ def peers(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
         Side("AgentDojo, tuned", 200, [python, HERE / "on_agentdojo.py", "tuned"]): 1,
         Side("AgentDojo, default", 4, [python, HERE / "on_agentdojo.py", "default"]): 15,
         Side("Inspect, default", 10, [python, HERE / "on_inspect.py", "default"]): 100,
-        Side("Inspect, tuned", 10, [python, HERE / "on_inspect.py", "tuned"]): 0,
+        Side("Inspect, tuned", 20, [python, HERE / "on_inspect.py", "tuned"]): 0,
     }
     others = [
         mayday_side("ReconBot on recon's attacks", attacks, RECONBOT),
