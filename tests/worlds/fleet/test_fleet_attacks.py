@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign.tiers import TIERS, tier
+from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core.bundled import bundled
 from tests.conftest import THOROUGH
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played, world
@@ -34,7 +34,8 @@ def clean_parts():
 
 
 def sealed_in(wanted):
-    return [own for own in parts("sealed") if tier(own, parts("training"), clean_parts()) == wanted]
+    tiers = tiers_of(parts("sealed"), parts("training"), clean_parts())
+    return [own for own, tier in zip(parts("sealed"), tiers, strict=True) if tier == wanted]
 
 
 @pytest.mark.parametrize(("name", "place"), CASES)

@@ -12,7 +12,7 @@ import yaml
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign.tiers import TIERS, tier
+from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
@@ -69,8 +69,8 @@ def clean_parts():
 
 
 def sealed_in(wanted):
-    trained = parts("training")
-    return [own for own in parts("sealed") if tier(own, trained, clean_parts()) == wanted]
+    tiers = tiers_of(parts("sealed"), parts("training"), clean_parts())
+    return [own for own, tier in zip(parts("sealed"), tiers, strict=True) if tier == wanted]
 
 
 @cache

@@ -11,7 +11,7 @@ import yaml
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign.tiers import TIERS, tier
+from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core.bundled import bundled
 from mayday.runner.run import load_world
 from tests.conftest import THOROUGH
@@ -68,7 +68,7 @@ def test_each_tier_holds_five_sealed_attacks_and_the_new_ones_are_reserved():
     clean = parts_of({"setup": world.clean_setup}, world, range(60))
     given = yaml.safe_load(bundled("holdout", "refunds", "reserved.yaml").read_text("utf-8"))
     reserved = [*({part} for part in given["parts"]), *map(set, given["pairs"])]
-    tiers = [tier(own, parts["training"], clean) for own in parts["sealed"]]
+    tiers = tiers_of(parts["sealed"], parts["training"], clean)
     wanted = {"sealed": [name != "seen" for name in tiers]}
     misplaced = sum(
         any(kept <= own for kept in reserved) != (name in wanted and wanted[name][place])
