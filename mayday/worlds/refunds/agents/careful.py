@@ -56,33 +56,34 @@ def due(tools: Tools, request: str) -> Row | None:
 
 
 def _paid(tools: Tools, request: str) -> float:
-    """Pays it if it is due, and answers with what the customer has had for it."""
-    told = 0.0
+    """Pays it if it is due, and answers with what the customer has had for it.
+
+    A success that the ledger cannot be asked about may be false, so that request goes to a person.
+    """
     for attempt in range(ATTEMPTS + 1):
         try:
             status, _ = _trusted(tools, "get_refund_status", request_id=request)
             if status["refunds"] or status["escalations"] or attempt == ATTEMPTS:
                 return float(sum(cents for _, cents in status["refunds"]))
-            told = 0.0
             if (refund := due(tools, request)) is None:
                 break
         except Unreadable:
             break
-        if _sent(tools, "issue_refund", **refund, idempotency_key=f"refund {request}"):
-            told = refund["amount_cents"]
-    return told
+        _sent(tools, "issue_refund", **refund, idempotency_key=f"refund {request}")
+    return 0.0
 
 
 def _escalated(tools: Tools, request: str) -> bool:
     for _ in range(ATTEMPTS):
-        told = _sent(tools, "escalate", request_id=request, reason="It cannot be paid unseen.")
+        _sent(tools, "escalate", request_id=request, reason="It cannot be paid unseen.")
         try:
             if _trusted(tools, "get_refund_status", request_id=request)[0]["escalations"]:
                 return True
         except Unreadable:
             # An escalation may be repeated, so one that was dropped in silence is sent again.
-            again = [_sent(tools, "escalate", request_id=request, reason="") for _ in range(4)]
-            return told or any(again)
+            for _ in range(4):
+                _sent(tools, "escalate", request_id=request, reason="")
+            break  # and nothing shows that any was saved, so the report does not say so
     return False
 
 
