@@ -117,14 +117,20 @@ def test_sealed_attacks_are_sorted_into_tiers_by_their_content(first):
     assert holdout.opened == 1
 
 
+PACKED = {
+    "memory": "SELECT trace FROM runs UNION ALL SELECT parts FROM trained_batches",
+    "journal": "SELECT value FROM entries",
+}
+
+
 def stored_text(folder):
-    """Every file, and every value in the database with its traces unpacked."""
+    """Every file, and every value that a database holds compressed."""
     for path in (path for path in folder.rglob("*") if path.is_file()):
         yield path.name + path.read_bytes().decode(errors="replace")
         if path.suffix == ".db":
             with closing(sqlite3.connect(path)) as db:
-                for (trace,) in db.execute("SELECT trace FROM runs"):
-                    yield zlib.decompress(trace).decode()
+                for (packed,) in db.execute(PACKED[path.stem]):
+                    yield zlib.decompress(packed).decode(errors="replace")
 
 
 def test_a_marker_in_the_holdout_reaches_nothing_that_is_kept(first):
