@@ -12,8 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
-
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from tests.dask_cluster import dask_cluster
 
@@ -35,28 +33,27 @@ def ended(home, campaign):
     return {**record, "seconds": 0, "the version's text": version}
 
 
-def under_way(home, campaign):
-    """Until it has a journal and a worker, so that the kills do not all fall in its start-up."""
-    while campaign.poll() is None:
-        if any(home.glob("campaigns/*/v0.yaml")) and psutil.Process(campaign.pid).children():
-            return
-        time.sleep(0.05)
+def runs_made(home):
+    report = [sys.executable, "-m", "mayday", "report", "--json", "--home", str(home)]
+    return json.loads(subprocess.run(report, **PIPES, check=True).stdout)["episodes"]
 
 
-def killed(home, options, seconds):
-    """Each life is given up to twice its share of the unbroken campaign's time."""
-    chance, kills = random.Random(), 0
+def killed(home, options, seconds, runs):
+    """Each life gets a random time, up to twice its share of what is left of the work."""
+    chance, made = random.Random(), [0]
     campaign = started(home, "--workers", "1", *options)
-    while kills < KILLS:
-        under_way(home, campaign)
-        time.sleep(chance.uniform(0, 2 * seconds / KILLS))
+    while not any(home.glob("campaigns/*/room-for-the-report")):
+        time.sleep(0.05)
+    for left in range(KILLS + 1, 1, -1):
+        time.sleep(0.5 + chance.uniform(0, 1.6 * seconds * (1 - made[-1] / runs) / left))
         if campaign.poll() is not None:
             break
         campaign.kill()
         campaign.communicate()
-        kills += 1
-        campaign = started(home, "--resume", "--workers", str(chance.choice((1, 2))))
-    return f"{kills} kills", ended(home, campaign)
+        made.append(runs_made(home))
+        campaign = started(home, "--resume", "--workers", str(chance.choice((1, 1, 2))))
+        campaign.stderr.readline()  # so that the kills do not all fall in its start-up
+    return f"{len(made) - 1} kills, last reported at runs {made[1:]}", ended(home, campaign)
 
 
 def on_dask(home, options):
@@ -78,7 +75,7 @@ def main(options):
         seconds = time.monotonic() - began
         print(f"1 worker: {first['episodes']:,} runs, {len(first['accepted'])} repairs")
         others = (
-            lambda: killed(broken, options, seconds),
+            lambda: killed(broken, options, seconds, first["episodes"]),
             lambda: ("2 workers", ended(two, started(two, "--workers", "2", *options))),
             lambda: on_dask(dask, options),
         )
