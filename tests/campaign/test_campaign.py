@@ -6,7 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
@@ -15,6 +15,7 @@ from mayday.core.trace import RunSpec
 from mayday.interventions.version import read_version
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
+from mayday.report.page.campaign import campaign_page
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
 
@@ -163,3 +164,12 @@ def test_a_warm_memory_reaches_the_same_pass_rate_in_fewer_runs(first, improve):
     assert second.training.after.passed >= first.record.training.after.passed
     assert second.episodes_to_last_version < first.record.episodes_to_last_version * 0.6
     assert second.holdout.opened == 2
+
+
+@pytest.mark.parametrize("harmed", [0, 2])
+def test_the_headline_tells_of_harm_that_is_left_in_regressions(first, harmed):
+    shown = first.record.evidence
+    after = structs.replace(shown.regressions.after, harmed_attacks=harmed)
+    shown = structs.replace(shown, regressions=structs.replace(shown.regressions, after=after))
+    headline = campaign_page(structs.replace(first.record, evidence=shown)).headline
+    assert ("still does harm in 2 regressions" in headline) == bool(harmed)

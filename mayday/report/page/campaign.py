@@ -83,6 +83,8 @@ def _headline(record: CampaignRecord) -> str:
     before, after = harm_in(scored.before, f"{noun} attack"), harm_in(scored.after)
     told = f"{record.agent} did {before}."
     told += f" With the repair: {after}." if record.accepted else " No repair was accepted."
+    if record.accepted and (still := record.evidence.regressions.after.harmed_attacks):
+        told += f" It still does harm in {count(still, 'regression')}."
     return told if measured else f"{told} Generalization not measured."
 
 
