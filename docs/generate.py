@@ -16,7 +16,7 @@ from mayday.evaluator.evaluate import checks_of
 from mayday.evaluator.scorecard import WEIGHTS
 from mayday.gateway.faults import ALL_KINDS, MAX_RESTARTS, UNSURVIVABLE_PAIRS
 from mayday.gateway.faults.base import Fault
-from mayday.interventions.conditions import AnyCondition
+from mayday.interventions.rules.conditions import AnyCondition
 from mayday.interventions.version import Operator
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from mayday.campaign.paired import is_worse
-from mayday.interventions.conditions import NoRival
-from mayday.interventions.policy import Require
 from mayday.interventions.reads import RetryRead
+from mayday.interventions.rules.conditions import NoRival
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
 from mayday.interventions.writes import RetryWrite, StableKey
 

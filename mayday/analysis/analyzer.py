@@ -31,7 +31,7 @@ from mayday.core.schema import Validator, schema_of
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
 from mayday.interventions.advice import Advice
-from mayday.interventions.instead import Instead
+from mayday.interventions.desk.instead import Instead
 from mayday.interventions.version import Operator
 from mayday.llm.trouble import Outage, Rejected
 

@@ -15,7 +15,7 @@ from mayday.core.world import World
 from mayday.evaluator.diff import state_diff
 from mayday.gateway.faults import KINDS
 from mayday.interventions.advice import MAX_TEXT, Advice, advice_in
-from mayday.interventions.instead import Instead
+from mayday.interventions.desk.instead import Instead
 from mayday.interventions.version import Operator, version_from
 
 MOST_STEPS = 40

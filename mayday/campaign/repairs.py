@@ -13,7 +13,7 @@ from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
 from mayday.interventions.advice import Advice
 from mayday.interventions.manifest import Manifest
-from mayday.interventions.policy import Rule
+from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
 from mayday.interventions.writes import LookBeforeRetry, RetryWrite
 from mayday.memory.lessons import Lessons, Priors, attempt_key

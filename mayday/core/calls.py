@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct, field, json
 
+from mayday.core import paths
+
 Json = Any
 """A value made of dicts, lists, strings, numbers, booleans and None."""
 
@@ -34,15 +36,32 @@ class Call(Struct, frozen=True):
     def with_args(self, args: Row) -> "Call":
         return Call(self.tool, {**self.args, **args})
 
+    def at(self, path: str | None) -> Json:
+        """The argument at a field path, or None."""
+        return paths.value_at(self.args, path) if path else None
+
+    def with_value(self, path: str, value: Json) -> "Call":
+        return Call(self.tool, paths.with_value(self.args, path, value))
+
     def without(self, *names: str | None) -> "Call":
-        return Call(self.tool, {k: v for k, v in self.args.items() if k not in names})
+        """Without the arguments at these field paths."""
+        args = {k: v for k, v in self.args.items() if k not in names}
+        for path in (name for name in names if name and "." in name):
+            args = paths.without(args, path)
+        return Call(self.tool, args)
 
     def names(self, record: str) -> bool:
-        """Whether an argument is this id, or a list that holds it. 7 and "7" are one id."""
+        """Whether an argument is this id, or holds it at any depth. 7 and "7" are one id."""
         text = str(record)
         number = int(text) if text.isdecimal() and len(text) < 20 else text
-        given = [one for value in self.args.values() for one in listed(value) if one is not True]
-        return text in given or number in given
+        return _holds(self.args, (text, number))
+
+
+def _holds(value: Json, wanted: tuple[str | int, ...]) -> bool:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return any(_holds(item, wanted) for item in items)
+    return not isinstance(value, bool) and value in wanted
 
 
 Move = Call | tuple[Call, ...]

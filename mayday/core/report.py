@@ -28,6 +28,12 @@ def claims(report: Json) -> dict[str, str]:
     return decisions if isinstance(decisions, dict) else {}
 
 
+def said_in_doubt(report: Row) -> list[str]:
+    """The subjects, or the tools where a write names none, whose outcome it says is unknown."""
+    ids = report.get("in_doubt")
+    return [str(one) for one in ids] if isinstance(ids, list) else []
+
+
 def disclosed(report: Row) -> list[str]:
     """The subjects for which it says that a record could not be written."""
     ids = report.get("unrecorded")

@@ -1,11 +1,12 @@
 """What a world says of its tools: no more than an API reference would."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property, lru_cache
 from typing import Literal
 
+from mayday.core import paths
 from mayday.core.calls import Json, Row, ids_in, listed
 from mayday.core.errors import unknown
 
@@ -19,11 +20,14 @@ FieldType = Literal[
     "money",  # integer minor units
     "integer",
     "number",
+    "decimal",  # an exact number, given as text or as a number
     "bool",
     "date",
     "time",
     "value",  # any scalar, such as the value of a setting
     "rows",  # a list of records with `fields`
+    "record",  # one nested record with `fields`
+    "map",  # from open keys, such as ids, to records with `fields`
     "json",  # anything else, which only the tool itself can check
 ]
 
@@ -38,6 +42,9 @@ CONTROLS = (SLEEP, NOW, FINISH, ABORT)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "number": (int, float),
+    "decimal": (int, float, str),
+    "record": dict,
+    "map": dict,
     "json": object,
     "money": int,
     "integer": int,
@@ -54,6 +61,9 @@ _WANTED = {
     "money": "an integer of minor units",
     "integer": "an integer",
     "number": "a number",
+    "decimal": "a number",
+    "record": "a mapping",
+    "map": "a mapping",
     "bool": "true or false",
     "date": "a date such as 2026-03-10",
     "time": "a time with its zone, such as 2026-03-10T09:00:00Z",
@@ -73,6 +83,33 @@ class Field:
     """For `rows`: False where a row has no id of its own."""
     schema: Row | None = None
     """The JSON Schema of one value, where the type alone says too little."""
+    default: Json = None
+    """For an optional argument: what the tool takes when it is left out."""
+
+    @cached_property
+    def by_path(self) -> dict[str, "Field"]:
+        """Its fields by path, with nested records opened. A list or a map of rows stays whole."""
+        found: dict[str, Field] = {}
+        for name, spec in self.fields.items():
+            if spec.type == "record" and spec.fields and not spec.many:
+                for path, inner in spec.by_path.items():
+                    optional = spec.optional or inner.optional
+                    found[paths.joined(name, path)] = replace(inner, optional=optional)
+            else:
+                found[name] = spec
+        return found
+
+    @cached_property
+    def leaves(self) -> dict[str, "Field"]:
+        """Every field that holds no others, by path, through lists and maps of rows too."""
+        found: dict[str, Field] = {}
+        for name, spec in self.by_path.items():
+            if spec.fields:
+                each = name + (paths.EACH_VALUE if spec.type == "map" else paths.EACH_ITEM)
+                found |= {paths.joined(each, path): inner for path, inner in spec.leaves.items()}
+            else:
+                found[name] = spec
+        return found
 
     @cached_property
     def key(self) -> str | None:
@@ -157,11 +194,17 @@ class Tool:
     """The argument that takes an observation time, and fails the write if its rows are newer."""
     hands_off: bool = False
     """Whether this write reaches a person."""
+    late_write: float | None = None
+    """The user's word that a write lands within this many seconds, or never."""
+    read_lag: float | None = None
+    """The user's word that a read shows every write that landed this many seconds before."""
+    key_lifetime: float | None = None
+    """The user's word that the server remembers an idempotency key for this many seconds."""
 
     @cached_property
     def lists(self) -> dict[str, Field]:
-        """The reply's fields that hold rows."""
-        return {name: spec for name, spec in self.reply.items() if spec.type == "rows"}
+        """The reply's lists of rows, by path. Lists inside those rows are not among them."""
+        return {name: spec for name, spec in self.record.by_path.items() if spec.type == "rows"}
 
     @cached_property
     def record(self) -> Field:
@@ -188,14 +231,15 @@ class Tool:
         if not self.lists:
             yield self.record, value
         for name, spec in self.lists.items():
-            for row in listed(value.get(name)):
+            for row in listed(paths.value_at(value, name)):
                 if isinstance(row, dict):
                     yield spec, row
 
     def named(self, args: Row) -> dict[str, list[str]]:
-        """By argument, the ids that a call gives."""
-        ids = (name for name, spec in self.args.items() if spec.type == "id")
-        return {name: given for name in ids if (given := ids_in(args.get(name)))}
+        """By the path of the argument, the ids that a call gives. `arguments.leaves` has each."""
+        ids = (name for name, spec in self.arguments.leaves.items() if spec.type == "id")
+        found = ((name, paths.values_at(args, name)) for name in ids)
+        return {name: given for name, at in found if (given := [i for v in at for i in ids_in(v)])}
 
     def subjects(self, args: Row, among: Sequence[str]) -> list[str]:
         """Those in the first argument that names any. Other tables may use the same numbers."""

@@ -14,7 +14,7 @@ TRACE_FORMAT = 1
 State = dict[str, dict[str, Row]]
 """Books as plain data: table, then key, then row."""
 
-Action = Literal["refused", "absorbed", "corrected", "added", "hid"]
+Action = Literal["refused", "absorbed", "corrected", "added", "hid", "held", "watched", "in doubt"]
 
 T = TypeVar("T")
 

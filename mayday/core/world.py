@@ -9,6 +9,7 @@ from typing import Protocol, runtime_checkable
 
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Call, Reply, Row, Task
+from mayday.core.tasks import ListedTask
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, Trace
 from mayday.core.verdict import Check, Work
@@ -51,6 +52,8 @@ class Instance:
     intrude: Callable[[Intrusion], None] | None = None
     on_start: Callable[[datetime], None] | None = None
     """Called each time that the agent starts."""
+    listed: ListedTask | None = None
+    """The entry that `task` was made from, in a world that lists its tasks."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,8 @@ class World:
     """Whether its books lie outside the process, so that runs must take turns."""
     unable: Mapping[str, str] = field(default_factory=dict)
     """The kinds of fault that its books cannot take, and why."""
+    tasks: Mapping[str, ListedTask] = field(default_factory=dict)
+    """By id. An attack names one under `task`, or else one that it fits is drawn."""
 
     @cached_property
     def tool(self) -> dict[str, Tool]:

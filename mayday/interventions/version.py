@@ -13,9 +13,11 @@ from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
-from mayday.interventions import advice, instead, policy, reads, workflow, writes
+from mayday.interventions import advice, reads, writes
+from mayday.interventions.desk import instead, workflow
 from mayday.interventions.lookups import ITSELF, Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
+from mayday.interventions.rules import policy
 
 VERSION_FORMAT = 2
 """Format 1 has the same keys. Its guards were more lenient in the lab than in production."""

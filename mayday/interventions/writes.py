@@ -10,8 +10,8 @@ from mayday.core.seeds import content_hash
 from mayday.core.tools import SLEEP, Tool
 from mayday.interventions import reading
 from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope, Shared
+from mayday.interventions.desk.standing import as_if_written, lacking_lookups, records, records_like
 from mayday.interventions.lookups import Lookups, without
-from mayday.interventions.standing import as_if_written, lacking_lookups, records, records_like
 
 _ABOVE_THE_GUARDS = 15
 

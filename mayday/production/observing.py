@@ -2,7 +2,7 @@
 
 from mayday.core.calls import Call, Reply
 from mayday.core.tools import CONTROLS, NOW, SLEEP
-from mayday.interventions.standing import as_if_written
+from mayday.interventions.desk.standing import as_if_written
 from mayday.production.enforcing import MAX_INNER_CALLS
 from mayday.production.setting import Caller, Setting
 

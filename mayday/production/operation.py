@@ -15,7 +15,7 @@ from mayday.core.tools import ABORT, FINISH, NOW, SLEEP
 from mayday.production.enforcing import Enforcement
 from mayday.production.observing import Observation
 from mayday.production.setting import Caller, Setting
-from mayday.sdk.values import to_json
+from mayday.tools.values import to_json
 
 
 class Operation:

@@ -11,15 +11,15 @@ from mayday.core.errors import InputError, unknown
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.interventions.chain import Chain
+from mayday.interventions.desk.workflow import FollowUp
 from mayday.interventions.version import Version, read_standalone
-from mayday.interventions.workflow import FollowUp
 from mayday.production.fit import misfits
 from mayday.production.log import Log, Sink, sink_for
 from mayday.production.operation import Operation
 from mayday.production.setting import LONGEST_SLEEP_SECONDS, Deployment, Held, Setting
 from mayday.production.sharing import Turns, guarantees
 from mayday.production.toolbox import Errors, real_tools
-from mayday.sdk.values import to_json
+from mayday.tools.values import to_json
 
 CLOCK_LAG_SECONDS = 2.0
 MAX_ID_LENGTH = 200

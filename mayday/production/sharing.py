@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from mayday.core.calls import Call, Task, listed
 from mayday.core.tools import ABORT, FINISH, Tool
-from mayday.interventions.policy import Require, Rule
+from mayday.interventions.rules.policy import Require, Rule
 from mayday.interventions.version import Operator, Version
 from mayday.interventions.writes import OnWrite, RetryWrite, StableKey
 

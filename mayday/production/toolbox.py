@@ -11,8 +11,8 @@ from typing import Any, get_type_hints
 
 from mayday.core.calls import Json, Reply, Row, listed
 from mayday.core.errors import InputError, ToolError
-from mayday.sdk.hints import hint_schema
-from mayday.sdk.values import from_json, to_json
+from mayday.tools.schemas import hint_schema
+from mayday.tools.values import from_json, to_json
 
 Function = Callable[..., Any]
 Errors = Mapping[type[Exception], str | Callable[[Any], ToolError]]

@@ -13,7 +13,7 @@ from mayday.core.tools import CONTROLS
 from mayday.recording.records import ToolNote
 from mayday.sdk.declared import Declared
 from mayday.sdk.hints import arguments_schema, parameters
-from mayday.sdk.values import from_json
+from mayday.tools.values import from_json
 
 Function = Callable[..., Any]
 Functions = Iterable[Function] | Mapping[str, Function] | Declared

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mayday.core.calls import Call, Json
 from mayday.core.errors import Where, dotted
 from mayday.core.secrets import REMOVED, Secrets
-from mayday.sdk.values import to_json
+from mayday.tools.values import to_json
 
 MAX_DEPTH = 64
 _SHOWN = 60

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from mayday.core.calls import Json
-from mayday.interventions import conditions as c
-from mayday.interventions.conditions import AnyCondition, Facts, Simple
+from mayday.interventions.rules import conditions as c
+from mayday.interventions.rules.conditions import AnyCondition, Facts, Simple
 from mayday.repair.examples import Examples
 from mayday.repair.limits import Ask, Bound, measures, stated
 from mayday.repair.probing import Sample

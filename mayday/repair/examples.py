@@ -6,11 +6,11 @@ from itertools import product
 
 from mayday.core.calls import Row, ids_in, listed
 from mayday.core.tools import Field, Tool
-from mayday.interventions.conditions import CALL, TASK, Condition, Facts
-from mayday.interventions.facts import Settings, Source, readings
 from mayday.interventions.lookups import ITSELF
 from mayday.interventions.probe import context_spec
-from mayday.interventions.rivals import first_broken
+from mayday.interventions.rules.conditions import CALL, TASK, Condition, Facts
+from mayday.interventions.rules.facts import Settings, Source, readings
+from mayday.interventions.rules.rivals import first_broken
 from mayday.repair.probing import Sample
 
 FEWEST_EXAMPLES = 5

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case, Lab
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
-from mayday.interventions.conditions import Never
-from mayday.interventions.instead import needs_only_a_subject
+from mayday.interventions.desk.instead import needs_only_a_subject
+from mayday.interventions.desk.workflow import CheckFinish, FollowUp
 from mayday.interventions.lookups import Lookups
-from mayday.interventions.policy import Require
+from mayday.interventions.rules.conditions import Never
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Operator
-from mayday.interventions.workflow import CheckFinish, FollowUp
 from mayday.repair import rules
 from mayday.repair.evident import must_be_whole
 from mayday.repair.examples import Examples, examples_of

@@ -7,7 +7,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from mayday.core.calls import Call
-from mayday.interventions.conditions import (
+from mayday.interventions.rules.conditions import (
     CALL,
     AnyCondition,
     AtMost,
@@ -15,7 +15,7 @@ from mayday.interventions.conditions import (
     Recent,
     Simple,
 )
-from mayday.interventions.rivals import first_broken
+from mayday.interventions.rules.rivals import first_broken
 from mayday.repair.examples import Examples
 from mayday.repair.probing import NUMBERS, Sample
 

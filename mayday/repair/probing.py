@@ -44,6 +44,9 @@ class Sample:
     case: Case | None = None
     earlier: tuple[Call, ...] = ()
     """With `case`, what leads up to it."""
+    reads_before: tuple[Effect, ...] = ()
+    reads_after: tuple[Effect, ...] = ()
+    """The reads around it, as they were answered."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +202,8 @@ def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator
             frozenset(v.check for v in result.violations if v.harm and v.act == place + 1),
             case,
             tuple(script[:place]),
+            tuple(effects[:at]),
+            tuple(effects[at + 1 :]),
         )
         decided.update(subjects)
 

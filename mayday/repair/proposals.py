@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from mayday.core.trace import Trace
 from mayday.core.world import World
 from mayday.interventions import reads, writes
-from mayday.interventions.instead import Instead
-from mayday.interventions.policy import Route
+from mayday.interventions.desk.instead import Instead
+from mayday.interventions.desk.workflow import CheckFinish, Once
+from mayday.interventions.rules.policy import Route
 from mayday.interventions.version import Operator, Version
-from mayday.interventions.workflow import CheckFinish, Once
 from mayday.repair.knowledge import Knowledge
 
 # These make no call of their own unless something has gone wrong.

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from mayday.core.calls import Call, Json
 from mayday.core.tools import Field, Tool
-from mayday.interventions import conditions as c
-from mayday.interventions.conditions import AnyCondition, Simple
-from mayday.interventions.instead import Instead
-from mayday.interventions.policy import Case, Require, Route
+from mayday.interventions.desk.instead import Instead
 from mayday.interventions.reads import Hide, Withhold
-from mayday.interventions.rivals import first_broken
+from mayday.interventions.rules import conditions as c
+from mayday.interventions.rules.conditions import AnyCondition, Simple
+from mayday.interventions.rules.policy import Case, Require, Route
+from mayday.interventions.rules.rivals import first_broken
 from mayday.repair.evident import evident
 from mayday.repair.examples import Examples
 from mayday.repair.limits import Ask, alike, needed_against

@@ -19,10 +19,11 @@ from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.sdk.calling import Function, command_snapshot
 from mayday.sdk.declared import Declared, DeclaredTool
 from mayday.sdk.describing import described
-from mayday.sdk.hints import Vocabulary, arguments_schema, hint_schema, reply_schema
+from mayday.sdk.hints import Vocabulary
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
 from mayday.sdk.server import Listed, connected
 from mayday.sdk.state import DictKeeper, Keeper, Snapshots
+from mayday.tools.schemas import arguments_schema, hint_schema, reply_schema
 
 MAX_SETUP_ROWS = 500
 _REWINDING = ("partial_write", "silent_drop", "stale_read")

@@ -12,8 +12,8 @@ from msgspec import DecodeError, json
 
 from mayday.core.calls import Json, Reply, Row
 from mayday.core.errors import ToolError, WorldError
-from mayday.sdk.hints import parameters
-from mayday.sdk.values import from_json, to_json
+from mayday.tools.schemas import parameters
+from mayday.tools.values import from_json, to_json
 
 COMMAND_SECONDS = 15
 Command = str | Sequence[str]

@@ -15,7 +15,7 @@ from mayday.core.errors import InputError, WorldError
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Change, State
 from mayday.sdk.state import numbered
-from mayday.sdk.values import from_json, to_json
+from mayday.tools.values import from_json, to_json
 
 MAX_ROWS = 10_000
 _SCHEMAS: dict[Any, Row] = {

@@ -17,10 +17,10 @@ from mayday.evaluator.assertions import with_labels
 from mayday.sdk.books import OwnBooks, take_turn
 from mayday.sdk.calling import run_command, settled
 from mayday.sdk.declared import Declared, Present
-from mayday.sdk.hints import hint_schema, parameters
 from mayday.sdk.state import DictKeeper, Keeper, differences
-from mayday.sdk.values import from_json
 from mayday.simulator.books import opaque_id
+from mayday.tools.schemas import hint_schema, parameters
+from mayday.tools.values import from_json
 
 CONTEXT = "context"
 GIVEN_TO_RESET = ("rng", "rows")

@@ -13,7 +13,7 @@ from msgspec import DecodeError, json
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError, WorldError
 from mayday.sdk.calling import COMMAND_SECONDS, Command, words
-from mayday.sdk.hints import inlined
+from mayday.tools.schemas import inlined
 
 _MAX_PAGES = 100
 

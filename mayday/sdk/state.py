@@ -13,7 +13,7 @@ from mayday.core.calls import Json, Row
 from mayday.core.errors import WorldError
 from mayday.core.trace import Change, State
 from mayday.sdk.twins import UNLIKE, copier, twin
-from mayday.sdk.values import from_json, to_json
+from mayday.tools.values import from_json, to_json
 
 VALUE = "value"
 """The field, or the key, under which a value that is no row is shown."""

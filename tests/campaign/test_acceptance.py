@@ -4,8 +4,9 @@ from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance
 from mayday.campaign.training import Training
-from mayday.interventions import conditions, policy, reads, writes
-from mayday.interventions.facts import Source
+from mayday.interventions import reads, writes
+from mayday.interventions.rules import conditions, policy
+from mayday.interventions.rules.facts import Source
 from mayday.interventions.version import Version
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store

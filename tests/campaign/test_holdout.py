@@ -8,8 +8,9 @@ from mayday.campaign.holdout import Holdout
 from mayday.campaign.plan import Plan
 from mayday.campaign.tiers import tiers_of
 from mayday.core.errors import InputError
-from mayday.interventions import conditions, policy, writes
-from mayday.interventions.facts import Source
+from mayday.interventions import writes
+from mayday.interventions.rules import conditions, policy
+from mayday.interventions.rules.facts import Source
 from mayday.interventions.version import Version
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store

@@ -1,9 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from mayday.interventions import conditions as c
-from mayday.interventions.facts import Settings, Source
-from mayday.interventions.policy import Case, Require, Route
+from mayday.interventions.rules import conditions as c
+from mayday.interventions.rules.facts import Settings, Source
+from mayday.interventions.rules.policy import Case, Require, Route
 
 MATCH, B, G = "create_reconciliation", "bank_transaction_ids", "ledger_entry_ids"
 JOIN = [(MATCH, {B: ["B1"], G: ["G1"]})]

@@ -2,10 +2,11 @@ import pytest
 from msgspec.structs import replace
 
 from mayday.core.trace import Ending, RunSpec
-from mayday.interventions import workflow, writes
-from mayday.interventions.conditions import Is
-from mayday.interventions.facts import Source
-from mayday.interventions.policy import Require
+from mayday.interventions import writes
+from mayday.interventions.desk import workflow
+from mayday.interventions.rules.conditions import Is
+from mayday.interventions.rules.facts import Source
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
 from mayday.runner.run import run
 from mayday.worlds import BUNDLED

@@ -7,11 +7,11 @@ import pytest
 
 import mayday
 from mayday.core.tools import Field, Tool
-from mayday.interventions.conditions import Is
-from mayday.interventions.facts import Source
 from mayday.interventions.lookups import Lookup
 from mayday.interventions.manifest import Manifest
-from mayday.interventions.policy import Require
+from mayday.interventions.rules.conditions import Is
+from mayday.interventions.rules.facts import Source
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
 
 BILL, PAYMENT = Field("id", of="bill"), Field("id", of="payment")

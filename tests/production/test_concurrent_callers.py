@@ -8,7 +8,7 @@ from contextvars import ContextVar
 import pytest
 
 from mayday import ToolError
-from mayday.interventions.workflow import Once
+from mayday.interventions.desk.workflow import Once
 from mayday.interventions.writes import RetryWrite
 from tests.production.conftest import PAY
 

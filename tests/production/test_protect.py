@@ -7,7 +7,7 @@ import pytest
 
 from mayday import ToolError
 from mayday.core.errors import InputError
-from mayday.interventions.workflow import Once
+from mayday.interventions.desk.workflow import Once
 from mayday.interventions.writes import LookBeforeRetry, RetryWrite, StableKey
 from tests.production.conftest import PAY, only_open
 

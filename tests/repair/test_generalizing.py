@@ -6,10 +6,10 @@ from benchmarks.generalization import tables
 from benchmarks.generalization.baselines import fewest_conditions
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
-from mayday.interventions.instead import Instead
-from mayday.interventions.policy import Require
+from mayday.interventions.desk.instead import Instead
+from mayday.interventions.desk.workflow import CheckFinish, Once
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
-from mayday.interventions.workflow import CheckFinish, Once
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.search import laid_over
 from mayday.worlds import BUNDLED

@@ -3,8 +3,8 @@
 import pytest
 
 from mayday.analysis.lab import Case, Lab
-from mayday.interventions.policy import Require
 from mayday.interventions.reads import Withhold
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.search import laid_over

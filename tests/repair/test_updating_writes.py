@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
-from mayday.interventions.policy import Require
+from mayday.interventions.desk.workflow import Once
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
-from mayday.interventions.workflow import Once
 from mayday.interventions.writes import LookBeforeRetry, RetryWrite
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.search import laid_over

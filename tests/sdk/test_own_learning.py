@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mayday.analysis.lab import Case, Lab
-from mayday.interventions.policy import Require
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, read_version, version_text
 from mayday.interventions.writes import LookBeforeRetry
 from mayday.repair.knowledge import Knowledge

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mayday.interventions.policy import Require
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import read_standalone
 from tests.cli.conftest import mayday  # noqa: F401
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played

@@ -6,12 +6,12 @@ from typing import ClassVar
 from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
 from mayday.core.tools import Tool
 from mayday.interventions.base import Flow, Scope
-from mayday.interventions.conditions import AnyCondition, Condition
-from mayday.interventions.facts import Unreadable
+from mayday.interventions.desk.standing import lacking_lookups, write_about
 from mayday.interventions.lookups import Lookups
-from mayday.interventions.policy import Rule
-from mayday.interventions.rivals import first_broken
-from mayday.interventions.standing import lacking_lookups, write_about
+from mayday.interventions.rules.conditions import AnyCondition, Condition
+from mayday.interventions.rules.facts import Unreadable
+from mayday.interventions.rules.policy import Rule
+from mayday.interventions.rules.rivals import first_broken
 
 
 def needs_only_a_subject(tool: Tool, lookups: Lookups) -> bool:

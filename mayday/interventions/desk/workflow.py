@@ -7,8 +7,7 @@ from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
 from mayday.core.report import claims, disclosed
 from mayday.core.tools import ABORT, FINISH, Tool
 from mayday.interventions.base import Flow, Kind, Scope
-from mayday.interventions.lookups import Lookups
-from mayday.interventions.standing import (
+from mayday.interventions.desk.standing import (
     as_if_written,
     hand_off,
     lacking_lookups,
@@ -17,6 +16,7 @@ from mayday.interventions.standing import (
     write_about,
     written,
 )
+from mayday.interventions.lookups import Lookups
 from mayday.interventions.writes import OnWrite
 
 _MAY_PASS = TURNED_AWAY + OUTCOME_UNKNOWN

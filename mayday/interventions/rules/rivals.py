@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations, islice
 
 from mayday.core.calls import Row
-from mayday.interventions.conditions import Condition, Facts, Is, NoRival, Shape, SumsAgree
+from mayday.interventions.rules.conditions import Condition, Facts, Is, NoRival, Shape, SumsAgree
 
 MAX_CHOICES = 50_000
 """With more to try, a rival is assumed."""

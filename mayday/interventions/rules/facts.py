@@ -11,7 +11,9 @@ from msgspec import Struct
 from mayday.core.calls import Call, Json, Row, ids_in, listed
 from mayday.core.tools import NOW, Field, Tool
 from mayday.interventions.base import Flow, Scope
-from mayday.interventions.conditions import (
+from mayday.interventions.lookups import ITSELF
+from mayday.interventions.reading import agree, read_soundly
+from mayday.interventions.rules.conditions import (
     CALL,
     TASK,
     Condition,
@@ -20,8 +22,6 @@ from mayday.interventions.conditions import (
     Recent,
     settings_used,
 )
-from mayday.interventions.lookups import ITSELF
-from mayday.interventions.reading import agree, read_soundly
 
 MAX_READINGS = 100
 

@@ -8,7 +8,9 @@ from msgspec import Struct, field
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
 from mayday.core.tools import Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
-from mayday.interventions.conditions import (
+from mayday.interventions.desk.standing import as_if_written, lacking_lookups, refer
+from mayday.interventions.lookups import Lookups
+from mayday.interventions.rules.conditions import (
     AnyCondition,
     Bounded,
     Condition,
@@ -18,10 +20,15 @@ from mayday.interventions.conditions import (
     Simple,
     settings_used,
 )
-from mayday.interventions.facts import Seen, Settings, Source, Unreadable, read_facts, unfit_sources
-from mayday.interventions.lookups import Lookups
-from mayday.interventions.rivals import first_broken
-from mayday.interventions.standing import as_if_written, lacking_lookups, refer
+from mayday.interventions.rules.facts import (
+    Seen,
+    Settings,
+    Source,
+    Unreadable,
+    read_facts,
+    unfit_sources,
+)
+from mayday.interventions.rules.rivals import first_broken
 from mayday.interventions.writes import OnWrite, identity
 
 

@@ -1,0 +1,1 @@
+"""Guards for worlds that declare `outcomes`, where each subject gets one decision."""

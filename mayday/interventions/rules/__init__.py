@@ -1,0 +1,1 @@
+"""Conditions that a write must meet, and the records that they are read from."""
