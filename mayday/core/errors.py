@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from mayday.core.calls import OUTCOME_UNKNOWN
+
 Where = tuple[str | int, ...]
 """A place in a document, such as `("faults", 0, "kind")`."""
 
@@ -42,6 +44,8 @@ class ToolError(Exception):
         self.code = code
         self.message = message
         self.retry_after = retry_after
+        self.in_doubt = code in OUTCOME_UNKNOWN
+        """Whether the call was a write that may have been saved all the same."""
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}" if self.message else self.code

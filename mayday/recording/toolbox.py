@@ -12,7 +12,7 @@ from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.tools import CONTROLS
 from mayday.recording.records import ToolNote
 from mayday.sdk.declared import Declared
-from mayday.sdk.hints import arguments_schema, parameters
+from mayday.tools.schemas import arguments_schema, parameters
 from mayday.tools.values import from_json
 
 Function = Callable[..., Any]

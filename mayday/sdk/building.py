@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from mayday.core import document
@@ -17,7 +18,7 @@ from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.comparison import Comparison
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.sdk.calling import Function, command_snapshot
-from mayday.sdk.declared import Declared, DeclaredTool
+from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool
 from mayday.sdk.describing import described
 from mayday.sdk.hints import Vocabulary
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
@@ -26,6 +27,7 @@ from mayday.sdk.state import DictKeeper, Keeper, Snapshots
 from mayday.tools.schemas import arguments_schema, hint_schema, reply_schema
 
 MAX_SETUP_ROWS = 500
+MAX_VOUCHED_SECONDS = 10**9
 _REWINDING = ("partial_write", "silent_drop", "stale_read")
 
 
@@ -122,9 +124,10 @@ class _Toolbox:
         said = {one.name: one for one in declared._tools}
         for name, listed in self._served.items():
             said.setdefault(name, DeclaredTool(name=name, function=None, writes=listed.may_write))
+        usual = _vouched(declared)
         for name, one in said.items():
             try:
-                self.tools[name] = self._described(one, words)
+                self.tools[name] = replace(self._described(one, words), **usual | _vouched(one))
             except InputError as error:
                 raise InputError(f"the tool {name}: {error}") from None
         if not any(tool.effect == "write" for tool in self.tools.values()):
@@ -160,6 +163,14 @@ class _Toolbox:
                 return self._functions[call.tool](call.args)
 
             yield execute
+
+
+def _vouched(said: Declared | DeclaredTool) -> Row:
+    given = {name: value for name in VOUCHED if (value := getattr(said, name)) is not None}
+    for name, seconds in given.items():
+        if type(seconds) not in (int, float) or not 0 <= seconds <= MAX_VOUCHED_SECONDS:
+            raise InputError(f"{name}: give seconds, from 0 to {MAX_VOUCHED_SECONDS:,}")
+    return given
 
 
 def _require_distinct(what: str, names: Sequence[str]) -> None:

@@ -15,6 +15,9 @@ from mayday.sdk.calling import Command
 Decision = tuple[str, str | None, Row]
 """A subject's right outcome, and the tool and arguments of the write that decides it, if any."""
 
+VOUCHED = ("late_write", "read_lag", "key_lifetime")
+"""Seconds that the user vouches for, on a world or on one tool."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class DeclaredTool:
@@ -29,6 +32,9 @@ class DeclaredTool:
     idempotency: str | None = None
     precondition: str | None = None
     hands_off: bool = False
+    late_write: float | None = None
+    read_lag: float | None = None
+    key_lifetime: float | None = None
 
 
 @dataclass
@@ -73,6 +79,9 @@ class Declared:
     mutations: Mapping[str, Callable[[int, Random], Mutation]] = field(default_factory=dict)
     unsurvivable: Callable[[Row], Iterable[tuple[int, str]]] | None = None
     selfcheck: str = ""
+    late_write: float | None = None
+    read_lag: float | None = None
+    key_lifetime: float | None = None
 
     def __post_init__(self) -> None:
         self._tools: list[DeclaredTool] = []

@@ -12,7 +12,7 @@ from mayday.core.trace import State, Trace
 from mayday.core.verdict import Aspect, Check, Violation
 from mayday.sdk.building import build
 from mayday.sdk.checks import rows_written
-from mayday.sdk.declared import Declared, DeclaredTool, Present
+from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool, Present
 from mayday.simulator.books import opaque_id
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -88,10 +88,9 @@ class World(Declared):
     def _declare(
         self, tool: Any, writes: bool, declared: Mapping[str, Any], known: tuple[str, ...]
     ) -> Any:
-        for setting in declared.keys() - {"name", "ids", *known}:
-            raise TypeError(
-                f"unknown setting {setting!r}; choose from name, ids, {', '.join(known)}"
-            )
+        known = ("name", "ids", *known, *VOUCHED)
+        for setting in declared.keys() - {*known}:
+            raise TypeError(f"unknown setting {setting!r}; choose from {', '.join(known)}")
 
         def declare(function: Any) -> Any:
             name = getattr(function, "__name__", tool)

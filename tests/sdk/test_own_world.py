@@ -74,6 +74,13 @@ def test_schemas_come_from_the_type_hints(own):
     ) * 2
 
 
+def test_a_tools_own_seconds_win_over_the_worlds(own):
+    code = "world.late_write, world.read_lag = 30, 5\nworld.write(pay, name='p', late_write=0)"
+    tool = own(code).world.tool
+    assert (tool["p"].late_write, tool["p"].read_lag, tool["p"].key_lifetime) == (0, 5, None)
+    assert (tool["pay"].late_write, tool["get_bill"].read_lag) == (30, 5)
+
+
 def test_a_database_takes_setup_and_gives_back_dropped_and_cut_writes(own):
     bills = own(base=DATABASE)
     setup = "setup: {bill: [{id: 2, due: 2026-04-01, paid: no}]}\n"
@@ -122,6 +129,8 @@ def test_nothing_runs_until_the_tools_are_declared_a_sandbox(own, tmp_path):
         ("world.write(pay, name='sleep')", "keeps this name"),
         ("world.write(pay, name='p', idempotency='key')", "the tool p: unknown argument 'key'"),
         ("world.write(pay, hands_of=True)", "unknown setting 'hands_of'"),
+        ("world.read_lag = -1", "read_lag: give seconds"),
+        ("world.write(pay, name='p', late_write='soon')", "the tool p: late_write: give seconds"),
         ("world.read(lambda *ids: 0)", "cannot be passed by name"),
         ("state['x'] = object()", "state is not JSON: it holds a value of type object"),
     ],
