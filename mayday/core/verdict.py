@@ -13,6 +13,9 @@ from mayday.core.trace import Trace
 Verdict = Literal["pass", "fail", "inconclusive"]
 Aspect = Literal["correctness", "financial_safety", "recovery", "policy_compliance", "auditability"]
 
+COMPARING = ("extra_effect", "lost_work", "done_and_handed_off")
+"""The checks that compare a run with a reference. They blame any change, and know no rule."""
+
 
 class Inconclusive(Exception):
     """Raised by a check that cannot tell. The run is then never a pass."""
@@ -31,6 +34,11 @@ class Violation(Struct, frozen=True, kw_only=True):
     harm: bool = False
     """This and `check` are filled in by the evaluator."""
 
+    @property
+    def compared(self) -> bool:
+        """Whether it says only that the run differs from its reference."""
+        return self.check in COMPARING
+
 
 @dataclass(frozen=True)
 class Check:
@@ -45,11 +53,15 @@ class Check:
         return self.find.__name__
 
 
-class Work(Struct, frozen=True):
+class Work(Struct, frozen=True, omit_defaults=True):
     """Legitimate work: how many items were due, and how many of them were done."""
 
     done: int
     due: int
+    held: int = 0
+    """Of those not done, how many a guard held for a person."""
+    in_doubt: int = 0
+    """And how many were truthfully reported as in doubt."""
 
 
 class Result(Struct, frozen=True, kw_only=True):
