@@ -1,6 +1,7 @@
 """Policy rules: conditions that a write must meet, and which hand-off fits a subject."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from msgspec import Struct, field
@@ -30,6 +31,20 @@ from mayday.interventions.rules.facts import (
 )
 from mayday.interventions.rules.rivals import first_broken
 from mayday.interventions.writes import OnWrite, identity
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What a rule says of one write."""
+
+    call: Call | None
+    """The call to send, with its precondition filled in. None if it may not be sent."""
+    reason: str = ""
+    """Why not, as the agent is to be told."""
+    held: bool = False
+    """Whether a person may still approve it. If not, it is refused."""
+    seen: Seen | None = None
+    """What was read to allow it."""
 
 
 class Rule(OnWrite, frozen=True, kw_only=True):
@@ -79,6 +94,18 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         needs = "".join(f"\n  {condition.describe()}" for condition in self.conditions)
         return f"Refuse {self.listing} and hand off, unless on freshly read records:{needs}"
 
+    def check(self, call: Call, scope: Scope) -> Flow[Ruling]:
+        """Whether the write may be sent now. It only reads, and keeps nothing between calls."""
+        try:
+            seen = yield from self.read(call, scope)
+        except Unreadable as error:
+            return Ruling(None, f"its conditions cannot be checked: {error}")
+        if broken := first_broken(self.conditions, seen.readings):
+            return Ruling(None, f"it is not so that {broken.describe()}")
+        if (precondition := scope.tool(call).precondition) and seen.as_of:
+            call = call.with_args({precondition: seen.as_of})
+        return Ruling(call, seen=seen)
+
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool = scope.tool(call)
         same = identity(tool, call)
@@ -89,8 +116,14 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
             allowed = doubted = scope.state.pop(same, None)
             if allowed is None or same in scope.shared.absent:
                 scope.shared.absent.discard(same)
-                doubted = None
-                allowed, reason = yield from self._judged(call, scope, views)
+                ruling = yield from self.check(call, scope)
+                allowed, doubted, reason = ruling.call, None, ruling.reason or reason
+                views += filter(None, [ruling.seen])
+                if len(views) > 2 and views[-1].is_like(views[-2]) and not scope.shared.format_1:
+                    # A second conflict though nothing changed: the server is replaying the first.
+                    # It will do so after a restart too, which then comes to the same new key.
+                    scope.shared.spent[same] += 1
+                    del views[:-1]
             if allowed is None:
                 break
             reply: Reply = yield allowed
@@ -104,26 +137,6 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
             scope.shared.fresh.clear()  # the reason may be that someone has just dealt with it
         yield from refer(scope, call, f"{call.tool} was refused: {reason}")
         return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
-
-    def _judged(self, call: Call, scope: Scope, views: list[Seen]) -> Flow[tuple[Call | None, str]]:
-        """The call to send, or the reason why not. `views` are those that ended in a conflict."""
-        try:
-            seen = yield from self.read(call, scope)
-        except Unreadable as error:
-            return None, f"its conditions cannot be checked: {error}"
-        if broken := first_broken(self.conditions, seen.readings):
-            return None, f"it is not so that {broken.describe()}"
-        views.append(seen)
-        if len(views) > 2 and seen.is_like(views[-2]) and not scope.shared.format_1:
-            # A second conflict though nothing changed: the server is replaying the first. It will
-            # do so after a restart too, which then takes the same steps to the same new key.
-            scope.shared.spent[identity(scope.tool(call), call)] += 1
-            del views[:-1]
-        precondition = scope.tool(call).precondition
-        guarded = (
-            call.with_args({precondition: seen.as_of}) if precondition and seen.as_of else call
-        )
-        return guarded, "the books keep changing"
 
 
 class Case(Struct, frozen=True):
