@@ -12,7 +12,7 @@ from mayday.core.calls import Call, Json, Move, Reply, Row, copied
 from mayday.core.errors import ToolError
 from mayday.core.offer import Offer
 from mayday.core.spend import MODEL
-from mayday.core.tools import ABORT, NOW, SLEEP
+from mayday.core.tools import ABORT, NOW, SAY, SLEEP
 from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Batch, Restart
 from mayday.gateway.gateway import Gateway
@@ -175,6 +175,11 @@ class Tools:
     def describe(self) -> Sequence[Offer]:
         """Each tool's `name`, `description` and `schema`, to offer to a model."""
         return self._offered()
+
+    def say(self, text: str) -> str | None:
+        """Tell the user something. The result is their next turn, or None if they have no more."""
+        turn: str | None = self.call(SAY, text=text)
+        return turn
 
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)

@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping
 
+from mayday.attack.fitting import task_of
 from mayday.attack.schema import attack_schema
 from mayday.attack.vary import draw, substitute
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError
 from mayday.core.schema import typed
+from mayday.core.tasks import TASK_IN_SETUP
 from mayday.core.world import Instance, World
 
 _VARIED = ("setup", "faults", "expect", "assert")
 
 
 def concrete(attack: Row, seed: int, world: World) -> Row:
-    """The attack with a value in the place of each variable, over the books that it names."""
+    """The attack with a value in the place of each variable, on its task and over its books."""
     case = with_values(attack, draw(attack.get("vary", {}), seed), world)
+    if task := task_of(case, seed, world):
+        case["task"] = task.id
     books = BooksFile.of(attack)
     return world.own_books.lay(case, seed, books) if books and world.own_books else case
 
@@ -26,8 +30,9 @@ def with_values(attack: Row, values: Mapping[str, str], world: World) -> Row:
 
 
 def open_books(case: Row, seed: int, world: World) -> Instance:
+    setup, task = case.get("setup", {}), task_of(case, seed, world)
     try:
-        return world.open(case.get("setup", {}), seed)
+        return world.open({**setup, TASK_IN_SETUP: task.id} if task else setup, seed)
     except InputError as error:
         raise error.under("setup") from None
 

@@ -37,4 +37,5 @@ def parts_of(
 
 def fingerprint(attack: Row) -> str:
     """The same for two attacks that differ only in their names, labels of rank and prose."""
-    return content_hash([attack.get(key) or None for key in ("vary", "setup", "faults")])[:16]
+    parts = [attack.get(key) or None for key in ("vary", "setup", "faults")]
+    return content_hash([*parts, attack["task"]] if "task" in attack else parts)[:16]

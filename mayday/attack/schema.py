@@ -31,6 +31,7 @@ def _attack_schema(world: World) -> Row:
         for name, given in (("tool", tool), ("instead", tool), ("change", world.change_schema)):
             if name in settings:
                 settings[name] = {**given, "description": settings[name]["description"]}
+    task = {**TEXT, "description": "The id of a task. By default, one that it fits is drawn."}
     check_or_call = {
         **record({"tool": tool, "subject": LABEL}, ("tool",)),
         "type": ["string", "object"],
@@ -44,6 +45,7 @@ def _attack_schema(world: World) -> Row:
             "family": {**TEXT, "maxLength": 200, "description": "Free text, for grouping."},
             "severity": {"title": "severity", "enum": list(SEVERITIES)},
             "description": TEXT,
+            **({"task": task} if world.tasks else {}),
             "vary": VARY_SCHEMA,
             "setup": world.setup_schema,
             **({"books": schema_of(BooksFile)} if world.own_books else {}),

@@ -61,18 +61,22 @@ class Document:
 
 
 def read(path: Path) -> Document:
+    return parse(text_of(path, MAX_BYTES), str(path))
+
+
+def text_of(path: Path, most_bytes: int) -> str:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: this is not a regular file")
         with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            raw = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path}: the file is too large; the limit is {MAX_BYTES // 1024} KiB")
+    if len(raw) > most_bytes:
+        raise InputError(f"{path}: the file is too large; the limit is {most_bytes // 1024:,} KiB")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return parse(raw.decode("utf-16" if wide else "utf-8-sig"), str(path))
+        return raw.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None

@@ -38,7 +38,10 @@ SLEEP, NOW, FINISH = "sleep", "now", "finish"
 ABORT = "abort"
 """Sent in place of `finish` when the agent crashes, so that guards can pay what is owed."""
 
-CONTROLS = (SLEEP, NOW, FINISH, ABORT)
+SAY = "say to the user"
+"""With spaces, so that a user's own tool may be called `say`."""
+
+CONTROLS = (SAY, SLEEP, NOW, FINISH, ABORT)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "number": (int, float),

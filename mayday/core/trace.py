@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from mayday.core.calls import Call, Move, Reply, Row, Task
 from mayday.core.spend import Exchange, Source
+from mayday.core.tasks import ListedTask
 from mayday.core.tools import ABORT
 
 TRACE_FORMAT = 1
@@ -143,6 +144,8 @@ class Trace(Struct, kw_only=True, dict=True):
     """The fault-free runs that this one is compared with."""
     scrubbed: bool = False
     """Whether secrets were removed after it was judged, so that it gives another digest."""
+    listed: ListedTask | None = None
+    """The task that it ran, in a world that lists its tasks."""
 
     def effects(self) -> Iterator[Effect]:
         """Everything that happened at the gateway, in order."""

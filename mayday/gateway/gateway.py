@@ -1,6 +1,6 @@
 """Takes every call to the books, fires the faults that are due, and records what happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from mayday.core.clock import Clock, iso
 from mayday.core.errors import unknown
 from mayday.core.report import problem_with_report
 from mayday.core.seeds import stream
-from mayday.core.tools import ABORT, FINISH, NOW, SLEEP, Tool
+from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP, Tool
 from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
@@ -38,8 +38,11 @@ class Gateway:
         }
         self._in_flight: list[tuple[int, Effect]] = []
         self._effects: list[Effect] = []
+        self._turns: Iterator[str] = iter(())
 
     def start_agent(self, step: int) -> None:
+        # An agent that starts again has lost the conversation, so the user goes through it anew.
+        self._turns = iter(self._instance.listed.turns if self._instance.listed else ())
         if self._instance.on_start:
             self._instance.on_start(self.clock.server_time())
         if made := tuple(replace(c, author="world") for c in self._instance.books.changes()):
@@ -103,6 +106,10 @@ class Gateway:
     def _control(self, call: Call, origin: str) -> Reply:
         if call.tool == NOW:
             return Reply(iso(self.clock.agent_time()))
+        if call.tool == SAY:
+            if not isinstance(call.args.get("text"), str):
+                return Reply.failed("invalid", "text: give what to tell the user, as text")
+            return Reply(next(self._turns, None))
         if call.tool == SLEEP:
             seconds = call.args.get("seconds")
             if not isinstance(seconds, int | float) or not 0 <= seconds <= MAX_SLEEP_SECONDS:

@@ -47,8 +47,9 @@ def calm_runs(
         return _summed_up(trace, world)
 
     books = {key: spec.attack[key] for key in ("vary", "setup") if key in spec.attack}
+    books |= {"task": case["task"]} if "task" in case else {}
     bare = replace(spec, attack={_CALM: True, **books}, version=None, script=None, trial=0)
-    key = content_hash(replace(bare, attack=case.get("setup", {})))
+    key = content_hash(replace(bare, attack=case.get("setup", {})), case.get("task"))
     if key not in _KEPT:
         if len(_KEPT) >= _MOST_KEPT:
             _KEPT.clear()

@@ -111,6 +111,7 @@ def run(
         elapsed_ms=gateway.clock.ms,
         asserted=with_labels(case.get("assert", []), labels),
         calm=calm,
+        listed=instance.listed,
     )
 
 

@@ -24,6 +24,7 @@ from mayday.sdk.hints import Vocabulary
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
 from mayday.sdk.server import Listed, connected
 from mayday.sdk.state import DictKeeper, Keeper, Snapshots
+from mayday.sdk.tasks import with_tasks
 from mayday.tools.schemas import arguments_schema, hint_schema, reply_schema
 
 MAX_SETUP_ROWS = 500
@@ -33,7 +34,7 @@ _REWINDING = ("partial_write", "silent_drop", "stale_read")
 
 def build(declared: Declared) -> World:
     try:
-        return _build(declared)
+        return with_tasks(_build(declared), declared)
     except InputError as error:
         raise WorldError(f"cannot load the world {declared.name!r}: {error}") from error
 

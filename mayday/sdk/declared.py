@@ -1,8 +1,10 @@
 """What a user has said of a world, before any of it is checked."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -11,6 +13,7 @@ from mayday.core.trace import State, Trace
 from mayday.core.verdict import Check
 from mayday.core.world import Mutation
 from mayday.sdk.calling import Command
+from mayday.sdk.task_files import Given
 
 Decision = tuple[str, str | None, Row]
 """A subject's right outcome, and the tool and arguments of the write that decides it, if any."""
@@ -58,6 +61,7 @@ class Declared:
     snapshot: Callable[[], Any] | Command | None = None
     mcp: Command | None = None
     task: str | Callable[[State], Task] = ""
+    tasks: Given | None = None
     subjects: str = ""
     context: Row = field(default_factory=dict)
     ids: Mapping[str, str] = field(default_factory=dict)
@@ -87,3 +91,7 @@ class Declared:
         self._tools: list[DeclaredTool] = []
         self._checks: list[Check] = []
         self._present: Present | None = None
+        # Two frames up is the user's call of `World(…)`. A file of tasks is sought beside it.
+        self._folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").absolute().parent
+        if isinstance(self.tasks, Iterator):
+            self.tasks = list(self.tasks)

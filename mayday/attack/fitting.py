@@ -1,0 +1,56 @@
+"""Which of a world's listed tasks an attack runs on."""
+
+from collections.abc import Iterable
+
+from mayday.core.calls import Row
+from mayday.core.errors import InputError, unknown
+from mayday.core.seeds import content_hash
+from mayday.core.tasks import ListedTask
+from mayday.core.world import World
+from mayday.gateway.faults import ALL_KINDS
+
+
+def task_of(attack: Row, seed: int, world: World) -> ListedTask | None:
+    """The task that the attack names, or else one that the seed draws."""
+    tasks = candidates(attack, world)
+    return tasks[int(content_hash("task", seed)[:12], 16) % len(tasks)] if tasks else None
+
+
+def candidates(attack: Row, world: World) -> list[ListedTask]:
+    """Those that the attack may be run on. Held-out tasks are used only where no other fits."""
+    if "task" in attack:
+        if (named := str(attack["task"])) not in world.tasks:
+            raise InputError(unknown("task", named, world.tasks), ("task",))
+        return [world.tasks[named]]
+    train = [task for task in world.tasks.values() if task.split == "train"]
+    every = list(world.tasks.values())
+    return fitting(attack, train, world) or fitting(attack, every, world) or train or every
+
+
+def fitting(attack: Row, tasks: Iterable[ListedTask], world: World) -> list[ListedTask]:
+    """Those whose calls meet most of the attack's faults, and at least one of them.
+
+    A task whose calls are not known may meet any fault. A fault may also be aimed at a call that
+    no task lists, such as the look that follows an error.
+    """
+    faults = [fault for fault in attack.get("faults") or [] if fault.get("kind") in ALL_KINDS]
+    if not faults:
+        return list(tasks)
+    met = [(sum(_meets(fault, task, world) for fault in faults), task) for task in tasks]
+    most = max((count for count, _ in met), default=0)
+    return [task for count, task in met if count == most > 0]
+
+
+def _meets(fault: Row, task: ListedTask, world: World) -> bool:
+    subject, kind = fault.get("subject"), ALL_KINDS[fault["kind"]]
+    if task.calls is None:
+        return not subject or not task.subjects or subject in task.subjects
+    aimed = [
+        call
+        for call in task.calls
+        if fault.get("tool", "") in ("", call.tool)
+        and kind.unfit(world.tool[call.tool]) is None
+        and (not subject or call.names(subject))
+    ]
+    # A fault that follows another may be aimed at a retry, which no task lists.
+    return len(aimed) >= (1 if fault.get("after") else fault.get("call", 1))
