@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
-from mayday.core.calls import Call, Reply, Task
+from mayday.core.calls import Call, Json, Reply, Task
 from mayday.core.tools import Tool
 from mayday.core.trace import Action, Note
 from mayday.interventions.lookups import Lookups
@@ -34,6 +34,8 @@ class Shared:
     """Sound reads, kept until the next write, wait or call of the agent."""
     agreed: dict[str, tuple[Call, Reply]] = field(default_factory=dict)
     """What two replies to a steady read last agreed on, until a write names its record."""
+    heard: list[tuple[Call, Json]] = field(default_factory=list)
+    """The agent's own calls that succeeded, in order, each with what it was told."""
     written: list[Call] = field(default_factory=list)
     """The writes that reported success."""
     unread: list[str] = field(default_factory=list)

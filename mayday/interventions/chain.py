@@ -45,7 +45,10 @@ class Chain:
         tool = self._shared.tools.get(call.tool)
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         malformed = self._layers and tool and tool.problem(call.args)
-        return self._from(len(self._layers) if malformed else 0, call, "agent")
+        reply = yield from self._from(len(self._layers) if malformed else 0, call, "agent")
+        if self._layers and reply.error is None:
+            self._shared.heard.append((call, reply.value))
+        return reply
 
     def _from(self, depth: int, call: Call, origin: str) -> Route:
         place = self._watcher(depth, call)
