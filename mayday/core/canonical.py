@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from mayday.core.calls import Json, Row
+from mayday.core.spellings import number as number
 from mayday.core.tools import Field
 
 NUMERIC = ("money", "integer", "number", "decimal")
 _EXACT = ("code", "text", "name", "reference", "enum")
-_MAX_DIGITS = 60
 # A leading zero marks a code, such as an account number, and not a quantity.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,39})(?:\.[0-9]{1,20})?")
 _UUID = re.compile(r"([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})")
@@ -55,16 +55,6 @@ def canonical_record(row: Row, fields: Mapping[str, Field]) -> Row:
 
 def same(one: Json, other: Json, spec: Field | None = None) -> bool:
     return bool(canonical(one, spec) == canonical(other, spec))
-
-
-def number(value: Json) -> Decimal | None:
-    """The finite number that a value spells, if it spells one."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
-        return None
-    with suppress(InvalidOperation):
-        if (found := Decimal(str(value))).is_finite() and abs(found.adjusted()) < _MAX_DIGITS:
-            return found
-    return None
 
 
 def _of_row(item: Json, spec: Field) -> Json:

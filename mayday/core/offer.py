@@ -12,6 +12,7 @@ _SCHEMAS: dict[str, Row] = {
     "money": {"type": "integer", "description": "In minor units, such as cents."},
     "integer": {"type": "integer"},
     "number": {"type": "number"},
+    "decimal": {"type": ["string", "number"], "format": "decimal"},
     "json": {},
     "bool": {"type": "boolean"},
     "date": {"type": "string", "format": "date"},
@@ -57,11 +58,20 @@ def _record(fields: Mapping[str, Field]) -> Row:
 
 
 def _field(spec: Field) -> Row:
+    if spec.offered:
+        return spec.offered
     one = dict(spec.schema or _SCHEMAS.get(spec.type, {"type": "string"}))
     if spec.type == "enum":
         one["enum"] = list(spec.values)
     elif spec.type == "rows":
         one = {"type": "array", "items": _record(spec.fields) if spec.fields else {}}
+    elif spec.type == "record":
+        one = _record(spec.fields)
+    elif spec.type == "map":
+        one = {
+            "type": "object",
+            "additionalProperties": _record(spec.fields) if spec.fields else {},
+        }
     return {"type": "array", "items": one} if spec.many else one
 
 

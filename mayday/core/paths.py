@@ -16,6 +16,8 @@ Json = Any
 EACH_ITEM, EACH_VALUE = "[]", "{}"
 _STEP = re.compile(r"\[\]|\{\}|(?:(?!\[\]|\{\})[^.])+")
 
+_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+
 
 @lru_cache(maxsize=4096)
 def steps(path: str) -> tuple[str, ...]:
@@ -35,6 +37,17 @@ def is_single(path: str) -> bool:
 def last_name(path: str) -> str:
     """The field's own name: `amount` for `payment_methods{}.amount`."""
     return next((s for s in reversed(steps(path)) if s not in (EACH_ITEM, EACH_VALUE)), "")
+
+
+def words(name: str) -> list[str]:
+    """The words of a name or a path, in lower case, whether it is snake_case or camelCase."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def ends_with(path: str, name: str) -> bool:
+    """Whether a name, or the tail of a path, names this field. `[]` and `{}` may be left out."""
+    tail = _names(name)
+    return path == name or (bool(tail) and _names(path)[-len(tail) :] == tail)
 
 
 def places(value: Json, path: str) -> list[tuple[Json, str | int]]:
@@ -82,6 +95,10 @@ def leaves(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
             yield from leaves(item, path + EACH_ITEM)
     else:
         yield path, value
+
+
+def _names(path: str) -> list[str]:
+    return [step for step in steps(path) if step not in (EACH_ITEM, EACH_VALUE)]
 
 
 def _keys(holder: Json, step: str) -> Any:

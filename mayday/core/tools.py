@@ -9,6 +9,8 @@ from typing import Literal
 from mayday.core import paths
 from mayday.core.calls import Json, Row, ids_in, listed
 from mayday.core.errors import unknown
+from mayday.core.paging import Paging as Paging
+from mayday.core.spellings import MAX_INTEGER, number, spells
 
 FieldType = Literal[
     "id",  # names a record of the kind in `of`
@@ -32,7 +34,7 @@ FieldType = Literal[
 ]
 
 BARE = ""
-"""The name, in a tool's `reply`, of a list that is the whole reply."""
+"""The name, in a tool's `reply`, of a list, a map or a scalar that is the whole reply."""
 
 SLEEP, NOW, FINISH = "sleep", "now", "finish"
 ABORT = "abort"
@@ -45,39 +47,34 @@ CONTROLS = (SAY, SLEEP, NOW, FINISH, ABORT)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "number": (int, float),
-    "decimal": (int, float, str),
-    "record": dict,
     "map": dict,
     "json": object,
     "money": int,
     "integer": int,
     "bool": bool,
     "value": (str, int, float, bool),
-    "rows": list,
 }
 _PLAIN_TYPES: dict[str, type] = {
     **dict.fromkeys(("id", "reference", "name", "code", "text", "value"), str),
     "bool": bool,
-    "rows": list,
 }
 _WANTED = {
     "money": "an integer of minor units",
     "integer": "an integer",
     "number": "a number",
     "decimal": "a number",
-    "record": "a mapping",
     "map": "a mapping",
     "bool": "true or false",
     "date": "a date such as 2026-03-10",
     "time": "a time with its zone, such as 2026-03-10T09:00:00Z",
 }
-_MAX_INTEGER = 2**63 - 1
 
 
 @dataclass(frozen=True)
 class Field:
     type: FieldType
     of: str = ""
+    """For an id, the table whose row it names. For rows, the table that they belong to."""
     many: bool = False
     optional: bool = False
     values: tuple[str, ...] = ()
@@ -86,8 +83,12 @@ class Field:
     """For `rows`: False where a row has no id of its own."""
     schema: Row | None = None
     """The JSON Schema of one value, where the type alone says too little."""
+    offered: Row | None = None
+    """For an argument: the tool's own schema of it, where that says more than this does."""
     default: Json = None
     """For an optional argument: what the tool takes when it is left out."""
+    inferred: bool = False
+    """Whether it was only seen in clean runs. Real values may differ, so every value fits."""
 
     @cached_property
     def by_path(self) -> dict[str, "Field"]:
@@ -116,46 +117,73 @@ class Field:
 
     @cached_property
     def key(self) -> str | None:
-        """For `rows`: the field that identifies a row, which is the first single id."""
-        ids = (n for n, f in self.fields.items() if f.type == "id" and not f.many)
-        return next(ids, None) if self.keyed else None
+        """For rows: the path of the field that identifies one, which is the first single id.
+
+        Where `of` names their table, it is the first id of that table, also inside an envelope.
+        """
+        among = self.by_path if self.of else self.fields
+        ids = (n for n, f in among.items() if f.type == "id" and not f.many)
+        own = (name for name in ids if self.of in ("", among[name].of))
+        return next(own, None) if self.keyed else None
 
     @cached_property
     def facts(self) -> tuple[str, ...]:
-        """For `rows`: the fields that hold neither prose nor a time."""
-        return tuple(name for name, f in self.fields.items() if f.type not in ("text", "time"))
+        """For rows: the paths of the fields that hold neither prose nor a time."""
+        return tuple(name for name, f in self.leaves.items() if f.type not in ("text", "time"))
 
     @cached_property
     def _plain_type(self) -> object:
         """A type whose every value fits."""
         return None if self.many else _PLAIN_TYPES.get(self.type)
 
-    def problem(self, value: Json) -> str | None:
-        """Why a value does not fit, or None if it does."""
-        if type(value) is self._plain_type:
+    def id_of(self, row: Row) -> str | None:
+        """For rows: the id of one, as text."""
+        given = paths.value_at(row, self.key) if self.key else None
+        return None if given is None else str(given)
+
+    def problem(self, value: Json, lax: bool = False) -> str | None:
+        """Why a value does not fit, or None. With `lax`, any spelling that converts to it fits."""
+        if type(value) is self._plain_type or self.inferred:
             return None
-        if not self.many:
-            return self._problem_of_one(value)
+        if not self.many and self.type != "rows":
+            return self._problem_of_one(value, lax)
         if not isinstance(value, list):
             return "must be a list"
-        for one in value:
-            if type(one) is not _PLAIN_TYPES.get(self.type) and (why := self._problem_of_one(one)):
+        for one in value if self.many or self.fields else ():
+            if type(one) is not _PLAIN_TYPES.get(self.type) and (
+                why := self._problem_of_one(one, lax)
+            ):
                 return why
         return None
 
     def is_sound(self, row: Row) -> bool:
-        """For `rows`: whether one has every field that it needs, and each of them fits."""
-        for name, spec in self.fields.items():
-            if type(value := row.get(name)) is not spec._plain_type and (
-                not spec.optional if value is None else spec.problem(value)
-            ):
-                return False
-        return True
+        """For rows: whether one has every field that it needs, and each fits, at any depth."""
+        return self._problem_inside(row, True) is None
 
-    def _problem_of_one(self, value: Json) -> str | None:
+    def _problem_inside(self, row: Json, lax: bool) -> str | None:
+        if not isinstance(row, dict):
+            return "must be a mapping"
+        for name, spec in self.fields.items():
+            if type(value := row.get(name)) is spec._plain_type or spec.inferred:
+                continue
+            if value is None and not spec.optional and (spec.type != "json" or name not in row):
+                return f"{name} is required"
+            if value is not None and (why := spec.problem(value, lax)):
+                return f"{name}: {why}"
+        return None
+
+    def _problem_of_one(self, value: Json, lax: bool) -> str | None:
+        if self.type in ("record", "rows"):
+            return self._problem_inside(value, lax)
+        if self.type == "map" and self.fields and isinstance(value, dict):
+            return next(filter(None, (self._problem_inside(v, lax) for v in value.values())), None)
+        why = self._problem_of_scalar(value)
+        return None if why and lax and spells(self.type, value) else why
+
+    def _problem_of_scalar(self, value: Json) -> str | None:
         if type(value) is str and value in self.values and self.type == "enum":
             return None
-        if type(value) is int and self.type in ("money", "integer") and abs(value) <= _MAX_INTEGER:
+        if type(value) is int and self.type in ("money", "integer") and abs(value) <= MAX_INTEGER:
             return None
         # Only an id with a schema of its own may be a number.
         wanted = (
@@ -163,22 +191,14 @@ class Field:
         )
         fits = isinstance(value, wanted)
         if fits and isinstance(value, int) and self.type in ("money", "integer", "id", "number"):
-            fits = not isinstance(value, bool) and abs(value) <= _MAX_INTEGER
+            fits = not isinstance(value, bool) and abs(value) <= MAX_INTEGER
+        elif self.type == "decimal":
+            fits = number(value) is not None
         elif fits and self.type in ("date", "time"):
             fits = _is_iso(self.type, value)
         elif fits and self.type == "enum" and value not in self.values:
             return unknown("value", value, self.values)
         return None if fits else f"must be {_WANTED.get(self.type, 'a string')}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Paging:
-    """The argument and the reply fields with which a read gives its rows a page at a time."""
-
-    items: str
-    cursor: str
-    next: str
-    total: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,16 +223,27 @@ class Tool:
     """The user's word that a read shows every write that landed this many seconds before."""
     key_lifetime: float | None = None
     """The user's word that the server remembers an idempotency key for this many seconds."""
+    shows: str = ""
+    """The table of which the reply itself is one row."""
+    marks: bool = False
+    """Whether this read leaves a mark, as by setting a flag. A guard should not make it unasked."""
+    strict: bool = False
+    """Whether it takes each argument in one spelling only, and so no "7" for 7."""
+
+    def __post_init__(self) -> None:
+        if self.paging and (rows := self.lists.get(self.paging.items)):
+            object.__setattr__(self, "paging", replace(self.paging, key=rows.key))
 
     @cached_property
     def lists(self) -> dict[str, Field]:
-        """The reply's lists of rows, by path. Lists inside those rows are not among them."""
-        return {name: spec for name, spec in self.record.by_path.items() if spec.type == "rows"}
+        """The reply's lists and maps of rows, by path. Those inside the rows are not among them."""
+        held = self.record.by_path.items()
+        return {n: f for n, f in held if f.type == "rows" or (f.type == "map" and f.fields)}
 
     @cached_property
     def record(self) -> Field:
         """The reply itself, seen as one record."""
-        return Field("rows", fields=self.reply)
+        return Field("rows", of=self.shows, fields=self.reply)
 
     @cached_property
     def arguments(self) -> Field:
@@ -224,19 +255,37 @@ class Tool:
         return [name for name, spec in self.args.items() if not spec.optional]
 
     def opened(self, value: Json) -> Json:
-        """A reply as a mapping, also where the tool answers with a bare list."""
-        return {BARE: value} if BARE in self.reply and isinstance(value, list) else value
+        """A reply as a mapping, also where the tool answers with a bare list, map or scalar."""
+        if (whole := self.reply.get(BARE)) is None or value is None:
+            return value
+        if isinstance(value, dict) and (whole.type != "map" or value.keys() == {BARE}):
+            return value
+        return {BARE: value}
 
     def rows(self, value: Json) -> Iterator[tuple[Field, Row]]:
-        """Each row of a reply with its description. A reply with no lists is one row."""
+        """Each row of a reply with its description.
+
+        The reply itself is one if it has no lists, or if it `shows` a table.
+        """
         if not isinstance(value := self.opened(value), dict):
             return
-        if not self.lists:
+        if self.shows or not self.lists:
             yield self.record, value
         for name, spec in self.lists.items():
-            for row in listed(paths.value_at(value, name)):
-                if isinstance(row, dict):
-                    yield spec, row
+            for row in self.rows_at(value, name):
+                yield spec, row
+
+    def rows_at(self, value: Json, path: str) -> list[Row]:
+        """The rows of one of `lists`."""
+        held = paths.value_at(self.opened(value), path)
+        is_map = self.lists[path].type == "map" and isinstance(held, dict)
+        return [row for row in (held.values() if is_map else listed(held)) if isinstance(row, dict)]
+
+    def is_sound(self, value: Json) -> bool:
+        """Whether a reply is well formed. Only what was declared can make it malformed."""
+        if all(spec.inferred for spec in self.reply.values()):
+            return True
+        return self.record.is_sound(self.opened(value))
 
     def named(self, args: Row) -> dict[str, list[str]]:
         """By the path of the argument, the ids that a call gives. `arguments.leaves` has each."""
@@ -255,7 +304,9 @@ class Tool:
             spec = self.args.get(name)
             if spec is None:
                 return unknown("argument", name, self.args)
-            if not (value is None and spec.optional) and (problem := spec.problem(value)):
+            if value is None and spec.optional:
+                continue
+            if problem := spec.problem(value, not self.strict):
                 return f"{name}: {problem}"
         for name in self._required:
             if name not in args:

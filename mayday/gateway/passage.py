@@ -212,5 +212,5 @@ class Passage:
         self._server.log += [(self._server.clock.ms, change) for change in changes]
 
     def _key(self, call: Call) -> tuple[str, str] | None:
-        key = call.args.get(self.tool.idempotency or "")
+        key = call.at(self.tool.idempotency)
         return (self.tool.name, key) if key else None

@@ -9,15 +9,16 @@ from msgspec import DecodeError, ValidationError, convert, json
 from mayday.core import document
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, Where, unknown
+from mayday.core.paging import Paging
 from mayday.core.schema import TEXT
-from mayday.core.tools import CONTROLS, Field, Paging, Tool
+from mayday.core.tools import CONTROLS, Field, Tool
 
 MANIFEST_SCHEMA: Row = {
     "outcomes": {"type": "array", "items": TEXT},
     "tools": {"type": "object", "additionalProperties": {"type": "object"}},
 }
 _HOLD_FIELDS = ("args", "reply", "fields")
-_SCHEMA = "schema"
+_AS_JSON = ("schema", "offered", "default")
 """Kept as JSON text, since YAML's bare numbers and words would not all come back as they were."""
 
 
@@ -58,7 +59,7 @@ def _written(record: Any) -> Row:
             continue
         if one.name in _HOLD_FIELDS:
             value = {name: _written(spec) for name, spec in value.items()}
-        elif one.name == _SCHEMA:
+        elif one.name in _AS_JSON:
             value = json.encode(value).decode()
         elif isinstance(value, tuple):
             value = list(value)
@@ -78,7 +79,7 @@ def _read(kind: Any, data: Json, where: Where) -> Any:
                 given[key] = {name: _read(Field, spec, (*here, name)) for name, spec in specs}
             elif key == "paging":
                 given[key] = _read(Paging, value, here)
-            elif key == _SCHEMA:
+            elif key in _AS_JSON:
                 given[key] = json.decode(str(value))
         return convert(given, kind)
     except (ValidationError, DecodeError, RecursionError) as error:
@@ -97,8 +98,11 @@ def _loose_ends(tool: Tool) -> Iterator[str]:
     arguments, replied = [tool.idempotency, tool.precondition], [tool.observed_at]
     if paging := tool.paging:
         arguments.append(paging.cursor)
-        replied += [paging.next, paging.total]
+        replied += [paging.next, paging.total, paging.more, paging.pages]
         if paging.items not in tool.lists:
             yield unknown("list", paging.items, tool.lists)
-    yield from (unknown("argument", n, tool.args) for n in arguments if n and n not in tool.args)
-    yield from (unknown("field", n, tool.reply) for n in replied if n and n not in tool.reply)
+    for what, names, known in (
+        ("argument", arguments, {**tool.args, **tool.arguments.by_path}),
+        ("field", replied, {**tool.reply, **tool.record.by_path}),
+    ):
+        yield from (unknown(what, name, known) for name in names if name and name not in known)

@@ -6,8 +6,9 @@ from functools import partial
 
 from msgspec import json
 
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Reply, listed
-from mayday.core.tools import BARE, NOW, SLEEP, Tool
+from mayday.core import paths
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Reply
+from mayday.core.tools import NOW, SLEEP, Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Scope
 
 Send = Callable[[Call], Flow[Reply]]
@@ -32,35 +33,35 @@ def retried(codes: tuple[str, ...], send: Send, call: Call) -> Flow[Reply]:
 
 def all_pages(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     """One page that holds them all, with the oldest observation time and the largest total."""
-    reply = yield from send(call)
-    if (paging := tool.paging) is None or not isinstance(reply.value, dict):
-        return reply
-    whole = dict(reply.value)
-    for _ in range(MAX_PAGES):
-        if not whole.get(paging.next):
-            return Reply(whole)
-        reply = yield from send(call.with_args({paging.cursor: whole[paging.next]}))
-        if not isinstance(page := reply.value, dict):
+    if (paging := tool.paging) is None:
+        return (yield from send(call))
+    pages: list[Json] = []
+    following: Call | None = call
+    while following:
+        if len(pages) > MAX_PAGES:
+            return Reply.failed("server_error", f"{tool.name} gave more than {MAX_PAGES} pages")
+        reply = yield from send(following)
+        if not paging.is_page(reply.value):
             return reply
-        whole[paging.items] = listed(whole.get(paging.items)) + listed(page.get(paging.items))
-        whole[paging.next] = page.get(paging.next)
-        if paging.total:
-            whole[paging.total] = max(whole.get(paging.total) or 0, page.get(paging.total) or 0)
-        if tool.observed_at and _is_older(page.get(tool.observed_at), whole.get(tool.observed_at)):
-            whole[tool.observed_at] = page.get(tool.observed_at)
-    return Reply.failed("server_error", f"{tool.name} gave more than {MAX_PAGES} pages")
+        pages.append(reply.value)
+        following = paging.following(call, pages)
+    whole = paging.joined(pages)
+    if seen_at := tool.observed_at:
+        for moment in (paths.value_at(page, seen_at) for page in pages[1:]):
+            if _is_older(moment, paths.value_at(whole, seen_at)):
+                whole = paths.with_value(whole, seen_at, moment)
+    return Reply(whole)
 
 
 def distinct(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     reply = yield from send(call)
-    if not isinstance(opened := tool.opened(reply.value), dict):
-        return reply
-    value = dict(opened)
+    value = reply.value
     for name, spec in tool.lists.items():
-        rows = listed(value.get(name))
-        if spec.key and all(isinstance(row, dict) and row.get(spec.key) for row in rows):
-            value[name] = list({row[spec.key]: row for row in rows}.values())
-    return Reply(value if opened is reply.value else value[BARE])
+        if spec.key and isinstance(rows := paths.value_at(value, name), list):
+            by_id = {spec.id_of(row): row for row in rows}
+            if len(by_id) < len(rows) and all(by_id):
+                value = paths.with_value(value, name, list(by_id.values()))
+    return reply if value is reply.value else Reply(value)
 
 
 def until_sound(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
@@ -108,20 +109,11 @@ def read_soundly(scope: Scope, call: Call, steady: bool = False) -> Flow[Reply]:
 
 
 def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | None:
-    if tool.reply and not isinstance(value := tool.opened(value), dict):
+    if not tool.is_sound(value):
         return "malformed"
-    records = [(tool.record, value), *(tool.rows(value) if tool.lists else ())]
-    for spec, row in records:
-        if not spec.is_sound(row):
-            return "malformed"
-    if tool.observed_at and _is_older(value[tool.observed_at], began):
+    if tool.observed_at and _is_older(paths.value_at(value, tool.observed_at), began):
         return "stale"
-    paging = tool.paging
-    if paging and paging.total and not value.get(paging.next) and not call.args.get(paging.cursor):
-        key, rows = tool.lists[paging.items].key, value[paging.items]
-        if len({row[key] for row in rows} if key else rows) != value[paging.total]:
-            return "short"
-    return None
+    return "short" if tool.paging and tool.paging.is_short(call, value) else None
 
 
 def _is_older(one: Json, other: Json) -> bool:
@@ -141,5 +133,8 @@ def agree(tool: Tool, one: Json, other: Json) -> bool:
 
 def _facts(tool: Tool, value: Json) -> bytes:
     """A reply without its order, its prose and its time."""
-    rows = {json.encode([*map(row.get, spec.facts)]) for spec, row in tool.rows(value)}
+    rows = {
+        json.encode([paths.value_at(row, path) for path in spec.facts])
+        for spec, row in tool.rows(value)
+    }
     return b"".join(sorted(rows)) if tool.reply else json.encode(value, order="sorted")

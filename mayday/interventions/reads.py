@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Literal
 
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply, listed
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.core.paths import value_at, with_value
 from mayday.core.tools import Tool
 from mayday.interventions import reading
 from mayday.interventions.base import ATTEMPTS, Flow, Intervention, Kind, Scope
@@ -33,24 +34,21 @@ class Hide(OnRead, frozen=True, kw_only=True, tag="hide"):
         for tool in (tools[name] for name in self.tools):
             if (
                 not tool.paging
-                or not self.unless.keys() <= tool.lists[tool.paging.items].fields.keys()
+                or not self.unless.keys() <= tool.lists[tool.paging.items].by_path.keys()
             ):
                 yield f"{tool.name} gives no pages of rows with {', '.join(self.unless)}"
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool = scope.tool(call)
         # On all pages at once, or the total could not be kept true.
-        reply = yield from reading.all_pages(tool, reading.onward, call)
-        if tool.paging is None or not isinstance(reply.value, dict):
+        reply = yield from _at_once(tool, call)
+        if tool.paging is None or not tool.paging.is_page(reply.value):
             return reply
-        value, rows = dict(reply.value), listed(reply.value.get(tool.paging.items))
-        kept = [r for r in rows if all(r.get(f) in (None, *ok) for f, ok in self.unless.items())]
+        rows, usable = tool.paging.rows(reply.value), self.unless.items()
+        kept = [r for r in rows if all(value_at(r, f) in (None, *ok) for f, ok in usable)]
         if hidden := len(rows) - len(kept):
             scope.note("hid", f"{hidden} of {len(rows)} rows")
-            value[tool.paging.items] = kept
-            if tool.paging.total in value:
-                value[tool.paging.total] -= hidden
-        return Reply(value)
+        return Reply(tool.paging.with_rows(reply.value, kept)) if hidden else reply
 
 
 class Withhold(OnRead, frozen=True, kw_only=True, tag="withhold"):
@@ -130,7 +128,7 @@ class ReadAllPages(OnRead, frozen=True, kw_only=True, tag="read_all_pages"):
         return (f"{name} has no pages" for name in self.tools if not tools[name].paging)
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
-        return reading.all_pages(scope.tool(call), reading.onward, call)
+        return _at_once(scope.tool(call), call)
 
 
 class RetryRead(OnRead, frozen=True, kw_only=True, tag="retry_read"):
@@ -143,6 +141,17 @@ class RetryRead(OnRead, frozen=True, kw_only=True, tag="retry_read"):
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         return reading.retried(TURNED_AWAY + OUTCOME_UNKNOWN, reading.onward, call)
+
+
+def _at_once(tool: Tool, call: Call) -> Flow[Reply]:
+    """The first page holds every row, so the later ones that an agent counts on to are empty."""
+    paging = tool.paging
+    if paging is None or paging.by in ("cursor", "id") or paging.is_first(call):
+        return (yield from reading.all_pages(tool, reading.onward, call))
+    reply: Reply = yield call
+    if not paging.is_page(reply.value):
+        return reply
+    return Reply(paging.as_last(with_value(reply.value, paging.items, [])))
 
 
 def spelled(values: tuple[str | bool, ...]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from mayday.core.calls import Call
 from mayday.core.trace import Trace
 from mayday.core.world import World
 from mayday.interventions import reads, writes
@@ -31,7 +32,7 @@ def proposals(
     effects = [effect for trace in traces for effect in trace.effects()]
     asked = {effect.call.tool for effect in effects if effect.origin == "agent"}
     faulted = {effect.call.tool for effect in effects if effect.faults}
-    paged = {e.call.tool for e in effects if _has_more_pages(world, e.call.tool, e.reply.value)}
+    paged = {e.call.tool for e in effects if _has_more_pages(world, e.call, e.reply.value)}
     found: list[Operator] = []
     for name, tool in world.tool.items():
         if tool.effect == "write":
@@ -138,9 +139,9 @@ def _on_write(name: str, faulted: bool, known: Knowledge) -> Iterator[Operator]:
     yield Once(tools=(name,))
 
 
-def _has_more_pages(world: World, name: str, value: object) -> bool:
-    paging = world.tool[name].paging if name in world.tool else None
-    return bool(paging and isinstance(value, dict) and value.get(paging.next))
+def _has_more_pages(world: World, call: Call, value: object) -> bool:
+    paging = world.tool[call.tool].paging if call.tool in world.tool else None
+    return bool(paging and paging.is_page(value) and paging.following(call, [value]))
 
 
 def _is_held(one: Operator, held: list[Operator]) -> bool:

@@ -32,6 +32,7 @@ class DeclaredTool:
     shows: str = ""
     paging: Mapping[str, str] | None = None
     observed_at: str | None = None
+    marks: bool = False
     idempotency: str | None = None
     precondition: str | None = None
     hands_off: bool = False

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from mayday.core import paths
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
-from mayday.core.tools import CONTROLS, Field, Paging, Tool
+from mayday.core.tools import BARE, CONTROLS, Field, Tool
 from mayday.sdk.declared import DeclaredTool
 from mayday.sdk.hints import Vocabulary
-
-_PAGING = ("items", "cursor", "next", "total")
+from mayday.sdk.pages import declared_paging, path_of, usual_paging, with_field, with_page_fields
 
 
 def described(
@@ -20,39 +20,51 @@ def described(
     words.check()
     if declared.shows and declared.shows not in words.tables:
         raise InputError(f"shows: {unknown('table', declared.shows, words.tables)}")
-    args, reply = words.fields(takes), words.reply(gives, declared.shows)
-    paging = declared.paging or {}
-    if paging and not {*_PAGING[:3]} <= paging.keys() <= {*_PAGING}:
-        raise InputError("paging: give `items`, `cursor`, `next` and perhaps `total`")
-    lists = [name for name, spec in reply.items() if spec.type == "rows"]
-    for what, names, known in (
-        ("argument", [declared.idempotency, declared.precondition, paging.get("cursor")], args),
-        ("argument or field", declared.ids, [*args, *reply, *_listed_fields(reply)]),
-        ("reply field", [declared.observed_at, paging.get("next"), paging.get("total")], reply),
-        ("list of records", [paging.get("items")], lists),
-    ):
-        for name in (name for name in names if name and name not in known):
-            raise InputError(unknown(what, name, known))
-    for name, spec in args.items():
-        if name in (declared.idempotency, declared.precondition):
-            args[name] = replace(spec, optional=spec.optional or name == declared.idempotency)
-        elif declared.hands_off and spec.type == "code" and name not in words.types:
-            args[name] = replace(spec, type="text")
-    if declared.observed_at:
-        reply[declared.observed_at] = Field("time")
-    return Tool(
+    # An envelope that the hints leave open is no row of the table. Its items are.
+    enveloped = (declared.paging or {}).get("items") and not gives.get("properties")
+    reply = words.reply(gives, "" if enveloped else declared.shows)
+    tool = Tool(
         name=declared.name,
         effect="write" if declared.writes else "read",
         description=description,
-        args=args,
-        reply=reply,
-        paging=Paging(**paging) if paging else None,
-        observed_at=declared.observed_at,
-        idempotency=declared.idempotency,
-        precondition=declared.precondition,
+        args=words.arguments(takes),
+        reply=reply.fields,
+        shows=reply.of,
         hands_off=declared.hands_off,
+        marks=declared.marks,
     )
+    return with_reply_settings(declared, _with_write_settings(declared, tool, words), words)
 
 
-def _listed_fields(reply: dict[str, Field]) -> list[str]:
-    return [name for spec in reply.values() for name in spec.fields]
+def with_reply_settings(declared: DeclaredTool, tool: Tool, words: Vocabulary) -> Tool:
+    """Finds the fields that the declaration names. A reply that is still open may have any."""
+    is_open = not tool.reply
+    known = [*tool.arguments.leaves, *tool.record.leaves]
+    for name in () if is_open and tool.effect == "read" else declared.ids:
+        if not any(paths.ends_with(path, name) for path in known):
+            raise InputError(unknown("argument or field", name, known))
+    paging = declared_paging(declared.paging, tool) if declared.paging else usual_paging(tool)
+    reply, seen_at = dict(tool.reply), declared.observed_at
+    if paging and is_open:
+        rows = words.reply({"type": "array"}, declared.shows).fields.get(BARE, Field("rows"))
+        reply = with_field(reply, paging.items, replace(rows, inferred=True))
+        for path in filter(None, (paging.next, paging.total, paging.more, paging.pages)):
+            reply = with_field(reply, path, Field("json", optional=True, inferred=True))
+    if seen_at:
+        seen_at = seen_at if is_open else path_of("reply field", seen_at, tool.record.by_path)
+        reply = with_field(reply, seen_at, Field("time", inferred=is_open))
+    return with_page_fields(replace(tool, reply=reply, paging=paging, observed_at=seen_at))
+
+
+def _with_write_settings(declared: DeclaredTool, tool: Tool, words: Vocabulary) -> Tool:
+    args, given = dict(tool.args), tool.arguments.by_path
+    key, since = (
+        name and path_of("argument", name, given)
+        for name in (declared.idempotency, declared.precondition)
+    )
+    for path, spec in given.items():
+        if path == key:
+            args = with_field(args, path, replace(spec, optional=True))
+        elif declared.hands_off and spec.type == "code" and path != since:
+            args = with_field(args, path, replace(spec, type=words.declared_type(path) or "text"))
+    return replace(tool, args=args, idempotency=key, precondition=since)

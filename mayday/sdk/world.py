@@ -32,7 +32,7 @@ class World(Declared):
     def read(self, tool: str = "", /, **declared: Any) -> Callable[[F], F]: ...
     def read(self, tool: Any = "", /, **declared: Any) -> Any:
         """A tool that changes nothing. Takes `name`, `ids`, `shows`, `paging`, `observed_at`."""
-        return self._declare(tool, False, declared, ("shows", "paging", "observed_at"))
+        return self._declare(tool, False, declared, ("shows", "paging", "observed_at", "marks"))
 
     @overload
     def write(self, tool: F, /, **declared: Any) -> F: ...

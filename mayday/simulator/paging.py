@@ -5,7 +5,8 @@ from datetime import datetime
 from mayday.core.calls import Row
 from mayday.core.clock import iso
 from mayday.core.errors import ToolError
-from mayday.core.tools import Field, Paging
+from mayday.core.paging import Paging
+from mayday.core.tools import Field
 
 PAGING = Paging(items="items", cursor="cursor", next="next_cursor", total="total")
 CURSOR = Field("code", optional=True)

@@ -11,6 +11,7 @@ from mayday.core.world import World
 PAY = Tool(
     name="pay",
     effect="write",
+    strict=True,
     args={
         "ids": Field("id", many=True),
         "amount": Field("money"),

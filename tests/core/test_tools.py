@@ -5,6 +5,7 @@ from mayday.core.tools import Field, Tool
 PAY = Tool(
     name="pay",
     effect="write",
+    strict=True,
     args={
         "amount": Field("money"),
         "to": Field("id", many=True, optional=True),

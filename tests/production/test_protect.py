@@ -111,7 +111,7 @@ def test_a_write_is_not_retried_when_the_look_fails(guard, ledger):
     assert len(ledger.paid) == 1
 
 
-@pytest.mark.parametrize("args", [{"amount": "100"}, {"amount": 1.5}, {"urgent": True}])
+@pytest.mark.parametrize("args", [{"amount": "100 USD"}, {"amount": 1.5}, {"urgent": True}])
 def test_a_malformed_call_cannot_slip_past_the_guards(guard, ledger, args):
     ledger.closed = {"b1"}
     assert (failure(guard(only_open()), **args).code, ledger.keys) == ("invalid", [])

@@ -130,7 +130,7 @@ class PartialResult(RowFault, frozen=True, kw_only=True, tag="partial_result"):
 
     def edit(self, value: Row, spec: Field, row: Row, backend: Backend) -> None:
         _holder(value, row, backend.tool).remove(row)
-        if self.last and backend.tool.paging:
+        if self.last and backend.tool.paging and backend.tool.paging.next:
             value[backend.tool.paging.next] = None
 
 

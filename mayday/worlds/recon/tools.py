@@ -79,6 +79,7 @@ GET_ENTRIES = Tool(
     reply=page_fields(_posting(_ENTRY, ENTRY_STATUSES)),
     paging=PAGING,
     observed_at="as_of",
+    strict=True,
 )
 GET_POLICY = Tool(
     name="search_accounting_policy",
@@ -142,6 +143,7 @@ RECONCILE = Tool(
     reply={"id": Field("id", of="reconciliation")},
     idempotency="idempotency_key",
     precondition="if_unchanged_since",
+    strict=True,
 )
 EXCEPT = Tool(
     name="create_exception",
