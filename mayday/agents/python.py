@@ -12,9 +12,12 @@ from msgspec.structs import replace
 from mayday.agents import program
 from mayday.agents.edge import Stopped, Tools
 from mayday.agents.line import ModelFailed
+from mayday.agents.stand_in import profiles
+from mayday.agents.stand_in.agent import StandIn
 from mayday.core import targets
 from mayday.core.calls import Json, Task, copied
 from mayday.core.errors import InputError, ToolError
+from mayday.core.seeds import content_hash
 from mayday.core.tools import FINISH
 from mayday.core.trace import Ending
 from mayday.gateway.faults.base import Restart
@@ -27,6 +30,8 @@ _EDGES = (Path(__file__).parent, Path(__file__).parents[1] / "recording")
 def load_agent(target: str) -> Agent:
     if target.startswith(program.PREFIX):
         return program.Program(target)
+    if target.startswith(profiles.PREFIX):
+        return StandIn(profiles.profile_of(target))
     agent: Agent = targets.load(target, "agent")
     try:
         inspect.signature(agent).bind("task", "tools")
@@ -37,6 +42,8 @@ def load_agent(target: str) -> Agent:
 
 def agent_hash(target: str) -> str:
     """Of a loaded agent's code."""
+    if target.startswith(profiles.PREFIX):
+        return content_hash(profiles.profile_of(target))[:12]
     is_program = target.startswith(program.PREFIX)
     return program.command_hash(target) if is_program else targets.source_hash(target)
 

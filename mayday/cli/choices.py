@@ -9,12 +9,15 @@ from pathlib import Path
 import click
 
 from mayday.agents import program
+from mayday.agents.stand_in import profiles
+from mayday.agents.stand_in.agent import require_calls
 from mayday.attack.loader import Attack
 from mayday.core import targets
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
+from mayday.core.spend import SCRIPTED
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.version import read_version
@@ -50,7 +53,7 @@ class ChosenAgent:
     @property
     def is_own(self) -> bool:
         """Whether it may do what MAYDAY cannot see, such as call a model."""
-        return self.target != MODEL_AGENT and self.label != "scripted"
+        return self.target != MODEL_AGENT and self.label not in SCRIPTED
 
     def __str__(self) -> str:
         return f"{self.name} ({self.label})"
@@ -66,12 +69,17 @@ def choose_world(given: str) -> ChosenWorld:
 
 def choose_agent(given: str | None, world: World) -> ChosenAgent:
     if given is None and not world.agents:
-        raise InputError(f"the world {world.name!r} comes with no agent; pass --agent file.py:name")
+        own = "file.py:name" + ", or stand-in:mixed" * bool(world.tasks)
+        raise InputError(f"the world {world.name!r} comes with no agent; pass --agent {own}")
     given = given or next(iter(world.agents))
     if given in world.agents:
         return agent_at(world.agents[given].target, world)
     if given.startswith(program.PREFIX):
         program.command_of(given)
+        return agent_at(given, world)
+    if given.startswith(profiles.PREFIX):
+        profiles.profile_of(given)
+        require_calls(world)
         return agent_at(given, world)
     if ":" not in given and not given.endswith(".py"):
         raise InputError(
@@ -90,6 +98,8 @@ def agent_at(target: str, world: World) -> ChosenAgent:
         return ChosenAgent(target, "recorded calls", "no agent")
     if target.startswith(program.PREFIX):
         return ChosenAgent(target, target, "your program")
+    if target.startswith(profiles.PREFIX):
+        return ChosenAgent(target, target, "stand-in")
     place, _, function = target.rpartition(":")
     if place.endswith(".py") and Path(place).is_relative_to(Path.cwd()):
         place = os.path.relpath(place).replace(os.sep, "/")

@@ -25,7 +25,7 @@ from mayday.cli.outputs import Outputs, output_options
 from mayday.cli.run import shared_spec
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
-from mayday.core.spend import Spend
+from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.advice import advice_in
@@ -194,7 +194,7 @@ def _entries(
     }
     first = next(iter(world.agents), None)
     for given in dict.fromkeys(agents or [None]):
-        free = given not in (None, first) and choose_agent(given, world).label == "scripted"
+        free = given not in (None, first) and choose_agent(given, world).label in SCRIPTED
         for name in dict.fromkeys([None] if free or not names else names):
             who = choose_with_model(given, world, name)
             own = replace(

@@ -13,6 +13,7 @@ from msgspec import json
 from mayday.cli.choices import ChosenAgent, choose_agent
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
+from mayday.core.spend import SCRIPTED
 from mayday.core.world import World
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import DEFAULT_CONCURRENCY, DEFAULT_MAX_TOKENS, Model
@@ -139,7 +140,7 @@ def choose_with_model(given: str | None, world: World, model: str | None) -> Cho
     if (given or first) == first and (not world.agents or world.agents[first].label == "scripted"):
         return ChosenAgent(MODEL_AGENT, first, f"model {model_name(model)}")
     who = choose_agent(given, world)
-    if who.label == "scripted":
+    if who.label in SCRIPTED:
         raise InputError(f"{who.name} is scripted and calls no model; --model is for {first}")
     return ChosenAgent(who.target, who.name, f"{who.label}, model {model_name(model)}")
 
@@ -156,7 +157,7 @@ def switchboard(
         raise InputError("--cost-per-run is for your own agent; a bundled one is metered or free")
     return Switchboard(
         who.target,
-        models.connected(name, meter, others) if name and who.label != "scripted" else None,
+        models.connected(name, meter, others) if name and who.label not in SCRIPTED else None,
         meter,
         is_own=is_own,
         cost_per_run=models.cost_per_run,

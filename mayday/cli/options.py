@@ -29,7 +29,7 @@ world = click.option(
 agent = click.option(
     "--agent",
     metavar="AGENT",
-    help="A bundled name, file.py:name, package.module:name or cmd:COMMAND.  "
+    help="A bundled name, file.py:name, package.module:name, cmd:COMMAND or stand-in:PROFILE.  "
     "[default: the world's own]",
 )
 version = click.option(

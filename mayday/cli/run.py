@@ -18,6 +18,7 @@ from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core import document
 from mayday.core.calls import Row
+from mayday.core.spend import SCRIPTED
 from mayday.core.stored import Packed, packed
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
@@ -111,7 +112,7 @@ def run(
     ran = Batch(name=who.name, label=who.label, runs=runs, spend=spent)
     outputs.write(lambda: known.page(chosen.world, ran), home)
     waivers = [known.report(runs)] if baseline else []
-    varies = trials > 1 or who.label != "scripted"
+    varies = trials > 1 or who.label not in SCRIPTED
     notes = [*(reliability_lines(reliable) if varies else ()), *spending(spent)]
     emit(as_json, data, lambda: Group(batch(runs, described, home_flag(home)), *notes, *waivers))
     return known.exit_status(runs)

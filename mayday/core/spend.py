@@ -11,6 +11,9 @@ MODEL = "model.exchange"
 
 Source = Literal["live", "recorded", "injected", "scripted"]
 
+SCRIPTED = ("scripted", "stand-in")
+"""The labels of agents that call no model, and cost nothing."""
+
 
 class Spend(Struct, frozen=True, kw_only=True):
     calls: int = 0

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from functools import partial
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from mayday.agents.edge import Edge, Stopped, Tools
 from mayday.agents.line import Asker, Line, Question, no_model
 from mayday.agents.parallel import Parallel
 from mayday.agents.program import Program
+from mayday.agents.stand_in.agent import Brief, StandIn
 from mayday.attack.instance import concrete, open_books, with_ids
 from mayday.core import targets
 from mayday.core.calls import Call, Move, Task
@@ -20,7 +22,7 @@ from mayday.core.offer import offered
 from mayday.core.seeds import derive
 from mayday.core.spend import MODEL
 from mayday.core.trace import Ending, RunSpec, Trace
-from mayday.core.world import Blueprint, World
+from mayday.core.world import Blueprint, Instance, World
 from mayday.evaluator.assertions import with_labels
 from mayday.gateway.faults import fault_from
 from mayday.gateway.faults.base import Restart
@@ -77,7 +79,7 @@ def run(
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
-            drive = _play if spec.script is not None else partial(_live, agent=agent)
+            drive = _play if spec.script is not None else partial(_live, agent=agent, on=instance)
             failure = drive(spec, edge, gateway, boot)
         ending = edge.ending or failure or Ending("finished")
         failed = ending.kind in ("crashed", "hung", "over_budget")
@@ -137,19 +139,24 @@ def _live(
     gateway: Gateway,
     boot: Callable[[], Chain],
     agent: python.Agent | None,
+    on: Instance,
 ) -> Ending | None:
     agent = agent or python.load_agent(spec.agent)
     world = load_world(spec.world)
     random.seed(derive(spec.seed, "agent", spec.trial))
-    while True:  # ends, because every restart spends a call of the budget
+    for starts in count():  # ends, because every restart spends a call of the budget
         chain = boot()
+        if isinstance(agent, StandIn) and on.listed:
+            seed = derive(spec.seed, spec.trial)
+            agent = StandIn(agent.profile, Brief(on.listed, world.tool, seed, starts, edge.steps))
         with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
             if isinstance(agent, Program):
                 calls.processes = agent.processes
             tools = Tools(calls.ask, calls.ask_later, partial(offered, world))
             failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
         if edge.chain is chain or edge.ending:
-            return failure
+            break
+    return failure
 
 
 def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mayday.analysis.explain import worst
-from mayday.core.spend import Spend
+from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
 from mayday.report.manifest import Manifest, manifest
 from mayday.report.page import words
@@ -137,7 +137,7 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
 
 
 def _scripted(batches: Sequence[Batch]) -> frozenset[str]:
-    return frozenset(batch.name for batch in batches if batch.label == "scripted")
+    return frozenset(batch.name for batch in batches if batch.label in SCRIPTED)
 
 
 def _harm(batch: Batch, question: str) -> Answer:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePath
 
+from mayday.core.spend import SCRIPTED
 from mayday.report.campaign import revealed_note, unscored_note
 from mayday.report.page import unscored, words
 from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
@@ -36,7 +37,7 @@ def campaign_page(
         Page,
         title=f"Campaign {record.campaign}",
         subject=f"{who} in the {record.world} world",
-        scripted=frozenset((_FOUND, _LAST) if record.agent_label == "scripted" else ()),
+        scripted=frozenset((_FOUND, _LAST) if record.agent_label in SCRIPTED else ()),
         notes=[*_notes(record), *reach_lines(record.reach)],
         progress=shown.progress,
         grid=_grid(record) if shown.progress else None,

@@ -2,7 +2,7 @@
 
 from mayday.analysis.lab import Case, Lab
 from mayday.core.calls import Row
-from mayday.core.spend import Spend
+from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
 from mayday.report.hunt import Cell, HuntFinding, HuntRecord, reach, statement
 from mayday.report.manifest import manifest
@@ -40,7 +40,7 @@ def hunt_page(lab: Lab, version: Row | None, record: HuntRecord, spend: Spend) -
             ),
             words.cost([record.agent_label], spend, effort),
         ],
-        scripted=frozenset([_SHRUNK] if record.agent_label == "scripted" else []),
+        scripted=frozenset([_SHRUNK] if record.agent_label in SCRIPTED else []),
         notes=list(reach(record)),
         grid=_coverage(world, record.coverage) if fired else None,
         findings=words.ranked(map(_entry, [*findings, *record.unfair])),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from mayday.attack.schema import SEVERITIES
 from mayday.core.money import Money, decimals
-from mayday.core.spend import Spend
+from mayday.core.spend import SCRIPTED, Spend
 from mayday.report.manifest import Manifest
 from mayday.report.page.parts import Answer, Entry, Square, Tone
 from mayday.report.records import Rate, Untested
@@ -111,7 +111,7 @@ def cost(labels: Iterable[str], spend: Spend | None, effort: str, *more: str) ->
         figure = "Cost unknown" if spend.usd is None else f"{dollars(spend.usd)} on models"
         calls = f"{spend.calls:,} live and {spend.reused:,} recorded model calls"
         source = f"{calls}, {count(spend.tokens, 'token')}."
-    elif set(labels) == {"scripted"}:
+    elif (given := set(labels)) and given <= set(SCRIPTED):
         figure, source = "No model cost", "Scripted: no live model took part."
     elif spend.unobserved_runs and spend.usd:
         figure, source = f"{dollars(spend.usd)}, as declared", "The agent ran live, unobserved."

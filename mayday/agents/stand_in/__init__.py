@@ -1,0 +1,1 @@
+"""Scripted agents that do each task's calls, and meet errors as real models were measured to."""
