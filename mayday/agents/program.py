@@ -1,7 +1,6 @@
 """Runs an agent that is a program in any language, given as `cmd:COMMAND`."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -21,6 +20,7 @@ from mayday.agents.edge import Tools
 from mayday.core.calls import Task
 from mayday.core.errors import InputError
 from mayday.core.trace import Ending
+from mayday.tools import commands
 
 PREFIX = "cmd:"
 EXIT_SECONDS = 3
@@ -40,8 +40,7 @@ def command_of(target: str) -> list[str]:
     """The words of the command. No shell reads them."""
     problem = f"cannot load the agent {target}"
     try:
-        text = target.removeprefix(PREFIX)
-        words = shlex.split(text.replace("\\", "\\\\") if sys.platform == "win32" else text)
+        words = commands.words(target.removeprefix(PREFIX))
     except ValueError as error:
         raise InputError(f"{problem}: {str(error).lower()}") from None
     if not words:
@@ -69,7 +68,7 @@ class Program:
     """Each call starts the program afresh. The pool times its silence, like any agent's."""
 
     def __init__(self, target: str) -> None:
-        self._words = command_of(target)
+        self._words = commands.startable(command_of(target))
         self._serving = import_module("mayday.agents.mcp_server").serving
         self._tree: dict[int, psutil.Process] = {}
         self._stop: BaseException | None = None

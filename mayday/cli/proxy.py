@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shlex
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -21,6 +20,8 @@ from mayday.interventions.version import read_standalone
 from mayday.production.protect import CLOCK_LAG_SECONDS, protect
 from mayday.production.setting import Held
 from mayday.report.text import inert
+from mayday.tools.commands import startable
+from mayday.tools.servers import connected
 
 
 def _seconds(name: str, default: float, least: float, about: str) -> Callable[[Any], Any]:
@@ -69,16 +70,15 @@ def proxy(server: tuple[str, ...], version: Path, **given: Any) -> None:
     if given["token_env"] and not os.environ.get(given["token_env"]):
         raise InputError(f"--token-env: the variable {given['token_env']} is not set")
     read_standalone(version)  # so that a bad file is refused before any server is started
-    asyncio.run(_serve(server, version, given))
+    _serve(server, version, given)
 
 
-async def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
-    from mayday.production.proxy import Named, Proxy  # these need the extra
-    from mayday.production.upstream import connected
+def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
+    from mayday.production.proxy import Named, Proxy  # it needs the extra
 
     approve = _approver(given["approve"], given["idle"]) if given["approve"] else None
     token = os.environ[given["token_env"]] if given["token_env"] else ""
-    async with connected(server, token, given["timeout"]) as upstream:
+    with connected(server, token, given["timeout"]) as upstream:
         protected = protect(
             upstream.tools(),
             version,
@@ -97,16 +97,16 @@ async def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
                 click.echo(inert(str(guarantee)), err=not given["check"])
         if not given["check"]:
             served = Proxy(protected, upstream, usual, given["idle"])
-            await served.serve(given["port"], lambda url: click.echo(url))
+            asyncio.run(served.serve(given["port"], click.echo))
 
 
 def _approver(command: str, seconds: float) -> Callable[[Held], bool]:
     try:
-        words = shlex.split(command)
+        words = startable(command)
     except ValueError as error:
         raise InputError(f"--approve: {error}") from None
-    if not words or not shutil.which(words[0]):
-        raise InputError(f"--approve: no program is called {''.join(words[:1])!r}")
+    if not shutil.which(words[0]):
+        raise InputError(f"--approve: no program is called {words[0]!r}")
 
     def approve(held: Held) -> bool:
         # Standard output may be the client's channel, so the command must not write to it.

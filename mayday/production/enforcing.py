@@ -8,7 +8,7 @@ from mayday.core.tools import CONTROLS, FINISH, SLEEP
 from mayday.core.trace import Note
 from mayday.production.setting import Caller, Held, Setting
 from mayday.production.sharing import Busy
-from mayday.production.toolbox import settled
+from mayday.tools.awaiting import settled
 
 LONGEST_RETRY_AFTER_SECONDS = 300
 MAX_INNER_CALLS = 100_000

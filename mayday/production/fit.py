@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from mayday.core.calls import Json, Row
 from mayday.core.errors import unknown
 from mayday.core.tools import CONTROLS, Field, Tool
-from mayday.production.toolbox import RealTool, kinds_of
+from mayday.tools.real import RealTool
+from mayday.tools.schemas import kinds_of
 
 _TAKEN_AS = {
     "money": {"integer"},

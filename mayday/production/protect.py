@@ -18,7 +18,8 @@ from mayday.production.log import Log, Sink, sink_for
 from mayday.production.operation import Operation
 from mayday.production.setting import LONGEST_SLEEP_SECONDS, Deployment, Held, Setting
 from mayday.production.sharing import Turns, guarantees
-from mayday.production.toolbox import Errors, real_tools
+from mayday.tools.failures import Errors, check_errors
+from mayday.tools.gathering import real_tools
 from mayday.tools.values import to_json
 
 CLOCK_LAG_SECONDS = 2.0
@@ -82,6 +83,9 @@ def protect(
     real = real_tools(tools)
     if problems := list(misfits(manifest.tools, real, unguarded)):
         raise InputError("\n  ".join([f"{version} does not fit these tools:", *problems]))
+    check_errors(errors or {})
+    for name, tool in manifest.tools.items():
+        real[name].expect(tool)
     for name, seconds in (("clock_lag", clock_lag), ("late_write", late_write)):
         if not (isinstance(seconds, int | float) and 0 <= seconds <= LONGEST_SLEEP_SECONDS):
             raise InputError(f"{name}: give seconds, from 0 to {LONGEST_SLEEP_SECONDS}")

@@ -25,7 +25,7 @@ from mayday.core.errors import InputError, ToolError
 from mayday.core.tools import CONTROLS, FINISH
 from mayday.production.operation import Operation
 from mayday.production.protect import Protected
-from mayday.production.upstream import Upstream
+from mayday.tools.servers import Server as Upstream
 
 META_KEY, HEADER = "mayday/operation", "Mayday-Operation"
 MAX_OPEN = 10_000

@@ -16,7 +16,9 @@ from mayday.interventions.chain import Chain
 from mayday.interventions.manifest import Manifest
 from mayday.production.log import Log
 from mayday.production.sharing import Turns
-from mayday.production.toolbox import Errors, Loop, RealTool
+from mayday.tools.awaiting import Loop
+from mayday.tools.failures import Errors
+from mayday.tools.real import RealTool
 
 LONGEST_SLEEP_SECONDS = 86_400
 
@@ -82,14 +84,17 @@ class Caller:
 
     loop: Loop | None = None
     gone: threading.Event = field(default_factory=threading.Event)
-    cause: Exception | None = None
+    cause: BaseException | None = None
     """What the tool that it asked for raised last."""
 
     def send(self, deployment: Deployment, call: Call, asked: Call) -> Reply:
-        reply, raised = deployment.real[call.tool].call(call.args, deployment.errors, self.loop)
+        outcome = deployment.real[call.tool].call(call.args, deployment.errors, self.loop)
         if call.tool == asked.tool:
-            self.cause = raised
-        return reply
+            self.cause = outcome.raised
+        # A write that ran stays a success, or it would be made again.
+        if outcome.odd and call.tool in deployment.manifest.tools and not deployment.writes(call):
+            return Reply.failed("server_error", f"its reply is not JSON: {outcome.odd}")
+        return outcome.reply
 
     def control(self, deployment: Deployment, call: Call, origin: str) -> Reply:
         if call.tool == NOW:

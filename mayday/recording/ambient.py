@@ -20,7 +20,7 @@ from mayday.core.tools import SLEEP
 from mayday.recording.edge import value_of
 from mayday.recording.records import Kind
 from mayday.recording.session import ROLE, Request, Session
-from mayday.recording.toolbox import Function, innermost
+from mayday.tools.signatures import Function, innermost
 
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter")
 _PYTHON = sysconfig.get_path("stdlib")

@@ -14,7 +14,7 @@ from mayday.core.errors import InputError, ToolError
 from mayday.recording.ambient import swap
 from mayday.recording.edge import plain_call, value_of
 from mayday.recording.session import ROLE, Request, Session
-from mayday.recording.toolbox import Function
+from mayday.tools.signatures import Function
 
 F = TypeVar("F", bound=Callable[..., Any])
 

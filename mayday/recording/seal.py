@@ -12,13 +12,14 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
+from weakref import WeakSet
 
 import psutil
 
 from mayday.recording.ambient import loaded_modules, swap
 from mayday.recording.records import ToolNote
 from mayday.recording.session import ROLE, Session
-from mayday.recording.toolbox import Function
+from mayday.tools.signatures import Function
 
 _LOOKUPS = ("getaddrinfo", "gethostbyname", "gethostbyaddr", "getnameinfo")
 _SENDS = ("send", "sendall", "sendfile")
@@ -29,6 +30,7 @@ _WATCHED = {
     "mayday.tool": "run the real tool",
 }
 _watching: list[Session] = []
+_paired: WeakSet[socket.socket] = WeakSet()
 
 
 def watch(stack: ExitStack, session: Session) -> None:
@@ -40,6 +42,7 @@ def watch(stack: ExitStack, session: Session) -> None:
     for owner, names in ((socket.socket, _SENDS), (ssl.SSLSocket, ("send", "write"))):
         for name in names:
             swap(stack, owner, name, _watched(getattr(owner, name)))
+    swap(stack, socket, "socketpair", _spared(socket.socketpair))
 
 
 def disarm(stack: ExitStack, tools: Mapping[str, ToolNote]) -> None:
@@ -87,6 +90,21 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         session.escape(_WATCHED[event])
 
 
+def _spared(pair: Function) -> Function:
+    """An event loop wakes itself through a pair, which on Windows is a loopback connection."""
+
+    def made(*args: Any, **named: Any) -> Any:
+        token = ROLE.set("real")
+        try:
+            ends = pair(*args, **named)
+        finally:
+            ROLE.reset(token)
+        _paired.update(ends)
+        return ends
+
+    return made
+
+
 def _watched(send: Function) -> Function:
     def checked(sock: socket.socket, *args: Any, **named: Any) -> Any:
         if _watching and ROLE.get() != "real" and _leads_out(sock):
@@ -98,6 +116,8 @@ def _watched(send: Function) -> Function:
 
 def _leads_out(sock: socket.socket) -> bool:
     """An event loop's own pair does not, nor does a server in this process that is answering."""
+    if sock in _paired:
+        return False
     with suppress(OSError, psutil.Error):
         own, peer = sock.getsockname(), sock.getpeername()
         if not isinstance(own, tuple):

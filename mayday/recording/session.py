@@ -5,9 +5,8 @@ import inspect
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn
 
@@ -16,18 +15,21 @@ from msgspec.structs import replace
 
 from mayday.agents.edge import Stopped
 from mayday.core.calls import Call, Json, Reply
-from mayday.core.errors import ToolError
+from mayday.core.errors import ToolError, unknown
 from mayday.core.secrets import Secrets
 from mayday.core.trace import Ending
 from mayday.recording.records import Departure, Divergence, Event, Kind, Origin
 from mayday.recording.toolbox import Toolbox
 from mayday.recording.values import as_plain
+from mayday.tools.awaiting import settled
+from mayday.tools.callers import Unfilled
+from mayday.tools.failures import of_exception
+from mayday.tools.replies import Outcome
 
 MAX_STEPS = 20_000
 MAX_VALUE_BYTES = 64 * 2**20
 """For all of a run's arguments and replies together."""
 _POLL_SECONDS = 0.001
-_CODES = {TimeoutError: "timeout", PermissionError: "forbidden", FileNotFoundError: "not_found"}
 
 ROLE: ContextVar[Literal["agent", "real", ""]] = ContextVar("mayday_role", default="")
 """Whose code is running: the agent's, or that of a real tool or model."""
@@ -122,7 +124,7 @@ class Session:
                     time.sleep(_POLL_SECONDS)
                 else:
                     with self._for_real(request, replies) as give:
-                        give(_completed(self._real(request)))
+                        give(settled(self._real(request, awaited=False)))
                 need = self._advance(route, replies[0] if replies else None)
             return need
 
@@ -135,17 +137,19 @@ class Session:
                     await asyncio.sleep(_POLL_SECONDS)
                 else:
                     with self._for_real(request, replies) as give:
-                        result = self._real(request)
+                        result = self._real(request, awaited=True)
                         give(await result if inspect.isawaitable(result) else result)
                 need = self._advance(route, replies[0] if replies else None, awaiting=True)
             return need
 
-    def _real(self, request: Request) -> Any:
+    def _real(self, request: Request, awaited: bool) -> Any:
         if request.real:
             return request.real()
         if self.toolbox is None or self.strict:
             self.diverge("blocked", f"{request.call.tool} cannot run for real here")
-        return self.toolbox.execute(request.call)
+        if not (tool := self.toolbox.real.get(request.call.tool)):
+            raise ToolError("invalid", unknown("tool", request.call.tool, self.toolbox.real))
+        return tool.acall(request.call.args) if awaited else tool.call(request.call.args)
 
     def _advance(self, route: Route, reply: Reply | None, awaiting: bool = False) -> Need | Reply:
         with self._lock:
@@ -167,12 +171,10 @@ class Session:
             self.real_calls += 1
         try:
             yield lambda value: out.append(self._reply(request.call, value))
-        except ToolError as error:
-            wait = None if error.retry_after is None else float(error.retry_after)
-            out.append(Reply.failed(str(error.code), encodable(error.message), wait))
+        except Unfilled as error:
+            self.end(Ending("broken", str(error)))
         except Exception as error:
-            code = next((c for k, c in _CODES.items() if isinstance(error, k)), "server_error")
-            out.append(Reply.failed(code, encodable(f"{type(error).__name__}: {error}")))
+            out.append(Reply(error=of_exception(error, {})))
         finally:
             with self._lock:
                 self.real_calls -= 1
@@ -180,19 +182,11 @@ class Session:
 
     def _reply(self, call: Call, value: object) -> Reply:
         try:
-            return Reply(as_plain(value))
+            if not isinstance(value, Outcome):
+                return Reply(as_plain(value))
+            if value.odd:
+                raise ValueError(value.odd)
+            return replace(value.reply, value=as_plain(value.reply.value))
         except ValueError as error:
             mend = "return dicts, lists, text, numbers, booleans or None"
             self.end(Ending("broken", f"the reply of {call.tool} is not JSON: {error}; {mend}"))
-
-
-def encodable(text: object) -> str:
-    return str(text).encode(errors="replace").decode()
-
-
-def _completed(result: Any) -> Any:
-    """An async tool may be called plainly, even from inside an event loop."""
-    if not inspect.iscoroutine(result):
-        return result
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(copy_context().run, asyncio.run, result).result()

@@ -1,14 +1,11 @@
 """Checks what a user has declared, and makes of it the world that the engine runs."""
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from mayday.core import document
-from mayday.core.calls import Call, Reply, Row, Task
-from mayday.core.errors import InputError, WorldError, unknown
+from mayday.core.calls import Call, Row, Task
+from mayday.core.errors import InputError, WorldError
 from mayday.core.schema import record
 from mayday.core.tools import Tool
 from mayday.core.trace import State, Trace
@@ -17,18 +14,16 @@ from mayday.core.world import Answer, BundledAgent, World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.comparison import Comparison
 from mayday.evaluator.general import GENERAL_CHECKS
-from mayday.sdk.calling import Function, command_snapshot
-from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool
-from mayday.sdk.describing import described
+from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
-from mayday.sdk.server import Listed, connected
 from mayday.sdk.state import DictKeeper, Keeper, Snapshots
 from mayday.sdk.tasks import with_tasks
-from mayday.tools.schemas import arguments_schema, hint_schema, reply_schema
+from mayday.sdk.toolbox import Toolbox
+from mayday.tools.commands import command_snapshot
+from mayday.tools.schemas import hint_schema
 
 MAX_SETUP_ROWS = 500
-MAX_VOUCHED_SECONDS = 10**9
 _REWINDING = ("partial_write", "silent_drop", "stale_read")
 
 
@@ -49,7 +44,7 @@ def _build(declared: Declared) -> World:
     opener = Opener(declared, keeper)
     words = Vocabulary(declared.ids, declared.types, opener.tables, opener.keys)
     words.check()
-    toolbox = _Toolbox(declared, words)
+    toolbox = Toolbox(declared, words)
     tools = toolbox.tools
     comparison = Comparison(tools, declared.volatile, alone=not declared._checks)
     compared = declared.answer_key is None
@@ -107,71 +102,6 @@ def _keeper(declared: Declared) -> Keeper:
     if not isinstance(state, Engine):
         raise InputError(f"state is a {type(state).__name__}; give a dict or a SQLAlchemy engine")
     return DatabaseKeeper(state)
-
-
-class _Toolbox:
-    """The declared functions, and every tool of the MCP server."""
-
-    def __init__(self, declared: Declared, words: Vocabulary) -> None:
-        self._server = declared.mcp
-        self._functions: dict[str, Function] = {}
-        self._required_keys: dict[str, str] = {}
-        self.tools: dict[str, Tool] = {}
-        self._served: dict[str, Listed] = {}
-        if self._server:
-            with connected(self._server) as session:
-                self._served = session.listed()
-        _require_distinct("tool", [one.name for one in declared._tools])
-        said = {one.name: one for one in declared._tools}
-        for name, listed in self._served.items():
-            said.setdefault(name, DeclaredTool(name=name, function=None, writes=listed.may_write))
-        usual = _vouched(declared)
-        for name, one in said.items():
-            try:
-                self.tools[name] = replace(self._described(one, words), **usual | _vouched(one))
-            except InputError as error:
-                raise InputError(f"the tool {name}: {error}") from None
-        if not any(tool.effect == "write" for tool in self.tools.values()):
-            raise InputError("it has no tool that writes; declare one with @world.write")
-
-    def _described(self, one: DeclaredTool, words: Vocabulary) -> Tool:
-        if function := one.function:
-            self._functions[one.name] = Function(one.name, function)
-            about, takes = inspect.getdoc(function) or "", arguments_schema(function)
-            gives = reply_schema(function)
-        elif listed := self._served.get(one.name):
-            about, takes, gives = listed.description, listed.takes, listed.gives
-        else:
-            raise InputError(unknown("tool of the MCP server", one.name, self._served))
-        if one.idempotency and one.idempotency in takes.get("required", ()):
-            self._required_keys[one.name] = one.idempotency
-        return described(one, about, takes, gives, words)
-
-    @contextmanager
-    def serve(self) -> Iterator[Callable[[Call], Reply]]:
-        with ExitStack() as held:
-            session = held.enter_context(connected(self._server)) if self._server else None
-            made_up = 0
-
-            def execute(call: Call) -> Reply:
-                nonlocal made_up
-                if (key := self._required_keys.get(call.tool)) and not call.args.get(key):
-                    # A fault took the key away. One that was never used has the same effect.
-                    made_up += 1
-                    call = call.with_args({key: f"mayday-{made_up}"})
-                if session and call.tool not in self._functions:
-                    return session.call(call, self._served[call.tool])
-                return self._functions[call.tool](call.args)
-
-            yield execute
-
-
-def _vouched(said: Declared | DeclaredTool) -> Row:
-    given = {name: value for name in VOUCHED if (value := getattr(said, name)) is not None}
-    for name, seconds in given.items():
-        if type(seconds) not in (int, float) or not 0 <= seconds <= MAX_VOUCHED_SECONDS:
-            raise InputError(f"{name}: give seconds, from 0 to {MAX_VOUCHED_SECONDS:,}")
-    return given
 
 
 def _require_distinct(what: str, names: Sequence[str]) -> None:

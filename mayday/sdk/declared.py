@@ -9,15 +9,20 @@ from random import Random
 from typing import Any
 
 from mayday.core.calls import Row, Task
+from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.trace import State, Trace
 from mayday.core.verdict import Check
 from mayday.core.world import Mutation
-from mayday.sdk.calling import Command
 from mayday.sdk.task_files import Given
+from mayday.tools.commands import Command
+from mayday.tools.failures import Errors, check_errors
+from mayday.tools.gathering import real_tool
+from mayday.tools.real import Calling, RealTool
 
 Decision = tuple[str, str | None, Row]
 """A subject's right outcome, and the tool and arguments of the write that decides it, if any."""
 
+CALLING = ("given", "schema", "returns", "errors", "fails")
 VOUCHED = ("late_write", "read_lag", "key_lifetime")
 """Seconds that the user vouches for, on a world or on one tool."""
 
@@ -25,8 +30,8 @@ VOUCHED = ("late_write", "read_lag", "key_lifetime")
 @dataclass(frozen=True, kw_only=True)
 class DeclaredTool:
     name: str
-    function: Callable[..., Any] | None
-    """None for a tool of the MCP server."""
+    function: Any
+    """A function or a LangChain tool; None for a tool of the MCP server."""
     writes: bool
     ids: Mapping[str, str] = field(default_factory=dict)
     shows: str = ""
@@ -39,6 +44,11 @@ class DeclaredTool:
     late_write: float | None = None
     read_lag: float | None = None
     key_lifetime: float | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)
+    schema: Row | None = None
+    returns: Any = None
+    errors: Errors = field(default_factory=dict)
+    fails: Callable[[ToolError], Any] | None = None
 
 
 @dataclass
@@ -84,6 +94,9 @@ class Declared:
     mutations: Mapping[str, Callable[[int, Random], Mutation]] = field(default_factory=dict)
     unsurvivable: Callable[[Row], Iterable[tuple[int, str]]] | None = None
     selfcheck: str = ""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    errors: Errors = field(default_factory=dict)
+    fails: Callable[[ToolError], Any] | None = None
     late_write: float | None = None
     read_lag: float | None = None
     key_lifetime: float | None = None
@@ -96,3 +109,35 @@ class Declared:
         self._folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").absolute().parent
         if isinstance(self.tasks, Iterator):
             self.tasks = list(self.tasks)
+
+    def _real_tools(self) -> dict[str, RealTool]:
+        """Those that run in this process. The lab, recordings and `protect` all call these."""
+        names, real = [one.name for one in self._tools], {}
+        for one in self._tools:
+            if names.count(one.name) > 1:
+                raise InputError(f"more than one tool is called {one.name!r}; rename one")
+            if one.function is None:
+                continue
+            try:
+                tool = real[one.name] = real_tool(one.name, one.function, self._calling(one))
+                for name in one.given.keys() - tool.injected.keys():
+                    known = tool.parameters.signature.parameters
+                    raise InputError(f"given: {unknown('parameter', name, known)}")
+            except InputError as error:
+                raise InputError(f"the tool {one.name}: {error}") from None
+        return real
+
+    def _calling(self, one: DeclaredTool) -> Calling:
+        for said in (self, one):
+            check_errors(said.errors)
+            if not isinstance(said.given, Mapping):
+                raise InputError("given: give a mapping from parameters to their values")
+            if not (said.fails is None or callable(said.fails)):
+                raise InputError("fails: give a function from a ToolError to the tool's own form")
+        return Calling(
+            given={**self.given, **one.given},
+            schema=one.schema,
+            returns=one.returns,
+            errors={**self.errors, **one.errors},
+            fails=one.fails or self.fails,
+        )

@@ -15,11 +15,13 @@ from mayday.core.trace import Change, State
 from mayday.core.world import Instance, Intrusion
 from mayday.evaluator.assertions import with_labels
 from mayday.sdk.books import OwnBooks, take_turn
-from mayday.sdk.calling import run_command, settled
 from mayday.sdk.declared import Declared, Present
 from mayday.sdk.state import DictKeeper, Keeper, differences
 from mayday.simulator.books import opaque_id
-from mayday.tools.schemas import hint_schema, parameters
+from mayday.tools.awaiting import settled
+from mayday.tools.commands import run_command
+from mayday.tools.schemas import hint_schema
+from mayday.tools.signatures import parameters
 from mayday.tools.values import from_json
 
 CONTEXT = "context"

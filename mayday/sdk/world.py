@@ -12,10 +12,12 @@ from mayday.core.trace import State, Trace
 from mayday.core.verdict import Aspect, Check, Violation
 from mayday.sdk.building import build
 from mayday.sdk.checks import rows_written
-from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool, Present
+from mayday.sdk.declared import CALLING, VOUCHED, Declared, DeclaredTool, Present
 from mayday.simulator.books import opaque_id
+from mayday.tools.gathering import is_tool, name_of
+from mayday.tools.real import specification
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F")
 Find = TypeVar("Find", bound=Callable[[Trace], Iterable[Violation]])
 Rule = Callable[[Row, State, Task], str | None]
 
@@ -27,17 +29,17 @@ class World(Declared):
     """
 
     @overload
-    def read(self, tool: F, /, **declared: Any) -> F: ...
-    @overload
     def read(self, tool: str = "", /, **declared: Any) -> Callable[[F], F]: ...
+    @overload
+    def read(self, tool: F, /, **declared: Any) -> F: ...
     def read(self, tool: Any = "", /, **declared: Any) -> Any:
         """A tool that changes nothing. Takes `name`, `ids`, `shows`, `paging`, `observed_at`."""
         return self._declare(tool, False, declared, ("shows", "paging", "observed_at", "marks"))
 
     @overload
-    def write(self, tool: F, /, **declared: Any) -> F: ...
-    @overload
     def write(self, tool: str = "", /, **declared: Any) -> Callable[[F], F]: ...
+    @overload
+    def write(self, tool: F, /, **declared: Any) -> F: ...
     def write(self, tool: Any = "", /, **declared: Any) -> Any:
         """A tool that writes. Takes `name`, `ids`, `idempotency`, `precondition`, `hands_off`."""
         return self._declare(tool, True, declared, ("idempotency", "precondition", "hands_off"))
@@ -88,15 +90,22 @@ class World(Declared):
     def _declare(
         self, tool: Any, writes: bool, declared: Mapping[str, Any], known: tuple[str, ...]
     ) -> Any:
-        known = ("name", "ids", *known, *VOUCHED)
+        known = ("name", "ids", *known, *CALLING, *VOUCHED)
         for setting in declared.keys() - {*known}:
             raise TypeError(f"unknown setting {setting!r}; choose from {', '.join(known)}")
 
         def declare(function: Any) -> Any:
-            name = getattr(function, "__name__", tool)
+            if not (function is None or is_tool(function)):
+                kind = type(function).__name__
+                raise TypeError(f"a {kind} is no tool; give a function or a LangChain tool")
+            name = declared.get("name") or specification(declared.get("schema") or {}).get("name")
+            if not (name := name or (tool if function is None else name_of(function))):
+                raise TypeError(f"a {type(function).__name__} has no name; give it as name=")
             self._tools.append(
-                DeclaredTool(**{"name": name, **declared}, function=function, writes=writes)
+                DeclaredTool(**{**declared, "name": name}, function=function, writes=writes)
             )
             return function
 
-        return declare(tool if callable(tool) else None) if tool else declare
+        if isinstance(tool, str):
+            return declare(None) if tool else declare
+        return declare(tool)

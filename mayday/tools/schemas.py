@@ -1,69 +1,133 @@
-"""The JSON Schemas of a function's arguments and reply, from its type hints."""
+"""JSON Schemas, from type hints and from other people's descriptions of their tools."""
 
-import inspect
-from collections.abc import Callable
-from typing import Any, get_type_hints
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
 
 import msgspec
+from msgspec import inspect as kinds
 
-from mayday.core.calls import Json, Row
-from mayday.core.errors import InputError
+from mayday.core.calls import Json, Row, listed
 
 _MAX_DEPTH = 8
+_MAX_REFERENCES = 10_000
+_DEFINITIONS = ("$defs", "definitions")
+_NAMES_ITS_KEYS = ("properties", "patternProperties")
 
 
-def parameters(function: Callable[..., Any]) -> dict[str, tuple[Any, bool]]:
-    """Each parameter's type, and whether it is required."""
-    hints = _hints(function)
-    found = {}
-    for name, one in inspect.signature(function).parameters.items():
-        if one.kind not in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY):
-            raise InputError(f"its parameter {one} cannot be passed by name")
-        found[name] = (hints.get(name, Any), one.default is one.empty)
-    return found
+def hint_schema(hint: Any, taken: bool = False) -> Row:
+    """`taken` is for an argument, which a model may spell otherwise than it does a reply."""
 
-
-def arguments_schema(function: Callable[..., Any]) -> Row:
-    given = parameters(function)
-    return {
-        "properties": {name: hint_schema(hint) for name, (hint, _) in given.items()},
-        "required": [name for name, (_, required) in given.items() if required],
-    }
-
-
-def reply_schema(function: Callable[..., Any]) -> Row:
-    return hint_schema(_hints(function).get("return", Any))
-
-
-def hint_schema(hint: Any) -> Row:
     def foreign(kind: Any) -> Row:
-        describe = getattr(kind, "model_json_schema", None)  # a pydantic model
-        return inlined(describe(mode="serialization")) if describe else {"description": ""}
+        return model_schema(kind, taken) if is_model(kind) else {"description": ""}
 
+    if is_model(hint):
+        return model_schema(hint, taken)
     try:
-        return inlined(msgspec.json.schema(hint, schema_hook=foreign))
-    except TypeError:  # such as a union of two records
+        schema = inlined(msgspec.json.schema(hint, schema_hook=foreign))
+        _mark_times(schema, kinds.type_info(hint))
+    except (TypeError, NameError):  # such as a union of two records
         return {}
+    return schema
+
+
+def is_model(kind: Any) -> bool:
+    """Whether it is a class of pydantic's."""
+    return isinstance(kind, type) and hasattr(kind, "model_json_schema")
+
+
+def model_schema(model: Any, taken: bool) -> Row:
+    mode = "validation" if taken else "serialization"
+    return inlined(model.model_json_schema(taken, schema_generator=_generator(), mode=mode))
 
 
 def inlined(schema: Row) -> Row:
-    """Without references. What is nested deeper than `_MAX_DEPTH` is left undescribed."""
+    """Without references. What is nested deeper than `_MAX_DEPTH` of them is left undescribed."""
+    left = _MAX_REFERENCES
 
-    def of(part: Json, depth: int) -> Json:
+    def of(part: Json, depth: int, names: bool = False) -> Json:
+        nonlocal left
         if isinstance(part, list):
             return [of(item, depth) for item in part]
         if not isinstance(part, dict):
             return part
-        if isinstance(part.get("$ref"), str):
-            target = schema.get("$defs", {}).get(part["$ref"].rpartition("/")[2], {})
-            return of(target, depth + 1) if depth < _MAX_DEPTH else {}
-        return {key: of(item, depth) for key, item in part.items() if key != "$defs"}
+        if names:
+            return {key: of(item, depth) for key, item in part.items()}
+        rest = {
+            key: of(item, depth, key in _NAMES_ITS_KEYS)
+            for key, item in part.items()
+            if key not in (*_DEFINITIONS, "$ref")
+        }
+        if isinstance(reference := part.get("$ref"), str) and depth < _MAX_DEPTH and left:
+            left -= 1
+            return {**of(_pointed_at(schema, reference), depth + 1), **rest}
+        whole = rest.get("allOf")
+        if isinstance(whole, list) and len(whole) == 1 and isinstance(whole[0], dict):
+            return {**rest.pop("allOf")[0], **rest}
+        return rest
 
     return dict(of(schema, 0))
 
 
-def _hints(function: Callable[..., Any]) -> dict[str, Any]:
-    try:
-        return get_type_hints(function)
-    except (NameError, TypeError) as error:
-        raise InputError(f"its type hints cannot be read: {error}") from None
+def kinds_of(schema: Json) -> set[str]:
+    """The JSON types that a schema allows."""
+    if not isinstance(schema, dict):
+        return {"any", "null"}
+    if "anyOf" in schema:
+        return {kind for part in schema["anyOf"] for kind in kinds_of(part)}
+    return set(listed(schema.get("type"))) or {"any", "null"}
+
+
+def _pointed_at(schema: Row, reference: str) -> Row:
+    """Nothing is fetched: a reference to another document is left undescribed."""
+    place, _, pointer = reference.partition("#")
+    found: Json = {} if place else schema
+    if pointer and not pointer.startswith("/"):
+        defined = (one for key in _DEFINITIONS for one in found.get(key, {}).values())
+        return next((d for d in defined if isinstance(d, dict) and d.get("$anchor") == pointer), {})
+    for step in unquote(pointer).split("/")[1:]:
+        if isinstance(found, list):
+            found = {str(number): item for number, item in enumerate(found)}
+        key = step.replace("~1", "/").replace("~0", "~")
+        found = found.get(key) if isinstance(found, Mapping) else None
+    return found if isinstance(found, dict) else {}
+
+
+def _mark_times(schema: Json, kind: Any) -> None:
+    """msgspec gives a datetime its format only where the hint demands a zone."""
+    if not isinstance(schema, dict) or not schema:
+        return
+    if isinstance(kind, kinds.Metadata):
+        _mark_times(schema, kind.type)
+    elif isinstance(kind, kinds.DateTimeType):
+        if schema.get("type") == "string":
+            schema.setdefault("format", "date-time")
+    elif isinstance(kind, kinds.UnionType):
+        for part in schema.get("anyOf", [schema]):
+            for member in kind.types:
+                _mark_times(part, member)
+    elif isinstance(kind, kinds.CollectionType):
+        _mark_times(schema.get("items"), kind.item_type)
+    elif isinstance(kind, kinds.DictType):
+        _mark_times(schema.get("additionalProperties"), kind.value_type)
+    else:
+        for field in getattr(kind, "fields", ()):
+            _mark_times(schema.get("properties", {}).get(field.encode_name), field.type)
+
+
+@cache
+def _generator() -> type:
+    from pydantic.json_schema import GenerateJsonSchema  # loaded already, by the user's model
+
+    class Generator(GenerateJsonSchema):
+        def decimal_schema(self, schema: Any) -> Row:
+            return {"type": "string", "format": "decimal"}
+
+        def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Row:
+            return {}
+
+        def emit_warning(self, kind: Any, detail: str) -> None:
+            """A default that JSON cannot hold is left out, which needs no warning."""
+
+    return Generator

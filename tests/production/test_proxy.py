@@ -22,7 +22,7 @@ from mcp.server.mcpserver import MCPServer
 import mayday
 from mayday.cli.main import main
 from mayday.production.proxy import Proxy
-from mayday.production.upstream import connected
+from mayday.tools.servers import connected
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "production"
 VERSION = str(EXAMPLE / "version.yaml")
@@ -66,7 +66,7 @@ def bank():
 @asynccontextmanager
 async def proxied(bank, idle=900, **settings):
     """Gives the address of a proxy in this process."""
-    async with connected([bank.url], "", 30) as upstream:
+    with connected([bank.url], "", 30) as upstream:
         proxy = Proxy(mayday.protect(upstream.tools(), VERSION, **settings), upstream, None, idle)
         address = asyncio.get_running_loop().create_future()
         serving = asyncio.create_task(proxy.serve(0, address.set_result))

@@ -1,0 +1,230 @@
+"""Reads a tool's failure, whatever its form, as one of MAYDAY's error codes.
+
+The code says whether a write may have been saved. Only a status code, the user's word or the
+plain wording of a rejection says that it was not; everything else is in doubt.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from msgspec import json
+
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Failure, Json, Row
+from mayday.core.errors import InputError, ToolError
+
+Errors = Mapping[type[Exception], str | Callable[[Any], ToolError]]
+
+CODES = (*OUTCOME_UNKNOWN, *TURNED_AWAY, "invalid", "not_found", "conflict", "refused")
+MAX_MESSAGE = 500
+STATUSES = {
+    **dict.fromkeys((400, 402, 405, 411, 413, 414, 415, 422, 428), "invalid"),
+    **dict.fromkeys((404, 410), "not_found"),
+    **dict.fromkeys((409, 412), "conflict"),
+    **dict.fromkeys((504, 408), "timeout"),
+    401: "unauthorized",
+    403: "forbidden",
+    429: "rate_limited",
+    500: "server_error",
+}
+ERROR_TEXT = re.compile(r"\s*error(?: executing tool [\w.-]+)?:\s*", re.IGNORECASE)
+_STATUS_NAMES = ("status_code", "http_status", "status", "code")
+_STATUS_IN_TEXT = re.compile(r"(?:^|\b(?:http|status|code|error)[ :=]+)([45]\d\d)\b")
+# The first that matches decides, so any sign of doubt outweighs the wording of a rejection.
+_WORDINGS = [
+    (code, re.compile(rf"\b(?:{words})\b"))
+    for code, words in (
+        ("timeout", "time ?outs?|timed out|deadline|in time"),
+        (
+            "server_error",
+            "(?:dis)?connect\\w*|network|socket|internal|server|gateway|upstream|database"
+            "|service unavailable|temporar\\w+|unexpected\\w*|respon\\w+|reply|pars\\w+|decod\\w+"
+            "|json|output|result|partial\\w*|partly|but|may|might|whether|(?:outcome|status) is"
+            "|unknown (?:error|outcome|status|state)|confirmed|verified|reached|traceback"
+            "|in progress|in flight|being processed|attribute|operand|validation errors? for",
+        ),
+        ("rate_limited", "rate limit\\w*|too many requests|throttl\\w+"),
+        ("unauthorized", "unauthori[sz]ed|unauthenticated|not authenticated"),
+        ("forbidden", "forbidden|access denied|not authori[sz]ed"),
+        ("not_found", "not found|no such|does ?n[o']t exist|unknown|no \\w+ (?:found|with)"),
+        ("conflict", "already|conflict|duplicate"),
+        (
+            "invalid",
+            "invalid|not valid|insufficient|not enough|must|should|can ?not be|exceed\\w*"
+            "|not (?:allowed|permitted|eligible|approved|pending|open|supported|refundable)"
+            "|declined|rejected|required|missing|mismatch|not match|expired|frozen|unsupported"
+            "|is (?:closed|blocked|cancell?ed)|too (?:large|high|low|small|late)|out of stock"
+            "|over the limit|can only",
+        ),
+    )
+]
+_BAD_ARGUMENTS = re.compile(r"\d+ validation errors? for \w+Arguments\b")
+_TRACING_IDS = ("request_id", "trace_id", "correlation_id", "error_id")
+_PAYLOADS = ("data", "result", "results", "items", "value")
+_FAILED = ("error", "failed", "failure", "fail")
+
+
+def check_errors(errors: object) -> None:
+    if not isinstance(errors, Mapping) or not all(
+        isinstance(kind, type) and (isinstance(told, str) or callable(told))
+        for kind, told in errors.items()
+    ):
+        raise InputError("errors: give a mapping from exception classes to codes or functions")
+
+
+def of_exception(error: BaseException, errors: Errors) -> Failure:
+    if isinstance(error, ToolError):
+        return _as_told(error)
+    message = _clipped(f"{type(error).__name__}: {_text_of(error)}")
+    known = next((errors[kind] for kind in type(error).__mro__ if kind in errors), None)
+    if isinstance(known, str):
+        return Failure(known, message, _wait_of(error))
+    try:
+        if known and isinstance(told := known(error), ToolError):
+            return _as_told(told)
+    except Exception as failure:
+        message += f" (and its entry in `errors` raised {type(failure).__name__})"
+    names = [kind.__name__ for kind in type(error).__mro__]
+    if status := _status_of(error):
+        code = STATUSES.get(status, "server_error")
+    elif any("Timeout" in name for name in names):
+        code = "timeout"
+    elif "ToolException" in names:  # LangChain's way to hand a model the text of an error
+        if cause := error.__cause__ or error.__context__:
+            behind = of_exception(cause, errors)
+            return Failure(behind.code, message, behind.retry_after)
+        code = of_text(_text_of(error)).code
+    else:
+        code = "server_error"
+    return Failure(code, message, _wait_of(error))
+
+
+def of_text(text: str) -> Failure:
+    """From the words of something that is known to be an error."""
+    message = _clipped(text)
+    plain = message.lower().replace("_", " ")
+    if _BAD_ARGUMENTS.match(message):
+        return Failure("invalid", message)
+    if status := _STATUS_IN_TEXT.search(plain):
+        if (code := STATUSES.get(int(status[1]), "server_error")) in OUTCOME_UNKNOWN:
+            return Failure(code, message)
+    else:
+        code = "server_error"
+    plain = re.sub(r"\blimit reached\b", "limit exceeded", plain)
+    worded = next((code for code, words in _WORDINGS if words.search(plain)), code)
+    return Failure(code if status and worded not in OUTCOME_UNKNOWN else worded, message)
+
+
+def of_status(status: int, headers: Any, text: str) -> Failure:
+    code = STATUSES.get(status, "server_error")
+    return Failure(code, _clipped(text), seconds(_header(headers)))
+
+
+def of_reply(value: Json, args: Row) -> Failure | None:
+    """The failure that a reply reports, as "Error: …" or as `{"error": …}`, if it reports one."""
+    if isinstance(value, str):
+        return of_text(value[found.end() :]) if (found := ERROR_TEXT.match(value)) else None
+    if not isinstance(value, dict):
+        return None
+    error = value.get("error") or value.get("errors")
+    if not error and not (value.get("success") is False or value.get("status") == "error"):
+        return None
+    if _is_a_record(value, args) or not (error or value.get("message")):
+        return None
+    error = error[0] if isinstance(error, list) and len(error) == 1 else error
+    return _of_envelope({**value, **error} if isinstance(error, dict) else value, error)
+
+
+def seconds(given: object) -> int | float | None:
+    """A Retry-After, which may be a number, its text or an HTTP date."""
+    if isinstance(given, bool) or not isinstance(given, str | int | float):
+        return None
+    with suppress(ValueError, OverflowError):
+        wait = max(float(given), 0.0)
+        return None if not math.isfinite(wait) else int(wait) if wait.is_integer() else wait
+    with suppress(ValueError, TypeError, OverflowError):
+        then = parsedate_to_datetime(str(given))
+        left = then.replace(tzinfo=then.tzinfo or UTC) - datetime.now(UTC)
+        return max(math.ceil(left.total_seconds()), 0)
+    return None
+
+
+def _is_a_record(value: Row, args: Row) -> bool:
+    """A payment that has an `error` field is still a payment, and not a failed call."""
+    if value.get("ok") is True or value.get("success") is True:
+        return True
+    status = value.get("status")
+    if isinstance(status, str) and not status.isdecimal() and status.lower() not in _FAILED:
+        return not (value.get("ok") is False or value.get("success") is False)
+    ids = [
+        name
+        for name, held in value.items()
+        if (name == "id" or name.endswith(("_id", "Id"))) and name not in _TRACING_IDS and held
+    ]
+    own = [name for name in ids if value[name] not in args.values()]
+    looked_up = bool(ids) and status == "failed" and len(args) == 1
+    return bool(own) or looked_up or any(value.get(name) for name in _PAYLOADS)
+
+
+def _of_envelope(said: Row, error: Json) -> Failure:
+    texts = [error, *(said.get(name) for name in ("message", "detail", "error_description"))]
+    message = ": ".join(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
+    wait = seconds(said.get("retry_after", _header(said.get("headers"))))
+    named = [code for n in ("code", "type") if isinstance(code := said.get(n), str)]
+    if known := next((code for code in (*named, error) if code in CODES), None):
+        return Failure(known, _clipped(message), wait)
+    message = ": ".join(filter(None, [*named[:1], message])) or json.encode(error).decode()
+    if status := next(filter(None, (_status(said.get(name)) for name in _STATUS_NAMES)), None):
+        return Failure(STATUSES.get(status, "server_error"), _clipped(message), wait)
+    told = of_text(message)
+    return Failure(told.code, told.message, wait)
+
+
+def _as_told(error: ToolError) -> Failure:
+    message = str(error.message).encode(errors="replace").decode()
+    return Failure(str(error.code), message, seconds(error.retry_after))
+
+
+def _attributes(error: BaseException, *names: str) -> Iterator[Any]:
+    """Of the exception, and of the HTTP response that it holds. A property may itself fail."""
+    holders: list[Any] = [error]
+    with suppress(Exception):
+        holders.append(getattr(error, "response", None))
+    for holder in holders:
+        for name in names:
+            with suppress(Exception):
+                yield getattr(holder, name)
+
+
+def _status_of(error: BaseException) -> int | None:
+    return next(filter(None, map(_status, _attributes(error, *_STATUS_NAMES))), None)
+
+
+def _status(given: object) -> int | None:
+    number = int(given) if isinstance(given, str) and re.fullmatch("[0-9]{3}", given) else given
+    return int(number) if isinstance(number, int) and 400 <= number <= 599 else None
+
+
+def _wait_of(error: BaseException) -> int | float | None:
+    given = [*_attributes(error, "retry_after"), *map(_header, _attributes(error, "headers"))]
+    return next((wait for wait in map(seconds, given) if wait is not None), None)
+
+
+def _header(headers: Any) -> object:
+    pairs = headers.items() if hasattr(headers, "items") else ()
+    return next((value for name, value in pairs if str(name).lower() == "retry-after"), None)
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return "(its text cannot be read)"
+
+
+def _clipped(text: str) -> str:
+    return text[:MAX_MESSAGE].encode(errors="replace").decode()

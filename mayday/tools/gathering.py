@@ -1,0 +1,44 @@
+"""Makes real tools of what a user hands over: a list, a mapping of names, or a World."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from mayday.core.errors import InputError
+from mayday.tools.langchain import LangChainTool, is_langchain
+from mayday.tools.real import Calling, RealTool
+
+
+def is_tool(tool: object) -> bool:
+    return callable(tool) or is_langchain(tool) or isinstance(tool, RealTool)
+
+
+def name_of(tool: Any) -> str:
+    if isinstance(tool, partial):
+        return getattr(tool, "__name__", None) or name_of(tool.func)
+    name = getattr(tool, "__name__", None) or getattr(tool, "name", "")
+    return name if isinstance(name, str) else ""
+
+
+def real_tool(name: str, tool: Any, calling: Calling | None = None) -> RealTool:
+    if isinstance(tool, RealTool):
+        return tool
+    return (LangChainTool if is_langchain(tool) else RealTool)(name, tool, calling)
+
+
+def real_tools(tools: Any) -> dict[str, RealTool]:
+    if hasattr(tools, "_real_tools"):  # a mayday.World, whose class would bring the simulator
+        return dict(tools._real_tools())
+    if not isinstance(tools, Iterable) or isinstance(tools, str) or is_tool(tools):
+        raise InputError("tools: give a list of functions, a mapping of names to them, or a World")
+    found: dict[str, RealTool] = {}
+    unnamed = ((name_of(tool), tool) for tool in tools)
+    for name, one in tools.items() if isinstance(tools, Mapping) else unnamed:
+        if not is_tool(one):
+            raise InputError(f"tools: {name or type(one).__name__} is not a function or a tool")
+        if not isinstance(name, str) or name in ("", "<lambda>"):
+            raise InputError(f"tools: a {type(one).__name__} has no name; name them in a mapping")
+        if name in found:
+            raise InputError(f"tools: more than one is called {name!r}; name them in a mapping")
+        found[name] = real_tool(name, one)
+    return found
