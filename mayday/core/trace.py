@@ -86,7 +86,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
 
 
 class Calm(Struct, frozen=True):
-    """What the bare agent wrote on the same instance, with no fault."""
+    """A reference: what was written on the same instance, with no fault and no guard."""
 
     writes: tuple[Effect, ...]
     harmful: tuple[int, ...]
@@ -94,6 +94,12 @@ class Calm(Struct, frozen=True):
     ending: Ending
     heard: tuple[Reply, ...] = ()
     """Replies that may hold a secret. Its writes may repeat one that the faulted run never saw."""
+    source: Literal["agent", "calls", "answer key"] = "agent"
+    """Who wrote it: the agent itself, the task's own calls, or the world's answer key."""
+    needs_no_write: bool = False
+    """Whether it is to be believed if it writes nothing."""
+    covers: tuple[str, ...] | None = None
+    """The tools that it speaks for, where those are not all."""
 
 
 class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):

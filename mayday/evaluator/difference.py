@@ -1,0 +1,144 @@
+"""How a run differs from its reference: the one reading that the comparing checks share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from mayday.core import paths
+from mayday.core.calls import Call, Json
+from mayday.core.trace import Calm, Change, Effect, State, Trace
+from mayday.core.verdict import Inconclusive
+from mayday.evaluator.deeds import Deed, Speller
+from mayday.evaluator.edits import Chosen, edited
+from mayday.evaluator.fields import RANDOM, Fields, Run, moved
+from mayday.evaluator.matching import Left, Matching
+from mayday.evaluator.terms import Named, Terms, asked
+
+_MOST_QUOTED = 160
+
+
+@dataclass(frozen=True)
+class Difference:
+    run: Speller
+    reference: Speller
+    fields: Fields
+    extra: Left
+    missing: Left
+    out_of_order: Left
+    touched: frozenset[Named]
+    """The records that a colleague changed, or that a new row of theirs refers to."""
+
+
+def difference(trace: Trace, terms: Terms) -> Difference:
+    """Raises `Inconclusive` where there is no reference that can be trusted."""
+    if not trace.calm:
+        raise Inconclusive("there is no fault-free run to compare with")
+    for ending in (run.ending for run in trace.calm if run.ending.kind != "finished"):
+        raise Inconclusive(f"a fault-free run did not finish: {ending.detail}")
+    histories = [*(calm.writes for calm in trace.calm), [*trace.effects()]]
+    histories = [[e for e in effects if e.changes] for effects in histories]
+    chosen = _chosen(histories, trace.start, terms)
+    runs = [_writes(effects, chosen, terms, trace.calm[0]) for effects in histories]
+    fields = Fields(runs, trace, terms)
+    reference = Speller(fields, terms, trace.start, {}).read(runs[0])
+    made = set(reference.made())
+    aliases = {state: name for state, name in reference.states.items() if state not in made}
+    for calm, other in zip(trace.calm[1:], runs[1:-1], strict=True):
+        if calm.writes != trace.calm[0].writes:
+            again = Matching(Speller(fields, terms, trace.start, aliases).read(other), reference)
+            for deed in (*again.extra, *again.missing, *again.out_of_order()):
+                raise Inconclusive(f"the fault-free runs disagree on {told(deed.effect.call)}")
+    run = Speller(fields, terms, trace.start, aliases).read(runs[-1])
+    matching = Matching(run, reference)
+    touched = _touched_by_others(trace, terms)
+    out_of_order = {} if touched else matching.out_of_order()
+    return Difference(
+        run, reference, fields, matching.extra, matching.missing, out_of_order, touched
+    )
+
+
+def told(call: Call) -> str:
+    args = ", ".join(f"{name}={value!r}" for name, value in call.args.items())
+    return f"{call.tool}({args[:_MOST_QUOTED]})"
+
+
+def repeats(deeds: Iterable[Deed]) -> list[Deed]:
+    """The writes that ask for the same thing as an earlier one, and add a record again."""
+    first: dict[bytes, Deed] = {}
+    adding = (
+        deed for deed in deeds if any(edit.verb == "adds" or moved(edit) for _, edit in deed.facts)
+    )
+    return [deed for deed in adding if first.setdefault(deed.request, deed) is not deed]
+
+
+def _writes(effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm) -> Run:
+    """Those of the agent's side that are compared: no hand-off, and nothing that a read marks."""
+    kept = (_without_key_records(effect, terms) for effect in effects)
+    return [
+        (write, asked(write.effect.call, terms))
+        for write in edited(kept, chosen)
+        if write.edits
+        and (tool := terms.tools.get(write.effect.call.tool))
+        and tool.effect == "write"
+        and not tool.hands_off
+        and (calm.covers is None or tool.name in calm.covers)
+    ]
+
+
+def _without_key_records(effect: Effect, terms: Terms) -> Effect:
+    """A server may remember a key in a table of its own, which a run with no key leaves alone."""
+    tool = terms.tools.get(effect.call.tool)
+    key = str(effect.call.at(tool.idempotency) or "") if tool else ""
+    if not key or len(effect.changes) < 2:
+        return effect
+
+    def remembers(change: Change) -> bool:
+        if key == change.key or (len(key) > 8 and key in change.key):
+            return True
+        about_keys = {"key", "keys", "idempotency", "seen", "requests"} & {
+            *paths.words(change.table)
+        }
+        return bool(about_keys) and any(key in str(v) for _, v in paths.leaves(change.after))
+
+    rest = tuple(change for change in effect.changes if not remembers(change))
+    return replace(effect, changes=rest) if rest else effect
+
+
+def _chosen(histories: Sequence[Sequence[Effect]], start: State, terms: Terms) -> Chosen:
+    def given(key: str, effect: Effect) -> bool:
+        return any(str(leaf) == key for _, leaf in paths.leaves(effect.call.args))
+
+    made = [
+        (change, effect)
+        for effects in histories
+        for effect in effects
+        for change in effect.changes
+        if change.before is None and change.author == "agent"
+    ]
+    # A counted key may equal an argument by chance, so a number must do so in every write.
+    counted = {change.table for change, effect in made if not given(change.key, effect)}
+    from_server = {change.key for change, _ in made if change.table in counted}
+
+    def chosen(table: str, key: str, effect: Effect) -> bool:
+        if key.isdecimal():
+            return table not in counted and given(key, effect)
+        if any(key in rows for name, rows in start.items() if name != table):
+            return given(key, effect) or not (table in counted and _has_own_id(key, effect))
+        tool = terms.tools.get(effect.call.tool)
+        is_token = RANDOM.search(key) or (tool and key == effect.call.at(tool.idempotency))
+        return given(key, effect) and not is_token and key not in from_server
+
+    return chosen
+
+
+def _has_own_id(key: str, effect: Effect) -> bool:
+    rows: Iterable[Json] = (change.after for change in effect.changes if change.key == key)
+    return any(row and row.get("id") == key for row in rows)
+
+
+def _touched_by_others(trace: Trace, terms: Terms) -> frozenset[Named]:
+    theirs = [c for effect in trace.effects() for c in effect.changes if c.author == "other"]
+    new = [change.after for change in theirs if change.before is None]
+    named = terms.rows_named_in(new, trace.start)
+    return frozenset({*((change.table, change.key) for change in theirs), *named})

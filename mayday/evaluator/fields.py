@@ -1,0 +1,234 @@
+"""Finds the fields that cannot be compared between runs: ids, stamps, keys and prose.
+
+A field is left out only on the evidence of all the runs, and never if the calls chose its values.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Literal
+
+from mayday.core import paths
+from mayday.core.calls import Json
+from mayday.core.canonical import canonical, number
+from mayday.core.trace import Trace
+from mayday.evaluator.edits import Edit, Edited, inside
+from mayday.evaluator.terms import Asked, Terms, words_of
+
+Why = Literal["id", "stamp", "key", "text", "volatile", "running total"]
+Place = tuple[str, str]
+"""A table, and a field path in its rows."""
+
+RANDOM = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}", re.IGNORECASE)
+_COUNTED = re.compile(r"(.*?)(\d{1,18})")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_IDS = {"id", "uuid", "guid", "pk", "number", "no", "ref", "reference", "seq", "sequence", "token"}
+_STAMPS = {"created", "updated", "modified", "timestamp", "ts", "etag", "version", "revision"}
+_TIMES = {"at", "on", "time", "date", "when"}
+_SHORT = 4
+_SLACK_SECONDS = 61
+
+
+@dataclass(slots=True)
+class _Seen:
+    """One value that a write put in a field."""
+
+    value: Json
+    edit: Edit
+    write: Edited
+    asked: Asked
+
+    @property
+    def given(self) -> bool:
+        return self.value in self.asked.values
+
+
+Run = Sequence[tuple[Edited, Asked]]
+_Column = list[list[_Seen]]
+"""What one field was given in each run: first the references, and last the run being judged."""
+
+
+class Fields:
+    def __init__(self, runs: Sequence[Run], trace: Trace, terms: Terms) -> None:
+        self._runs, self._start, self._terms = runs, trace.start, terms
+        self._seconds = trace.elapsed_ms / 1000 + _SLACK_SECONDS
+        self._ever_given = {value for run in runs for _, asked in run for value in asked.values}
+        columns: dict[Place, _Column] = {}
+        for index, run in enumerate(runs):
+            for place, seen in _values_written(run):
+                columns.setdefault(place, [[] for _ in runs])[index].append(seen)
+        self.left_out: dict[Place, Why] = {}
+        self.absolute: set[Place] = set()
+        """The numbers that calls set outright. Any other is compared by how much it moves."""
+        for place, column in columns.items():
+            every = [seen for run in column for seen in run]
+            if why := self._why(place[1], column, every):
+                self.left_out[place] = why
+            elif all(seen.given for seen in every):
+                self.absolute.add(place)
+
+    def _why(self, path: str, column: _Column, every: list[_Seen]) -> Why | None:
+        if _is_among(path, self._terms.volatile):
+            return "volatile"
+        if _is_among(path, self._terms.prose) or any(_is_prose(seen) for seen in every):
+            return "text"
+        if any(_holds_key(seen) for seen in every):
+            return "key"
+        if all(seen.given for seen in every):
+            return self._made_up_by_the_agent(column)
+        if len(column) > 2 and _differ(column[0], column[1]):
+            return "stamp" if any(_moment(seen.value) for seen in every) else "id"
+        words = words_of(path)
+        if self._is_stamp(words, column, every):
+            return "stamp"
+        if not any(map(_moves, every)) and (
+            self._is_made_id(path, every) or _is_counter(column, every)
+        ):
+            return "id"
+        return "running total" if all(map(_is_running_total, every)) else None
+
+    def _made_up_by_the_agent(self, column: _Column) -> Why | None:
+        """An agent may send a fresh UUID or the time. Any other value that varies is a choice."""
+        values = [seen.value for run in column[:-1] for seen in run]
+        if len(column) < 3 or not _differ(column[0], column[1]):
+            return None
+        if all(_moment(value) for value in values):
+            return "stamp"
+        fresh = all(RANDOM.search(str(value)) and not self._is_key(value) for value in values)
+        return "id" if fresh else None
+
+    def _is_stamp(self, words: tuple[str, ...], column: _Column, every: list[_Seen]) -> bool:
+        moments = [_moment(seen.value) for seen in every]
+        if _STAMPS.intersection((words[0], words[-1])) and words[-1] not in ("by", "id"):
+            return not any(seen.given for seen in every)
+        if not all(moments) or all(map(self._is_copied, every)):
+            return False
+        if words[-1] in _TIMES and (len(words) == 1 or words[-2].endswith(("ed", "aid", "ent"))):
+            return True
+        # A deadline counted from the server's clock moves by as long as the faults held the run up.
+        usual = [at for seen in column[0] if (at := _moment(seen.value))]
+        ours = [at for seen in column[-1] if (at := _moment(seen.value))]
+        if not (usual and ours) or {*ours} <= {*usual}:
+            return False
+        return max(ours + usual) - min(ours + usual) <= self._seconds
+
+    def _is_made_id(self, path: str, every: list[_Seen]) -> bool:
+        words = words_of(path)
+        if words[-1] not in _IDS or not all(re.search(r"\d", str(seen.value)) for seen in every):
+            return False
+        table = self._terms.table_named_by(path, self._start)
+        if table and table != every[0].edit.record.table:
+            return False
+        if words == ("id",) or table:
+            return all(seen.edit.verb == "adds" for seen in every) and not self._any_copied(every)
+        return not self._any_copied(every) and not all(map(self._is_copied, every))
+
+    def _any_copied(self, every: list[_Seen]) -> bool:
+        """A short number may equal another by chance, so it proves nothing by itself."""
+        telling = (s for s in every if len(str(s.value)) >= _SHORT or number(s.value) is None)
+        return any(self._is_copied(seen) for seen in telling if not _is_own_key(seen))
+
+    def _is_copied(self, seen: _Seen) -> bool:
+        """Whether it came from a call, or from a row that the write names, or from one near it."""
+        if seen.value in self._ever_given or self._is_key(seen.value):
+            return True
+        start, named_in = self._start, self._terms.rows_named_in
+        near = [start[table][key] for table, key in named_in(seen.write.effect.call.args, start)]
+        near += [start[table][key] for table, key in named_in(near, start)]
+        return any(canonical(leaf) == seen.value for _, leaf in paths.leaves(near))
+
+    def _is_key(self, value: Json) -> bool:
+        return number(value) is None and any(value in rows for rows in self._start.values())
+
+
+def _values_written(run: Run) -> Iterator[tuple[Place, _Seen]]:
+    for write, asked in run:
+        for edit in write.edits:
+            for path, value in _leaves(edit.after, edit.path):
+                yield (edit.record.table, path), _Seen(canonical(value), edit, write, asked)
+
+
+def _leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, inside(path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, path + paths.EACH_ITEM)
+    elif value is not None:
+        yield path, value
+
+
+def _is_among(path: str, names: frozenset[str]) -> bool:
+    """Whether the field, or a record that holds it, has one of these names."""
+    return any(name in paths.steps(path) or paths.ends_with(path, name) for name in names)
+
+
+def _is_prose(seen: _Seen) -> bool:
+    """It holds the call's prose. One word of prose may be a status by chance, so it must be all."""
+    if not seen.asked.prose or not isinstance(seen.value, str) or seen.given:
+        return False
+    return any(
+        seen.value == text or (" " in text and text in seen.value) for text in seen.asked.prose
+    )
+
+
+def _holds_key(seen: _Seen) -> bool:
+    key = seen.asked.key
+    if not key or seen.given:
+        return False
+    return bool(seen.value == canonical(key) or (len(key) > 2 * _SHORT and key in str(seen.value)))
+
+
+def _is_own_key(seen: _Seen) -> bool:
+    return seen.edit.record.made and canonical(seen.edit.record.key) == seen.value
+
+
+def _differ(one: list[_Seen], other: list[_Seen]) -> bool:
+    """A balance passes through other values when the same steps come in another order."""
+    if len(one) != len(other) or Counter(s.value for s in one) == Counter(s.value for s in other):
+        return False
+    moves = [Counter(moved(seen.edit) for seen in run) for run in (one, other)]
+    return None in moves[0] or moves[0] != moves[1]
+
+
+def moved(edit: Edit) -> Json:
+    """By how much the edit moves a number, or None if it sets anything else."""
+    after, before = number(edit.after), number(0 if edit.before is None else edit.before)
+    return None if edit.verb != "sets" or after is None or before is None else after - before
+
+
+def _moves(seen: _Seen) -> bool:
+    return seen.edit.before is not None and moved(seen.edit) is not None
+
+
+def _is_counter(column: _Column, every: list[_Seen]) -> bool:
+    """Every run counts up by one from the same value, whichever write comes first."""
+    if max(map(len, column)) < 2 or not all(_COUNTED.fullmatch(str(s.value)) for s in every):
+        return False
+    runs = [[_COUNTED.findall(str(seen.value))[0] for seen in run] for run in column if run]
+    steps = (pair for run in runs for pair in pairwise(run))
+    counts_up = all(a[0] == b[0] and int(b[1]) - int(a[1]) == 1 for a, b in steps)
+    return counts_up and len({run[0] for run in runs}) == 1
+
+
+def _is_running_total(seen: _Seen) -> bool:
+    """A new row notes a balance that its write also moves. The move itself is still compared."""
+    if seen.edit.verb != "adds" or seen.given or number(seen.value) is None:
+        return False
+    moves = (edit for edit in seen.write.edits if edit.before and moved(edit) is not None)
+    return any(seen.value in (canonical(edit.after), canonical(edit.before)) for edit in moves)
+
+
+def _moment(value: Json) -> float | None:
+    """The time that a value spells, in seconds: as ISO text, or as seconds or ms since 1970."""
+    if isinstance(value, str) and _DATE.match(value):
+        with suppress(ValueError, OverflowError):
+            time = datetime.fromisoformat(value)
+            return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    amount = float(number(value) or 0)
+    return next((amount / unit for unit in (1, 1000) if 1.5e9 < amount / unit < 2.5e9), None)
