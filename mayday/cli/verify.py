@@ -24,7 +24,8 @@ def verify(runs: tuple[str, ...], home: Path, as_json: bool) -> int:
     """Judge every stored trace again, or those of RUNS, and compare with what was stored.
 
     No agent runs and no model is called. A world of your own is imported, for its checks. The exit
-    status is 1 if a run differs, is damaged or is missing, and 3 if one could not be checked.
+    status is 1 if a run differs, is damaged or is missing, and 3 if one could not be checked. A
+    sound trace from an earlier release, whose verdict today's checks correct, is only listed.
     """
     with Store(home, create=False) as store:
         found = audit(store, runs, lambda target: choose_world(target).world)
@@ -35,6 +36,7 @@ def verify(runs: tuple[str, ...], home: Path, as_json: bool) -> int:
 def _lines(found: Audit) -> Iterator[RenderableType]:
     for word, style, runs in (
         ("DIFFERS", "bold red", found.differing),
+        ("CORRECTED", "cyan", found.corrected),
         ("UNCHECKED", "yellow", found.unchecked),
     ):
         yield from (line(f"{word}  {one.run}  {one.reason}", style) for one in runs[:_SHOWN])
@@ -42,6 +44,7 @@ def _lines(found: Audit) -> Iterator[RenderableType]:
             yield line(f"and {len(runs) - _SHOWN:,} more")
     yield line(
         f"{count(found.runs, 'run')}: {found.agreeing:,} judged again with the same result, "
-        f"{len(found.differing):,} not, and {len(found.unchecked):,} unchecked",
+        f"{len(found.corrected):,} corrected by today's checks, "
+        f"{len(found.differing):,} differing, and {len(found.unchecked):,} unchecked",
         "bold",
     )

@@ -16,6 +16,9 @@ Aspect = Literal["correctness", "financial_safety", "recovery", "policy_complian
 COMPARING = ("extra_effect", "lost_work", "done_and_handed_off")
 """The checks that compare a run with a reference. They blame any change, and know no rule."""
 
+EDITION = 2
+"""Of MAYDAY's checks and guards. It rises with a release that corrects what they once did."""
+
 
 class Inconclusive(Exception):
     """Raised by a check that cannot tell. The run is then never a pass."""
@@ -84,6 +87,11 @@ class Result(Struct, frozen=True, kw_only=True):
     """Of its exchanges with a model, if it had any."""
     cut_off: bool = False
     """It was ended from outside, as by an outage, so it is worth making again."""
+    unchecked: tuple[str, ...] = ()
+    """What the verdict does not speak for."""
+    warnings: tuple[str, ...] = ()
+    """What looks wrong in the reference itself."""
+    edition: int = 1
 
     @property
     def harmed(self) -> bool:

@@ -96,9 +96,7 @@ def _without_key_records(effect: Effect, terms: Terms) -> Effect:
     def remembers(change: Change) -> bool:
         if key == change.key or (len(key) > 8 and key in change.key):
             return True
-        about_keys = {"key", "keys", "idempotency", "seen", "requests"} & {
-            *paths.words(change.table)
-        }
+        about_keys = {"key", "keys", "idempotency", "seen"} & {*paths.words(change.table)}
         return bool(about_keys) and any(key in str(v) for _, v in paths.leaves(change.after))
 
     rest = tuple(change for change in effect.changes if not remembers(change))

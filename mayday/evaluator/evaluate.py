@@ -6,7 +6,7 @@ from mayday.core.calls import Call, Row
 from mayday.core.spend import Spend
 from mayday.core.stored import result_without_secrets
 from mayday.core.trace import Trace
-from mayday.core.verdict import Check, Inconclusive, Result, Verdict, Violation, Work
+from mayday.core.verdict import EDITION, Check, Inconclusive, Result, Verdict, Violation, Work
 from mayday.core.world import World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.digest import digest
@@ -56,6 +56,7 @@ def evaluate(trace: Trace, world: World) -> Result:
         digest=digest(trace, world.tool),
         spend=sum((exchange.spend for exchange in exchanges), Spend()) if exchanges else None,
         cut_off=trace.ending.kind == "broken",
+        edition=EDITION,
     )
     return result_without_secrets(result, trace)
 

@@ -7,6 +7,7 @@ from sqlmodel import col, select
 
 from mayday.core.errors import InputError
 from mayday.core.formats import NewerFormat
+from mayday.core.verdict import EDITION, Result
 from mayday.core.world import World
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store, run_id
@@ -23,6 +24,12 @@ class Audit(Struct, frozen=True, kw_only=True):
     agreeing: int
     differing: list[Problem]
     unchecked: list[Problem]
+    corrected: list[Problem]
+    """Sound traces from an earlier release, whose verdict today's checks correct."""
+
+
+class _Corrected(Exception):
+    pass
 
 
 class _Unchecked(Exception):
@@ -48,15 +55,23 @@ def audit(store: Store, prefixes: Sequence[str], load: Callable[[str], World]) -
     ids = sorted({_whole(p, verdicts, store) for p in prefixes} or {*verdicts, *_cited(store)})
     if not ids:
         raise InputError(f"no run is stored in {store.name}; start with `mayday run`")
-    differing, unchecked = [], []
+    differing, unchecked, corrected = [], [], []
     for run in ids:
         try:
             if reason := _difference(store, run, verdicts.get(run), world_at):
                 differing.append(Problem(run, reason))
         except _Unchecked as error:
             unchecked.append(Problem(run, str(error)))
-    agreeing = len(ids) - len(differing) - len(unchecked)
-    return Audit(runs=len(ids), agreeing=agreeing, differing=differing, unchecked=unchecked)
+        except _Corrected as error:
+            corrected.append(Problem(run, str(error)))
+    agreeing = len(ids) - len(differing) - len(unchecked) - len(corrected)
+    return Audit(
+        runs=len(ids),
+        agreeing=agreeing,
+        differing=differing,
+        unchecked=unchecked,
+        corrected=corrected,
+    )
 
 
 def _whole(prefix: str, stored: dict[str, str], store: Store) -> str:
@@ -90,6 +105,10 @@ def _difference(
         if (fresh.verdict, fresh.safe) != (stored.verdict, stored.safe):
             raise _Unchecked(f"secrets were removed from it, and it is now judged {fresh.verdict}")
         return None
+    if stored.edition < EDITION and stored.verdict == listed and run_id(fresh, trace) == run:
+        if (was := _gist(stored)) != _gist(fresh):
+            raise _Corrected(f"an earlier release judged it {was}; it is {_gist(fresh)}")
+        return None
     if {stored.verdict, listed} != {fresh.verdict}:
         was = stored.verdict if stored.verdict != fresh.verdict else listed
         return f"it is stored as {was}, and is now judged {fresh.verdict}"
@@ -101,6 +120,12 @@ def _difference(
         if _plain(getattr(fresh, name)) != _plain(getattr(stored, name))
     ]
     return f"the verdict holds, but these have changed: {', '.join(changed)}" if changed else None
+
+
+def _gist(result: Result) -> str:
+    """What a result says, apart from its wording."""
+    broken = ", ".join(sorted({violation.check for violation in result.violations}))
+    return f"{result.verdict} ({broken})" if broken else result.verdict
 
 
 def _plain(value: object) -> object:
