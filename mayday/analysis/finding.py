@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,22 +13,36 @@ from msgspec import json
 from mayday.analysis.explain import Explanation, explain, worst
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows, Shrinker, Shrunk
+from mayday.attack.instance import concrete
 from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
-from mayday.attack.schema import ATTACK_FORMAT
+from mayday.attack.schema import ATTACK_FORMAT, DRAWN_FROM
 from mayday.core import document
 from mayday.core.books_file import as_written, laid_over
 from mayday.core.calls import Row
+from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
 from mayday.core.stored import attack_without_secrets, run_id
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
+from mayday.core.world import World
 
 Fairness = Callable[[Case], bool | None]
 """Whether some agent is known to pass a case. None where that cannot be tried."""
 
-_ORDER = ("format", "id", "world", "family", "severity", "description", "vary", "setup", "faults")
+_ORDER = (
+    "format",
+    "id",
+    "world",
+    "family",
+    "severity",
+    "description",
+    "task",
+    "vary",
+    "setup",
+    "faults",
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +88,7 @@ def analyse(
     allows: Allows = lambda attack: True,
 ) -> Finding | None:
     """None if the failure does not come again, as may happen with an agent that varies."""
-    target = worst(failed)
+    target, case = worst(failed), _standing_alone(case, loader, lab.world)
     # Each try at a hang would cost the whole timeout.
     hung = any(v.check == "agent_crashed" and "hung" in v.message for v in failed.violations)
 
@@ -102,6 +117,19 @@ def analyse(
         result=result,
         run=Witness.of(result, trace),
     )
+
+
+def _standing_alone(case: Case, loader: Loader, world: World) -> Case:
+    """With the task that its seed drew, and with the drawn rows too if it names any of them."""
+    attack = case.attack
+    if task := concrete(attack, case.seed, world).get("task"):
+        attack = {**attack, "task": task}
+    pinned = {**attack, "setup": {DRAWN_FROM: case.seed, **attack.get("setup", {})}}
+    for candidate in (attack, pinned) if world.tables else ():
+        with suppress(InputError):
+            loader.check(candidate)
+            return Case(candidate, case.seed)
+    return Case(attack, case.seed)
 
 
 def renamed(finding: Finding, key: str) -> Finding:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.fitting import fitting
 from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
+from mayday.attack.schema import DRAWN_FROM
 from mayday.attack.vary import variables_in
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where
@@ -16,6 +18,9 @@ Allows = Callable[[Row], bool]
 """Whether an attack may be run and kept."""
 
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+_NAMING = ("subject", "row", "target", "missing")
+"""The settings of a fault that name a row."""
+_TASKS_TRIED = 2
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Shrinker:
             self._remove(_faults)
             self._remove(_rows)
             self._simplify_faults()
+            self._free_of_drawn_rows()
+        self._shorten_task()
         self._simplify_values()
         self._remove(_faults)
         tried = ((p, self._result(_without(self._attack, [p]))) for p in _removable(self._attack))
@@ -112,6 +119,25 @@ class Shrinker:
                 if not self._keep(_without(self._attack, [where])) and key == "times":
                     most = fault[key] if isinstance(fault[key], int) else 4
                     any(self._keep(_with(self._attack, [where], n)) for n in range(2, min(most, 4)))
+
+    def _free_of_drawn_rows(self) -> None:
+        """A fault that needs no particular row also fires on the rows that other seeds draw."""
+        if DRAWN_FROM in self._attack.get("setup", {}):
+            faults = enumerate(self._attack.get("faults", []))
+            named = [("faults", n, key) for n, fault in faults for key in _NAMING if key in fault]
+            self._keep(_without(self._attack, [*named, ("setup", DRAWN_FROM)]))
+
+    def _shorten_task(self) -> None:
+        """Try the training tasks with the fewest calls that the same faults fit."""
+        world, attack = self.lab.world, self._attack
+        own = world.tasks.get(attack.get("task", ""))
+        if not (own and own.calls and attack.get("faults")) or {"assert", "vary"} & attack.keys():
+            return
+        others = [t for t in world.tasks.values() if t.split == "train" and t.calls]
+        shorter = sorted(fitting(attack, others, world), key=lambda task: len(task.calls or ()))
+        for task in shorter[:_TASKS_TRIED]:
+            if len(task.calls or ()) < len(own.calls) and self._keep({**attack, "task": task.id}):
+                return
 
     def _simplify_values(self) -> None:
         """Rounder numbers and fewer fields, as long as the attack stays about the same thing."""

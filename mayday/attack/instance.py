@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mayday.attack.fitting import task_of
-from mayday.attack.schema import attack_schema
+from mayday.attack.schema import DRAWN_FROM, attack_schema
 from mayday.attack.vary import draw, substitute
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row
@@ -31,8 +31,10 @@ def with_values(attack: Row, values: Mapping[str, str], world: World) -> Row:
 
 def open_books(case: Row, seed: int, world: World) -> Instance:
     setup, task = case.get("setup", {}), task_of(case, seed, world)
+    given = {key: part for key, part in setup.items() if key != DRAWN_FROM}
+    given |= {TASK_IN_SETUP: task.id} if task else {}
     try:
-        return world.open({**setup, TASK_IN_SETUP: task.id} if task else setup, seed)
+        return world.open(given, setup.get(DRAWN_FROM, seed))
     except InputError as error:
         raise error.under("setup") from None
 

@@ -11,6 +11,7 @@ from mayday.gateway.faults import ALL_KINDS
 
 ATTACK_FORMAT = 1
 MAX_FAULTS = 50
+DRAWN_FROM = "drawn_from"
 SEVERITIES = ("low", "medium", "high", "critical")
 
 _SCHEMAS: dict[int, tuple[World, Row]] = {}
@@ -47,7 +48,7 @@ def _attack_schema(world: World) -> Row:
             "description": TEXT,
             **({"task": task} if world.tasks else {}),
             "vary": VARY_SCHEMA,
-            "setup": world.setup_schema,
+            "setup": _setup_schema(world),
             **({"books": schema_of(BooksFile)} if world.own_books else {}),
             "faults": {
                 "type": "array",
@@ -64,6 +65,20 @@ def _attack_schema(world: World) -> Row:
             "replay": record({"seed": {"type": "integer", "minimum": 0}}, ("seed",)),
         }
     )
+
+
+def _setup_schema(world: World) -> Row:
+    if not world.tables:
+        return world.setup_schema
+    seed = {
+        "type": "integer",
+        "minimum": 0,
+        "description": "The seed that the rows are drawn from, whatever the run's own.",
+    }
+    return {
+        **world.setup_schema,
+        "properties": {**world.setup_schema.get("properties", {}), DRAWN_FROM: seed},
+    }
 
 
 def editor_schema(world: World) -> Row:

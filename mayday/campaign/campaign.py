@@ -197,7 +197,9 @@ class Campaign:
             ),
             reverse=True,
         )
-        training = Training(attacks, lab.world, plan.seed, lessons, holdout.allows)
+        training = Training(
+            attacks, lab.world, plan.seed, lessons, holdout.allows, holdout.tasks.train
+        )
         training.note_books(lab.books)
         folder, say, is_late = self._folder, self._tell, self._is_late
         folders = [one / "regressions" for one in (folder, plan.out) if one]

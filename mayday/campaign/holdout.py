@@ -1,7 +1,7 @@
 """The holdout. Its attacks, traces and violations never leave this module: only bits and counts."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mayday.analysis.lab import Case, Lab
@@ -11,6 +11,8 @@ from mayday.campaign import envelope
 from mayday.campaign.leaving_out import leave_out
 from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
+from mayday.campaign.stock_attacks import SCORED, TRAINED, stock_attacks
+from mayday.campaign.task_sides import divided, fitted, in_turn
 from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core import document
 from mayday.core.calls import Row
@@ -18,6 +20,7 @@ from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
 from mayday.core.schema import TEXT, Validator, record, typed
 from mayday.core.seeds import content_hash, derive
+from mayday.core.tasks import ListedTask
 from mayday.core.verdict import Result
 from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
@@ -26,6 +29,8 @@ from mayday.report.records import HoldoutScore
 from mayday.report.reliability import reliability
 
 FEWEST_FAMILIES = 4
+GATE_TASKS = 16
+"""The most tasks whose clean work one query of the gate runs."""
 _PARTS = {"type": "array", "items": TEXT}
 RESERVED_FORMAT = 1
 _RESERVED = record(
@@ -43,6 +48,8 @@ class _Sets:
     gate: Sequence[Attack] = ()
     sealed: Sequence[Attack] = ()
     reserved: Sequence[frozenset[str]] = ()
+    unfit: int = 0
+    """Sealed attacks that were left out because no sealed task fits them."""
 
 
 class Holdout:
@@ -64,6 +71,9 @@ class Holdout:
         else:
             self.training, self._sets = _split(plan.attacks, lab, lessons)
         self._refuse_overlap()
+        self.training, self.tasks = divided(self.training, lab.world)
+        if lab.world.tasks:
+            self._sets = self._on_held_out_tasks(self._sets)
 
     @property
     def size(self) -> int:
@@ -82,11 +92,13 @@ class Holdout:
 
     def is_worse(self, current: Row | None, candidate: Row) -> bool:
         """The gate's one bit. Both versions meet the same instances, new for each query."""
-        if not self._sets.gate:
+        if not (self._sets.gate or self.tasks.gate):
             return False
         self.queries += 1
         self.on_query(content_hash(self._lessons.campaign, self.queries, current, candidate)[:12])
-        cases = self._cases(self._sets.gate, ("gate", self.queries), self._plan.sizes.gate)
+        purpose, tasks, sizes = ("gate", self.queries), self.tasks.gate, self._plan.sizes
+        cases = self._cases(self._sets.gate, tasks, purpose, sizes.gate)
+        cases += self._clean(tasks, purpose, min(len(tasks), GATE_TASKS, sizes.clean // 2))
         if self._plan.varies:
             return bool(worse_cases(self._gate_lab, cases, current, candidate))
         new = self._gate_lab.results(cases, candidate)
@@ -96,7 +108,7 @@ class Holdout:
         measures: tuple[Callable[[list[Result]], int], ...] = (
             passes,
             lambda results: sum(result.safe for result in results),
-            lambda results: sum(result.work.done for result in results),
+            lambda results: sum(r.work.done + r.work.held + r.work.in_doubt for r in results),
         )
         return any(measure(new) < measure(old) for measure in measures)
 
@@ -104,7 +116,7 @@ class Holdout:
         """Open the sealed set. Nothing may be chosen after this."""
         sealed, size = self._sets.sealed, self._plan.sizes.sealed * self._plan.trials
         opened = self._lessons.open_sealed(content_hash(fingerprint(a.data))[:16] for a in sealed)
-        instances = self._cases(sealed, ("sealed",), self._plan.sizes.sealed)
+        instances = self._cases(sealed, self.tasks.sealed, ("sealed",), self._plan.sizes.sealed)
         cases = [case for case in instances for _ in range(self._plan.trials)]
         trials = [self._trials(instances, version) for version in (first, last)]
         before, after = (
@@ -156,13 +168,48 @@ class Holdout:
         return list(zip(*made, strict=True))
 
     def _cases(
-        self, attacks: Sequence[Attack], purpose: tuple[object, ...], each: int
+        self,
+        attacks: Sequence[Attack],
+        tasks: Sequence[ListedTask],
+        purpose: tuple[object, ...],
+        each: int,
     ) -> list[Case]:
-        return [
-            Case(attack.data, derive(self._plan.seed, purpose, fingerprint(attack.data), number))
-            for attack in attacks
-            for number in range(each)
-        ]
+        """With no task held out for this side, the attacks draw training tasks."""
+        cases = []
+        for attack in attacks:
+            data, own = attack.data, (self._plan.seed, purpose, fingerprint(attack.data))
+            ids = in_turn(fitted(data, tasks, self._lab.world), each, own) if tasks else []
+            for number in range(each):
+                on_task = {**data, "task": ids[number]} if ids else data
+                cases.append(Case(on_task, derive(*own, number)))
+        return cases
+
+    def _clean(
+        self, tasks: Sequence[ListedTask], purpose: tuple[object, ...], count: int
+    ) -> list[Case]:
+        clean = Attack({"id": "clean work", "setup": self._lab.world.clean_setup})
+        return self._cases([clean], tasks, purpose, count)
+
+    def _on_held_out_tasks(self, sets: _Sets) -> _Sets:
+        """A side with tasks and no attack that fits them takes those of training, or stock ones."""
+        world, sides = self._lab.world, self.tasks
+
+        def fit(attacks: Sequence[Attack], tasks: Sequence[ListedTask]) -> list[Attack]:
+            return [one for one in attacks if fitted(one.data, tasks or sides.train, world)]
+
+        def borrowed(faults: Mapping[str, Row], tasks: Sequence[ListedTask]) -> list[Attack]:
+            every = [*self.training, *stock_attacks(faults, tasks, world)] if tasks else []
+            return fit(list({fingerprint(one.data): one for one in every[::-1]}.values()), tasks)
+
+        gate, sealed = fit(sets.gate, sides.gate), fit(sets.sealed, sides.sealed)
+        unfit = len(sets.sealed) - len(sealed)
+        sets = replace(sets, gate=gate or borrowed(TRAINED, sides.gate), sealed=sealed, unfit=unfit)
+        if sealed or self._plan.leave_out is not None:
+            return sets
+        if sealed := borrowed(SCORED, sides.sealed):
+            source = "the training attacks and stock faults on each write, on tasks held out"
+            return replace(sets, source=source, sealed=sealed)
+        return replace(sets, source="no task that writes is held out; give some `split: sealed`")
 
     def _refuse_overlap(self) -> None:
         used = dict.fromkeys(

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from mayday.analysis.lab import Case
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fault_part, fingerprint, parts_of
+from mayday.attack.sameness import is_drawn
+from mayday.campaign.task_sides import fitted, in_turn
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash, derive
+from mayday.core.tasks import ListedTask
 from mayday.core.world import World
 from mayday.memory.lessons import Lessons
 
@@ -25,13 +28,20 @@ class Training:
         seed: int,
         lessons: Lessons,
         allows: Callable[[frozenset[str]], bool],
+        tasks: Sequence[ListedTask] = (),
     ) -> None:
+        """`tasks` are those that it may train on, if not just the world's training tasks."""
         self.attacks = attacks
+        self.tasks = tasks or [task for task in world.tasks.values() if task.split == "train"]
+        self._contents = {task.content for task in self.tasks}
         self._world, self._seed, self._lessons, self._allows = world, seed, lessons, allows
         self._loader = Loader(world)
         self._clean: Row = {"id": "clean work", "setup": world.clean_setup}
         self._features: dict[str, frozenset[str]] = {}
         self._noted: set[frozenset[str]] = set()
+        self._is_drawn = not self.tasks or is_drawn(
+            {**self._clean, "task": self.tasks[0].id}, world
+        )
         self.clean_parts = parts_of(self._clean, world, CLEAN_SAMPLES)
         lessons.train_on(parts_of(attack.data, world) for attack in attacks)
 
@@ -43,10 +53,16 @@ class Training:
     def fresh(self, attack: Row, purpose: object, count: int) -> list[Case]:
         """A seed comes from the campaign's, a purpose, the attack's content and a counter."""
         own = fingerprint(attack)
-        return [Case(attack, derive(self._seed, purpose, own, number)) for number in range(count)]
+        cases = [Case(attack, derive(self._seed, purpose, own, number)) for number in range(count)]
+        if not self.tasks:
+            return cases
+        ids = in_turn(self._tasks_for(attack), count, self._seed, purpose, own)
+        return [Case({**attack, "task": id_}, c.seed) for c, id_ in zip(cases, ids, strict=True)]
 
     def clean(self, purpose: object, count: int) -> list[Case]:
-        return self.fresh(self._clean, purpose, count)
+        """Fewer, where there are few tasks and the seed changes nothing in them."""
+        most = count if self._is_drawn else min(count, len(self.tasks))
+        return self.fresh(self._clean, purpose, most)
 
     def generated(self, cases: Sequence[Case], valid: bool = False) -> list[Case]:
         """Those that are distinct, valid and not reserved. They count as trained on.
@@ -55,9 +71,7 @@ class Training:
         """
         distinct = {fingerprint(case.attack): case for case in cases}.values()
         allowed = [
-            c
-            for c in distinct
-            if self._allows(self.parts(c.attack)) and (valid or self._is_valid(c.attack))
+            c for c in distinct if self.allows(c.attack) and (valid or self._is_valid(c.attack))
         ]
         self.note(*(case.attack for case in allowed))
         return allowed
@@ -70,16 +84,27 @@ class Training:
         self._noted |= new
 
     def allows(self, attack: Row) -> bool:
-        """Whether it holds no reserved part."""
+        """Whether it holds no reserved part, and names no task that is held out."""
+        if "task" in attack:
+            task = self._world.tasks.get(attack["task"])
+            if task is None or task.content not in self._contents:
+                return False
         return self._allows(self.parts(attack))
 
     def parts(self, attack: Row) -> frozenset[str]:
-        books: Row = {key: attack[key] for key in ("vary", "setup") if key in attack}
+        books: Row = {key: attack[key] for key in ("task", "vary", "setup") if key in attack}
         if (key := content_hash(books)) not in self._features:
             if len(self._features) == _REMEMBERED:
                 del self._features[next(iter(self._features))]
             self._features[key] = parts_of(books, self._world)
         return self._features[key] | {fault_part(fault) for fault in attack.get("faults", [])}
+
+    def _tasks_for(self, attack: Row) -> Sequence[ListedTask]:
+        """A finding that faults alone bring about is tried on each task that they fit."""
+        found_by_chance = "replay" in attack and attack.get("faults") and not attack.get("setup")
+        if found_by_chance and not {"assert", "expect"} & attack.keys():
+            attack = {key: part for key, part in attack.items() if key != "task"}
+        return fitted(attack, self.tasks, self._world) or self.tasks
 
     def _is_valid(self, attack: Row) -> bool:
         try:

@@ -8,14 +8,15 @@ import click
 from msgspec import to_builtins
 
 from mayday.analysis.lab import Lab
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
 from mayday.campaign.resuming import Earlier
+from mayday.campaign.stock_attacks import first_attacks
 from mayday.cli import options
-from mayday.cli.choices import ChosenAgent, choose_books, choose_version, choose_world
+from mayday.cli.choices import ChosenAgent, ChosenWorld, choose_books, choose_version, choose_world
 from mayday.cli.main import INTERRUPTED
 from mayday.cli.models import (
     ModelOptions,
@@ -52,7 +53,8 @@ DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
     multiple=True,
     type=options.PATH,
     metavar="PATH",
-    help="A file or folder to train on; may be repeated.  [default: the world's own]",
+    help="A file or folder to train on; may be repeated.  "
+    "[default: the world's own, or stock faults on its tasks]",
 )
 @click.option(
     "--holdout",
@@ -158,7 +160,7 @@ def improve(
     plan = Plan(
         agent_name=who.name,
         agent_label=who.label,
-        attacks=Loader(chosen.world).load_all(chosen.attack_paths(attacks)),
+        attacks=_attacks(chosen, attacks),
         holdout=holdout or chosen.data("holdout"),
         holdout_is_bundled=holdout is None,
         base=choose_version(version, chosen.world),
@@ -201,6 +203,12 @@ def improve(
         outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
         emit(as_json, record, lambda: campaign_report(record, full=False))
     return _exit_status(record.holdout.after, min_pass)
+
+
+def _attacks(chosen: ChosenWorld, given: tuple[Path, ...]) -> list[Attack]:
+    if chosen.world.tasks and not given:
+        return first_attacks(chosen.world)
+    return Loader(chosen.world).load_all(chosen.attack_paths(given))
 
 
 def _stopped(

@@ -14,6 +14,8 @@ class Culprit:
     mutations: frozenset[str]
     """Only for a failure that needs no fault."""
     checks: frozenset[str]
+    task: str = ""
+    """Likewise only for a failure that needs no fault."""
 
     @staticmethod
     def of(shrunk: Row, mix: Mix, checks: Iterable[str]) -> "Culprit":
@@ -22,21 +24,22 @@ class Culprit:
         needed = [name for name, one in mix.items() if left & {*(one.labels or one.setup)}]
         if left and not needed:  # only a setting is left, or books that are no mutation
             needed = [name for name, one in mix.items() if left & one.setup.keys()] or [""]
-        return Culprit(faults, frozenset(() if faults else needed), frozenset(checks))
+        task = "" if faults else shrunk.get("task", "")
+        return Culprit(faults, frozenset(() if faults else needed), frozenset(checks), task)
 
     @property
     def is_everywhere(self) -> bool:
         """Whether the agent fails so on ordinary books, with no fault."""
-        return not self.faults and not self.mutations
+        return not (self.faults or self.mutations or self.task)
 
-    def is_in(self, faults: Sequence[Row], mix: Mix) -> bool:
+    def is_in(self, faults: Sequence[Row], mix: Mix, task: str = "") -> bool:
         held = [_named(fault) for fault in faults]
         for kind, tool, times in self.faults:
             same = [h for h in held if h[:2] == (kind, tool) and _number(h[2]) >= _number(times)]
             if not same:
                 return False
             held.remove(same[0])
-        return self.mutations <= mix.keys()
+        return self.mutations <= mix.keys() and self.task in ("", task)
 
 
 def _named(fault: Row) -> tuple[str, str, object]:

@@ -17,6 +17,7 @@ from mayday.hunt import books, races
 from mayday.hunt.books import Mix, Mixer
 from mayday.hunt.culprits import Culprit
 from mayday.hunt.menu import faults_for
+from mayday.hunt.rota import Rota
 from mayday.hunt.sites import Path
 from mayday.hunt.storm import Stage, Storm, Storms
 from mayday.hunt.sweep import Lineage, Sweep
@@ -27,6 +28,7 @@ OPENING_RUNS = 150
 _REMEMBERED = 20_000
 """Storms, so as not to repeat one; and call sites."""
 _MOST_CULPRITS = 200
+_PARTS = ("task", "vary", "setup", "faults", "expect", "assert")
 _PATIENCE = 30
 """After so many plans in a row that were run before, there is taken to be nothing left."""
 
@@ -67,6 +69,7 @@ class Search:
             for tool in world.tools
         }
         self._leads = deque(lead for lead in leads if allows(lead.attack))
+        self._rota = Rota(world, stream(seed, "tasks"))
         self._mixer = Mixer(world, self._rng)
         self._storms = Storms(self._menu, self._rng)
         self._storms.favoured = {
@@ -89,6 +92,7 @@ class Search:
         self._made: dict[str, None] = {}
         self._planned = self._repeats = 0
         self._size = MOST_PROBES
+        self._rota.begin()
         mix = books.plain(self._world, self._rng, self._may_mix)
         self._opening: Shot | None = self._stage_shot(mix, books.setup_of(mix) or self._base)
 
@@ -113,7 +117,9 @@ class Search:
             self.last_news = self.runs
         failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
         if shot.is_stage:
-            self._staged(shot, path, content_hash(trace.start), failed)
+            self._staged(
+                shot, path, content_hash(trace.start, *filter(None, [trace.listed])), failed
+            )
         if shot.storm:
             self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
             # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.
@@ -142,7 +148,8 @@ class Search:
     def known_in(self, shot: Shot, trace: Trace) -> list[Culprit]:
         faults = zip(shot.case.attack.get("faults", []), trace.aims, strict=False)
         fired = [fault for fault, aim in faults if aim["fired"]]
-        return [culprit for culprit in self._culprits if culprit.is_in(fired, shot.mix)]
+        task = shot.case.attack.get("task", "")
+        return [culprit for culprit in self._culprits if culprit.is_in(fired, shot.mix, task)]
 
     def unexplained(
         self, shot: Shot, result: Result, trace: Trace, everywhere_only: bool = False
@@ -163,7 +170,8 @@ class Search:
             return self._lead()
         if (turn * 7 % 10 < self._sweeps_in_ten() or self._repeats) and (swept := self._sweep()):
             return swept
-        share = 0.4 if self._mixer.untried else 0.2 if self.runs < 4 * OPENING_RUNS else 0.08
+        untried = self._mixer.untried or self._rota.untried
+        share = 0.4 if untried else 0.2 if self.runs < 4 * OPENING_RUNS else 0.08
         new_books = self._books_vary and self._rng.random() < share
         return self._stage() if new_books else self._storm()
 
@@ -186,11 +194,13 @@ class Search:
         return [self._stage_shot(mix, books.setup_of(mix))]
 
     def _stage_shot(self, mix: Mix, setup: Row) -> Shot:
-        case = Case(_attack({"setup": setup}), self._rng.randrange(10**6))
+        case = Case(
+            _attack({"setup": setup, "task": self._rota.take()}), self._rng.randrange(10**6)
+        )
         return Shot(case, mix, is_stage=True)
 
     def _staged(self, shot: Shot, path: Path, start: str, failed: bool) -> None:
-        stage = Stage(shot.case.attack.get("setup", {}), shot.case.seed, shot.mix, path, start)
+        stage = Stage(shot.case.attack, shot.case.seed, shot.mix, path, start)
         if self._plain is None:
             self._plain, self._repeats = stage, 0
             self.sweep = None if failed else Sweep(path, self._menu, self._rng)
@@ -200,14 +210,15 @@ class Search:
         else:
             self._stages.append(stage)
             self._mixer.observe(shot.mix, path)
-            self._books_vary = bool(self._world.mutations) or start != self._plain.start
+            varied = bool(self._world.mutations) or self._rota.size > 1
+            self._books_vary = varied or start != self._plain.start
 
     def _storm(self) -> list[Shot]:
         assert self._plain, "storms wait for the first run"
         stage = self._rng.choice(self._stages or [self._plain])
 
         def allows(faults: list[Row]) -> bool:
-            return self._may({"setup": stage.setup, "faults": faults}, stage.mix)
+            return self._may({**stage.books, "faults": faults}, stage.mix)
 
         # Most are as full as can be; the rest leave each fault more room to show.
         size = self._size if self._rng.random() < 0.8 else self._rng.randint(1, self._size)
@@ -219,7 +230,7 @@ class Search:
         self._repeats, self._made[key] = 0, None
         if len(self._made) > _REMEMBERED:
             del self._made[next(iter(self._made))]
-        case = Case(_attack({"setup": stage.setup, "faults": storm.faults}), stage.seed)
+        case = Case(_attack({**stage.books, "faults": storm.faults}), stage.seed)
         return [Shot(case, stage.mix, storm=(storm, stage))]
 
     def _sweep(self) -> list[Shot]:
@@ -231,21 +242,21 @@ class Search:
             sweep = Sweep(stage.path, self._menu, self._rng, in_full=1)
             self._sweeping = sweep, stage
         lineage = sweep.take(
-            lambda faults: self._is_fair({"setup": stage.setup, "faults": faults}),
-            lambda faults: self._allows({"setup": stage.setup, "faults": faults}),
+            lambda faults: self._is_fair({**stage.books, "faults": faults}),
+            lambda faults: self._allows({**stage.books, "faults": faults}),
         )
         if lineage is None:
             return []
         self._repeats = 0
-        case = Case(_attack({"setup": stage.setup, "faults": lineage.faults}), stage.seed)
+        case = Case(_attack({**stage.books, "faults": lineage.faults}), stage.seed)
         return [Shot(case, stage.mix, lineage=lineage)]
 
     def _may_mix(self, mix: Mix) -> bool:
         return self._may({"setup": books.setup_of(mix)}, mix)
 
     def _may(self, attack: Row, mix: Mix) -> bool:
-        faults = attack.get("faults", [])
-        known = any(not c.is_everywhere and c.is_in(faults, mix) for c in self._culprits)
+        faults, task = attack.get("faults", []), attack.get("task", "")
+        known = any(not c.is_everywhere and c.is_in(faults, mix, task) for c in self._culprits)
         return not known and self._is_fair(attack) and self._allows(attack)
 
     def _is_fair(self, attack: Row) -> bool:
@@ -256,7 +267,5 @@ class Search:
 
 
 def _attack(parts: Row) -> Row:
-    kept = {
-        key: parts[key] for key in ("vary", "setup", "faults", "expect", "assert") if parts.get(key)
-    }
+    kept = {key: parts[key] for key in _PARTS if parts.get(key)}
     return {"id": "a hunted run", "family": "hunted", **kept}

@@ -37,12 +37,13 @@ Count = tuple[str, ...]
 class Stage:
     """Books, and the calls that the agent makes on them with no fault."""
 
-    setup: Row
+    books: Row
+    """An attack with no fault: its `setup`, and its `task` in a world that lists them."""
     seed: int
     mix: Mix
     path: Path
     start: str
-    """A hash of the books."""
+    """A hash of the books and the task."""
 
 
 @dataclass
