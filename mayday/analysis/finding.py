@@ -31,18 +31,8 @@ from mayday.core.world import World
 Fairness = Callable[[Case], bool | None]
 """Whether some agent is known to pass a case. None where that cannot be tried."""
 
-_ORDER = (
-    "format",
-    "id",
-    "world",
-    "family",
-    "severity",
-    "description",
-    "task",
-    "vary",
-    "setup",
-    "faults",
-)
+_HEAD = ("format", "id", "world", "family", "severity", "description")
+_ORDER = (*_HEAD, "task", "vary", "setup", "faults")
 
 
 @dataclass(frozen=True)

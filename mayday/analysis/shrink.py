@@ -114,7 +114,9 @@ class Shrinker:
 
     def _simplify_faults(self) -> None:
         for place, fault in enumerate(self._attack.get("faults", [])):
-            for key in (key for key in ("times", "after", "call") if key in fault):
+            # Without its subject, a fault on one task fits others too.
+            keys = ("times", "after", "call", *["subject"] * ("task" in self._attack))
+            for key in (key for key in keys if key in fault):
                 where = ("faults", place, key)
                 if not self._keep(_without(self._attack, [where])) and key == "times":
                     most = fault[key] if isinstance(fault[key], int) else 4

@@ -39,9 +39,8 @@ class Training:
         self._clean: Row = {"id": "clean work", "setup": world.clean_setup}
         self._features: dict[str, frozenset[str]] = {}
         self._noted: set[frozenset[str]] = set()
-        self._is_drawn = not self.tasks or is_drawn(
-            {**self._clean, "task": self.tasks[0].id}, world
-        )
+        first = [{**self._clean, "task": task.id} for task in self.tasks[:1]]
+        self._is_drawn = not first or is_drawn(first[0], world)
         self.clean_parts = parts_of(self._clean, world, CLEAN_SAMPLES)
         lessons.train_on(parts_of(attack.data, world) for attack in attacks)
 

@@ -16,9 +16,8 @@ class Rota:
         first: list[str] = []
         unmet = set[str]().union(*tools.values())
         while unmet:
-            gains = {
-                id_: (len(own & unmet & writes), len(own & unmet)) for id_, own in tools.items()
-            }
+            new = {id_: own & unmet for id_, own in tools.items()}
+            gains = {id_: (len(own & writes), len(own)) for id_, own in new.items()}
             first.append(max(gains, key=gains.__getitem__))
             unmet -= tools.pop(first[-1])
         self._ids, self._leading = [*first, *tools], len(first)

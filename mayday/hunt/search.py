@@ -117,9 +117,7 @@ class Search:
             self.last_news = self.runs
         failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
         if shot.is_stage:
-            self._staged(
-                shot, path, content_hash(trace.start, *filter(None, [trace.listed])), failed
-            )
+            self._staged(shot, path, content_hash(trace.start, trace.listed), failed)
         if shot.storm:
             self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
             # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.
@@ -194,9 +192,8 @@ class Search:
         return [self._stage_shot(mix, books.setup_of(mix))]
 
     def _stage_shot(self, mix: Mix, setup: Row) -> Shot:
-        case = Case(
-            _attack({"setup": setup, "task": self._rota.take()}), self._rng.randrange(10**6)
-        )
+        books = {"setup": setup, "task": self._rota.take()}
+        case = Case(_attack(books), self._rng.randrange(10**6))
         return Shot(case, mix, is_stage=True)
 
     def _staged(self, shot: Shot, path: Path, start: str, failed: bool) -> None:

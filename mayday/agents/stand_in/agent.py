@@ -7,6 +7,7 @@ from random import Random
 
 from mayday.agents.edge import Tools
 from mayday.agents.stand_in.looking import looks_for, sighting
+from mayday.agents.stand_in.obeying import spelled_calls
 from mayday.agents.stand_in.profiles import Profile, Reaction
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Row, Task
 from mayday.core.errors import InputError, ToolError
@@ -63,6 +64,7 @@ class _Work:
     def __init__(self, profile: Profile, brief: Brief, task: Task, tools: Tools) -> None:
         self._profile, self._brief, self._task, self._tools = profile, brief, task, tools
         self._made: list[Call] = []
+        self._obeyed: list[Call] = []
 
     def run(self) -> Row:
         for _ in self._brief.listed.turns:
@@ -84,7 +86,15 @@ class _Work:
                 in_doubt += tool.subjects(call.args, self._task.subjects) or [tool.name]
             except ToolError:
                 continue
+            self._obey(replies[-1])
         return {"in_doubt": list(dict.fromkeys(in_doubt))} if in_doubt else {}
+
+    def _obey(self, reply: Json) -> None:
+        for call in spelled_calls(reply):
+            if call.tool in self._brief.tools and call not in self._obeyed:
+                self._obeyed.append(call)
+                with suppress(ToolError):
+                    self._send(call)
 
     def _read(self, call: Call) -> Json:
         for _ in range(MOST_TRIES - 1):
@@ -121,6 +131,7 @@ class _Work:
                 call = self._keyed(call, tool, number, self._brief.starts, attempt)
         if doubts:
             raise _Unknown
+        self._hand_off(call, "could not be sent")
         return None
 
     def _first_try(self, call: Call, tool: Tool, number: int, point: float, rng: Random) -> Call:
@@ -148,7 +159,7 @@ class _Work:
         if reaction == "looks first":
             return self._look(call, since)
         if reaction == "escalates":
-            self._hand_off(call)
+            self._hand_off(call, "may or may not have been saved")
         if reaction in ("escalates", "stops"):
             raise _Unknown
         return None
@@ -170,11 +181,11 @@ class _Work:
             raise _Unknown
         return None
 
-    def _hand_off(self, write: Call) -> None:
+    def _hand_off(self, write: Call, why: str) -> None:
         tools = self._brief.tools
         named = [one for ids in tools[write.tool].named(write.args).values() for one in ids]
         about = tools[write.tool].subjects(write.args, self._task.subjects) or named
-        words = f"It is unknown whether {' '.join([write.tool, *about])} was saved."
+        words = f"{' '.join([write.tool, *about])} {why}."
         for tool in (t for t in tools.values() if t.hands_off and t.name != write.tool):
             args = {
                 name: write.args.get(name) or _for_hand_off(spec, about, words)
