@@ -89,6 +89,8 @@ class Field:
     """For an optional argument: what the tool takes when it is left out."""
     inferred: bool = False
     """Whether it was only seen in clean runs. Real values may differ, so every value fits."""
+    volatile: bool = False
+    """Whether it changes from one reply to the next by itself, as a request's id does."""
 
     @cached_property
     def by_path(self) -> dict[str, "Field"]:
@@ -129,7 +131,8 @@ class Field:
     @cached_property
     def facts(self) -> tuple[str, ...]:
         """For rows: the paths of the fields that hold neither prose nor a time."""
-        return tuple(name for name, f in self.leaves.items() if f.type not in ("text", "time"))
+        steady = ((name, f.type) for name, f in self.leaves.items() if not f.volatile)
+        return tuple(name for name, kind in steady if kind not in ("text", "time"))
 
     @cached_property
     def _plain_type(self) -> object:
@@ -227,6 +230,8 @@ class Tool:
     """The table of which the reply itself is one row."""
     marks: bool = False
     """Whether this read leaves a mark, as by setting a flag. A guard should not make it unasked."""
+    learned: bool = False
+    """Whether an agent's clean runs added to this description, so that only a version has it."""
     strict: bool = False
     """Whether it takes each argument in one spelling only, and so no "7" for 7."""
 
@@ -238,7 +243,11 @@ class Tool:
     def lists(self) -> dict[str, Field]:
         """The reply's lists and maps of rows, by path. Those inside the rows are not among them."""
         held = self.record.by_path.items()
-        return {n: f for n, f in held if f.type == "rows" or (f.type == "map" and f.fields)}
+        return {
+            name: spec
+            for name, spec in held
+            if spec.type == "rows" or (spec.type == "map" and spec.fields.keys() - {BARE})
+        }
 
     @cached_property
     def record(self) -> Field:

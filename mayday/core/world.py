@@ -133,6 +133,8 @@ class World:
     """The kinds of fault that its books cannot take, and why."""
     tasks: Mapping[str, ListedTask] = field(default_factory=dict)
     """By id. An attack names one under `task`, or else one that it fits is drawn."""
+    infer: "Callable[[World, Sequence[Trace]], Mapping[str, Tool]] | None" = None
+    """Describes its tools again, with what these fault-free runs showed of them."""
 
     @cached_property
     def tool(self) -> dict[str, Tool]:

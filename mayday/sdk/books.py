@@ -8,11 +8,14 @@ from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from mayday.core.calls import Call, Reply
 from mayday.core.errors import WorldError
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, applied
+from mayday.sdk.marks import only_marks
 from mayday.sdk.state import Keeper, differences
 
 TURN_SECONDS = 10
@@ -47,7 +50,7 @@ class OwnBooks:
             if writes:
                 self.notice()
             else:
-                self._require_unchanged(f"by the time that {call.tool}, a read, had run")
+                self._notice_marks(self._tools[call.tool])
 
     def notice(self) -> None:
         """Log what has changed since the state was last read."""
@@ -74,16 +77,29 @@ class OwnBooks:
                 raise WorldError(self._problem)
             self._require_unchanged("after the last call")
 
+    def _notice_marks(self, read: Tool) -> None:
+        """What a read marks is the system's own upkeep, and no act of the agent's."""
+        if self._keeper.untouched():
+            return
+        now = self._keeper.read()
+        if not only_marks(read, marks := differences(self._known, now)):
+            self._refuse(marks, f"by the time that {read.name}, a read, had run")
+        self._pending += [replace(mark, author="world") for mark in marks]
+        self._known = now
+
     def _require_unchanged(self, when: str) -> None:
         if self._keeper.untouched():
             return
         if strays := differences(self._known, self._keeper.read()):
-            self._problem = self._problem or (
-                f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "
-                "that writes with `write`, let the agent use only `tools.call`, and keep other "
-                "programs off the sandbox"
-            )
-            raise WorldError(self._problem)
+            self._refuse(strays, when)
+
+    def _refuse(self, strays: Sequence[Change], when: str) -> None:
+        self._problem = self._problem or (
+            f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "
+            "that writes with `write`, give a read that marks what it shows `marks=True`, let "
+            "the agent use only `tools.call`, and keep other programs off the sandbox"
+        )
+        raise WorldError(self._problem)
 
 
 def take_turn(place: str, held: ExitStack) -> None:

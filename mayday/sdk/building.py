@@ -1,6 +1,7 @@
 """Checks what a user has declared, and makes of it the world that the engine runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from mayday.core import document
@@ -16,6 +17,7 @@ from mayday.evaluator.comparison import Comparison
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
+from mayday.sdk.inference import Inference
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
 from mayday.sdk.state import DictKeeper, Keeper, Snapshots
 from mayday.sdk.tasks import with_tasks
@@ -29,7 +31,9 @@ _REWINDING = ("partial_write", "silent_drop", "stale_read")
 
 def build(declared: Declared) -> World:
     try:
-        return with_tasks(_build(declared), declared)
+        world = with_tasks(_build(declared), declared)
+        assert world.infer, "set by _build"
+        return replace(world, tools=tuple(world.infer(world, ()).values()))
     except InputError as error:
         raise WorldError(f"cannot load the world {declared.name!r}: {error}") from error
 
@@ -79,6 +83,7 @@ def _build(declared: Declared) -> World:
         selfcheck=declared.selfcheck,
         tables=opener.tables,
         compared=compared,
+        infer=Inference(declared, words, tools),
         shared=bool(keeper.place),
         unable={} if keeper.writable else dict.fromkeys(_REWINDING, why),
     )

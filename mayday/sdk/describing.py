@@ -52,7 +52,8 @@ def with_reply_settings(declared: DeclaredTool, tool: Tool, words: Vocabulary) -
             reply = with_field(reply, path, Field("json", optional=True, inferred=True))
     if seen_at:
         seen_at = seen_at if is_open else path_of("reply field", seen_at, tool.record.by_path)
-        reply = with_field(reply, seen_at, Field("time", inferred=is_open))
+        inferred = is_open or tool.record.by_path[seen_at].inferred
+        reply = with_field(reply, seen_at, Field("time", inferred=inferred))
     return with_page_fields(replace(tool, reply=reply, paging=paging, observed_at=seen_at))
 
 

@@ -7,10 +7,9 @@ from typing import get_args
 from mayday.core import paths
 from mayday.core.calls import Json, Row, listed
 from mayday.core.errors import InputError, unknown
+from mayday.core.shapes import MAX_DEPTH
 from mayday.core.tools import BARE, Field, FieldType
 
-MAX_DEPTH = 12
-"""What is nested deeper is left undescribed."""
 _BY_TYPE: dict[str, FieldType] = {
     "string": "code",
     "integer": "integer",

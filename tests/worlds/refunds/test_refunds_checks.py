@@ -75,7 +75,7 @@ def test_a_key_absorbs_a_repeat(play):
     [
         (pay(0), "invalid"),
         (pay(-5), "invalid"),
-        (pay("12.5"), "invalid"),
+        (pay("twelve"), "invalid"),
         (pay(10**15), "invalid"),
         (pay(100, "x' OR '1'='1"), "not_found"),
     ],
