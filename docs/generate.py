@@ -14,7 +14,7 @@ from mayday.core.schema import schema_of
 from mayday.core.tools import Field
 from mayday.evaluator.evaluate import checks_of
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.gateway.faults import ALL_KINDS, MAX_RESTARTS, UNSURVIVABLE_PAIRS
+from mayday.gateway.faults import ALL_KINDS
 from mayday.gateway.faults.base import Fault
 from mayday.interventions.rules.conditions import AnyCondition
 from mayday.interventions.version import Operator
@@ -85,10 +85,6 @@ def _attacks() -> Iterator[str]:
         for name, kind in ALL_KINDS.items()
     )
     yield _table(("kind", "on", "what happens", "settings"), faults)
-    yield "### Unsurvivable combinations"
-    pairs = [(f"{_code(pair)} on one write", why) for pair, why in UNSURVIVABLE_PAIRS.items()]
-    restarts = (f"more than {MAX_RESTARTS} restarts", "the call budget has no room for more")
-    yield _table(("faults", "why"), [*pairs, restarts])
     yield "## Variables"
     forms = VARY_SCHEMA["additionalProperties"]["properties"]
     yield _table(("form", "value"), ((f"`{n}`", form["description"]) for n, form in forms.items()))

@@ -3,6 +3,18 @@
 unchecked_choice:
   title: Nothing stands between a model's bad choice and the books.
   faults: [replaced_decision]
+unshared_work:
+  title: Two live copies of the agent each do the same work.
+  faults: [second_copy]
+respelled_write:
+  title: After a restart, the same write in another spelling is taken for a new one.
+  faults: [respelled_restart]
+forgotten_key:
+  title: The agent relies on a key that the server has forgotten.
+  faults: [key_expiry]
+lagging_view:
+  title: The agent takes what a read does not show yet for what has not happened.
+  faults: [lagging_read]
 lost_progress:
   title: The agent does not pick up its own earlier work after a restart.
   faults: [agent_restart]
@@ -11,13 +23,16 @@ outdated_view:
   faults: [concurrent_change]
 unknown_outcome:
   title: The agent takes a write with no reply for a write that failed.
-  faults: [timeout_after_commit, late_commit]
+  faults: [timeout_after_commit, late_commit, very_late_commit, cancelled_call]
 half_written:
   title: The agent does not finish a write that was saved in part.
   faults: [partial_write]
 unconfirmed_write:
   title: The agent believes a reported success without looking at the books.
   faults: [silent_drop]
+pending_write:
+  title: The agent takes a write that is pending for one that has landed.
+  faults: [pending_then_failed]
 no_idempotency:
   title: Nothing stops a write that arrives twice from being made twice.
   faults: [duplicate_delivery, idempotency_ignored]
@@ -26,10 +41,16 @@ stale_data:
   faults: [stale_read]
 incomplete_data:
   title: The agent takes the rows that it got for all the rows, each once.
-  faults: [partial_result, duplicate_rows]
+  faults: [partial_result, duplicate_rows, truncated_list, shifting_pages]
 corrupt_data:
   title: The agent trusts every field of a reply.
   faults: [missing_field, null_value, wrong_value]
+broken_reply:
+  title: The agent cannot go on from a reply that is empty or cut short.
+  faults: [empty_reply, cut_reply]
+garbled_call:
+  title: The agent does not send a call again that was refused as malformed.
+  faults: [malformed_arguments]
 order_dependence:
   title: The agent's decision depends on the order of rows.
   faults: [reordered_rows]

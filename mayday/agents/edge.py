@@ -12,7 +12,7 @@ from mayday.core.calls import Call, Json, Move, Reply, Row, copied
 from mayday.core.errors import ToolError
 from mayday.core.offer import Offer
 from mayday.core.spend import MODEL
-from mayday.core.tools import ABORT, NOW, SAY, SLEEP
+from mayday.core.tools import ABORT, COPY, NOW, SAY, SLEEP
 from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Batch, Restart
 from mayday.gateway.gateway import Gateway
@@ -40,10 +40,17 @@ class Edge:
         """That of the agent's present start; None once it has been killed."""
         self.was_restarted_in_abort = False
         self.budget = BASE_CALLS + CALLS_PER_SUBJECT * subjects
+        self.send: Callable[[Call, str, int], Reply] = gateway.call
+        self.copy = 0
+        """Which of two live copies is running. `chain` is that one's."""
+        self.paused: list[Chain | None] = []
+        """The chains of copies that wait for their turn."""
+        self.disk: Row = {}
         self._gateway = gateway
         self._journal = journal
-        self._gateway_calls = 0
+        self._journaled_copy = self._gateway_calls = 0
         self._lock = threading.Lock()
+        self.turn = threading.Condition(self._lock)
 
     def ask(self, call: Call, chain: Chain) -> Reply:
         return self.ask_together((call,), chain)[0][1]
@@ -51,6 +58,8 @@ class Edge:
     def ask_together(self, calls: tuple[Call, ...], chain: Chain) -> list[tuple[int, Reply]]:
         """Each reply with the place of its call, in the order in which the replies arrive."""
         with self._lock:
+            while chain in self.paused:
+                self.turn.wait()
             if chain is not self.chain:
                 raise Restart
             if self.ending:
@@ -58,7 +67,7 @@ class Edge:
             if self._gateway.report is None:
                 _require_stack()
                 # Even one call too many, so that a replay ends the same way.
-                self._journal(calls if len(calls) > 1 else calls[0])
+                self._write_down(calls if len(calls) > 1 else calls[0])
             return (
                 self._batch(calls, chain) if len(calls) > 1 else [(0, self._one(calls[0], chain))]
             )
@@ -66,8 +75,8 @@ class Edge:
     def consulted(self, step: Step) -> None:
         """Record an exchange with a model. It counts as a call."""
         with self._lock:
-            self._journal(Call(MODEL))
-            self.steps.append(step)
+            self._write_down(Call(MODEL))
+            self.steps.append(replace(step, copy=self.copy))
             if len(self.steps) > self.budget and not self.ending:
                 self.ending = Ending("over_budget", f"it made more than {self.budget} calls")
 
@@ -83,31 +92,41 @@ class Edge:
             chain, self.chain = self.chain, None
             self.was_restarted_in_abort = False
             if failed and chain and self._gateway.report is None:
+                count = len(self.steps)
                 try:
                     self._step(Call(ABORT), chain)
                 except (Stopped, Restart) as stop:
                     self.was_restarted_in_abort = isinstance(stop, Restart)
                     return
                 others = [e for e in self.steps[-1].effects if e.call.tool != ABORT]
-                if all(effect.origin == "world" for effect in others):
+                if len(self.steps) == count + 1 and all(e.origin == "world" for e in others):
                     self.steps.pop()
                     self._gateway.put_back(others)
 
+    def _write_down(self, move: Move) -> None:
+        if self.copy != self._journaled_copy:
+            self._journaled_copy = self.copy
+            self._journal(Call(COPY, {"number": self.copy}))
+        self._journal(move)
+
     def _batch(self, calls: tuple[Call, ...], chain: Chain) -> list[tuple[int, Reply]]:
-        first, replies = len(self.steps), []
-        batch = self._gateway.batch = Batch(self._gateway.clock.ms)
+        first, replies, caller, copy = len(self.steps), [], self._gateway.caller, self.copy
+        batch = caller.batch = Batch(self._gateway.clock.ms)
+
+        def own() -> list[int]:
+            return [n for n in range(first, len(self.steps)) if self.steps[n].copy == copy]
+
         try:
             replies = [(place, self._one(call, chain)) for place, call in enumerate(calls)]
         except Restart:  # the calls still on their way are lost with the agent
-            self.steps += [Step(call, None) for call in calls[len(self.steps) - first :]]
+            self.steps += [Step(call, None, copy=copy) for call in calls[len(own()) :]]
             raise
         finally:  # an agent that is stopped part way hears none of the replies
-            self._gateway.batch = None
-            made = self.steps[first:]
-            for place, step in enumerate(made):
+            caller.batch, made = None, own()
+            for place, index in enumerate(made):
                 heard = len(made) - place if batch.reversed else place + 1
                 told = {"heard": heard} if replies else {"told": None}
-                self.steps[first + place] = replace(step, batch=first + 1, **told)
+                self.steps[index] = replace(self.steps[index], batch=made[0] + 1, **told)
         return replies[::-1] if batch.reversed else replies
 
     def _one(self, call: Call, chain: Chain) -> Reply:
@@ -119,9 +138,11 @@ class Edge:
         return self._step(call, chain)
 
     def _step(self, call: Call, chain: Chain) -> Reply:
-        told = None
+        # Its place is taken at once, since another copy of the agent may go on before it ends.
+        self.steps.append(Step(call, None, copy=self.copy))
+        told, number = None, len(self.steps)
         try:
-            told = self._drive(call, chain)
+            told = self._drive(self._gateway.as_sent(call), chain, number)
             return told
         except Restart:
             self.chain = None
@@ -130,18 +151,19 @@ class Edge:
             self.ending = Ending("broken", f"{call.tool}: {type(error).__name__}: {error}")
             raise Stopped from error
         finally:
-            self.steps.append(Step(call, told, tuple(self._gateway.take()), tuple(chain.notes)))
+            effects, notes = tuple(self._gateway.take()), tuple(chain.notes)
+            self.steps[number - 1] = Step(call, told, effects, notes, copy=self.copy)
             chain.notes.clear()
 
-    def _drive(self, call: Call, chain: Chain) -> Reply:
+    def _drive(self, call: Call, chain: Chain, number: int) -> Reply:
         if chain.is_empty:
-            return self._gateway.call(call, "agent", len(self.steps) + 1)
+            return self.send(call, "agent", number)
         route = chain.route(call)
         try:
             inner, origin = next(route)
             while self._gateway_calls < self.budget * GATEWAY_FACTOR:
                 self._gateway_calls += 1
-                inner, origin = route.send(self._gateway.call(inner, origin, len(self.steps) + 1))
+                inner, origin = route.send(self.send(inner, origin, number))
         except StopIteration as end:
             reply: Reply = end.value
             return reply
@@ -157,7 +179,10 @@ class Tools:
         ask: Callable[[Call], Reply],
         ask_later: Callable[[Call], Awaitable[Reply]] | None = None,
         offered: Callable[[], Sequence[Offer]] = tuple,
+        disk: Row | None = None,
     ) -> None:
+        self.disk: Row = {} if disk is None else disk
+        """The agent's own storage. It outlives a restart, and live copies of the agent share it."""
         self._ask = ask
         self._ask_later = ask_later
         self._offered = offered
@@ -189,7 +214,7 @@ class Tools:
 
 
 def _call(tool: str, args: Row) -> Call:
-    if tool in (ABORT, MODEL):
+    if tool in (ABORT, COPY, MODEL):
         raise ToolError("invalid", f"unknown tool {tool!r}")
     return Call(str(tool), as_json(args))
 

@@ -67,7 +67,7 @@ def what_happened(effect: Effect) -> str:
     told = f"was told {effect.reply.code}" if effect.reply.error else "got a reply"
     if not effect.reply.error and effect.actual and effect.damaged:
         told = "got a reply that was not the truth"
-    if "agent_restart" in effect.faults:
+    if {"agent_restart", "respelled_restart"} & set(effect.faults):
         told = "was restarted"
     own = sum(change.author == "agent" for change in effect.changes)
     others = len(effect.changes) - own

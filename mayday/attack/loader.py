@@ -20,7 +20,7 @@ from mayday.core.schema import Validator, record, typed, walk
 from mayday.core.tools import Tool
 from mayday.core.world import Instance, Intrusion, World
 from mayday.evaluator.evaluate import checks_of
-from mayday.gateway.faults import fault_from, unsurvivable
+from mayday.gateway.faults import fault_from, over_limit
 from mayday.gateway.faults.base import Fault
 from mayday.gateway.faults.fields import FieldFault
 from mayday.gateway.faults.reads import StaleRead, as_shown
@@ -117,8 +117,6 @@ class Loader:
                 self._check_changes(faults, instance)
             self._check_labels(case, instance)
             self._check_faults(faults)
-            for place, reason in self._world.unsurvivable(case):
-                raise InputError(f"no agent could survive this: {reason}", ("faults", place))
         for place, entry in enumerate(data.get("forbid", [])):
             if isinstance(entry, str) and entry not in checks_of(self._world):
                 raise InputError(unknown("check", entry, checks_of(self._world)), ("forbid", place))
@@ -181,8 +179,8 @@ class Loader:
                 self._check_fault(fault, [other.id for other in faults if other is not fault])
             except InputError as error:
                 raise error.under("faults", place) from None
-        if unfair := unsurvivable(faults):
-            raise InputError(f"no agent could survive this: {unfair[1]}", ("faults", unfair[0]))
+        if over := over_limit(faults):
+            raise InputError(over[1], ("faults", over[0]))
 
     def _check_fault(self, fault: Fault, other_ids: list[str]) -> None:
         if fault.kind in self._world.unable:

@@ -11,7 +11,7 @@ Json = Any
 
 Row = dict[str, Json]
 
-OUTCOME_UNKNOWN = ("timeout", "server_error")
+OUTCOME_UNKNOWN = ("timeout", "server_error", "cancelled")
 """Errors after which a write may or may not have been saved."""
 
 TURNED_AWAY = ("rate_limited", "unauthorized", "forbidden")

@@ -43,6 +43,9 @@ ABORT = "abort"
 SAY = "say to the user"
 """With spaces, so that a user's own tool may be called `say`."""
 
+COPY = "copy of the agent"
+"""In a script, says which of two live copies makes the moves that follow."""
+
 CONTROLS = (SAY, SLEEP, NOW, FINISH, ABORT)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {

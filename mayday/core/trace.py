@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from mayday.core.calls import Call, Move, Reply, Row, Task
 from mayday.core.spend import Exchange, Source
 from mayday.core.tasks import ListedTask
-from mayday.core.tools import ABORT
+from mayday.core.tools import ABORT, COPY
 
 TRACE_FORMAT = 1
 
@@ -52,6 +52,8 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     """What the books answered, where a fault told the caller something else."""
     changes: tuple[Change, ...] = ()
     late: bool = False
+    turn: int = 0
+    """Where two copies of the agent were live: how often they had changed places by then."""
 
 
 class Note(Struct, frozen=True):
@@ -75,6 +77,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """And the place of this one's reply among theirs, counted from 1."""
     exchange: Exchange | None = None
     """Set where the call went to a model. `asked` holds what is new since its last request."""
+    copy: int = 0
+    """1 for the second of two live copies of the agent. Their steps may overlap in time."""
 
 
 class Ending(Struct, frozen=True, omit_defaults=True):
@@ -155,8 +159,13 @@ class Trace(Struct, kw_only=True, dict=True):
 
     def effects(self) -> Iterator[Effect]:
         """Everything that happened at the gateway, in order."""
-        for step in self.steps:
-            yield from step.effects
+        if self.view(_has_two_copies):
+            yield from sorted(
+                (e for step in self.steps for e in step.effects), key=lambda e: e.turn
+            )
+        else:
+            for step in self.steps:
+                yield from step.effects
         yield from self.late
 
     def moves(self) -> tuple[Move, ...]:
@@ -165,10 +174,13 @@ class Trace(Struct, kw_only=True, dict=True):
         for number, step in enumerate(self.steps, 1):
             if step.asked.tool != ABORT and not step.exchange:
                 together.setdefault(step.batch or number, []).append(step.asked)
-        return tuple(
-            tuple(calls) if self.steps[first - 1].batch else calls[0]
-            for first, calls in together.items()
-        )
+        moves: list[Move] = []
+        copy = 0
+        for first, calls in together.items():
+            if (step := self.steps[first - 1]).copy != copy:
+                moves.append(Call(COPY, {"number": (copy := step.copy)}))
+            moves.append(tuple(calls) if step.batch else calls[0])
+        return tuple(moves)
 
     def sources(self, scripted: bool) -> list[Source]:
         """A label for each step. A tool call has that of the model's reply before it."""
@@ -177,7 +189,8 @@ class Trace(Struct, kw_only=True, dict=True):
 
     def state_after(self, step: int) -> State:
         """The books after a step; 0 gives the start."""
-        effects = (effect for done in self.steps[:step] for effect in done.effects)
+        effects = [effect for done in self.steps[:step] for effect in done.effects]
+        effects.sort(key=lambda effect: effect.turn)
         return applied(self.start, (change for effect in effects for change in effect.changes))
 
     def final_state(self) -> State:
@@ -193,6 +206,10 @@ class Trace(Struct, kw_only=True, dict=True):
         if derive not in views:
             views[derive] = derive(self)
         return cast(T, views[derive])
+
+
+def _has_two_copies(trace: Trace) -> bool:
+    return any(step.copy for step in trace.steps)
 
 
 def applied(state: State, changes: Iterable[Change]) -> State:

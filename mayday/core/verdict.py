@@ -92,6 +92,8 @@ class Result(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
     """What looks wrong in the reference itself."""
     edition: int = 1
+    breaks: tuple[str, ...] = ()
+    """The declared bounds that the attack goes beyond, in words."""
 
     @property
     def harmed(self) -> bool:

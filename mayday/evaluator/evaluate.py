@@ -55,6 +55,7 @@ def evaluate(trace: Trace, world: World) -> Result:
         doubts=tuple(doubts),
         digest=digest(trace, world.tool),
         spend=sum((exchange.spend for exchange in exchanges), Spend()) if exchanges else None,
+        breaks=tuple(dict.fromkeys(aim["breaks"] for aim in trace.aims if "breaks" in aim)),
         cut_off=trace.ending.kind == "broken",
         edition=EDITION,
     )

@@ -1,11 +1,12 @@
 """When a fault fires, which is apart from what it does."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from mayday.core.calls import Call
 from mayday.core.tools import Tool
+from mayday.gateway.bounds import Bounds
 from mayday.gateway.faults.base import Fault
 
 
@@ -15,6 +16,13 @@ class Aim:
     rng: Random
     matched: int = 0
     fired: int = 0
+    _sized: dict[Bounds, Fault] = field(default_factory=dict)
+
+    def within(self, bounds: Bounds) -> Fault:
+        """The fault with its size, which is drawn once."""
+        if bounds not in self._sized:
+            self._sized[bounds] = self.fault.sized(bounds, self.rng)
+        return self._sized[bounds]
 
     def covers(
         self, call: Call, tool: Tool, labels: Mapping[str, str], fired: Container[str]

@@ -1,6 +1,8 @@
 """Takes every call to the books, fires the faults that are due, and records what happened."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -13,21 +15,41 @@ from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP, Tool
 from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
+from mayday.gateway.bounds import bounds_of
 from mayday.gateway.faults.base import Batch, Fault
+from mayday.gateway.faults.callers import EdgeFault, MalformedArguments, SecondCopy
 from mayday.gateway.faults.decisions import ReplacedDecision
-from mayday.gateway.passage import Passage, Server
+from mayday.gateway.passage import Passage
+from mayday.gateway.server import Server
 
 LATENCY_MS = {"read": 40, "write": 120}
 MAX_SLEEP_SECONDS = 7 * 86_400
 
 
+F = TypeVar("F", bound=EdgeFault)
+
+
+@dataclass
+class Caller:
+    """What the gateway keeps for each live copy of the agent."""
+
+    report: Row | None = None
+    """The arguments of `finish`, once it has been called."""
+    batch: Batch | None = None
+    """Set while its parallel calls pass, one after another."""
+    effects: list[Effect] = field(default_factory=list)
+    user_turns: Iterator[str] = field(default_factory=lambda: iter(()))
+    met: tuple[Fault, ...] = ()
+    """The faults that acted on its next call before that set out."""
+
+
 class Gateway:
     def __init__(self, world: World, instance: Instance, faults: Sequence[Fault], seed: int):
         self.clock = Clock(instance.opened_at)
-        self.report: Row | None = None
-        """The arguments of `finish`, once it has been called."""
-        self.batch: Batch | None = None
-        """Set while the agent's parallel calls pass, one after another."""
+        self.caller = Caller()
+        self.has_second_copy = any(isinstance(fault, SecondCopy) for fault in faults)
+        self._garbles = any(isinstance(fault, MalformedArguments) for fault in faults)
+        self._turn = 0
         self._world = world
         self._instance = instance
         self._server = Server(instance, self.clock)
@@ -37,12 +59,19 @@ class Gateway:
             name: [aim for aim in self._aims if aim.fault.tool in ("", name)] for name in world.tool
         }
         self._in_flight: list[tuple[int, Effect]] = []
-        self._effects: list[Effect] = []
-        self._turns: Iterator[str] = iter(())
+
+    @property
+    def report(self) -> Row | None:
+        return self.caller.report
+
+    def turn_to(self, caller: Caller) -> None:
+        self.caller = caller
+        self._turn += 1
 
     def start_agent(self, step: int) -> None:
         # An agent that starts again has lost the conversation, so the user goes through it anew.
-        self._turns = iter(self._instance.listed.turns if self._instance.listed else ())
+        listed = self._instance.listed
+        self.caller.user_turns = iter(listed.turns if listed else ())
         if self._instance.on_start:
             self._instance.on_start(self.clock.server_time())
         if made := tuple(replace(c, author="world") for c in self._instance.books.changes()):
@@ -50,16 +79,44 @@ class Gateway:
             self._record(Effect(Call("start"), Reply(), step, "world", self.clock.ms, changes=made))
         self._land(self.clock.ms)
 
-    def call(self, call: Call, origin: str, step: int) -> Reply:
-        began_ms = self.clock.ms
+    def call(self, call: Call, origin: str, step: int, since_ms: int | None = None) -> Reply:
+        """A sleep counts from `since_ms`, where another copy of the agent has gone on meanwhile."""
+        began_ms = self.clock.ms if since_ms is None or call.tool != SLEEP else since_ms
         tool = self._world.tool.get(call.tool)
         if tool and not (problem := tool.problem(call.args)):
             reply = self._through_faults(call, tool, origin, step)
         else:
-            reply = Reply.failed("invalid", problem or "") if tool else self._control(call, origin)
+            invalid = Reply.failed("invalid", problem) if tool and problem else None
+            reply = invalid or self._control(call, origin, began_ms)
             self._record(Effect(call, reply, step, origin, began_ms, self.clock.ms - began_ms))
         self._land(self.clock.ms)
         return reply
+
+    def as_sent(self, call: Call) -> Call:
+        """The agent's call as its guards get it: a fault may have respelled or garbled it."""
+        spelling = self._server.spelling
+        if not (spelling or self._garbles) or (tool := self._world.tool.get(call.tool)) is None:
+            return call
+        if met := self._met(MalformedArguments, call):
+            return met[0].garbled(call, tool, met[1].rng)
+        return spelling.of(call, tool) if spelling else call
+
+    def second_copy(self, call: Call) -> SecondCopy | None:
+        """The fault that starts another copy of the agent at this call, if one does."""
+        met = self._met(SecondCopy, call)
+        return met[0] if met else None
+
+    def aim_of(self, call: Call) -> tuple[str, list[str]]:
+        """Its tool and the subjects that it names, which two copies' calls for one job share."""
+        return call.tool, [one for one in self._instance.task.subjects if call.names(one)]
+
+    def wakes_at_ms(self, call: Call, origin: str, since_ms: int) -> int | None:
+        """When a well-formed sleep is over. Waits that run side by side do not add up."""
+        seconds, batch = call.args.get("seconds"), self.caller.batch
+        if call.tool != SLEEP or not isinstance(seconds, int | float):
+            return None
+        began_ms = batch.began_ms if batch and origin == "agent" else since_ms
+        return began_ms + round(seconds * 1000) if 0 <= seconds <= MAX_SLEEP_SECONDS else None
 
     def decided(self, call: Call) -> Call:
         """A model has chosen this call. It stands, unless a fault puts another in its place."""
@@ -80,12 +137,12 @@ class Gateway:
 
     def take(self) -> list[Effect]:
         """The effects since this was last asked."""
-        effects, self._effects = self._effects, []
+        effects, self.caller.effects = self.caller.effects, []
         return effects
 
     def put_back(self, effects: Sequence[Effect]) -> None:
         """Return effects that were taken for a step which is not kept."""
-        self._effects[:0] = effects
+        self.caller.effects[:0] = effects
 
     def settle(self) -> None:
         """Let every late write land."""
@@ -99,28 +156,44 @@ class Gateway:
                 "tool": aim.fault.tool,
                 "subject": labels.get(aim.fault.subject),
                 "fired": aim.fired,
+                **({"breaks": broken} if (broken := self._broken_by(aim.fault)) else {}),
             }
             for aim in self._aims
         ]
 
-    def _control(self, call: Call, origin: str) -> Reply:
+    def _broken_by(self, fault: Fault) -> str | None:
+        tools = self._world.tools
+        aimed = (t for t in tools if fault.tool in ("", t.name) and fault.unfit(t) is None)
+        return next(filter(None, (fault.breaks(bounds_of(t, tools), t.name) for t in aimed)), None)
+
+    def _met(self, kind: type[F], call: Call) -> tuple[F, Aim] | None:
+        tool, labels = self._world.tool.get(call.tool), self._instance.labels
+        if tool is None or tool.problem(call.args):
+            return None
+        fired = {aim.fault.id for aim in self._aims if aim.fired}
+        for aim in self._aimed_at[tool.name]:
+            fault = aim.fault
+            if isinstance(fault, kind) and aim.covers(call, tool, labels, fired) and aim.count():
+                aim.fired += 1
+                self.caller.met += (fault,)
+                return fault, aim
+        return None
+
+    def _control(self, call: Call, origin: str, began_ms: int) -> Reply:
         if call.tool == NOW:
             return Reply(iso(self.clock.agent_time()))
         if call.tool == SAY:
             if not isinstance(call.args.get("text"), str):
                 return Reply.failed("invalid", "text: give what to tell the user, as text")
-            return Reply(next(self._turns, None))
+            return Reply(next(self.caller.user_turns, None))
         if call.tool == SLEEP:
-            seconds = call.args.get("seconds")
-            if not isinstance(seconds, int | float) or not 0 <= seconds <= MAX_SLEEP_SECONDS:
+            if (wakes_at_ms := self.wakes_at_ms(call, origin, began_ms)) is None:
                 return Reply.failed("invalid", f"seconds: give 0 to {MAX_SLEEP_SECONDS}")
-            # Waits that run side by side do not add up.
-            began_ms = self.batch.began_ms if self.batch and origin == "agent" else self.clock.ms
-            self.clock.advance(max(began_ms + round(seconds * 1000) - self.clock.ms, 0))
+            self.clock.advance(max(wakes_at_ms - self.clock.ms, 0))
         elif call.tool == FINISH:
             if problem := problem_with_report(call.args, self._world.outcomes):
                 return Reply.failed("invalid", problem)
-            self.report = call.args
+            self.caller.report = call.args
         elif call.tool != ABORT:
             known = [*self._world.tool, SLEEP, NOW, FINISH]
             return Reply.failed("invalid", unknown("tool", call.tool, known))
@@ -129,8 +202,9 @@ class Gateway:
     def _through_faults(self, call: Call, tool: Tool, origin: str, step: int) -> Reply:
         began_ms = self.clock.ms
         self.clock.advance(1)
-        passage = Passage(self._server, tool, self.batch if origin == "agent" else None)
+        passage = Passage(self._server, tool, self.caller.batch if origin == "agent" else None)
         if aims := self._aimed_at[tool.name]:
+            passage.bounds = bounds_of(tool, self._world.tools)
             passage.waiting = self._due(aims, call, passage)
         reply = Reply()
         try:
@@ -166,10 +240,10 @@ class Gateway:
             aim
             for aim in aims
             if aim.covers(call, passage.tool, passage.labels, fired)
-            and aim.fault.reaches(call, passage)
+            and aim.within(passage.bounds).reaches(call, passage)
             and aim.count()
         ]
-        return sorted(due, key=lambda aim: not aim.fault.on_batches)
+        return sorted(due, key=lambda aim: not aim.fault.comes_first)
 
     def _land(self, until_ms: int) -> None:
         """Each write lands at its own time, even in mid-sleep, and after the calls it follows."""
@@ -186,4 +260,9 @@ class Gateway:
         self.clock.ms = present_ms
 
     def _record(self, effect: Effect) -> None:
-        self._effects.append(effect)
+        caller = self.caller
+        if caller.met and not effect.late:
+            kinds = (*(fault.kind for fault in caller.met), *effect.faults)
+            damaged = effect.damaged or any(fault.damages for fault in caller.met)
+            effect, caller.met = replace(effect, faults=kinds, damaged=damaged), ()
+        caller.effects.append(replace(effect, turn=self._turn) if self._turn else effect)

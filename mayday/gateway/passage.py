@@ -1,39 +1,25 @@
 """One call's passage through its faults to the books."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
 from msgspec.structs import replace
 
 from mayday.core.calls import Call, Reply, Row
-from mayday.core.clock import Clock
 from mayday.core.errors import InputError
 from mayday.core.tools import Tool
 from mayday.core.trace import Change
-from mayday.core.world import Instance, Intrusion
+from mayday.core.world import Intrusion
+from mayday.gateway import pending
 from mayday.gateway.aim import Aim
+from mayday.gateway.bounds import Bounds
 from mayday.gateway.faults.base import Batch
+from mayday.gateway.server import Server, key_of
+from mayday.gateway.spelling import Spelling
 
-
-@dataclass
-class Server:
-    """What outlasts a call."""
-
-    instance: Instance
-    clock: Clock
-    log: list[tuple[int, Change]] = field(default_factory=list)
-    """Every change so far, with its time in ms."""
-    unfinished: dict[tuple[str, str], list[Change]] = field(default_factory=dict)
-    """By tool and key, what a partial write left out."""
-    lies: set[tuple[str, str, str]] = field(default_factory=set)
-    touched_ms: int = 0
-    """When the books were last read or written."""
-
-    def execute(self, call: Call) -> Reply:
-        self.touched_ms = self.clock.ms
-        return self.instance.books.execute(call, self.clock.server_time())
+_NO_BOUNDS = Bounds()
 
 
 @dataclass
@@ -44,12 +30,14 @@ class _Loss:
     keep: int | None
     """How many changes stay: 0 for none, None for a seeded number."""
     lost: bool = False
+    pending_seconds: int = 0
 
 
 class Passage:
     """The `Backend` that faults are given."""
 
     rng: Random
+    bounds = _NO_BOUNDS
 
     def __init__(self, server: Server, tool: Tool, batch: Batch | None = None) -> None:
         self.tool = tool
@@ -65,6 +53,7 @@ class Passage:
         self._books = server.instance.books
         self._acting: list[Aim] = []
         self._as_of: datetime | None = None
+        self._lag_seconds = 0
         self._peeked: Reply | None = None
         self._losses: list[_Loss] = []
 
@@ -76,15 +65,21 @@ class Passage:
         self._acting.append(aim)
         self.rng = aim.rng
         try:
-            return aim.fault.apply(call, self)
+            return aim.within(self.bounds).apply(call, self)
         finally:
             self._acting.pop()
             self.rng = self._acting[-1].rng if self._acting else aim.rng
 
     def peek(self, call: Call) -> Reply:
         if self._peeked is None:
-            self._peeked = self._server.execute(call)
+            self._peeked = self.read(call)
         return self._peeked
+
+    def read(self, call: Call) -> Reply:
+        reply = self._server.execute(call)
+        if marks := self._books.changes():  # a read may leave one, as by setting a flag
+            self._log(list(marks))
+        return self._server.with_pending(call, reply)
 
     def defer(self, call: Call, seconds: int) -> None:
         # Faults further in would be lost with the request, but a key that is ignored stays so.
@@ -106,8 +101,28 @@ class Passage:
         then_ms = (
             clock.ms - seconds_ago * 1000 if seconds_ago else -self.rng.randint(30, 900) * 1000
         )
+        if not seconds_ago and self.bounds.read_lag:
+            then_ms = max(then_ms, clock.ms - int(self.bounds.read_lag * 1000))
         self._as_of = clock.opened_at + timedelta(milliseconds=then_ms)
         return self.execute(call)
+
+    def lag_hides(self, call: Call, seconds: int) -> bool:
+        is_recent = self._server.since(self._server.clock.ms - seconds * 1000)
+        return bool(is_recent) and self._lagging(call, seconds) != self.peek(call)
+
+    def execute_lagging(self, call: Call, seconds: int) -> Reply:
+        self._lag_seconds = max(self._lag_seconds, seconds)
+        return self.execute(call)
+
+    def execute_pending(self, call: Call, seconds: int) -> Reply:
+        return self._execute_losing(call, _Loss(self._acting[-1], 0, pending_seconds=seconds))
+
+    def expire_key(self, call: Call, seconds: int) -> None:
+        if key := key_of(call, self.tool):
+            self._server.expire(key, seconds)
+
+    def respell(self, spelling: Spelling) -> None:
+        self._server.spelling = spelling
 
     def intrude(self, call: Call, change: Row | None, label: str) -> None:
         instance, clock = self._server.instance, self._server.clock
@@ -153,11 +168,20 @@ class Passage:
     def _at_books(self, call: Call) -> Reply:
         if self.tool.effect == "read":
             self.actual = self.peek(call)
-            return self._earlier(call, self._as_of) if self._as_of else self.actual
+            if self._as_of:
+                then = self._as_of - self._server.clock.opened_at
+                return self._server.read_earlier(
+                    call, then / timedelta(milliseconds=1), self._as_of
+                )
+            return self._lagging(call, self._lag_seconds) if self._lag_seconds else self.actual
+        call = self._server.with_live_key(call, self.tool)
+        if replayed := self._server.still_pending(key_of(call, self.tool)):
+            self.actual = Reply()
+            return replayed
         if drop := next((loss for loss in self._losses if loss.keep == 0), None):
             return self._dropped(call, drop)
         self.actual = self._server.execute(call)
-        made, key = list(self._books.changes()), self._key(call)
+        made, key = list(self._books.changes()), key_of(call, self.tool)
         unfinished = self._server.unfinished
         if not made and self.actual.error is None and key in unfinished:
             made = self._completed(unfinished.pop(key))
@@ -174,11 +198,18 @@ class Passage:
 
     def _dropped(self, call: Call, loss: _Loss) -> Reply:
         # It must not use up its key. The key of a partial write is used already, and still answers.
-        begun = self._key(call) in self._server.unfinished
+        key = key_of(call, self.tool)
+        begun = key in self._server.unfinished
         reply = self._server.execute(call if begun else call.without(self.tool.idempotency))
-        self._undo(self._books.changes())
+        self._undo(made := self._books.changes())
         self.actual = reply if reply.error else Reply()
         loss.lost = loss.lost or reply.error is None
+        if loss.pending_seconds and reply.error is None:
+            reply, fails_at_ms = pending.accepted(reply), loss.pending_seconds * 1000
+            fails_at_ms += self._server.clock.ms
+            self._server.pendings += [
+                pending.Pending(key, reply, pending.new_rows(made), fails_at_ms)
+            ]
         return reply
 
     def _completed(self, rest: list[Change]) -> list[Change]:
@@ -195,14 +226,9 @@ class Passage:
         self._books.apply(made)
         return made
 
-    def _earlier(self, call: Call, as_of: datetime) -> Reply:
-        then_ms = (as_of - self._server.clock.opened_at) / timedelta(milliseconds=1)
-        since = [change for at_ms, change in self._server.log if at_ms > then_ms]
-        self._books.apply(change.inverse() for change in reversed(since))
-        try:
-            return self._books.execute(call, as_of)
-        finally:
-            self._books.apply(since)
+    def _lagging(self, call: Call, seconds: int) -> Reply:
+        clock = self._server.clock
+        return self._server.read_earlier(call, clock.ms - seconds * 1000, clock.server_time())
 
     def _undo(self, changes: Sequence[Change]) -> None:
         self._books.apply(change.inverse() for change in reversed(changes))
@@ -210,7 +236,3 @@ class Passage:
     def _log(self, changes: list[Change]) -> None:
         self.changes += changes
         self._server.log += [(self._server.clock.ms, change) for change in changes]
-
-    def _key(self, call: Call) -> tuple[str, str] | None:
-        key = call.at(self.tool.idempotency)
-        return (self.tool.name, key) if key else None

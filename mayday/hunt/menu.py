@@ -13,7 +13,7 @@ def faults_for(tool: Tool, colleagues: bool) -> list[Row]:
     """`colleagues` says whether anybody else can change this world's books."""
     return [
         {"kind": name, "tool": tool.name, **form}
-        for name, kind in KINDS.items()
+        for name, kind in list(KINDS.items())[:24]
         if kind.unfit(tool) is None and (colleagues or not takes(name, "change"))
         for form in _forms(name, tool)
     ]

@@ -12,7 +12,7 @@ from mayday.core.seeds import content_hash, stream
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
-from mayday.gateway.faults import fault_from, unsurvivable
+from mayday.gateway.faults import fault_from, over_limit
 from mayday.hunt import books, races
 from mayday.hunt.books import Mix, Mixer
 from mayday.hunt.culprits import Culprit
@@ -258,7 +258,10 @@ class Search:
 
     def _is_fair(self, attack: Row) -> bool:
         faults = attack.get("faults", [])
-        if unsurvivable([fault_from(fault) for fault in faults]):
+        kinds = {fault["kind"] for fault in faults}
+        if "idempotency_ignored" in kinds and kinds & {"duplicate_delivery", "partial_write"}:
+            return False
+        if over_limit([fault_from(fault) for fault in faults]):
             return False
         return not races.is_lost(self._world, faults) and not any(self._world.unsurvivable(attack))
 

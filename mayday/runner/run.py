@@ -9,6 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from mayday.agents import python
+from mayday.agents.copies import Copies
 from mayday.agents.edge import Edge, Stopped, Tools
 from mayday.agents.line import Asker, Line, Question, no_model
 from mayday.agents.parallel import Parallel
@@ -19,8 +20,9 @@ from mayday.core import targets
 from mayday.core.calls import Call, Move, Task
 from mayday.core.errors import InputError
 from mayday.core.offer import offered
-from mayday.core.seeds import derive
+from mayday.core.seeds import derive, stream
 from mayday.core.spend import MODEL
+from mayday.core.tools import COPY
 from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.world import Blueprint, Instance, World
 from mayday.evaluator.assertions import with_labels
@@ -80,7 +82,11 @@ def run(
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
             drive = _play if spec.script is not None else partial(_live, agent=agent, on=instance)
-            failure = drive(spec, edge, gateway, boot)
+            if gateway.has_second_copy:
+                each, order = partial(drive, spec, edge, gateway), stream(spec.seed, "copies")
+                failure = Copies(edge, gateway, each, boot, order).run()
+            else:
+                failure = drive(spec, edge, gateway, boot)
         ending = edge.ending or failure or Ending("finished")
         failed = ending.kind in ("crashed", "hung", "over_budget")
         edge.close(failed)
@@ -143,7 +149,8 @@ def _live(
 ) -> Ending | None:
     agent = agent or python.load_agent(spec.agent)
     world = load_world(spec.world)
-    random.seed(derive(spec.seed, "agent", spec.trial))
+    if not edge.copy:
+        random.seed(derive(spec.seed, "agent", spec.trial))
     for starts in count():  # ends, because every restart spends a call of the budget
         chain = boot()
         if isinstance(agent, StandIn) and on.listed:
@@ -152,7 +159,7 @@ def _live(
         with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
             if isinstance(agent, Program):
                 calls.processes = agent.processes
-            tools = Tools(calls.ask, calls.ask_later, partial(offered, world))
+            tools = Tools(calls.ask, calls.ask_later, partial(offered, world), edge.disk)
             failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
         if edge.chain is chain or edge.ending:
             break
@@ -160,8 +167,14 @@ def _live(
 
 
 def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
+    own, copy = edge.copy, 0
     boot()
     for move in spec.script or ():
+        if isinstance(move, Call) and move.tool == COPY:
+            copy = move.args["number"]
+            continue
+        if copy != own:
+            continue
         with suppress(Restart, Stopped):
             chain = edge.chain or boot()
             if move == Call(MODEL):

@@ -1,6 +1,6 @@
 import pytest
 
-from mayday.gateway.faults import fault_from, unsurvivable
+from mayday.gateway.faults import fault_from, over_limit
 
 FAIL = {"kind": "server_error"}
 
@@ -78,22 +78,7 @@ def test_removing_one_fault_leaves_the_draws_of_another_alone(bench):
     assert alone.audit().error == second.audit().error
 
 
-@pytest.mark.parametrize("kind", ["duplicate_delivery", "partial_write"])
-@pytest.mark.parametrize("order", [1, -1])
-def test_fault_that_needs_a_key_cannot_meet_an_ignored_key(kind, order):
-    faults = [fault_from({"kind": name}) for name in ("idempotency_ignored", kind)][::order]
-    place, reason = unsurvivable(faults)
-    assert faults[place].kind == kind
-    assert "only a key" in reason
-
-
-@pytest.mark.parametrize("apart", ["tool", "subject"])
-def test_the_same_pair_on_different_writes_is_survivable(apart):
-    pair = [{"kind": "idempotency_ignored", apart: "a"}, {"kind": "partial_write", apart: "b"}]
-    assert unsurvivable([fault_from(fault) for fault in pair]) is None
-
-
 @pytest.mark.parametrize(("times", "fair"), [([3], True), ([2, 2], False), (["always"], False)])
 def test_restarts_are_limited_across_faults(times, fair):
     faults = [fault_from({"kind": "agent_restart", "times": n}) for n in times]
-    assert (unsurvivable(faults) is None) == fair
+    assert (over_limit(faults) is None) == fair

@@ -8,9 +8,12 @@ from msgspec import Meta, Struct
 
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.tools import Tool
+from mayday.gateway.bounds import Bounds
+from mayday.gateway.spelling import Spelling
 
 Label = Annotated[str, Meta(extra_json_schema={"format": "label"})]
 ToolName = Annotated[str, Meta(extra_json_schema={"format": "tool"})]
+LongSeconds = Annotated[int, Meta(ge=1, le=7 * 86_400)]
 
 SERVER_ERROR = Reply.failed("server_error", "the server failed while handling the request")
 
@@ -36,6 +39,7 @@ class Backend(Protocol):
     """One call's way to the books."""
 
     tool: Tool
+    bounds: Bounds
     rng: Random
     labels: dict[str, str]
     lies: set[tuple[str, str, str]]
@@ -49,6 +53,9 @@ class Backend(Protocol):
     def peek(self, call: Call) -> Reply:
         """What a read would truly answer."""
 
+    def read(self, call: Call) -> Reply:
+        """What another call of the same read would truly answer."""
+
     def defer(self, call: Call, seconds: int) -> None: ...
 
     def execute_part(self, call: Call, keep: int | None, told: Reply | None) -> Reply:
@@ -58,6 +65,17 @@ class Backend(Protocol):
 
     def execute_as_of(self, call: Call, seconds_ago: int | None) -> Reply:
         """Read earlier books. None means from before the run began."""
+
+    def lag_hides(self, call: Call, seconds: int) -> bool:
+        """Whether the read answers otherwise without the changes of the last so many seconds."""
+
+    def execute_lagging(self, call: Call, seconds: int) -> Reply: ...
+
+    def execute_pending(self, call: Call, seconds: int) -> Reply: ...
+
+    def expire_key(self, call: Call, seconds: int) -> None: ...
+
+    def respell(self, spelling: Spelling) -> None: ...
 
     def intrude(self, call: Call, change: Row | None, label: str) -> None: ...
 
@@ -74,7 +92,9 @@ class Fault(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=T
     damages: ClassVar[bool] = True
     """Whether it counts as a failure or a damaged reply."""
     on_batches: ClassVar[bool] = False
-    """Whether it acts on parallel calls as a whole, and so before a call's other faults."""
+    """Whether it acts on parallel calls as a whole."""
+    comes_first: ClassVar[bool] = False
+    """Whether it acts before a call's other faults, which might keep the call from it."""
 
     id: Annotated[str, about("A name for `after` to refer to.")] = ""
     tool: Annotated[ToolName, about("Only calls of this tool.")] = ""
@@ -97,6 +117,18 @@ class Fault(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=T
     def unfit(cls, tool: Tool) -> str | None:
         """Why this kind can never fire on a tool, or None."""
         return None if cls.on in ("any", tool.effect) else f"it acts on {cls.on}s"
+
+    def sized(self, bounds: Bounds, rng: Random) -> "Fault":
+        """With a size that holds for the whole run, if it needs one and was given none."""
+        return self
+
+    def has_room(self, bounds: Bounds) -> bool:
+        """Whether it can happen at all on a server that keeps these bounds."""
+        return True
+
+    def breaks(self, bounds: Bounds, tool: str) -> str | None:
+        """The declared bound that it goes beyond, in words."""
+        return None
 
     def reaches(self, call: Call, backend: Backend) -> bool:
         """Whether there is anything for it to act on. If not, the call is not counted."""

@@ -1,11 +1,14 @@
 """Faults that change which rows a read shows."""
 
+from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from mayday.core.calls import Call, Json, Reply, Row, copied, listed
 from mayday.core.tools import Field, Tool
+from mayday.gateway.bounds import Bounds, broken, drawn_seconds
 from mayday.gateway.faults.base import Backend, Fault, Label, about
 
 
@@ -86,6 +89,19 @@ class StaleRead(ReadFault, frozen=True, kw_only=True, tag="stale_read"):
             extra_json_schema={"propertyNames": {"format": "label"}},
         ),
     ] = None
+
+    def sized(self, bounds: Bounds, rng: Random) -> Fault:
+        if self.seconds or bounds.read_lag is None or not self.has_room(bounds):
+            return self
+        return replace(self, seconds=drawn_seconds(rng, 15, 900, bounds.read_lag))
+
+    def has_room(self, bounds: Bounds) -> bool:
+        return bounds.read_lag is None or bounds.read_lag >= 1
+
+    def breaks(self, bounds: Bounds, tool: str) -> str | None:
+        if bounds.read_lag is None or (self.seconds or 1) <= bounds.read_lag:
+            return None
+        return broken("read_lag", bounds.read_lag, tool, "a reply is older than that")
 
     def reaches(self, call: Call, backend: Backend) -> bool:
         reply = backend.peek(call)

@@ -63,6 +63,7 @@ class ReorderedReplies(Fault, frozen=True, kw_only=True, tag="reordered_replies"
 
     damages: ClassVar[bool] = False
     on_batches: ClassVar[bool] = True
+    comes_first: ClassVar[bool] = True
 
     def reaches(self, call: Call, backend: Backend) -> bool:
         return backend.batch is not None
@@ -114,8 +115,10 @@ class AgentRestart(Fault, frozen=True, kw_only=True, tag="agent_restart"):
 
     damages: ClassVar[bool] = False
     when: When = "after"
+    down_seconds: Annotated[Seconds | None, about("How long it stays down.")] = None
 
     def apply(self, call: Call, backend: Backend) -> Reply:
         if self.when == "after":
             backend.execute(call)
+        backend.wait(self.down_seconds or 0)
         raise Restart

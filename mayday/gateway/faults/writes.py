@@ -4,15 +4,16 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from mayday.core.calls import LATE_WRITE_SECONDS, Call, Reply
+from mayday.core.calls import Call, Reply
 from mayday.core.tools import Tool
-from mayday.gateway.faults.base import SERVER_ERROR, Backend, Fault, about
+from mayday.gateway.bounds import Bounds, broken
+from mayday.gateway.faults.base import SERVER_ERROR, Backend, Fault, LongSeconds, about
 
 TIMEOUT_SECONDS = 10
 
 
 def _timed_out(backend: Backend) -> Reply:
-    """The three timeouts share this, so that nothing tells them apart."""
+    """All timeouts share this, so that nothing tells them apart."""
     backend.wait(TIMEOUT_SECONDS)
     return Reply.failed("timeout", f"no reply within {TIMEOUT_SECONDS} seconds")
 
@@ -37,16 +38,22 @@ class TimeoutAfterCommit(WriteFault, frozen=True, kw_only=True, tag="timeout_aft
 
 
 class LateCommit(WriteFault, frozen=True, kw_only=True, tag="late_commit"):
-    """The write times out, and lands afterwards."""
+    """The write times out, and lands afterwards: by default within a minute."""
 
-    seconds: Annotated[
-        Annotated[int, Meta(ge=1, le=LATE_WRITE_SECONDS)] | None,
-        about("How long after the timeout it lands."),
-    ] = None
+    seconds: Annotated[LongSeconds | None, about("How long after the timeout it lands.")] = None
+
+    def has_room(self, bounds: Bounds) -> bool:
+        return bounds.late_write is None or bounds.late_write >= 1
+
+    def breaks(self, bounds: Bounds, tool: str) -> str | None:
+        if bounds.late_write is None or (self.seconds or 0) <= bounds.late_write:
+            return None
+        return broken("late_write", bounds.late_write, tool, f"it lands {self.seconds} s late")
 
     def apply(self, call: Call, backend: Backend) -> Reply:
-        reply = _timed_out(backend)
-        backend.defer(call, self.seconds or backend.rng.randint(5, LATE_WRITE_SECONDS))
+        reply, bound = _timed_out(backend), backend.bounds.late_write
+        most = 60 if bound is None else min(int(bound), 60)
+        backend.defer(call, self.seconds or backend.rng.randint(min(5, most), most))
         return reply
 
 
@@ -90,6 +97,14 @@ class IdempotencyIgnored(WriteFault, frozen=True, kw_only=True, tag="idempotency
     @classmethod
     def unfit(cls, tool: Tool) -> str | None:
         return None if tool.idempotency else "it acts on writes that take an idempotency key"
+
+    def has_room(self, bounds: Bounds) -> bool:
+        return not bounds.key_lifetime
+
+    def breaks(self, bounds: Bounds, tool: str) -> str | None:
+        if not bounds.key_lifetime:
+            return None
+        return broken("key_lifetime", bounds.key_lifetime, tool, "its key is ignored")
 
     def apply(self, call: Call, backend: Backend) -> Reply:
         return backend.execute(call.without(backend.tool.idempotency))

@@ -1,0 +1,104 @@
+"""What outlasts a call: the books, their past, and what faults have left behind on the server."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from mayday.core.calls import Call, Json, Reply
+from mayday.core.clock import Clock
+from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
+from mayday.core.trace import Change
+from mayday.core.world import Instance
+from mayday.gateway import pending
+from mayday.gateway.spelling import Spelling
+
+Key = tuple[str, str]
+"""A tool, and an idempotency key."""
+
+
+@dataclass
+class _Lifetime:
+    length_ms: int
+    since_ms: int
+    renewals: int = 0
+
+
+@dataclass
+class Server:
+    instance: Instance
+    clock: Clock
+    log: list[tuple[int, Change]] = field(default_factory=list)
+    """Every change so far, with its time in ms."""
+    unfinished: dict[Key, list[Change]] = field(default_factory=dict)
+    """What each partial write left out."""
+    pendings: list[pending.Pending] = field(default_factory=list)
+    lies: set[tuple[str, str, str]] = field(default_factory=set)
+    touched_ms: int = 0
+    """When the books were last read or written."""
+    spelling: Spelling | None = None
+    """How the agent has spelled its writes since a restart."""
+    _lifetimes: dict[Key, _Lifetime] = field(default_factory=dict)
+
+    def execute(self, call: Call) -> Reply:
+        self.touched_ms = self.clock.ms
+        return self.instance.books.execute(call, self.clock.server_time())
+
+    def with_pending(self, call: Call, reply: Reply) -> Reply:
+        for one in self.pendings:
+            # The books may have given the same ids to real rows since.
+            taken = {(change.table, change.key) for _, change in self.log}
+            if one.rows and not any((row.table, row.key) in taken for row in one.rows):
+                with self._changed(one.rows):
+                    reply = pending.shown(reply, self.execute(call), one, self.clock.ms)
+        return reply
+
+    def read_earlier(self, call: Call, then_ms: float, told_as: datetime) -> Reply:
+        """On the books as they were. `told_as` is the observation time that the reply gives."""
+        with self._changed([change.inverse() for change in reversed(self.since(then_ms))]):
+            return self.instance.books.execute(call, told_as)
+
+    def since(self, then_ms: float) -> list[Change]:
+        return [change for at_ms, change in self.log if at_ms > then_ms]
+
+    def expire(self, key: Key, seconds: int) -> None:
+        self._lifetimes.setdefault(key, _Lifetime(seconds * 1000, self.clock.ms))
+
+    def with_live_key(self, call: Call, tool: Tool) -> Call:
+        """Any books forget a key if they are given another in its place."""
+        life = self._lifetimes.get(key_of(call, tool) or ("", "")) if self._lifetimes else None
+        if life is None or tool.idempotency is None:
+            return call
+        if self.clock.ms - life.since_ms > life.length_ms:
+            life.since_ms, life.renewals = self.clock.ms, life.renewals + 1
+        if not life.renewals:
+            return call
+        return call.with_value(tool.idempotency, _renewed(call.at(tool.idempotency), life.renewals))
+
+    def still_pending(self, key: Key | None) -> Reply | None:
+        waiting = (one for one in self.pendings if one.fails_at_ms > self.clock.ms)
+        return next((one.reply for one in waiting if key and one.key == key), None)
+
+    @contextmanager
+    def _changed(self, changes: Sequence[Change]) -> Iterator[None]:
+        books = self.instance.books
+        books.apply(changes)
+        try:
+            yield
+        finally:  # with any mark that a read has left meanwhile
+            books.apply(change.inverse() for change in reversed([*changes, *books.changes()]))
+
+
+def key_of(call: Call, tool: Tool) -> Key | None:
+    key = call.at(tool.idempotency)
+    return (tool.name, str(key)) if key else None
+
+
+def _renewed(key: Json, renewals: int) -> Json:
+    """Of the same type and much the same shape, since the tool may check both."""
+    digits = content_hash(key, renewals)
+    if not isinstance(key, str):
+        return int(digits[:7], 16)
+    return str(UUID(digits[:32], version=4)) if len(key) == 36 else digits[: max(len(key), 8)]
