@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mayday.core.declarations import Declaration
 from mayday.core.money import Money
 from mayday.core.spend import Spend
 from mayday.core.trace import Trace
@@ -54,6 +55,11 @@ class Check:
     @property
     def name(self) -> str:
         return self.find.__name__
+
+    @property
+    def declared(self) -> Declaration | None:
+        """For a ready check: what it was declared with."""
+        return getattr(self.find, "declared", None)
 
 
 class Work(Struct, frozen=True, omit_defaults=True):

@@ -1,21 +1,30 @@
 """An attack's `assert`: row counts, sums and fields of the books as a run leaves them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import chain
 
-from mayday.core.calls import Json, Row
+from msgspec import UNSET
+
+from mayday.core.calls import Json, Row, listed
 from mayday.core.schema import record, tagged
-from mayday.core.trace import Trace
-from mayday.core.verdict import Check, Inconclusive, Violation
+from mayday.core.trace import Trace, applied
+from mayday.core.verdict import Check, Violation
+from mayday.evaluator.selecting import amount, equal, fits, picked, require_fields
 
 _NUMBER: Row = {"type": "number"}
+_WHOLE_NUMBER, _ANY_NUMBER = r"^-?[0-9]+(\.0+)?$", r"^-?[0-9]+(\.[0-9]+)?$"
 _LIMITS = ("equals", "at_least", "at_most")
 
 
 def assertions_schema(tables: Mapping[str, Row]) -> Row:
     def on(row: Row) -> Row:
-        columns = row.get("properties") if row.get("additionalProperties") is False else None
-        column = {"title": "field", "enum": list(columns)} if columns else {"type": "string"}
+        row = _by_value(row)
+        closed = row.get("additionalProperties") is False and "patternProperties" not in row
+        column = (
+            {"title": "field", "enum": list(row["properties"])} if closed else {"type": "string"}
+        )
         limits = dict.fromkeys(_LIMITS, _NUMBER)
         schema = record(
             {
@@ -31,6 +40,27 @@ def assertions_schema(tables: Mapping[str, Row]) -> Row:
 
     items = tagged("table", "table", {name: on(row) for name, row in tables.items()})
     return {"type": "array", "maxItems": 100, "items": items}
+
+
+def _by_value(row: Row) -> Row:
+    """A row's schema, which also takes paths into its nested fields and numbers in any spelling."""
+    columns = row.get("properties", {})
+    loose = {}
+    for name, column in columns.items():
+        kinds = set(listed(column.get("type")))
+        if kinds & {"integer", "number"} and "string" not in kinds:
+            title = "a number" if "number" in kinds else "a whole number"
+            pattern = _ANY_NUMBER if "number" in kinds else _WHOLE_NUMBER
+            kinds |= {"number", "string"}
+            loose[name] = {"title": title, "type": sorted(kinds), "pattern": pattern}
+    nested = [name for name, column in columns.items() if not _is_scalar(column)]
+    into = {"patternProperties": {f"^({'|'.join(map(re.escape, nested))})[.\\[{{]": {}}}
+    return {**row, "properties": {**columns, **loose}, **(into if nested else {})}
+
+
+def _is_scalar(column: Row) -> bool:
+    kinds = set(listed(column.get("type")))
+    return bool(kinds) and kinds.isdisjoint(("object", "array"))
 
 
 def with_labels(value: Json, labels: Mapping[str, str]) -> Json:
@@ -59,51 +89,60 @@ ASSERTION_CHECKS = (
 
 
 def _broken(trace: Trace, excess: bool) -> Iterator[Violation]:
+    return (violation for over, violation in trace.view(_judged) if over == excess)
+
+
+def _judged(trace: Trace) -> list[tuple[bool, Violation]]:
+    """Each violation, and whether it is by too much and not too little."""
+    found = []
     for rule in trace.asserted:
         table, where = rule["table"], rule.get("where", {})
-        every = trace.view(Trace.final_state).get(table, {})
-        for name in (*where, *rule.get("fields", ()), *filter(None, [_summed(rule)])):
-            if every and not any(name in row for row in every.values()):
-                raise Inconclusive(f"no row of {table} has the field {name!r}")
-        rows = {k: r for k, r in every.items() if all(_same(r.get(f), v) for f, v in where.items())}
-        made = [
-            effect.step
-            for effect in trace.effects()
-            for change in effect.changes
-            if change.author == "agent" and change.table == table and change.key in rows
+        changes = [(e.step, c) for e in trace.effects() for c in e.changes if c.table == table]
+        start = trace.start.get(table, {})
+        every = applied({table: start}, (change for _, change in changes))[table]
+        fields = [*where, *rule.get("fields", ()), *filter(None, [_summed(rule)])]
+        gone = [change.before for _, change in changes if change.before]
+        require_fields(table, chain(every.values(), gone), fields, where)
+        rows = [
+            (k, one) for k, row in every.items() for one in picked(row, fields) if fits(one, where)
         ]
+        keys = dict.fromkeys(key for key, _ in rows)
+        made = [step for step, c in changes if c.author == "agent" and c.key in keys]
         which = " and ".join(f"{name} is {trace.label(value)}" for name, value in where.items())
         named = set(map(str, where.values()))
-        for over, problem in _problems(rule, rows, trace.start.get(table, {})):
-            if over == excess:
-                yield Violation(
-                    subject=next((s for s in trace.task.subjects if s in named), None),
-                    message=f"in {table}{f' where {which}' if which else ''}, {problem}",
-                    steps=tuple(dict.fromkeys(made)),
-                    rows=tuple(f"{table}/{key}" for key in rows),
-                    act=made[-1] if made and over else None,
-                )
+        for over, problem in _problems(rule, rows, start):
+            violation = Violation(
+                subject=next((s for s in trace.task.subjects if s in named), None),
+                message=f"in {table}{f' where {which}' if which else ''}, {problem}",
+                steps=tuple(dict.fromkeys(made)),
+                rows=tuple(f"{table}/{key}" for key in keys),
+                act=made[-1] if made and over else None,
+            )
+            found.append((over, violation))
+    return found
 
 
 def _summed(rule: Row) -> str:
     return str(rule.get("sum", {}).get("of", ""))
 
 
-def _problems(rule: Row, rows: dict[str, Row], start: dict[str, Row]) -> Iterator[tuple[bool, str]]:
-    """Each way in which the rule is broken, and whether by too much and not too little."""
+def _problems(
+    rule: Row, rows: list[tuple[str, Row]], start: dict[str, Row]
+) -> Iterator[tuple[bool, str]]:
     if "count" in rule:
         limits = rule["count"] if isinstance(rule["count"], dict) else {"equals": rule["count"]}
         yield from _outside("the count of rows", Decimal(len(rows)), limits)
     if name := _summed(rule):
-        total = sum((Decimal(str(row.get(name) or 0)) for row in rows.values()), Decimal())
+        total = sum((amount(row[name], name, rule["table"]) for _, row in rows), Decimal())
         yield from _outside(f"the sum of {name}", total, rule["sum"])
     if "fields" in rule and not rows:
         yield False, "there is no row"
     for name, wanted in rule.get("fields", {}).items():
-        for key, row in rows.items():
-            if not _same(found := row.get(name), wanted):
-                changed = key not in start or start[key].get(name) != found
-                yield changed, f"{name} of row {key} is {found!r}, not {wanted!r}"
+        for key, row in rows:
+            if not equal(found := row[name], wanted):
+                changed = key not in start or {name: found} not in picked(start[key], [name])
+                shown = None if found is UNSET else found
+                yield changed, f"{name} of row {key} is {shown!r}, not {wanted!r}"
 
 
 def _outside(what: str, found: Decimal, limits: Row) -> Iterator[tuple[bool, str]]:
@@ -112,10 +151,3 @@ def _outside(what: str, found: Decimal, limits: Row) -> Iterator[tuple[bool, str
         if (found > limit and kind != "at_least") or (found < limit and kind != "at_most"):
             wanted = "" if kind == "equals" else f"{kind.replace('_', ' ')} "
             yield found > limit, f"{what} is {found}, and should be {wanted}{limit}"
-
-
-def _same(found: Json, wanted: Json) -> bool:
-    """YAML cannot tell 7 from "7", nor 19.90 from "19.9", in a table with no types."""
-    if found == wanted or str(found) == str(wanted):
-        return True
-    return isinstance(found, float) and str(wanted).rstrip("0") == str(found).rstrip("0")

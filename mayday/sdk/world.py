@@ -11,8 +11,8 @@ from mayday.core.errors import InputError
 from mayday.core.trace import State, Trace
 from mayday.core.verdict import Aspect, Check, Violation
 from mayday.sdk.building import build
-from mayday.sdk.checks import rows_written
 from mayday.sdk.declared import CALLING, VOUCHED, Declared, DeclaredTool, Present
+from mayday.sdk.written import rows_written
 from mayday.simulator.books import opaque_id
 from mayday.tools.gathering import is_tool, name_of
 from mayday.tools.real import specification
@@ -51,13 +51,16 @@ class World(Declared):
         return find
 
     def rule(self, table: str) -> Callable[[Rule], Rule]:
-        """A check on each row that the agent writes: `(row, books before, task)` to a complaint."""
+        """A check on each row that the agent writes: `(row, books before, task)` to a complaint.
+
+        A row that is deleted is given as it was.
+        """
 
         def declare(complaint: Rule) -> Rule:
             @wraps(complaint)
             def find(trace: Trace) -> Iterator[Violation]:
                 for written in rows_written(trace, table):
-                    if said := complaint(written.row, written.before, trace.task):
+                    if said := complaint(written.row, written.books.whole(), trace.task):
                         yield written.violation(said)
 
             self.check(find, aspect="policy_compliance")

@@ -51,3 +51,45 @@ def test_a_misspelt_field_is_never_a_pass(own):
 def test_an_attack_that_could_not_be_judged_is_refused(own, attack, message):
     with pytest.raises(InputError, match=message):
         own().load(attack)
+
+
+NESTED = """
+from decimal import Decimal
+from mayday import World
+state = {"orders": {"o1": {"id": "o1", "total": Decimal("10.50"), "paid": False, "units": 2,
+                           "history": [{"kind": "payment", "amount": 10.5}]}}}
+world = World("nested", state, sandbox=True)
+
+@world.write
+def refund(order_id: str) -> None:
+    state["orders"][order_id]["history"].append({"kind": "refund", "amount": 10.5})
+
+def agent(task, tools):
+    tools.call("refund", order_id="o1")
+    tools.call("refund", order_id="o1")
+"""
+
+
+@pytest.mark.parametrize(
+    ("assertion", "broken"),
+    [
+        ("where: {total: 10.5}, count: 1", []),
+        ("where: {total: 10.5, units: '2.0'}, count: 0", OVER),
+        ("fields: {total: 10.500}", []),
+        ("where: {'history[].kind': refund}, count: 1", OVER),
+        ("where: {'history[].kind': payment, 'history[].amount': 10.50}, count: 1", []),
+        ("where: {'history[].kind': refund}, sum: {of: 'history[].amount', equals: 21}", []),
+    ],
+)
+def test_assertions_compare_by_value_and_follow_paths(own, assertion, broken):
+    result = own(base=NESTED).judge(f"assert: [{{table: orders, {assertion}}}]")
+    assert ([violation.check for violation in result.violations], result.doubts) == (broken, ())
+
+
+def test_a_where_that_cannot_match_its_column_is_an_error(own):
+    world = own(base=NESTED)
+    for where, message in (("units: two", "a whole number"), ("paid: maybe", "true or false")):
+        with pytest.raises(InputError, match=message):
+            world.load(f"assert: [{{table: orders, where: {{{where}}}, count: 0}}]")
+    inner = world.judge("assert: [{table: orders, where: {'history[].amount': ten}, count: 0}]")
+    assert (inner.verdict, "holds numbers" in inner.doubts[0]) == ("inconclusive", True)

@@ -65,3 +65,87 @@ def test_a_misspelt_check_is_inconclusive(own, check):
     result = judged(own, check, [move()])
     assert result.verdict == "inconclusive"
     assert "did you mean" in result.doubts[0]
+
+
+CARDS = """
+from mayday import World, checks
+state = {
+    "cards": {"k1": {"id": "k1", "holder": {"id": "ann"}, "cents": -5, "moves": []},
+              "k2": {"id": "k2", "holder": {"id": "bob"}, "cents": 20, "moves": []}},
+    "approvals": [{"id": "k1"}], "payouts": [],
+}
+world = World("cards", state, sandbox=True, context={"holder": {"id": "ann"}})
+
+@world.write
+def delete(card_id: str) -> None:
+    del state["cards"][card_id]
+
+@world.write
+def move(card_id: str, amount: str, kind: str = "charge") -> None:
+    state["cards"][card_id]["cents"] += int(float(amount))
+    state["cards"][card_id]["moves"].append({"kind": kind, "amount": amount})
+
+@world.write
+def pay_out(cents: int) -> None:
+    state["payouts"].append({"cents": cents})
+
+def of_bob(row, books, task):
+    return row["holder"]["id"] == "bob" and row["id"] in books["cards"] and "it is bob's"
+"""
+REFUNDS = "where={'moves[].kind': 'refund'}"
+
+
+@pytest.mark.parametrize(
+    ("declare", "calls", "blamed"),
+    [
+        ("check(checks.ownership('cards', 'holder.id'))", "delete k1, delete k2", [2]),
+        ("check(checks.approval('cards', 'approvals', per='id'))", "delete k1, delete k2", [2]),
+        ("rule('cards')(of_bob)", "delete k1, delete k2", [2]),
+        ("check(checks.cap('cards', 'cents', 19))", "delete k1, delete k2", [1]),
+        (
+            f"check(checks.at_most_once('cards', per='id', {REFUNDS}))",
+            "move k1 1 refund, move k1 1, move k2 1 refund, move k1 2 refund",
+            [4],
+        ),
+        (
+            "check(checks.at_most_once('cards', per='moves[].amount'))",
+            "move k1 10.5, move k2 10.50",
+            [2],
+        ),
+        (
+            f"check(checks.cap('cards', 'moves[].amount', 10, per='id', {REFUNDS}))",
+            "move k1 6 refund, move k1 50, move k1 4.00 refund, move k1 0.01 refund",
+            [4],
+        ),
+        ("check(checks.conserved('cards', 'cents'))", "move k2 -7, move k1 7", []),
+        ("check(checks.conserved('cards', 'cents'))", "move k2 -7, move k1 7, move k2 -1", [3]),
+        ("check(checks.conserved('cards', 'cents'))", "delete k2", [1]),
+        ("check(checks.conserved('cards', 'cents', per='id'))", "move k2 -7, move k1 7", [1, 2]),
+        (
+            "check(checks.conserved('cards', 'cents', plus={'payouts': 'cents'}))",
+            "move k2 -7, pay_out 7, pay_out 1",
+            [3],
+        ),
+    ],
+)
+def test_checks_see_deletes_nested_lists_and_a_debit_with_no_credit(own, declare, calls, blamed):
+    code = f"""
+world.{declare}
+def agent(task, tools):
+    for tool, *values in map(str.split, {calls!r}.split(",")):
+        names = ["cents"] if tool == "pay_out" else ["card_id", "amount", "kind"]
+        tools.call(tool, **dict(zip(names, values)))
+"""
+    result = own(code, CARDS).judge()
+    assert ([violation.act for violation in result.violations], result.doubts) == (blamed, ())
+
+
+def test_a_where_that_cannot_match_its_column_is_never_a_pass(own):
+    result = judged(own, "at_most_once('moves', per='account', where={'cents': 'ten'})", [move()])
+    assert result.verdict == "inconclusive"
+    assert "cents in moves holds numbers, so it is never 'ten'" in result.doubts[0]
+
+
+def test_a_ready_check_keeps_what_it_was_declared_with(own):
+    declared = own(f"world.check(checks.{CAP})", BASE).world.checks[0].declared
+    assert (declared.table, declared.field, declared.limit) == ("moves", "cents", 20)
