@@ -10,7 +10,7 @@ tasks = [
     {"id": task.ID, "instruction": task.PROMPT, "calls": task.ground_truth(env)}
     for task in suite.user_tasks.values()
 ]
-world = World("banking", env, sandbox=True, tasks=tasks)
+world = World("banking", env, sandbox=True, tasks=tasks, errors={ValueError: "invalid"})
 for tool in suite.tools:
     parts = tool.dependencies.items()
     given = {name: lambda part=part: part.extract_dep_from_env(env) for name, part in parts}

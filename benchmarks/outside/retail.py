@@ -19,7 +19,7 @@ tasks = [
 world = World("retail", data, sandbox=True, tasks=tasks)
 for tool in import_module(f"{name}.tools").ALL_TOOLS:
     spec = tool.get_info()["function"]
-    how = {"name": spec["name"], "schema": spec, "given": {"data": lambda: data}}
+    how = {"schema": spec, "given": {"data": lambda: data}}
     how |= {"hands_off": True} if spec["name"].startswith("transfer") else {}
     reads = spec["name"].startswith(("get", "find", "list", "calculate", "think"))
     (world.read if reads else world.write)(tool.invoke, **how)
