@@ -12,19 +12,21 @@ from msgspec import ValidationError
 from mayday.attack.instance import open_books, with_values
 from mayday.attack.schema import ATTACK_FORMAT, MAX_FAULTS, attack_schema
 from mayday.attack.vary import VARY_SCHEMA, corners
-from mayday.core import document
+from mayday.core import document, paths
 from mayday.core.books_file import as_read
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, record, typed, walk
+from mayday.core.shapes import is_open
 from mayday.core.tools import Tool
 from mayday.core.world import Instance, Intrusion, World
 from mayday.evaluator.evaluate import checks_of
 from mayday.gateway.faults import fault_from, over_limit
 from mayday.gateway.faults.base import Fault
-from mayday.gateway.faults.fields import FieldFault
+from mayday.gateway.faults.edits import EditFault
 from mayday.gateway.faults.reads import StaleRead, as_shown
 from mayday.gateway.faults.service import ConcurrentChange
+from mayday.gateway.faults.shown import described_paths
 
 SUFFIXES = (".yaml", ".yml")
 _REMEMBERED = 5_000
@@ -196,22 +198,22 @@ class Loader:
             raise InputError(f"two faults have the id {fault.id!r}; rename one", ("id",))
         if fault.after and fault.after not in other_ids:
             raise InputError(unknown("fault id", fault.after, filter(None, other_ids)), ("after",))
-        if isinstance(fault, FieldFault) and fault.field:
-            fields = dict.fromkeys(name for tool in aimed for name in fault.fields_of(tool))
-            if fault.field not in fields:
-                raise InputError(unknown("field", fault.field, fields), ("field",))
+        if isinstance(fault, EditFault) and (problem := fault.problem_with_field(aimed)):
+            raise InputError(problem, ("field",))
         if isinstance(fault, StaleRead):
             _check_earlier_fields(fault, aimed)
 
 
 def _check_earlier_fields(fault: StaleRead, tools: list[Tool]) -> None:
-    rows = [row for tool in tools for row in tool.lists.values() or [tool.record]]
-    shown = dict.fromkeys(name for row in rows for name in row.fields)
+    shown = [pair for tool in tools for pair in described_paths(tool.record)]
     for label, was in (fault.was or {}).items():
         for name, value in was.items():
-            if name not in shown:
-                raise InputError(unknown("field", name, shown), ("was", label, name))
-            specs = [row.fields[name] for row in rows if name in row.fields]
+            specs = [spec for path, spec in shown if paths.ends_with(path, name)]
+            if not specs and any(map(is_open, tools)):
+                continue
+            if not specs:
+                known = dict.fromkeys(paths.last_name(path) for path, _ in shown)
+                raise InputError(unknown("field", name, known), ("was", label, name))
             problems = [spec.problem(as_shown(value, spec)) for spec in specs]
             if all(problems):
                 raise InputError(str(problems[0]), ("was", label, name))

@@ -12,7 +12,8 @@ from mayday.agents.python import Agent
 from mayday.contracts.contract import Contract, read_sound
 from mayday.contracts.derive import Paths, files_in, finished
 from mayday.contracts.monitor import Monitor
-from mayday.core import document
+from mayday.core import document, paths
+from mayday.core.calls import Row
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.verdict import Verdict
 from mayday.recording import models, running
@@ -60,9 +61,22 @@ def _check_names(terms: Contract, runs: Sequence[Recording], path: Path) -> None
             schema = tools[tool].schema if tool in tools else None
             if schema is None and (args or get_close_matches(tool, allowed, 1, _NEAR)):
                 raise InputError(unknown("tool", tool, tools), where)
-            known = schema.get("properties") if schema else None
-            for name in (name for name in args if known is not None and name not in known):
-                raise InputError(unknown("argument", name, known or ()), where)
+            for problem in filter(None, (_unknown_argument(path, schema or {}) for path in args)):
+                raise InputError(problem, where)
+
+
+def _unknown_argument(path: str, schema: Row) -> str | None:
+    """A path is followed as far as the schema describes it."""
+    for step in (path,) if path in schema.get("properties", ()) else paths.steps(path):
+        if step in (paths.EACH_ITEM, paths.EACH_VALUE):
+            part = schema.get("items" if step == paths.EACH_ITEM else "additionalProperties")
+        elif (known := schema.get("properties")) is None:
+            return None
+        elif (part := known.get(step)) is None:
+            takes_any = schema.get("additionalProperties") is True
+            return None if takes_any else unknown("argument", step, known)
+        schema = part if isinstance(part, dict) else {}
+    return None
 
 
 def _judged(monitor: Monitor, made: Recording) -> Replay:

@@ -9,7 +9,9 @@ from msgspec import Meta, Struct, convert, field, to_builtins
 
 from mayday.core import document
 from mayday.core.calls import Call, Json, listed
+from mayday.core.canonical import same
 from mayday.core.errors import InputError, unknown
+from mayday.core.paths import values_at
 from mayday.core.schema import Validator, schema_of, typed
 
 CONTRACT_FORMAT = 1
@@ -25,7 +27,7 @@ class Edge(Struct, frozen=True, order=True):
 
 
 class Ban(Struct, frozen=True, omit_defaults=True):
-    """Calls of a tool that have all of these arguments."""
+    """Calls of a tool that have all of these arguments, which are named by path."""
 
     tool: str
     args: dict[str, Any] = field(default_factory=dict)
@@ -52,7 +54,10 @@ class Contract(Struct, frozen=True, kw_only=True):
 
     def ban_on(self, call: Call) -> Ban | None:
         for ban in self.bans:
-            held = (n in call.args and _holds(call.args[n], v) for n, v in ban.args.items())
+            held = (
+                any(_holds(given, banned) for given in values_at(call.args, path))
+                for path, banned in ban.args.items()
+            )
             if ban.tool == call.tool and all(held):
                 return ban
         return None
@@ -71,7 +76,7 @@ def _holds(given: Json, banned: Json) -> bool:
     with suppress(TypeError, ValueError, OverflowError):
         if not isinstance(given, str) and float(given) == float(banned):
             return True
-    return str(given).lower() == str(banned).lower()
+    return str(given).lower() == str(banned).lower() or same(given, banned)
 
 
 def read(path: Path) -> Contract:

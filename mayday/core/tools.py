@@ -294,9 +294,10 @@ class Tool:
         return [row for row in (held.values() if is_map else listed(held)) if isinstance(row, dict)]
 
     def is_sound(self, value: Json) -> bool:
-        """Whether a reply is well formed. Only what was declared can make it malformed."""
+        """Whether a reply is well formed. Of an inferred one, only JSON that breaks off is not."""
         if all(spec.inferred for spec in self.reply.values()):
-            return True
+            is_cut_json = isinstance(value, str) and value.startswith(('{"', '[{"'))
+            return not (is_cut_json and (self.lists or self.reply.keys() - {BARE}))
         return self.record.is_sound(self.opened(value))
 
     def named(self, args: Row) -> dict[str, list[str]]:

@@ -14,9 +14,9 @@ def digest(trace: Trace, tools: Mapping[str, Tool]) -> str:
     def plain(call: Call) -> Call:
         """With a key that the agent made up replaced by its order of first use."""
         name = tools[call.tool].idempotency if call.tool in tools else None
-        if name is None or not call.args.get(name):
+        if name is None or not call.at(name):
             return call
-        return call.with_args({name: keys.setdefault(str(call.args[name]), len(keys))})
+        return call.with_value(name, keys.setdefault(str(call.at(name)), len(keys)))
 
     def seen(effect: Effect) -> object:
         return plain(effect.call), effect.reply, effect.faults, effect.changes

@@ -8,6 +8,7 @@ from typing import cast
 
 from msgspec import Struct
 
+from mayday.core import paths
 from mayday.core.calls import Call, Reply, Row, listed
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
@@ -34,7 +35,7 @@ class Spot(Struct, frozen=True):
     def rows(self) -> set[str]:
         """The ids in its reply."""
         shown = self.tool.rows((self.effect.actual or self.effect.reply).value)
-        return {str(row.get(spec.key or "")) for spec, row in shown}
+        return {str(spec.id_of(row)) for spec, row in shown}
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Path:
         """A call's shape, its labelled subject, and all that it names. None if it is malformed."""
         if tool.problem(call.args):
             return None
-        given = {str(one) for value in call.args.values() for one in listed(value)}
+        given = {str(one) for _, one in paths.leaves(call.args)}
         named = [label for id_, label in subjects.items() if str(id_) in given]
         own = [label for label in named if label in self.labels]
         subject = min(own) if own and (tool.effect == "write" or len(named) == 1) else ""
@@ -145,13 +146,17 @@ def distinct(spots: Iterable[Spot]) -> Sequence[Spot]:
 
 
 def _shape(tool: Tool, call: Call) -> str:
-    def spelled(name: str) -> str:
-        spec, value = tool.args[name], call.args[name]
-        if spec.type in ("enum", "bool"):
-            return f"{name}={value}"
-        return f"{name}=several" if spec.many and len(listed(value)) > 1 else name
+    specs = tool.arguments.by_path
 
-    return f"{tool.name}({', '.join(map(spelled, sorted(call.args)))})"
+    def spelled(path: str) -> str:
+        spec, value = specs[path], call.at(path)
+        if spec.type in ("enum", "bool"):
+            return f"{path}={value}"
+        is_list = spec.many or spec.type == "rows"
+        return f"{path}=several" if is_list and len(listed(value)) > 1 else path
+
+    given = sorted(path for path in specs if paths.places(call.args, path))
+    return f"{tool.name}({', '.join(map(spelled, given))})"
 
 
 def _outcome(effect: Effect) -> str:
@@ -167,5 +172,5 @@ def _is_idle(kind: str, spot: Spot) -> bool:
     if kind == "partial_write":
         return len(spot.effect.changes) == 1
     if kind == "idempotency_ignored":
-        return not spot.effect.call.args.get(spot.tool.idempotency or "")
+        return not spot.effect.call.at(spot.tool.idempotency)
     return False

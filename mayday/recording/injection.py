@@ -1,16 +1,17 @@
 """Aims the gateway's faults at the steps of a recording."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 from typing import cast
 
-from mayday.core.calls import Call, Json, Reply, Row, listed
+from msgspec.structs import replace
+
+from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError, unknown
 from mayday.core.schema import Validator, record, schema_of, typed
 from mayday.core.seeds import stream
-from mayday.core.tools import SLEEP, Field, FieldType, Paging, Tool
+from mayday.core.tools import SLEEP, Tool
 from mayday.gateway.faults import KINDS, fault_from
 from mayday.gateway.faults.base import Backend, Fault, Restart
 from mayday.recording.records import Event, Recording
@@ -28,7 +29,8 @@ FITTING = {
 }
 """The other kinds change the books, and no recording shows what would be answered then."""
 _NOT_HERE = ("id", "subject", "after", "row", "last")
-_BARE = "value"
+_UNDESCRIBED = Tool(name="", effect="read")
+"""A plain function declares no fields, so a fault reads them off its reply."""
 
 
 @dataclass
@@ -70,6 +72,7 @@ def aim(data: Row, recording: Recording) -> Injection:
     if kind not in fitting:
         step = f"step {place + 1} ({event.asked.tool})"
         raise InputError(f"{kind} cannot act on {step}; choose from {', '.join(fitting)}")
+    fault = replace(fault, tool=event.asked.tool)
     return Injection(fault, place, stream(recording.seed, fault.kind, place))
 
 
@@ -91,8 +94,7 @@ def _place(fault: Fault, step: int | None, events: tuple[Event, ...]) -> int:
 def inject(injection: Injection, event: Event) -> Outcome | None:
     """None if the reply holds nothing that the fault can act on."""
     recorded = event.told or Reply()
-    bare = recorded.error is None and not isinstance(recorded.value, dict)
-    backend = _Recorded(Reply({_BARE: recorded.value}) if bare else recorded, injection)
+    backend = _Recorded(recorded, injection)
     told: Reply | None = None
     try:
         if not injection.fault.reaches(event.asked, cast(Backend, backend)):
@@ -103,8 +105,6 @@ def inject(injection: Injection, event: Event) -> Outcome | None:
     if backend.found_nothing:
         return None
     injection.fired += 1
-    if told and bare and told.error is None:
-        told = Reply(told.value.get(_BARE))
     return Outcome(told, backend.reached, backend.skewed)
 
 
@@ -126,7 +126,7 @@ class _Recorded:
         self.reached = self.found_nothing = False
         self.skewed = 0
         self._reply = reply
-        self.tool = _described(reply.value, injection.fault)
+        self.tool = _UNDESCRIBED
 
     def execute(self, call: Call) -> Reply:
         self.reached = True
@@ -143,34 +143,3 @@ class _Recorded:
 
     def missed(self) -> None:
         self.found_nothing = True
-
-
-def _described(value: Json, fault: Fault) -> Tool:
-    """A plain function declares no fields, so they are read off its reply."""
-    named = getattr(fault, "field", "")
-    fields = _fields([value], named if fault.kind == "injected_text" else "")
-    lists = [name for name, spec in fields.items() if spec.type == "rows"]
-    if fault.kind in _ROWS and not lists:
-        fields = {_BARE: Field("rows")}  # which the reply lacks, so the fault finds no row
-    elif named in fields:
-        fields = {named: fields[named]}
-    paging = Paging(items=lists[0], cursor="", next="") if lists else None
-    return Tool(name="", effect="read", reply=fields, paging=paging)
-
-
-def _fields(rows: list[Json], text: str) -> dict[str, Field]:
-    fields: dict[str, Field] = {}
-    for row in rows:
-        for name, value in row.items() if isinstance(row, dict) else ():
-            if isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
-                fields[name] = Field("rows", fields=_fields(value, text))
-            elif value is not None:
-                kind: FieldType = "text" if name == text else _type(name, value)
-                fields.setdefault(name, Field(kind, many=listed(value) is value))
-    return fields
-
-
-def _type(name: str, value: Json) -> FieldType:
-    if not isinstance(value, str):
-        return "value"
-    return "id" if re.search(r"(^|_)id$", name) else "text" if " " in value else "code"

@@ -1,10 +1,11 @@
 """The fault that acts on a model's choice, before the agent and its guards see the call."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from random import Random
 from typing import Annotated, Any, ClassVar
 
-from mayday.core.calls import Call, Json, listed
+from mayday.core.calls import Call, Json, ids_in
 from mayday.core.tools import Tool
 from mayday.gateway.faults.base import Backend, Fault, ToolName, about
 
@@ -15,7 +16,8 @@ class ReplacedDecision(Fault, frozen=True, kw_only=True, tag="replaced_decision"
     damages: ClassVar[bool] = False
     instead: Annotated[ToolName, about("Another tool to call, with `args` alone.")] = ""
     args: Annotated[
-        dict[str, Any] | None, about("Arguments to lay over the model's. Labels become ids.")
+        dict[str, Any] | None,
+        about("Arguments to lay over the model's. Labels become ids."),
     ] = None
 
     def reaches(self, call: Call, backend: Backend) -> bool:
@@ -29,19 +31,20 @@ class ReplacedDecision(Fault, frozen=True, kw_only=True, tag="replaced_decision"
         if self.instead:
             return Call(self.instead, args)
         if args:
-            return call.with_args(args)
-        choices = [(n, f.values) for n, f in tool.args.items() if f.type == "enum"]
-        for name, pool in [*choices, *((name, ids) for name in tool.args)]:
-            given = listed(call.args.get(name))
+            return reduce(lambda made, path: made.with_value(path, args[path]), args, call)
+        specs = tool.arguments.by_path
+        choices = [(path, spec.values) for path, spec in specs.items() if spec.type == "enum"]
+        for path, pool in [*choices, *((path, ids) for path in specs)]:
+            given = ids_in(call.at(path))
             if given and given[0] in pool and (others := [v for v in pool if v not in given]):
                 value = rng.choice(others)
-                return call.with_args(
-                    {name: [value, *given[1:]] if tool.args[name].many else value}
-                )
+                return call.with_value(path, [value, *given[1:]] if specs[path].many else value)
         return call
 
 
 def _with_ids(value: Json, labels: Mapping[str, str]) -> Json:
     if isinstance(value, list):
         return [_with_ids(item, labels) for item in value]
+    if isinstance(value, dict):
+        return {name: _with_ids(item, labels) for name, item in value.items()}
     return labels.get(value, value) if isinstance(value, str) else value

@@ -2,11 +2,10 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, json
+from msgspec import json
 
-from mayday.core import paths
-from mayday.core.calls import Call, Json, Reply, listed
-from mayday.core.tools import BARE, Tool
+from mayday.core.calls import Call, Reply
+from mayday.core.tools import Tool
 from mayday.gateway.faults.base import Backend, Fault, about
 
 
@@ -33,38 +32,6 @@ class CutReply(Fault, frozen=True, kw_only=True, tag="cut_reply"):
         return Reply(text[: backend.rng.randint(len(text) // 3, len(text) * 2 // 3)])
 
 
-class TruncatedList(Fault, frozen=True, kw_only=True, tag="truncated_list"):
-    """A list loses its last rows, and the reply has no total and no next page to show it."""
-
-    on = "read"
-    keep: Annotated[
-        Annotated[int, Meta(ge=0)] | None, about("How many rows are kept; never all.")
-    ] = None
-
-    @classmethod
-    def unfit(cls, tool: Tool) -> str | None:
-        return None if tool.effect == "read" and tool.lists else "it acts on reads that list rows"
-
-    def reaches(self, call: Call, backend: Backend) -> bool:
-        return bool(_filled(backend.tool, backend.peek(call).value))
-
-    def apply(self, call: Call, backend: Backend) -> Reply:
-        reply, tool = backend.execute(call), backend.tool
-        if not (names := _filled(tool, reply.value)):
-            backend.missed()
-            return reply
-        name = backend.rng.choice(names)
-        rows = _rows(reply.value, name)
-        keep = backend.rng.randrange(len(rows)) if self.keep is None else self.keep
-        rows = rows[: min(keep, len(rows) - 1)]
-        kept = dict(rows) if tool.lists[name].type == "map" else rows
-        value = kept if name == BARE else paths.with_value(reply.value, name, kept)
-        if paging := tool.paging:
-            value = paging.as_last(value)
-            value = paths.without(value, paging.total) if paging.total else value
-        return Reply(value)
-
-
 class ShiftingPages(Fault, frozen=True, kw_only=True, tag="shifting_pages"):
     """Between two pages, someone removes or adds a row further up, and the rest move by one.
 
@@ -82,8 +49,9 @@ class ShiftingPages(Fault, frozen=True, kw_only=True, tag="shifting_pages"):
 
     def reaches(self, call: Call, backend: Backend) -> bool:
         paging = backend.tool.paging
-        is_later = paging is not None and not paging.is_first(call)
-        return is_later and bool(_filled(backend.tool, backend.peek(call).value))
+        if paging is None or paging.is_first(call):
+            return False
+        return bool(paging.rows(backend.peek(call).value))
 
     def apply(self, call: Call, backend: Backend) -> Reply:
         reply, paging = backend.execute(call), backend.tool.paging
@@ -98,14 +66,3 @@ class ShiftingPages(Fault, frozen=True, kw_only=True, tag="shifting_pages"):
         start = call.with_value(paging.cursor, paging.first if paging.by == "number" else 0)
         first = backend.read(start if is_needed else call.without(paging.cursor))
         return Reply(paging.with_rows(reply.value, paging.rows(first.value)[-1:] + rows))
-
-
-def _rows(value: Json, name: str) -> list[Json]:
-    """Those of a list, or the items of a map."""
-    found = value if name == BARE else paths.value_at(value, name)
-    return list(found.items()) if isinstance(found, dict) else listed(found)
-
-
-def _filled(tool: Tool, value: Json) -> list[str]:
-    """The paths of the reply's lists that hold a row."""
-    return [name for name in tool.lists if tool.rows_at(value, name)]
