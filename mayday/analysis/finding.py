@@ -23,6 +23,7 @@ from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
+from mayday.core.stock import Stock, among, slimmed, whole
 from mayday.core.stored import attack_without_secrets, run_id
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
@@ -41,10 +42,12 @@ class Witness:
 
     id: str
     packed: bytes
+    stocks: tuple[Stock, ...] = ()
 
     @classmethod
     def of(cls, result: Result, trace: Trace) -> Self:
-        return cls(run_id(result, trace), zlib.compress(json.encode(trace)))
+        slim, stocks = slimmed(trace)
+        return cls(run_id(result, trace), zlib.compress(json.encode(slim)), stocks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +64,8 @@ class Finding:
 
     @property
     def trace(self) -> Trace:
-        return json.decode(zlib.decompress(self.run.packed), type=Trace)
+        slim = json.decode(zlib.decompress(self.run.packed), type=Trace)
+        return whole(slim, among(self.run.stocks))
 
     @property
     def name(self) -> str:

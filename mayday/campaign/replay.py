@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mayday.campaign.journal import Entry, Journal
+from mayday.campaign.journal import Damaged, Entry, Journal
 from mayday.core.seeds import content_hash
 from mayday.core.spend import Spend
+from mayday.core.stock import Stock, slimmed
+from mayday.core.stock import whole as whole_trace
 from mayday.core.stored import trace_without_secrets
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
@@ -51,6 +53,7 @@ class Replay:
         self._gate: list[str] = journal.get("notes", "gate", list[str]) or []
         self._folded_unobserved = 0
         self._owed: Spend | None = None
+        self._stocks_written: set[str] = set()
         self._began = time.monotonic()
 
     @property
@@ -103,6 +106,7 @@ class Replay:
         """The checkpoint takes the place of every run so far."""
         self._folded_unobserved = self._pool.models.meter.spent.unobserved_runs
         self._write([("state", "checkpoint", checkpoint)], emptying=["runs"])
+        self._stocks_written.clear()
 
     def outcomes(
         self, specs: Sequence[RunSpec], keep: Keep, hidden: bool, make: Make
@@ -123,7 +127,7 @@ class Replay:
             if paid:
                 self._store.save_runs((o.result, o.trace) for _, o in ended if o.trace)
             kept = ((keys[places[n]], self._storable(o, keep, hidden)) for n, o in ended)
-            self._write([("runs", key, outcome) for key, outcome in kept if outcome])
+            self._write([e for key, one in kept if one for e in self._entries(key, one)])
 
         def whole(ended: list[tuple[int, Outcome]]) -> None:
             write([(n, outcome) for n, outcome in ended if not outcome.result.cut_off])
@@ -145,10 +149,26 @@ class Replay:
         if self.position > self._before.position:
             return {}
         found = (self._journal.get("runs", key, Outcome) for key in keys)
-        known = {place: outcome for place, outcome in enumerate(found) if outcome}
+        known = {place: self._with_stocks(one) for place, one in enumerate(found) if one}
         self.met_secrets |= any(o.trace and o.trace.scrubbed for o in known.values())
         self._pool.runs += len(known)
         return known
+
+    def _entries(self, key: str, outcome: Outcome) -> Iterator[Entry]:
+        slim, stocks = slimmed(outcome.trace) if outcome.trace else (None, ())
+        for stock in stocks:
+            if stock.id not in self._stocks_written:
+                self._stocks_written.add(stock.id)
+                yield "runs", stock.id, stock.packed
+        yield "runs", key, replace(outcome, trace=slim)
+
+    def _with_stocks(self, outcome: Outcome) -> Outcome:
+        def stock(id_: str) -> Stock:
+            if (packed := self._journal.get("runs", id_, bytes)) is None:
+                raise Damaged(f"the journal {self._journal.path} is damaged: a table is missing")
+            return Stock.unpacked(id_, packed)
+
+        return replace(outcome, trace=outcome.trace and whole_trace(outcome.trace, stock))
 
     def _storable(self, outcome: Outcome, keep: Keep, hidden: bool) -> Outcome | None:
         if hidden:

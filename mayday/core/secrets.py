@@ -94,11 +94,14 @@ class Secrets:
         self.learn(value)
         return self._known_only(value)
 
+    def shows_in(self, encoded: bytes) -> bool:
+        """Whether this JSON holds one that has been seen."""
+        return any(form.encode(errors="replace") in encoded for form in self._forms)
+
     def suspects(self, encoded: bytes) -> bool:
         """Whether this JSON may hold a secret. Far quicker than finding out."""
-        return (self._shows_a_sign(encoded) and any(map(_is_suspect, _strings(encoded)))) or any(
-            form.encode(errors="replace") in encoded for form in self._forms
-        )
+        shaped = self._shows_a_sign(encoded) and any(map(_is_suspect, _strings(encoded)))
+        return shaped or self.shows_in(encoded)
 
     def _shows_a_sign(self, encoded: bytes) -> bool:
         """Looks at each field once, without its digits. No sign holds a digit, brace or comma."""

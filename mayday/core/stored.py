@@ -1,7 +1,10 @@
 """Takes the secrets out of a run, once it has been judged and before any of it is kept."""
 
 import zlib
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct, json, to_builtins
 from msgspec.structs import asdict, replace
@@ -9,12 +12,14 @@ from msgspec.structs import asdict, replace
 from mayday.core.calls import Row
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
+from mayday.core.stock import Stock, slimmed, whole
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 
 ID_SIZE = 10
 _OWN_WORDS = {"kind", "author", "action", "source", "origin", "tool", "check", "verdict", "digest"}
 """Fields that hold names, which must survive a password that happens to be one."""
+_SUSPECT: WeakKeyDictionary[Stock, bool] = WeakKeyDictionary()
 
 
 class Packed(Struct, frozen=True):
@@ -26,6 +31,8 @@ class Packed(Struct, frozen=True):
     attack: str
     trace: bytes
     """JSON, compressed with zlib."""
+    stocks: dict[str, bytes] = {}
+    """By id, the large tables that it starts from, compressed in the same way."""
 
 
 def run_id(result: Result, trace: Trace) -> str:
@@ -35,50 +42,81 @@ def run_id(result: Result, trace: Trace) -> str:
 
 
 def packed(result: Result, trace: Trace) -> Packed:
-    return packed_if_clean(result, trace, Secrets()) or _packed(
-        result, trace, json.encode(trace_without_secrets(trace))
-    )
+    if ready := packed_if_clean(result, trace, Secrets()):
+        return ready
+    slim, stocks = slimmed(trace_without_secrets(trace))
+    return _packed(result, trace, json.encode(slim), stocks)
 
 
 def packed_if_clean(result: Result, trace: Trace, secrets: Secrets) -> Packed | None:
     """None if it may hold a secret."""
-    encoded = json.encode(trace)
-    return None if secrets.suspects(encoded) else _packed(result, trace, encoded)
+    slim, stocks = slimmed(trace)
+    encoded = json.encode(slim)
+    if any(_is_suspect(stock, secrets) for stock in stocks) or secrets.suspects(encoded):
+        return None
+    return _packed(result, trace, encoded, stocks)
 
 
-def _packed(result: Result, trace: Trace, encoded: bytes) -> Packed:
+def _packed(result: Result, trace: Trace, encoded: bytes, stocks: Sequence[Stock]) -> Packed:
     spec, small = trace.spec, zlib.compress(encoded, zlib.Z_BEST_SPEED)
-    return Packed(run_id(result, trace), spec.world, spec.agent, spec.attack["id"], small)
+    tables = {stock.id: stock.packed for stock in stocks}
+    return Packed(run_id(result, trace), spec.world, spec.agent, spec.attack["id"], small, tables)
 
 
 def result_without_secrets(result: Result, trace: Trace) -> Result:
     """Only the wording changes. A message may quote a secret that only the trace gives away."""
-    if not (result.violations or result.doubts) or not (secrets := _secrets_in(result, trace)):
-        return result
-    cleaned: Result = _cleaned(result, secrets)
-    return cleaned
+    for secrets in _secrets_in(trace, result) if result.violations or result.doubts else ():
+        result = _cleaned(result, secrets)
+    return result
 
 
 def trace_without_secrets(trace: Trace) -> Trace:
-    if not (secrets := _secrets_in(trace)):
+    if not (found := _secrets_in(trace)):
         return trace
-    cleaned: Trace = _cleaned(trace, secrets)
-    return trace if cleaned == trace else replace(cleaned, scrubbed=True)
+    slim, stocks = slimmed(trace)
+    shared = _scrubbed(stocks)[1]
+    if any(found[0].shows_in(stock.encoded) for stock in shared.values()):
+        # The run has shown something in a stock to be a secret, so it gets a copy of its own.
+        slim, shared = replace(trace, start={n: dict(rows) for n, rows in trace.start.items()}), {}
+    cleaned = slim
+    for secrets in found:
+        cleaned = _cleaned(cleaned, secrets)
+    if cleaned == slim and all(id_ == stock.id for id_, stock in shared.items()):
+        return trace
+    return whole(replace(cleaned, scrubbed=True, shared=slim.shared), shared.__getitem__)
 
 
 def attack_without_secrets(attack: Row, trace: Trace) -> Row:
     """An attack must still run, so short values stay, such as `token: USDC`."""
-    secrets = _secrets_in(attack, trace)
-    concealed: Row = secrets.conceal(attack) if secrets else attack
-    return concealed
+    for secrets in _secrets_in(trace, attack):
+        attack = secrets.conceal(attack)
+    return attack
 
 
-def _secrets_in(*records: object) -> Secrets | None:
+def _secrets_in(trace: Trace, *records: object) -> list[Secrets]:
+    """None, or the run's own and then those of its stocks."""
+    slim, stocks = slimmed(trace)
+    own, theirs = Secrets(), _scrubbed(stocks)[0]
+    if not (theirs or own.suspects(json.encode([slim, *records]))):
+        return []
+    own.learn(to_builtins([slim, *records]))
+    return [own, theirs] if theirs else [own]
+
+
+def _is_suspect(stock: Stock, secrets: Secrets) -> bool:
+    if stock not in _SUSPECT:
+        _SUSPECT[stock] = secrets.suspects(stock.encoded)
+    return _SUSPECT[stock]
+
+
+@lru_cache(maxsize=4)
+def _scrubbed(stocks: tuple[Stock, ...]) -> tuple[Secrets | None, dict[str, Stock]]:
+    """Their secrets, if they may have any; and by its id, each as it is without them."""
+    if not any(_is_suspect(stock, Secrets()) for stock in stocks):
+        return None, {stock.id: stock for stock in stocks}
     secrets = Secrets()
-    if not secrets.suspects(json.encode(records)):
-        return None
-    secrets.learn(to_builtins(records))
-    return secrets
+    tables = secrets.scrub([json.decode(stock.encoded) for stock in stocks])
+    return secrets, {s.id: Stock.of(json.encode(t)) for s, t in zip(stocks, tables, strict=True)}
 
 
 def _cleaned(value: Any, secrets: Secrets) -> Any:

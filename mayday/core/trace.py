@@ -10,7 +10,7 @@ from mayday.core.spend import Exchange, Source
 from mayday.core.tasks import ListedTask
 from mayday.core.tools import ABORT, COPY
 
-TRACE_FORMAT = 1
+TRACE_FORMAT = 2
 
 State = dict[str, dict[str, Row]]
 """Books as plain data: table, then key, then row."""
@@ -106,6 +106,13 @@ class Calm(Struct, frozen=True):
     """The tools that it speaks for, where those are not all."""
 
 
+class Shared(Struct, frozen=True, omit_defaults=True):
+    """Where the rest of a starting table is kept."""
+
+    stock: str
+    gone: tuple[str, ...] = ()
+
+
 class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """All that decides a run, as JSON."""
 
@@ -152,6 +159,8 @@ class Trace(Struct, kw_only=True, dict=True):
     """The attack's `assert`, with ids in the place of its labels."""
     calm: tuple[Calm, ...] = ()
     """The fault-free runs that this one is compared with."""
+    shared: dict[str, Shared] = {}
+    """Only in a pipe or on a disk: the tables of which `start` holds no more than the edits."""
     scrubbed: bool = False
     """Whether secrets were removed after it was judged, so that it gives another digest."""
     listed: ListedTask | None = None

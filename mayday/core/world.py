@@ -52,6 +52,8 @@ class Instance:
     intrude: Callable[[Intrusion], None] | None = None
     on_start: Callable[[datetime], None] | None = None
     """Called each time that the agent starts."""
+    vary: Callable[[int], None] | None = None
+    """Has the server make other ids and stamps, as that number says, from here on."""
     listed: ListedTask | None = None
     """The entry that `task` was made from, in a world that lists its tasks."""
 

@@ -9,6 +9,7 @@ from mayday.analysis.lab import Case
 from mayday.attack.instance import open_books
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash, stream
+from mayday.core.stock import slimmed_start
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
@@ -117,7 +118,7 @@ class Search:
             self.last_news = self.runs
         failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
         if shot.is_stage:
-            self._staged(shot, path, content_hash(trace.start, trace.listed), failed)
+            self._staged(shot, path, content_hash(slimmed_start(trace), trace.listed), failed)
         if shot.storm:
             self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
             # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.

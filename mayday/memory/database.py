@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from mayday.core.bundled import bundled
 from mayday.core.formats import NewerFormat
 
-HEAD = "0002"
+HEAD = "0003"
 """The newest migration."""
 BUSY_SECONDS = 60
 

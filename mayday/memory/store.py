@@ -18,13 +18,14 @@ from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
+from mayday.core.stock import Stock, whole
 from mayday.core.stored import ID_SIZE, Packed, packed
 from mayday.core.stored import run_id as run_id
 from mayday.core.trace import TRACE_FORMAT, Trace
 from mayday.core.verdict import Result
 from mayday.memory.address import Address, chosen
 from mayday.memory.database import Database, Sqlite
-from mayday.memory.tables import CampaignRow, RunRow, Stored
+from mayday.memory.tables import CampaignRow, RunRow, StockRow, Stored
 
 DATABASE = "memory.db"
 _MARK = "database"
@@ -89,12 +90,17 @@ class Store:
             run.id: {**asdict(run), "verdict": result.verdict, "result": to_builtins(result)}
             for result, run in runs
         }
+        stocks = {id_: data for row in rows.values() for id_, data in row.pop("stocks").items()}
         if rows:
             dialect = import_module(f"sqlalchemy.dialects.{self._database.writer.dialect.name}")
             adding = dialect.insert(RunRow)
             saving = adding.on_conflict_do_update(index_elements=["id"], set_=dict(adding.excluded))
             with self.session() as session:
                 session.connection().execute(saving, list(rows.values()))
+                if stocks:
+                    held = select(StockRow.id).where(col(StockRow.id).in_(stocks))
+                    new = stocks.keys() - set(session.exec(held))
+                    session.add_all(StockRow(id=id_, content=stocks[id_]) for id_ in sorted(new))
         return [run.id for _, run in runs]
 
     def load_run(self, prefix: str) -> tuple[str, Result, Trace]:
@@ -110,9 +116,19 @@ class Store:
         try:
             stored = json.decode(zlib.decompress(rows[0].trace))
             refuse_newer(stored, TRACE_FORMAT, f"run {rows[0].id} in {self.place}")
-            return rows[0].id, convert(rows[0].result, Result), convert(stored, Trace)
+            trace = whole(convert(stored, Trace), self._stock)
+            return rows[0].id, convert(rows[0].result, Result), trace
         except (zlib.error, DecodeError) as error:
             raise InputError(f"the record of run {rows[0].id} is damaged: {error}") from None
+
+    def _stock(self, id_: str) -> Stock:
+        """With rows of its own, since a check may change those of its trace."""
+        with self.reading() as session:
+            row = session.get(StockRow, id_)
+            stock = Stock(id_, row.content) if row else None
+        if not (stock and stock.is_sound()):
+            raise DecodeError("a table that it starts from is missing, or has been changed")
+        return stock
 
     def begin_campaign(self, world: str, agent: str) -> str:
         """Its id is new to the database, and to the home, which may have served another."""

@@ -47,6 +47,15 @@ class RunRow(Stored, table=True):
     """JSON, compressed with zlib."""
 
 
+class StockRow(Stored, table=True):
+    """A large table that runs start from."""
+
+    __tablename__ = "stocks"
+    id: str = Field(primary_key=True)
+    content: bytes
+    """JSON, compressed with zlib."""
+
+
 class FindingRow(Stored, table=True):
     __tablename__ = "findings"
     world: str = Field(primary_key=True)

@@ -35,6 +35,11 @@ class Run(Protocol):
     ) -> Trace: ...
 
 
+def variation(spec: RunSpec) -> int:
+    """The fault-free runs get different ids and stamps, which shows in what fields those stand."""
+    return spec.trial if _CALM in spec.attack else 0
+
+
 def calm_runs(
     spec: RunSpec, world: World, case: Row, run: Run, journal: Journal, ask: Asker
 ) -> tuple[Calm, ...]:

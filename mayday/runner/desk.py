@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from mayday.agents.line import Asker
 from mayday.core.calls import Move
 from mayday.core.errors import InputError
+from mayday.core.stock import Recent
 from mayday.core.trace import RunSpec
 from mayday.runner.process import LOAD_SECONDS, WorkerProcess
-from mayday.runner.wire import Request, Response
+from mayday.runner.wire import Request, Response, from_the_pipe
 
 _FROM_OUTSIDE = (-signal.SIGTERM, -9)
 
@@ -53,6 +54,7 @@ class LocalDesk:
         self._journal, self._halted = journal, halted
         self._worker: WorkerProcess | None = None
         self._starting = threading.Lock()
+        self._received = Recent()
         self._expected: deque[RunSpec] = deque()
         self._made: deque[tuple[RunSpec, Response | Gone]] = deque()
 
@@ -67,7 +69,9 @@ class LocalDesk:
             self._expected.popleft()
             request = replace(request, then=tuple(self._expected))
         response = worker.ask(request, patience, model)
-        told: list[Response | Gone] = [*worker.answered()] if request.then else []
+        answered = worker.answered() if request.then else ()
+        told: list[Response | Gone] = [from_the_pipe(one, self._received) for one in answered]
+        response = response and from_the_pipe(response, self._received)
         told.append(response or Gone(worker.calls_made(), self._retire(), worker.timed_out))
         if response and response.spent:
             self._retire()

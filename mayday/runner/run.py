@@ -32,7 +32,7 @@ from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
-from mayday.runner.calm import calm_runs
+from mayday.runner.calm import calm_runs, variation
 
 _MOST_ABORTS = 4
 _LOADED: dict[str, World] = {}
@@ -70,6 +70,8 @@ def run(
     instance = open_books(case, spec.seed, world)
     with closing(instance.books):
         start = instance.books.snapshot()
+        if instance.vary and (number := variation(spec)):
+            instance.vary(number)
         gateway = Gateway(world, instance, faults, spec.seed)
         edge = Edge(gateway, len(instance.task.subjects), journal)
 

@@ -3,9 +3,11 @@
 from typing import IO, Literal
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from mayday.agents.line import Question
 from mayday.core.calls import Call
+from mayday.core.stock import Recent, Stock, among, slimmed, whole
 from mayday.core.stored import Packed
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
@@ -28,6 +30,8 @@ class Outcome(Struct, frozen=True):
     trace: Trace | None = None
     packed: Packed | None = None
     """In the place of the trace."""
+    stocks: dict[str, bytes] = {}
+    """Only in a pipe: the large tables that were taken out of either."""
 
 
 class Request(Struct, frozen=True):
@@ -47,6 +51,26 @@ class Response(Struct, frozen=True):
     """The agent left a thread or process behind, or closed a stream: replace this worker."""
     question: Question | None = None
     """The run goes on, and waits for an `Answer` from its model."""
+
+
+def for_the_pipe(outcome: Outcome, sent: Recent) -> Outcome:
+    if outcome.trace:
+        slim, stocks = slimmed(outcome.trace)
+        return replace(outcome, trace=slim, stocks=sent.send(stocks))
+    if outcome.packed and (held := outcome.packed.stocks):
+        tables = sent.send(Stock.unpacked(*pair) for pair in held.items())
+        return replace(outcome, packed=replace(outcome.packed, stocks={}), stocks=tables)
+    return outcome
+
+
+def from_the_pipe(response: Response, received: Recent) -> Response:
+    """Each of a worker's responses must come here, in order."""
+    if not ((outcome := response.outcome) and outcome.stocks):
+        return response
+    stocks = received.receive(outcome.stocks)
+    trace = outcome.trace and whole(outcome.trace, among(stocks))
+    packed = outcome.packed and replace(outcome.packed, stocks={s.id: s.packed for s in stocks})
+    return replace(response, outcome=Outcome(outcome.result, trace, packed))
 
 
 def send(pipe: IO[bytes], message: object) -> None:

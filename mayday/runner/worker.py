@@ -24,12 +24,21 @@ from mayday.agents.relay import start_relay
 from mayday.core.calls import Move
 from mayday.core.errors import InputError, WorldError
 from mayday.core.secrets import Secrets
+from mayday.core.stock import Recent
 from mayday.core.stored import packed_if_clean
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.slate import Slate
 from mayday.runner.switchboard import MODEL_AGENT
-from mayday.runner.wire import ANSWERED, BURST_SECONDS, Outcome, Request, Response, send
+from mayday.runner.wire import (
+    ANSWERED,
+    BURST_SECONDS,
+    Outcome,
+    Request,
+    Response,
+    for_the_pipe,
+    send,
+)
 
 MAX_OUTPUT = 4000
 _COLLECT_AFTER = (20_000, 20, 20)
@@ -66,6 +75,7 @@ class _Worker:
         self._secrets = Secrets()
         """Those in the pool's environment, before an agent or a relay can change this one."""
         self._tail = _Tail()
+        self._sent = Recent()
         # Each event takes its name out. Every id() is an event, so a hook in Python would cost.
         self._unheard: dict[str, object] = {}
         sys.addaudithook(self._unheard.pop)
@@ -81,7 +91,7 @@ class _Worker:
             with redirect_stdout(output), redirect_stderr(output):
                 if request.load_only:
                     return self._load(request)
-                outcome = self._run(request)
+                outcome = for_the_pipe(self._run(request), self._sent)
         except WorldError as error:
             return Response(error=str(error))
         finally:

@@ -1,4 +1,4 @@
-"""Books over a user's own tools and state. What a call changed is found by comparing snapshots."""
+"""Books over a user's own tools and state."""
 
 import getpass
 import sqlite3
@@ -16,7 +16,8 @@ from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, applied
 from mayday.sdk.marks import only_marks
-from mayday.sdk.state import Keeper, differences
+from mayday.sdk.state.edge import Edge
+from mayday.sdk.state.keeper import Keeper, Known, force, in_safe_order
 
 TURN_SECONDS = 10
 Execute = Callable[[Call, datetime], Reply]
@@ -26,80 +27,77 @@ class OwnBooks:
     def __init__(
         self,
         keeper: Keeper,
-        last_read: State,
+        edge: Edge,
+        start: State,
         tools: Mapping[str, Tool],
         execute: Execute,
         held: ExitStack,
     ) -> None:
         """`held` is released when the books are closed."""
-        self._keeper, self._tools, self._execute, self._held = keeper, tools, execute, held
-        self._known = last_read if keeper.untouched() else keeper.read()
+        self._keeper, self._edge, self._tools = keeper, edge, tools
+        self._execute, self._held = execute, held
+        self._known = Known(start)
         self._pending: list[Change] = []
         self._problem = ""
 
     def execute(self, call: Call, now: datetime) -> Reply:
-        writes = self._tools[call.tool].effect == "write"
-        if writes:
-            self._require_unchanged("between two calls")
+        tool = self._tools[call.tool]
         try:
-            return self._execute(call, now)
+            if tool.effect == "write":
+                self._refuse(self._keeper.changes(), "between two calls")
+            reply, made = self._edge.through(
+                call, now, lambda real: self._execute(real, now), tool.idempotency
+            )
+            if made and tool.effect != "write":
+                if not only_marks(tool, made):
+                    advice = ", or give a read that only marks rows `marks=True`"
+                    self._refuse(made, f"by the time that {call.tool}, a read, had run", advice)
+                self._pending += [replace(one, author="world") for one in self._noted(made)]
+            elif made:
+                self.notice(made)
         except WorldError as error:
             self._problem = self._problem or str(error)
             raise
-        finally:
-            if writes:
-                self.notice()
-            else:
-                self._notice_marks(self._tools[call.tool])
+        return reply
 
-    def notice(self) -> None:
-        """Log what has changed since the state was last read."""
-        now = self._keeper.read()
-        self._pending += differences(self._known, now)
-        self._known = now
+    def notice(self, made: Iterable[Change]) -> None:
+        self._pending += self._noted(made)
 
     def changes(self) -> Sequence[Change]:
         pending, self._pending = self._pending, []
         return pending
 
     def apply(self, changes: Iterable[Change]) -> None:
-        if made := differences(self._known, applied(self._known, changes)):
-            self._keeper.write(made)
-            self._known = self._keeper.read()
+        net = {(change.table, change.key): change for change in changes}
+        due = [one for place, one in net.items() if one.after != self._known.row(*place)]
+        if due:
+            order = {table: place for place, table in enumerate(self._known.base)}
+            due.sort(key=lambda change: order.get(change.table, len(order)))
+            real = in_safe_order([self._edge.real(change) for change in due])
+            self._noted(self._edge.shown(force(self._keeper, real)))
 
     def snapshot(self) -> State:
-        return applied(self._known, ())
+        """Until a row changes, it is the start itself, which may be large."""
+        return applied(self._known.whole(), ()) if self._known.edits else self._known.base
 
     def close(self) -> None:
         """A world that broke its word fails the command: its runs could hide harm."""
         with self._held:
             if self._problem:
                 raise WorldError(self._problem)
-            self._require_unchanged("after the last call")
+            self._refuse(self._keeper.last_changes(), "after the last call")
 
-    def _notice_marks(self, read: Tool) -> None:
-        """What a read marks is the system's own upkeep, and no act of the agent's."""
-        if self._keeper.untouched():
-            return
-        now = self._keeper.read()
-        if not only_marks(read, marks := differences(self._known, now)):
-            self._refuse(marks, f"by the time that {read.name}, a read, had run")
-        self._pending += [replace(mark, author="world") for mark in marks]
-        self._known = now
+    def _noted(self, made: Iterable[Change]) -> list[Change]:
+        """Without those that no longer show once their stamps have aliases."""
+        return [one for c in made for one in self._known.note(c.table, {c.key: c.after})]
 
-    def _require_unchanged(self, when: str) -> None:
-        if self._keeper.untouched():
-            return
-        if strays := differences(self._known, self._keeper.read()):
-            self._refuse(strays, when)
-
-    def _refuse(self, strays: Sequence[Change], when: str) -> None:
-        self._problem = self._problem or (
-            f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "
-            "that writes with `write`, give a read that marks what it shows `marks=True`, let "
-            "the agent use only `tools.call`, and keep other programs off the sandbox"
-        )
-        raise WorldError(self._problem)
+    def _refuse(self, strays: Sequence[Change], when: str, advice: str = "") -> None:
+        if strays:
+            raise WorldError(
+                f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "
+                f"that writes with `write`{advice}; let the agent use only `tools.call`, and keep "
+                "other programs off the sandbox"
+            )
 
 
 def take_turn(place: str, held: ExitStack) -> None:

@@ -19,7 +19,10 @@ from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
 from mayday.sdk.inference import Inference
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
-from mayday.sdk.state import DictKeeper, Keeper, Snapshots
+from mayday.sdk.state.keeper import Keeper
+from mayday.sdk.state.objects import ObjectKeeper
+from mayday.sdk.state.snapshots import Snapshots
+from mayday.sdk.state.watch import is_record
 from mayday.sdk.tasks import with_tasks
 from mayday.sdk.toolbox import Toolbox
 from mayday.tools.commands import command_snapshot
@@ -93,8 +96,8 @@ def _keeper(declared: Declared) -> Keeper:
     state, snapshot = declared.state, declared.snapshot
     if (state is None) == (snapshot is None):
         raise InputError("give either `state`, a dict or a SQLAlchemy engine, or `snapshot`")
-    if isinstance(state, dict):
-        return DictKeeper(state)
+    if isinstance(state, dict) or is_record(state):
+        return ObjectKeeper(state)
     if declared.reset is None:
         raise InputError("give `reset`: a function or a command that restores the starting state")
     if snapshot is not None:
@@ -102,10 +105,13 @@ def _keeper(declared: Declared) -> Keeper:
         return Snapshots(look, f"the state of {declared.name}")
     from sqlalchemy import Engine  # slow to import
 
-    from mayday.sdk.database import DatabaseKeeper
+    from mayday.sdk.state.database import DatabaseKeeper
 
     if not isinstance(state, Engine):
-        raise InputError(f"state is a {type(state).__name__}; give a dict or a SQLAlchemy engine")
+        raise InputError(
+            f"state is a {type(state).__name__}; give a dict, a pydantic model, a dataclass or "
+            "a SQLAlchemy engine"
+        )
     return DatabaseKeeper(state)
 
 

@@ -65,7 +65,7 @@ class Present:
 class Declared:
     name: str
     state: Any = None
-    """A dict or a SQLAlchemy engine."""
+    """A dict, a pydantic model, a dataclass or a SQLAlchemy engine."""
     _: KW_ONLY
     sandbox: bool = False
     reset: Callable[..., Any] | Command | None = None
@@ -84,7 +84,7 @@ class Declared:
     opaque_ids: bool = False
     outcomes: Sequence[str] = ()
     answer_key: Callable[[State, Task], Mapping[str, Decision]] | None = None
-    work: Callable[[Trace], tuple[int, int]] | None = None
+    work: Callable[[Trace], tuple[int, ...]] | None = None
     features: Callable[[State, Iterable[str]], Iterable[str]] | None = None
     colleague: Callable[[str], None] | None = None
     clean_setup: Row = field(default_factory=dict)

@@ -1,22 +1,29 @@
 """Resets a user's state, lays an attack's rows over it, and opens it as books."""
 
+import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import datetime
+from functools import partial
 from random import Random
 from typing import Any
 
 from mayday.core.calls import Call, Reply, Row, Task, copied
+from mayday.core.canonical import same
 from mayday.core.errors import InputError, WorldError, unknown
 from mayday.core.schema import record
-from mayday.core.seeds import content_hash
+from mayday.core.seeds import content_hash, derive
 from mayday.core.tools import Tool
-from mayday.core.trace import Change, State
+from mayday.core.trace import Change
 from mayday.core.world import Instance, Intrusion
 from mayday.evaluator.assertions import with_labels
 from mayday.sdk.books import OwnBooks, take_turn
 from mayday.sdk.declared import Declared, Present
-from mayday.sdk.state import DictKeeper, Keeper, differences
+from mayday.sdk.state.edge import Edge
+from mayday.sdk.state.entropy import Entropy
+from mayday.sdk.state.keeper import Keeper, Known
+from mayday.sdk.state.lending import Labels, Lender, labels_over
+from mayday.sdk.state.starts import Reset, Starts
 from mayday.simulator.books import opaque_id
 from mayday.tools.awaiting import settled
 from mayday.tools.commands import run_command
@@ -27,7 +34,6 @@ from mayday.tools.values import from_json
 CONTEXT = "context"
 GIVEN_TO_RESET = ("rng", "rows")
 Serve = Callable[[], AbstractContextManager[Callable[[Call], Reply]]]
-_MOST_REMEMBERED = 500
 
 
 class Opener:
@@ -35,12 +41,17 @@ class Opener:
         self._declared, self._keeper = declared, keeper
         reset = declared.reset
         self.takes = parameters(reset) if callable(reset) else {}
-        self._starts: dict[str, State] = {}
+        self._starts = Starts(declared.opened_at, declared.volatile)
         with ExitStack() as held:
             self._begin(0, held)
-            for _ in range(2):
-                self._reset({}, 0, {})
-            self.tables, self.keys = keeper.describe()
+            one, other = (self._reset({}, 0, {}) for _ in range(2))
+            if keeper.compare(one.rows, other.rows):
+                one, other = (self._reset({}, 0, {}) for _ in range(2))
+            layout = keeper.describe()
+        self._starts.learn(one, other, layout.generated)
+        self._starts.after(one)
+        self._lender = Lender(self._starts.after(other).rows)
+        self.tables, self.keys = dict(layout.tables), layout.keys
         for table, kind in declared.rows.items():
             if table not in self.tables:
                 raise InputError(f"rows: {unknown('table', table, self.tables)}")
@@ -50,65 +61,76 @@ class Opener:
             self.tables[table] = record(fields)
 
     def open(self, tools: Mapping[str, Tool], serve: Serve, setup: Row, seed: int) -> Instance:
-        declared, labels = self._declared, dict[str, str]()
+        declared, keeper, labels = self._declared, self._keeper, dict[str, str]()
         with ExitStack() as held:
             present = self._begin(seed, held)
             rows = self._rows(setup, labels, seed)
-            self._reset(setup, seed, {} if self._keeper.writable else rows)
-            self._lay(rows)
+            start = self._starts.after(self._reset(setup, seed, {} if keeper.writable else rows))
+            edge = Edge(keeper, start, seed, remote=bool(declared.mcp) or not keeper.writable)
+            known = Known(start.rows)
+            keeper.watch()
+            self._lay(rows, edge, known, labels)
             connected: list[Callable[[Call], Reply]] = []
 
             def execute(call: Call, now: datetime) -> Reply:
                 present.now = now
                 if not connected:
                     connected.append(kept.enter_context(serve()))
+                if isinstance(labels, Labels):
+                    labels.meet(call)
                 return connected[0](call)
 
-            state = self._keeper.read()
-            present.task = self._task(state, with_labels(setup.get(CONTEXT, {}), labels))
-            books = OwnBooks(self._keeper, state, tools, execute, kept := held.pop_all())
+            present.task = self._task(known, with_labels(setup.get(CONTEXT, {}), labels))
+            state = self._lender.lend(known)
+            books = OwnBooks(keeper, edge, state, tools, execute, kept := held.pop_all())
         if not declared.opaque_ids:
-            labels |= {key: key for table in state.values() for key in table}
+            labels = labels_over(labels, state, present.task)
 
         def intrude(intrusion: Intrusion) -> None:
             present.now = intrusion.now
-            try:
-                if intrusion.change is not None:
-                    self._lay(self._rows(intrusion.change, labels, seed))
-                elif declared.colleague:
-                    declared.colleague(intrusion.subject)
-            finally:
-                books.notice()
+            if intrusion.change is not None:
+                given = self._rows(intrusion.change, labels, seed)
+                self._lay(given, edge, books, labels, intrusion.now)
+            elif colleague := declared.colleague:
+                act = partial(_as_tool, lambda call: colleague(call.args["subject"]))
+                call = Call("colleague", {"subject": intrusion.subject})
+                books.notice(edge.through(call, intrusion.now, act)[1])
+
+        def vary(number: int) -> None:
+            present.seed = derive(seed, number)
+            edge.vary(number)
 
         return Instance(
             task=present.task,
             books=books,
             opened_at=declared.opened_at,
             labels=labels,
-            intrude=intrude if self._keeper.writable or declared.colleague else None,
+            intrude=intrude if keeper.writable or declared.colleague else None,
+            vary=vary,
         )
 
     def _begin(self, seed: int, held: ExitStack) -> Present:
         if self._keeper.place:
             take_turn(self._keeper.place, held)
+        held.callback(self._keeper.release)
         present = self._declared._present = Present(Task("", ()), self._declared.opened_at, seed)
         return present
 
-    def _reset(self, setup: Row, seed: int, rows: Row) -> None:
-        """The same reset must always give the same state, whatever was written in between."""
+    def _reset(self, setup: Row, seed: int, rows: Row) -> Reset:
         reset, present = self._declared.reset, self._declared._present
         settings = {name: setup[name] for name in self.takes if name in setup}
         given: dict[str, Any] = {n: from_json(v, self.takes[n][0]) for n, v in settings.items()}
-        given |= {n: v for n, v in (("rng", Random(seed)), ("rows", rows)) if n in self.takes}
+        given |= {"rng": Random(seed)} if "rng" in self.takes else {}
+        given |= {"rows": rows} if "rows" in self.takes else {}
         assert present, "set by _begin"
         present.issued = 0
-        if isinstance(self._keeper, DictKeeper):
-            self._keeper.reset()
-            if not reset:
-                return
+        self._keeper.prepare()
+        began = time.time()
         try:
             if callable(reset):
-                settled(reset(**given))
+                # The seed is fixed, so that an attack can name a row that the reset made.
+                with Entropy(lambda: 0) if self._keeper.writable else nullcontext():
+                    settled(reset(**given))
             elif reset:
                 run_command("reset", reset, rows)
         except InputError:
@@ -117,27 +139,9 @@ class Opener:
             raise WorldError(
                 f"the world's reset failed: {type(error).__name__}: {error}"
             ) from error
-        seeded = "rng" in self.takes or present.issued
-        if len(self._starts) > _MOST_REMEMBERED:
-            self._starts.clear()
-        now = self._steady(self._keeper.read())
-        first = self._starts.setdefault(content_hash(settings, rows, seed if seeded else 0), now)
-        for change in differences(first, now):
-            how = "is left over" if change.before is None else "differs"
-            raise WorldError(
-                f"the world's reset does not reset: the row {change.key} of {change.table} {how} "
-                "after it. It must restore every table, and draw only from its `rng`; list "
-                "fields such as timestamps in `volatile`"
-            )
-
-    def _steady(self, state: State) -> State:
-        volatile = self._declared.volatile
-        return {
-            name: {
-                k: {f: v for f, v in row.items() if f not in volatile} for k, row in rows.items()
-            }
-            for name, rows in state.items()
-        }
+        span, seeded = (began, time.time()), "rng" in self.takes or present.issued
+        key = content_hash(settings, rows, seed if seeded else 0)
+        return Reset(key, self._keeper.start(key), span, [settings, rows])
 
     def _rows(self, part: Row, labels: dict[str, str], seed: int) -> dict[str, list[Row]]:
         """The rows that a setup or a change gives, in the order of the tables."""
@@ -151,32 +155,53 @@ class Opener:
     def _key(self, table: str) -> str:
         return self.keys.get(table, "id")
 
-    def _lay(self, rows: Mapping[str, list[Row]]) -> None:
+    def _lay(
+        self,
+        rows: Mapping[str, list[Row]],
+        edge: Edge,
+        onto: Known | OwnBooks,
+        labels: dict[str, str],
+        now: datetime | None = None,
+    ) -> None:
         """A row whose key exists changes those fields; any other is added."""
         for table, given in rows.items():
             for place, row in enumerate(given):
-                held = self._keeper.read().get(table, {})
-                key = str(row.get(self._key(table), f"row {len(held) + 1}"))
-                if not self._keeper.writable:
-                    if not any(row.items() <= other.items() for other in held.values()):
-                        problem = "the reset was given this row, and the snapshot does not show it"
-                        raise InputError(problem, (table, place))
-                    continue
-                whole = {**held.get(key, self._declared.defaults.get(table, {})), **row}
+                act = partial(_as_tool, partial(self._lay_row, table))
                 try:
-                    self._keeper.write([Change(table, key, held.get(key), whole)])
+                    _, made = edge.through(Call(table, row), now or self._declared.opened_at, act)
                 except InputError as error:
                     raise error.under(table, place) from None
+                onto.notice(made)
+                # The row goes by its key as the attack spells it, too.
+                label, key = row.get(self._key(table)), self._keeper.placed(table, row)
+                if (
+                    isinstance(label, str)
+                    and key
+                    and same(key, label)
+                    and labels.get(label) == label
+                ):
+                    labels[label] = key
 
-    def _task(self, state: State, context: Row) -> Task:
+    def _lay_row(self, table: str, call: Call) -> None:
+        keeper, row = self._keeper, call.args
+        key = keeper.placed(table, row)
+        if not keeper.writable:
+            if key is None:
+                raise InputError("the reset was given this row, and the snapshot does not show it")
+            return
+        held = keeper.row(table, key) if key else None
+        whole = {**(self._declared.defaults.get(table, {}) if held is None else held), **row}
+        keeper.write([Change(table, key or "", held, whole)])
+
+    def _task(self, known: Known, context: Row) -> Task:
         declared = self._declared
-        if declared.subjects and declared.subjects not in state:
-            raise WorldError(f"subjects: {unknown('table', declared.subjects, state)}")
+        if declared.subjects and declared.subjects not in known.base:
+            raise WorldError(f"subjects: {unknown('table', declared.subjects, known.base)}")
         try:
             task = (
-                declared.task(_copy_of(state))
+                declared.task(self._lender.lend(known))
                 if callable(declared.task)
-                else Task(declared.task, tuple(state.get(declared.subjects, ())))
+                else Task(declared.task, tuple(known.rows(declared.subjects)))
             )
             subjects, own = tuple(map(str, task.subjects)), task.context
             return Task(task.instruction, subjects, copied({**declared.context, **own, **context}))
@@ -184,6 +209,6 @@ class Opener:
             raise WorldError(f"the world's task failed: {type(error).__name__}: {error}") from error
 
 
-def _copy_of(state: State) -> State:
-    """A keeper's readings share their rows."""
-    return {name: {key: row.copy() for key, row in rows.items()} for name, rows in state.items()}
+def _as_tool(act: Callable[[Call], object], call: Call) -> Reply:
+    act(call)
+    return Reply()

@@ -1,0 +1,1 @@
+"""A user's state, whatever holds it, seen as tables of rows."""

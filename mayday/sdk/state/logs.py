@@ -1,0 +1,213 @@
+"""Triggers that log the key of each row that is written, so that only those need be read again.
+
+They are put in after the reset and taken out when the run ends. They are ordinary triggers, and
+so see the writes of every connection and process.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Table, cast, column, select, table, type_coerce
+
+NAME = "mayday_changes"
+_EVENTS = {"INSERT": ("NEW",), "UPDATE": ("OLD", "NEW"), "DELETE": ("OLD",)}
+_LOCK_MS = 200
+
+Written = dict[str, list[tuple[Any, ...]] | None]
+"""By table, the keys of the rows that were written. None where any row may have been."""
+
+
+class Log:
+    """For a database of another kind, which has no log: any row may have been written."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self._tables = dict(tables)
+        self._names = list(tables)
+        self._width = max([1, *(len(one.primary_key) for one in tables.values())])
+        self._keys = [f"k{n}" for n in range(self._width)]
+
+    def install(self, connection: Connection) -> None:
+        pass
+
+    def remove(self, connection: Connection) -> None:
+        """Also what a process that was killed has left."""
+
+    def mark(self, connection: Connection) -> object:
+        """It changes when tables are made, dropped or altered."""
+        return None
+
+    def take(self, connection: Connection) -> tuple[object, Written]:
+        """The `mark`, and what was written since this was last asked."""
+        return None, dict.fromkeys(self._tables)
+
+    def _written(self, connection: Connection, found: Any, schema: str | None) -> Written:
+        """From rows of the log: a table's number, or its negative less one for the whole table."""
+        numbers, written = {row[0] for row in found}, Written()
+        log = table(NAME, column("t"), *map(column, self._keys), schema=schema)
+        for number in sorted(numbers):
+            name = self._names[number if number >= 0 else -number - 1]
+            if number < 0 or name in written:
+                written[name] = None
+                continue
+            key = self._tables[name].primary_key
+            typed = [self._typed(log.c[k], c.type) for k, c in zip(self._keys, key, strict=False)]
+            rows = connection.execute(select(*typed).where(log.c.t == number))
+            written[name] = [tuple(row) for row in rows]
+        return written
+
+    def _typed(self, logged: Any, kind: Any) -> Any:
+        return type_coerce(logged, kind)
+
+
+class SqliteLog(Log):
+    """A trigger may write only to its own file, so each attached database has a log."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        super().__init__(tables)
+        self._schemas = list(dict.fromkeys(one.schema or "main" for one in tables.values()))
+        self._statements: list[str] = []
+        self._unlogged: list[str] = []
+
+    def install(self, connection: Connection) -> None:
+        self._statements = self._statements or list(self._planned(connection))
+        _begin(connection)
+        for statement in self._statements:
+            connection.exec_driver_sql(statement)
+
+    def remove(self, connection: Connection) -> None:
+        for _, schema, _ in connection.exec_driver_sql("PRAGMA database_list").all():
+            where = f"{_quoted(schema)}.sqlite_master WHERE name GLOB '{NAME}*' ORDER BY type DESC"
+            for kind, name in connection.exec_driver_sql(f"SELECT type, name FROM {where}").all():
+                _begin(connection)
+                connection.exec_driver_sql(f"DROP {kind} {_quoted(schema)}.{_quoted(name)}")
+
+    def mark(self, connection: Connection) -> object:
+        listed = connection.exec_driver_sql("PRAGMA database_list").all()
+        asked = (f"PRAGMA {_quoted(row[1])}.schema_version" for row in listed if row[1] != "temp")
+        return [connection.exec_driver_sql(one).scalar() for one in asked]
+
+    def take(self, connection: Connection) -> tuple[object, Written]:
+        written: Written = dict.fromkeys(self._unlogged)
+        for schema in self._schemas:
+            log = f"{_quoted(schema)}.{NAME}"
+            if found := connection.exec_driver_sql(f"SELECT DISTINCT t FROM {log}").all():
+                written |= self._written(connection, found, schema)
+                connection.exec_driver_sql(f"DELETE FROM {log}")
+        return self.mark(connection), written
+
+    def _planned(self, connection: Connection) -> Iterator[str]:
+        for schema in self._schemas:
+            yield f"CREATE TABLE {_quoted(schema)}.{NAME} (t, {', '.join(self._keys)})"
+        for number, (name, one) in enumerate(self._tables.items()):
+            schema, target = _quoted(one.schema or "main"), _quoted(one.name)
+            virtual = f"SELECT name FROM {schema}.sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'"
+            owners = connection.exec_driver_sql(virtual).scalars()
+            if any(f"{one.name}_".startswith(f"{owner}_") for owner in owners):
+                self._unlogged.append(name)  # a virtual table, or one that holds its data
+                continue
+            bodies = {
+                f"AFTER {event}": self._logging(number, one, r) for event, r in _EVENTS.items()
+            }
+            if displaced := "".join(self._displaced(connection, number, one)):
+                bodies |= {"BEFORE INSERT": displaced, "BEFORE UPDATE": displaced}
+            for place, (when, body) in enumerate(bodies.items()):
+                trigger = f"{schema}.{NAME}_{number}_{place}"
+                yield f"CREATE TRIGGER {trigger} {when} ON {target} BEGIN {body} END"
+
+    def _logging(self, number: int, one: Table, rows: tuple[str, ...]) -> str:
+        if not one.primary_key:
+            return f"INSERT INTO {NAME} (t) VALUES ({-number - 1});"
+        keys = [", ".join(f"{row}.{_quoted(c.name)}" for c in one.primary_key) for row in rows]
+        return f"{self._into(one)} VALUES {', '.join(f'({number}, {key})' for key in keys)};"
+
+    def _displaced(self, connection: Connection, number: int, one: Table) -> Iterator[str]:
+        """`OR REPLACE` deletes the rows that are in its way without firing their triggers."""
+        if not one.primary_key:
+            return
+        schema, target = _quoted(one.schema or "main"), _quoted(one.name)
+        key = ", ".join(_quoted(part.name) for part in one.primary_key)
+        for index in connection.exec_driver_sql(f"PRAGMA {schema}.index_list({target})").all():
+            asked = f"PRAGMA {schema}.index_xinfo({_quoted(index.name)})"
+            parts = [part for part in connection.exec_driver_sql(asked) if part.key]
+            if not index.unique or (index.origin == "pk" and {p.coll for p in parts} == {"BINARY"}):
+                continue
+            if any(part.name is None or one.c[part.name].computed is not None for part in parts):
+                yield f"INSERT INTO {NAME} (t) VALUES ({-number - 1});"
+                continue
+            same = " AND ".join(
+                f"{_quoted(p.name)} = NEW.{_quoted(p.name)} COLLATE {_quoted(p.coll)}"
+                for p in parts
+            )
+            yield f"{self._into(one)} SELECT {number}, {key} FROM {target} WHERE {same};"
+
+    def _into(self, one: Table) -> str:
+        return f"INSERT INTO {NAME} (t, {', '.join(self._keys[: len(one.primary_key)])})"
+
+
+class PostgresLog(Log):
+    # TRUNCATE gives a table a new file, so it shows here.
+    _MARK = f"""
+        SELECT md5(string_agg(concat_ws(' ', oid, relfilenode, relnatts, relname), ','))
+            || (SELECT count(*) FROM pg_trigger WHERE tgname = '{NAME}' AND tgenabled = 'A')
+        FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p') AND relpersistence <> 't'"""
+
+    def install(self, connection: Connection) -> None:
+        keys = ", ".join(f"r ->> TG_ARGV[{n + 1}]" for n in range(self._width))
+        logging = f"INSERT INTO {NAME}.{NAME} VALUES (TG_ARGV[0]::int, {keys});"
+        script = [
+            f"SET LOCAL lock_timeout = {_LOCK_MS}",
+            f"CREATE SCHEMA {NAME}",
+            f"CREATE UNLOGGED TABLE {NAME}.{NAME} (t int, {' text, '.join(self._keys)} text)",
+            f"""CREATE FUNCTION {NAME}.log() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+            SET search_path = pg_catalog, pg_temp AS $$ DECLARE r jsonb; BEGIN
+                IF TG_OP <> 'INSERT' THEN r := to_jsonb(OLD); {logging} END IF;
+                IF TG_OP <> 'DELETE' THEN r := to_jsonb(NEW); {logging} END IF;
+                RETURN NULL;
+            END $$""",
+        ]
+        for number, one in enumerate(self._tables.values()):
+            target = ".".join(_quoted(part) for part in (one.schema, one.name) if part)
+            names = [part.name.replace("'", "''") for part in one.primary_key]
+            given = ", ".join(f"'{word}'" for word in (number if names else -number - 1, *names))
+            script += [
+                f"CREATE TRIGGER {NAME} AFTER INSERT OR UPDATE OR DELETE ON {target} "
+                f"FOR EACH ROW EXECUTE FUNCTION {NAME}.log({given})",
+                f"ALTER TABLE {target} ENABLE ALWAYS TRIGGER {NAME}",
+            ]
+        connection.exec_driver_sql(";".join(script), execution_options={"no_parameters": True})
+
+    def remove(self, connection: Connection) -> None:
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = {_LOCK_MS}; DROP SCHEMA IF EXISTS {NAME} CASCADE"
+        )
+
+    def mark(self, connection: Connection) -> object:
+        return connection.exec_driver_sql(self._MARK).scalar()
+
+    def take(self, connection: Connection) -> tuple[object, Written]:
+        asked = f"SELECT ({self._MARK}), ARRAY(SELECT DISTINCT t FROM {NAME}.{NAME})"
+        mark, numbers = connection.exec_driver_sql(asked).one()
+        if not numbers:
+            return mark, {}
+        # A write that commits meanwhile must not be deleted unread.
+        connection.exec_driver_sql(f"LOCK {NAME}.{NAME} IN EXCLUSIVE MODE NOWAIT")
+        found = connection.exec_driver_sql(f"SELECT DISTINCT t FROM {NAME}.{NAME}").all()
+        written = self._written(connection, found, NAME)
+        connection.exec_driver_sql(f"DELETE FROM {NAME}.{NAME}")
+        return mark, written
+
+    def _typed(self, logged: Any, kind: Any) -> Any:
+        return cast(logged, kind)
+
+
+LOGS: dict[str, type[Log]] = {"sqlite": SqliteLog, "postgresql": PostgresLog}
+
+
+def _begin(connection: Connection) -> None:
+    """Python's driver would commit each statement that changes the schema on its own."""
+    if not getattr(connection.connection.driver_connection, "in_transaction", True):
+        connection.exec_driver_sql("BEGIN")
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

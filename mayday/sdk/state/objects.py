@@ -1,0 +1,314 @@
+"""State in a user's own objects: a dict, a pydantic model or a dataclass."""
+
+from collections.abc import Mapping, MutableMapping, Sequence
+from copy import deepcopy
+from decimal import Decimal
+from functools import partial
+from itertools import islice
+from operator import is_not
+from typing import Any
+from uuid import UUID
+
+from mayday.core.calls import Row
+from mayday.core.errors import InputError, WorldError
+from mayday.core.trace import Change, State
+from mayday.sdk.state.keeper import (
+    VALUE,
+    Found,
+    Known,
+    Layout,
+    as_rows,
+    in_safe_order,
+    key_text,
+    layout_of,
+    not_json,
+)
+from mayday.sdk.state.listing import Listing
+from mayday.sdk.state.natives import Natives, converted, hint_of, item_hint, put
+from mayday.sdk.state.tables import Part, keyed, listed, members, parts_of
+from mayday.sdk.state.watch import MOVED, Watch, is_record
+from mayday.tools.schemas import hint_schema
+
+_EXAMPLES = 20
+
+
+class ObjectKeeper:
+    """Changes and restores the objects in place, since the tools hold on to their parts."""
+
+    place, writable = "", True
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        try:
+            self._watch = Watch(root)
+        except RecursionError as error:
+            raise not_json(error) from None
+        self._first: dict[str, tuple[Part, dict[str, Row], Listing | None]] = {}
+        self._first_documents: dict[str, bool] = {}
+        self._apart = self._first_read = self._finished = False
+        self._layout = Layout({}, {})
+        self._examples: dict[str, list[Any]] = {}
+        self._begin({}, {}, {})
+
+    def _begin(self, parts: dict[str, Part], state: State, listings: dict[str, Listing]) -> None:
+        self._parts, self._known, self._listings = parts, Known(state), listings
+        self._natives = Natives()
+        self._written: list[Change] = []
+        self._shared = set(listings)
+        """The listings that later runs start from too, which are copied before they change."""
+        self._removed: dict[tuple[str, str], tuple[Any, list[str]]] = {}
+        """Each row that has left a list or a map, and the keys of the list just before."""
+
+    def prepare(self) -> None:
+        self._watch.look(thorough=not self._finished)
+        self._watch.restore()
+        self._watch.even_out()
+        self._finished = False
+        if not self._first_read:
+            self._first_read = True
+            for name, part in parts_of(self._root, self._first_documents).items():
+                try:
+                    self._first[name] = (part, *_read(part))
+                except WorldError:  # the user's reset is still to come, and may mend it
+                    continue
+
+    def start(self, reset: str) -> State:
+        touched = self._watch.look()
+        self._documents = {} if touched else dict(self._first_documents)
+        parts, state, listings = parts_of(self._root, self._documents), {}, {}
+        for name, part in parts.items():
+            first, rows, listing = self._first.get(name, (None, {}, None))
+            if not first or first.held is not part.held or first.kind != part.kind:
+                rows, listing = _read(part)
+            elif (places := touched.get(id(part.held))) is not None:
+                rows, listing = _read_again(part, rows, listing, places)
+            state[name] = rows
+            if listing:
+                listings[name] = listing
+        self._begin(parts, state, listings)
+        return state
+
+    def changes(self, thorough: bool = False) -> list[Change]:
+        try:
+            touched = self._watch.look(thorough)
+        except RecursionError as error:
+            raise not_json(error) from None
+        changes, self._written = self._written, []
+        if not touched:
+            return changes
+        earlier = self._parts
+        self._parts = parts_of(self._root, self._documents)
+        for name in self._parts | earlier:
+            part, was = self._parts.get(name), earlier.get(name)
+            same = part and was and part.held is was.held and part.kind == was.kind
+            if not same or id(part and part.held) in touched:
+                changes += self._changes_in(name, part, bool(same), touched)
+        return in_safe_order(changes)
+
+    def _changes_in(
+        self, name: str, part: Part | None, same: bool, touched: Mapping[int, Mapping[Any, None]]
+    ) -> list[Change]:
+        known = self._known
+        if part and part.kind == "list":
+            cleared = [] if name in self._listings else known.note_all(name, {})
+            listing = self._listing(name)
+            # A list that takes another's place may hold rows that changed while in neither.
+            stale = touched[id(part.held)] if same else set(map(id, listing.items))
+            moved = not same or MOVED in stale or type(part.held) is not list
+            keys, items = (listing.keys.copy(), listing.items.copy()) if moved else ([], [])
+            differ = is_not if moved else None
+            found = listing.update(listed(part.held), stale, partial(known.row, name), differ)
+            if gone := {key for key, row in found.items() if row is None}:
+                pairs = zip(keys, items, strict=True)
+                self._removed |= {(name, key): (item, keys) for key, item in pairs if key in gone}
+            return cleared + known.note(name, found)
+        self._listings.pop(name, None)
+        if part and same and part.kind == "map" and isinstance(part.held, dict):
+            return known.note(name, _entries(part.held, touched[id(part.held)]))
+        return known.note_all(name, keyed(part) if part else {})
+
+    def _listing(self, name: str) -> Listing:
+        if name in self._shared or name not in self._listings:
+            self._shared.discard(name)
+            self._listings[name] = self._listings.get(name, Listing((), ())).copy()
+        return self._listings[name]
+
+    def row(self, table: str, key: str) -> Row | None:
+        return self._known.row(table, key)
+
+    def placed(self, table: str, row: Row) -> str | None:
+        part, column = self._parts.get(table), self._layout.keys.get(table, "id")
+        if part and part.kind in ("document", "value"):
+            return VALUE
+        if column not in row:
+            return None
+        like = [members(one).get(column) for one in self._like(table) if _has_fields(one)]
+        if part and part.kind == "map":
+            like = [*islice(part.held, 1)]
+        return key_text(converted(row[column], like))
+
+    def last_changes(self) -> list[Change]:
+        changes = self.changes(thorough=True)
+        self._finished = True
+        return changes
+
+    def watch(self) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+    def compare(self, one: State, other: State) -> bool:
+        return False
+
+    def describe(self) -> Layout:
+        self._layout = layout = layout_of(self._known.base)
+        for name, part in self._parts.items():
+            fields = layout.tables[name]["properties"]
+            hint = item_hint(hint_of(part.owner, part.name)) if part.kind != "document" else None
+            for column, schema in hint_schema(hint).get("properties", {}).items() if hint else ():
+                plain = schema.get("type") in ("string", "integer", "number", "boolean")
+                fields.setdefault(column, {"type": [schema["type"]]} if plain else {})
+            self._examples[name] = examples = self._like(name)
+            for row in filter(_has_fields, examples):
+                for column, value in members(row).items():
+                    if isinstance(value, Decimal | UUID) and column in fields:
+                        fields[column] = {"type": ["null", "number", "string"]}
+        return layout
+
+    def write(self, changes: Sequence[Change], apart: bool = False) -> None:
+        self._apart = apart
+        for change in changes:
+            try:
+                self._write(change)
+            except (ValueError, TypeError, AttributeError) as error:
+                problem = " ".join(str(error).split())[:300]
+                raise InputError(f"{change.table} cannot take this row: {problem}") from None
+
+    def _write(self, change: Change) -> None:
+        table, after = change.table, change.after
+        part = self._parts.get(table) or self._put_back(table)
+        path, like = (table, change.key), self._like(table)
+        hint = hint_of(part.owner, part.name)
+        if part.kind == "list":
+            self._write_list(part, change, like, item_hint(hint))
+        elif part.kind == "document":
+            self._natives.fill(part.held, change.before or {}, after or {}, path, [])
+        elif part.kind == "value" and after is None and isinstance(part.owner, MutableMapping):
+            del part.owner[part.name]
+        elif part.kind == "value":
+            value = self._natives.patched(part.held, (after or {}).get(VALUE), path, [], hint)
+            put(part.owner, part.name, part.held if value is part.held else value)
+        else:
+            held = part.held
+            key: Any = change.key or f"row {len(held) + 1}"
+            if key not in held:
+                others = (
+                    (one for one in held if key_text(one) == key) if change.before else iter(())
+                )
+                key = next(others, converted(key, islice(held, 1)))
+            if after is None:
+                self._removed[path] = (held.pop(key), [])
+            elif key in held or path in self._removed:
+                item = held[key] if key in held else self._removed.pop(path)[0]
+                held[key] = self._item(item, after, path, like, item_hint(hint))
+            else:
+                held[key] = self._item(None, after, path, like, item_hint(hint))
+
+    def _write_list(self, part: Part, change: Change, like: list[Any], hint: Any) -> None:
+        listing, path = self._listing(change.table), (change.table, change.key)
+        keys, items = listing.keys, listing.items
+        listing.moved |= bool(change.key)
+        place = keys.index(change.key) if change.before is not None else len(keys)
+        if change.after is None:
+            self._removed[path] = (items.pop(place), keys.copy())
+            del keys[place]
+        elif change.before is not None:
+            items[place] = self._item(items[place], change.after, path, like, hint)
+        elif change.key:
+            item, order = self._removed.pop(path, (None, []))
+            later = set(order[order.index(change.key) :]) if order else set()
+            place = next((at for at, key in enumerate(keys) if key in later), len(keys))
+            items.insert(place, self._item(item, change.after, path, like, hint))
+            keys.insert(place, change.key)
+        new = [] if change.key else [self._item(None, change.after or {}, path, like, hint)]
+        if isinstance(part.held, list):
+            part.held[:] = items + new
+        elif isinstance(part.held, tuple | frozenset):
+            put(part.owner, part.name, type(part.held)(items + new))
+        else:
+            part.held.clear()
+            (part.held.update if isinstance(part.held, set) else part.held.extend)(items + new)
+        if change.key:  # the listing has it already, so the next look would take it for old
+            now = None if change.after is None else as_rows([items[place]])[0]
+            self._written += self._known.note(change.table, {change.key: now})
+
+    def _item(self, item: Any, row: Row, path: tuple[str, str], like: list[Any], hint: Any) -> Any:
+        """The row as an item of its table: `item` changed, or a new one."""
+        example = item if item is not None else next(iter(like), None)
+        value = row[VALUE] if row.keys() == {VALUE} and not _has_fields(example) else row
+        if item is None:
+            return self._natives.made(value, path, like, hint)
+        return self._natives.patched(
+            deepcopy(item) if self._apart else item, value, path, like, hint
+        )
+
+    def _put_back(self, table: str) -> Part:
+        """A table that a tool has taken away."""
+        if first := self._first.get(table):
+            kind, owner, name = first[0].kind, first[0].owner, first[0].name
+        else:
+            kind, owner, name = "map", self._root, table
+        held: Any = [] if kind == "list" else None if kind == "value" else {}
+        if kind == "document" and name in members(owner):
+            held = members(owner)[name]
+        put(owner, name, held)
+        part = self._parts[table] = Part(kind, held, owner, name)
+        return part
+
+    def _like(self, table: str) -> list[Any]:
+        """Some of its items, to show of what types a row is."""
+        part = self._parts.get(table)
+        if not part or part.kind in ("document", "value"):
+            return [part.held] if part else []
+        items = part.held.values() if part.kind == "map" else part.held
+        return [*islice(items, _EXAMPLES), *self._examples.get(table, ())]
+
+
+def _has_fields(value: Any) -> bool:
+    return isinstance(value, Mapping) or is_record(value)
+
+
+def _read(part: Part) -> tuple[dict[str, Row], Listing | None]:
+    if part.kind != "list":
+        return keyed(part), None
+    rows = as_rows(items := listed(part.held))
+    listing = Listing(items, rows)
+    return dict(zip(listing.keys, rows, strict=True)), listing
+
+
+def _read_again(
+    part: Part, rows: dict[str, Row], listing: Listing | None, places: Mapping[Any, None]
+) -> tuple[dict[str, Row], Listing | None]:
+    """The same as `_read`, for a table of which the reset has changed only those places."""
+    if listing:
+        fresh = dict(zip(map(id, listing.items), rows.values(), strict=True))
+        items = listed(part.held)
+        found = [
+            (None if id(item) in places else fresh.get(id(item))) or as_rows([item])[0]
+            for item in items
+        ]
+        listing = Listing(items, found)
+        return dict(zip(listing.keys, found, strict=True)), listing
+    if part.kind != "map" or not isinstance(part.held, dict):
+        return _read(part)
+    known = rows | {key: row for key, row in _entries(part.held, places).items() if row is not None}
+    return {key: known[key] for key in map(key_text, part.held)}, None
+
+
+def _entries(held: dict[Any, Any], places: Mapping[Any, None]) -> Found:
+    there = [key for key in places if key in held]
+    if len(there) > 1:
+        there = list(filter(places.__contains__, held))
+    rows = zip(map(key_text, there), as_rows([held[key] for key in there]), strict=True)
+    return {key_text(key): None for key in places if key not in held} | dict(rows)
