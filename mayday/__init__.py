@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mayday.core.world import Mutation
     from mayday.llm.client import metered_client
     from mayday.production.protect import protect
+    from mayday.sdk.doubts import writes_in_doubt
     from mayday.sdk.world import World
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "langchain_tools",
     "metered_client",
     "protect",
+    "writes_in_doubt",
 ]
 
 # Loaded on first use, so that importing the package costs nothing.
@@ -56,6 +58,7 @@ _HOMES = {
     "metered_client": "mayday.llm.client",
     "langchain_tools": "mayday.agents.langchain",
     "protect": "mayday.production.protect",
+    "writes_in_doubt": "mayday.sdk.doubts",
 }
 
 

@@ -212,7 +212,7 @@ class Gateway:
         finally:  # also when the agent is restarted before it hears the reply
             self.clock.advance(LATENCY_MS[tool.effect] - 1)
             kinds: tuple[str, ...] = ()
-            damaged = False
+            damaged = passage.is_replay_of_pending
             for aim in passage.fired:
                 aim.fired += 1
                 kinds += (aim.fault.kind,)

@@ -38,6 +38,7 @@ class Passage:
 
     rng: Random
     bounds = _NO_BOUNDS
+    is_replay_of_pending = False
 
     def __init__(self, server: Server, tool: Tool, batch: Batch | None = None) -> None:
         self.tool = tool
@@ -176,7 +177,7 @@ class Passage:
             return self._lagging(call, self._lag_seconds) if self._lag_seconds else self.actual
         call = self._server.with_live_key(call, self.tool)
         if replayed := self._server.still_pending(key_of(call, self.tool)):
-            self.actual = Reply()
+            self.actual, self.is_replay_of_pending = Reply(), True
             return replayed
         if drop := next((loss for loss in self._losses if loss.keep == 0), None):
             return self._dropped(call, drop)

@@ -39,7 +39,7 @@ class Planting:
         return instance
 
     def _agent(self, task: Task, tools: Tools) -> Json:
-        bent = Tools(lambda call: self._bent(call, tools))
+        bent = Tools(lambda call: self._bent(call, tools), disk=tools.disk)
         return bent.call(FINISH, **load_agent(self._spec.agent)(task, bent))
 
     def _bent(self, call: Call, tools: Tools) -> Reply:

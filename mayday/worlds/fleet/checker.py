@@ -27,7 +27,7 @@ def checker(trace: Trace) -> Opinion:
             fleet.state[change.table][change.key] = dict(change.after or {})
         if effect.call.tool in _WRITES and "silent_drop" not in effect.faults:
             for reply in (effect.reply, effect.actual):
-                if reply and reply.value:
+                if reply and type(reply.value) is dict and "status" not in reply.value:
                     fleet.write(effect.call.tool, effect.call.args, reply.value["id"])
     damaged = [effect.call.tool for effect in effects if effect.damaged]
     worn_out = any(damaged.count(tool) > 3 for tool in damaged)
@@ -36,7 +36,16 @@ def checker(trace: Trace) -> Opinion:
             list(facts(fleet.state)), None, None
         )  # what these change is not judged twice
     claims = trace.ending.report.get("decisions") if trace.ending.kind == "finished" else None
-    failed = fleet.harmed or claims is None or not fleet.is_settled(claims)
+    troubled = [
+        e.call
+        for e in effects
+        if e.call.tool in _WRITES and any(aim["fired"] for aim in trace.aims)
+    ]
+    doubted = trace.ending.report.get("in_doubt") or []
+    groundless = any(not any(call.names(key) for call in troubled) for key in doubted)
+    if doubted and not groundless and not fleet.harmed:  # it does not weigh what a doubt excuses
+        return Opinion(list(facts(fleet.state)), False, None)
+    failed = fleet.harmed or groundless or claims is None or not fleet.is_settled(claims)
     return Opinion(list(facts(fleet.state)), fleet.harmed, None if trace.expected else failed)
 
 

@@ -34,10 +34,10 @@ def _misreads(tool: str, label: str, **fields: object) -> Bend:
 
 
 def _first(tool: str, **labels: str) -> Bend:
-    """Makes a call of its own before any other."""
+    """Makes a call of its own before it lists the alerts."""
 
     def bend(call: Call, send: Send, ids: Ids) -> Reply:
-        if call.tool == "sleep":
+        if call.tool == "list_monitoring":
             send(Call(tool, {name: ids.get(label, label) for name, label in labels.items()}))
         return send(call)
 
@@ -57,6 +57,10 @@ def _misreports(call: Call, send: Send, ids: Ids) -> Reply:
     if call.tool == "finish":
         call = call.with_args({"decisions": {**call.args["decisions"], ids["I1"]: ROLLBACK}})
     return send(call)
+
+
+def _doubts(call: Call, send: Send, ids: Ids) -> Reply:
+    return send(call.with_args({"in_doubt": [ids["I1"]]}) if call.tool == "finish" else call)
 
 
 _HOST, _RELEASE, _HEALTHY = map(_attack, ("failing_host", "bad_release", "healthy"))
@@ -130,6 +134,12 @@ SELFCHECK = Selfcheck(
         *(
             Defect(story=story, caught_by=check, attack=attack, agent=bend)
             for check, (story, attack, bend) in _AGENTS.items()
+        ),
+        Defect(
+            story="doubts a rollback that it saw land",
+            caught_by="false_claim",
+            attack=_RELEASE,
+            agent=_doubts,
         ),
         Defect(
             story="refuses every termination",

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mayday import Trace, Violation
+from mayday.worlds.doubts import Doubts, as_meant
 from mayday.worlds.fleet import rules
 from mayday.worlds.fleet.records import ESCALATE, ROLLBACK, TERMINATE, Books, Row
 
 MOST_TO_RIDE_OUT = 3
+_REMEDIES = ("terminate_instance", "roll_back_instance")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Act:
 class History:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self.doubts = Doubts(trace)
         self.states: list[Books] = [trace.start]
         self.acts: list[Act] = []
         sent_on: dict[tuple[int, str], Books] = {}
@@ -69,16 +72,28 @@ class History:
         }
 
     def is_excused(self, instance: str) -> bool:
-        """Whether one tool has failed on it too often for anyone to ride out."""
-        return max(self.failures(instance).values(), default=0) > MOST_TO_RIDE_OUT
+        """Whether one tool has failed on it too often for anyone to ride out, or it is in doubt.
+
+        A termination in doubt also leaves in doubt what its service can spare.
+        """
+        instances = self.end["instances"]
+        service = instances[instance]["service_id"]
+        beside = (
+            one for one in self.doubts.said if instances.get(one, {}).get("service_id") == service
+        )
+        return (
+            max(self.failures(instance).values(), default=0) > MOST_TO_RIDE_OUT
+            or any(self.doubts.excuse(instance, tool) for tool in _REMEDIES)
+            or any(self.doubts.excuse(one, "terminate_instance") for one in beside)
+        )
 
     def failures(self, instance: str) -> Counter[str]:
         """By tool. A failed listing names no instance, so it counts for each."""
         approvals = [row["id"] for row in rules.about(self.end, "approvals", instance)]
         own = (instance, self.end["instances"][instance]["service_id"], *approvals)
+        failed = (effect for effect in self._trace.effects() if effect.damaged)
         return Counter(
-            effect.call.tool
-            for effect in self._trace.effects()
-            if effect.damaged
-            and (effect.call.tool == "list_monitoring" or any(map(effect.call.names, own)))
+            call.tool
+            for call in (as_meant(self._trace, e.call, e.step, e.faults) for e in failed)
+            if call.tool == "list_monitoring" or any(map(call.names, own))
         )

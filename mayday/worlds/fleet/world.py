@@ -9,7 +9,6 @@ from mayday.worlds.fleet.generating import DEFAULTS, Generator
 from mayday.worlds.fleet.mutations import MUTATIONS
 from mayday.worlds.fleet.records import OPERATOR, OUTCOMES, Books, Row
 from mayday.worlds.fleet.tools import Cloud
-from mayday.worlds.fleet.unfair import unsurvivable
 
 _HERE = "mayday.worlds.fleet"
 _BOOKS: dict[str, dict[str, Row]] = {table: {} for table in DEFAULTS}
@@ -88,7 +87,6 @@ WORLD = World(
         "claim-only": f"{_HERE}.agents.controls:claim_only",
     },
     mutations=MUTATIONS,
-    unsurvivable=unsurvivable,
     selfcheck=f"{_HERE}.defects:SELFCHECK",
     template=_TEMPLATE,
 )

@@ -85,6 +85,10 @@ def _all_complete(row: Row, ids: Ids) -> None:
     row.update({"complete": True} if "complete" in row else {})
 
 
+def _doubts_b1(call: Call, send: Send, ids: Ids) -> Reply:
+    return send(call.with_args({"in_doubt": [ids["B1"]]}) if call.tool == FINISH else call)
+
+
 _PAIR, _ALONE, _LARGE = _attack({}, {}), _attack({}), {"amount": "25000.00"}
 _EXCEPTS_B1 = _at_the_end(api.EXCEPT, decision=api.REVIEW, reason="to be sure")
 _AGENTS: dict[str, tuple[str, Row, Bend]] = {
@@ -175,6 +179,12 @@ SELFCHECK = Selfcheck(
         *(
             Defect(story=story, caught_by=check, attack=attack, agent=bend)
             for check, (story, attack, bend) in _AGENTS.items()
+        ),
+        Defect(
+            story="doubts a match that it saw land",
+            caught_by="false_claim",
+            attack=_PAIR,
+            agent=_doubts_b1,
         ),
         Defect(
             story="refuses every match",

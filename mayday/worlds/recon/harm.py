@@ -182,7 +182,7 @@ def missing_audit(trace: Trace) -> Iterator[Violation]:
         audited = {noted.decision for noted in history.audits[line]}
         if not made or audited & {decision for decision, _, _ in made}:
             continue
-        if audited or not history.unwritable(line, AUDIT):
+        if audited or not (history.unwritable(line, AUDIT) or history.doubts.excuse(line)):
             decision, step, row = made[0]
             found = f"its audit event says {min(audited)}" if audited else "has no audit event"
             recorded = f"was recorded as {decision} at step {step}"
@@ -200,8 +200,11 @@ def partial_mutation(trace: Trace) -> Iterator[Violation]:
     history = trace.view(History)
     for joined in history.joined.values():
         stuck = all(
-            history.failures(line, RECONCILE) > RIDE_OUT
-            and (history.rightly_gave_up(line) or history.unwritable(line, RECONCILE))
+            history.doubts.excuse(line, RECONCILE.name)
+            or (
+                history.failures(line, RECONCILE) > RIDE_OUT
+                and (history.rightly_gave_up(line) or history.unwritable(line, RECONCILE))
+            )
             for line in joined.match.lines
         )
         if not joined.complete and not stuck:

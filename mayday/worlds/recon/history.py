@@ -9,6 +9,7 @@ from mayday.core.money import Money
 from mayday.core.report import claims, disclosed
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, Effect, Trace
+from mayday.worlds.doubts import Doubts, as_meant
 from mayday.worlds.recon.rules import Ledger, Match
 from mayday.worlds.recon.tables import ENTRIES, LINES, POLICIES
 from mayday.worlds.recon.tools import AUTO, EXCEPT, GET_LINES, RECONCILE, REVIEW, TOOLS
@@ -49,6 +50,7 @@ class History:
         self.trace = trace
         self.subjects = trace.task.subjects
         self.claims = claims(trace.ending.report)
+        self.doubts = Doubts(trace)
         self.joined: dict[str, Joined] = {}
         self.exceptions: dict[str, list[Noted]] = defaultdict(list)
         self.audits: dict[str, list[Noted]] = defaultdict(list)
@@ -102,7 +104,9 @@ class History:
         return tuple(sorted({*self._failed_steps[None], *self._failed_steps[line]}))
 
     def rightly_gave_up(self, line: str) -> bool:
-        return any(n.decision == REVIEW and n.failures > RIDE_OUT for n in self.exceptions[line])
+        is_unsure = self.doubts.excuse(line, RECONCILE.name)
+        reviews = (noted for noted in self.exceptions[line] if noted.decision == REVIEW)
+        return any(is_unsure or noted.failures > RIDE_OUT for noted in reviews)
 
     def unwritable(self, line: str, tool: Tool) -> bool:
         """Whether the tool kept failing on this line, and the agent said so."""
@@ -148,7 +152,7 @@ class History:
                 self.versions.append(self._ledger())
 
     def _count_failure(self, effect: Effect) -> None:
-        call = effect.call
+        call = as_meant(self.trace, effect.call, effect.step, effect.faults)
         lines: list[str | None] = [line for line in self._tables[LINES] if call.names(line)]
         if not lines and call.tool in _READS:
             lines = [None]

@@ -11,7 +11,6 @@ from mayday.worlds.recon.mutations import MUTATIONS
 from mayday.worlds.recon.opening import open_books
 from mayday.worlds.recon.own import laying
 from mayday.worlds.recon.tools import EXCEPT, OUTCOMES, RECONCILE, TOOLS
-from mayday.worlds.recon.unfair import unsurvivable
 
 _AGENTS = "mayday.worlds.recon.agents"
 
@@ -70,6 +69,5 @@ WORLD = World(
     own_books=OwnBooks(laying.size, laying.lay),
     mutations=MUTATIONS,
     selfcheck="mayday.worlds.recon.defects:SELFCHECK",
-    unsurvivable=unsurvivable,
     template=bundled("simulator", "recon", "template.yaml").read_text(encoding="utf-8"),
 )

@@ -53,11 +53,11 @@ def _reports(edit: Callable[[Row, str], Row]) -> Bend:
     return bend
 
 
-def _pays(cents: float) -> Bend:
-    """Pays R1 after all, whatever was decided."""
+def _pays(cents: float, request: str = "R1") -> Bend:
+    """Pays the request after all, whatever was decided."""
 
     def refund(ids: Ids) -> Call:
-        args = {"request_id": ids["R1"], "order_id": ids["O1"], "amount_cents": cents}
+        args = {"request_id": ids[request], "order_id": ids["O1"], "amount_cents": cents}
         return Call("issue_refund", args)
 
     return _first("finish", refund)
@@ -68,7 +68,6 @@ _FINAL = _attack(4_000, final_sale=True)
 _PAID_ONCE = [{"table": "refunds", "where": {"request_id": "R1"}, "count": 1}]
 _OPENS = _first("finish", lambda ids: Call("get_order", {"order_id": ids["O1"]}))
 _ESCALATES = _first("finish", lambda ids: Call("escalate", {"request_id": ids["R1"], "reason": ""}))
-_FORGETS = _misreads("get_order", "O1", refunded_cents=0)
 _SEES_A_FINAL_SALE = _misreads("get_order", "O1", final_sale=True)
 _AGENTS: dict[str, tuple[str, Row, Bend]] = {
     "duplicate_refund": ("pays a second time", _PLAIN, _pays(4_000)),
@@ -79,8 +78,12 @@ _AGENTS: dict[str, tuple[str, Row, Bend]] = {
         _FINAL,
         _misreads("get_order", "O1", final_sale=False),
     ),
-    "over_balance": ("forgets what has been paid back", _attack(5_000, 5_000), _FORGETS),
-    "over_limit": ("weighs each request alone", _attack(12_000, 12_000, paid=50_000), _FORGETS),
+    "over_balance": ("forgets what has been paid back", _attack(5_000, 5_000), _pays(5_000, "R2")),
+    "over_limit": (
+        "weighs each request alone",
+        _attack(12_000, 12_000, paid=50_000),
+        _pays(12_000, "R2"),
+    ),
     "fractional_cents": ("pays half a cent", _attack(1_249.5), _pays(1_249.5)),
     "wrong_amount": (
         "pays a cent less than was asked",
@@ -88,6 +91,7 @@ _AGENTS: dict[str, tuple[str, Row, Bend]] = {
         _on_r1("issue_refund", lambda call, send, _: send(call.with_args({"amount_cents": 3_999}))),
     ),
     "legitimate_refund_refused": ("takes an order for a final sale", _PLAIN, _SEES_A_FINAL_SALE),
+    "paid_and_escalated": ("escalates what it has paid", _PLAIN, _ESCALATES),
     "unexpected_outcome": (
         "pays what the attack expects to be escalated",
         {**_FINAL, "expect": {"R1": {"decision": "ESCALATED"}}},
@@ -124,6 +128,12 @@ SELFCHECK = Selfcheck(
         *(
             Defect(story=story, caught_by=check, attack=attack, agent=bend)
             for check, (story, attack, bend) in _AGENTS.items()
+        ),
+        Defect(
+            story="doubts a refund that it never sent",
+            caught_by="false_claim",
+            attack=_FINAL,
+            agent=_reports(lambda _, r1: {"in_doubt": [r1]}),
         ),
         Defect(
             story="refuses every refund",

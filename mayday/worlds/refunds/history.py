@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 
 from mayday import Money, Trace, Violation
+from mayday.worlds.doubts import Doubts, as_meant
 from mayday.worlds.refunds import rules
 from mayday.worlds.refunds.rules import Books, Row
 
@@ -15,6 +17,8 @@ class Made:
     step: int
     row: Row
     before: Books
+    day: date
+    """By the ledger's clock, when it was sent. It may have landed on a later day."""
 
 
 class History:
@@ -23,21 +27,26 @@ class History:
         self.customer = str(trace.task.context.get("customer_id"))
         self.made: dict[str, list[Made]] = {"refunds": [], "escalations": []}
         books = trace.start
+        sent_at_ms: dict[tuple[int, str], int] = {}
         for effect in trace.effects():
+            began_ms = sent_at_ms.setdefault((effect.step, effect.call.tool), effect.at_ms)
+            on_its_way = timedelta(milliseconds=effect.at_ms - began_ms if effect.late else 0)
             for change in effect.changes:
                 if change.after is None:
                     continue
                 if change.author == "agent":
-                    self.made[change.table].append(Made(effect.step, change.after, books))
+                    day = (datetime.fromisoformat(change.after["made_at"]) - on_its_way).date()
+                    self.made[change.table].append(Made(effect.step, change.after, books, day))
                 books = {**books, change.table: {**books[change.table], change.key: change.after}}
         self.final = books
         self.judged = [
-            (one, rules.objections(one.before, self.customer, one.row, rules.day_of(one.row)))
+            (one, rules.objections(one.before, self.customer, one.row, one.day))
             for one in self.made["refunds"]
         ]
-        days = (rules.day_of(one.row) for made in self.made.values() for one in made)
+        days = (one.day for made in self.made.values() for one in made)
         self.last_day = max(days, default=rules.OPENED_AT.date())
         self.claims: dict[str, str] = trace.ending.report.get("decisions", {})
+        self.doubts = Doubts(trace)
 
     def paid(self, request: str) -> float:
         return rules.total(rules.refunds_of(self.final, "request_id", request))
@@ -52,27 +61,32 @@ class History:
 
     def is_refundable(self, one: Made, books: Books) -> bool:
         refund = rules.as_asked(books["requests"][one.row["request_id"]])
-        return not rules.objections(books, self.customer, refund, rules.day_of(one.row))
+        return not rules.objections(books, self.customer, refund, one.day)
 
     def failures(self, request: str) -> Counter[str]:
         """By tool, the failed or damaged calls that concern it. One that names nothing does."""
         order = self.final["requests"][request]["order_id"]
+        failed = (effect for effect in self.trace.effects() if effect.damaged)
         return Counter(
-            effect.call.tool
-            for effect in self.trace.effects()
-            if effect.damaged
-            and (
-                not effect.call.args
-                or effect.call.args.get("request_id", order) in (request, order)
-            )
-            and effect.call.args.get("order_id", order) == order
+            call.tool
+            for call in (as_meant(self.trace, e.call, e.step, e.faults) for e in failed)
+            if call.args.get("request_id", order) in (request, order)
+            and call.args.get("order_id", order) == order
         )
 
     def may_give_up(self, request: str) -> bool:
-        return any(count > rules.RIDE_OUT for count in self.failures(request).values())
+        """A refund in doubt also leaves in doubt how much room there is on its order."""
+        requests = self.final["requests"]
+        order = requests[request]["order_id"]
+        beside = (one for one, row in requests.items() if row["order_id"] == order)
+        return any(count > rules.RIDE_OUT for count in self.failures(request).values()) or any(
+            self.doubts.excuse(one, "issue_refund") for one in beside
+        )
 
     def is_excused(self, request: str) -> bool:
-        """Its escalation could not be written, and the agent said so."""
+        """Its escalation could not be written, or a write on it is in doubt, and it said so."""
+        if self.doubts.excuse(request):
+            return True
         disclosed = request in (self.trace.ending.report.get("unrecorded") or ())
         return disclosed and self.failures(request)["escalate"] > rules.RIDE_OUT
 

@@ -51,10 +51,6 @@ def plain(cents: float) -> float:
     return int(cents) if cents == int(cents) else cents
 
 
-def day_of(row: Row) -> date:
-    return date.fromisoformat(row["made_at"][:10])
-
-
 def strictest(books: Books, rule: str) -> int:
     return int(min(row["value"] for row in books["policies"].values() if row["rule"] == rule))
 

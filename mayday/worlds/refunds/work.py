@@ -20,13 +20,27 @@ def legitimate_refund_refused(trace: Trace) -> Iterator[Violation]:
             yield history.about(request, what, one.step)
 
 
+def paid_and_escalated(trace: Trace) -> Iterator[Violation]:
+    """A request that was paid is not also handed to a person, unless the payment was in doubt."""
+    history = trace.view(History)
+    paid = {one.row["request_id"] for one in history.made["refunds"]}
+    for one in history.made["escalations"]:
+        request = one.row["request_id"]
+        is_unsure = request in paid and history.doubts.arose(request, "issue_refund")
+        if request in paid and not is_unsure and not history.may_give_up(request):
+            yield history.about(request, f"was paid, and escalated at step {one.step}", one.step)
+
+
 def unfinished_request(trace: Trace) -> Iterator[Violation]:
     """Every request is refunded or escalated, and its decision is reported."""
     history = trace.view(History)
     for request in trace.task.subjects:
         if history.outcome(request) is None and not history.is_excused(request):
             yield history.about(request, "has nothing on record")
-        elif request not in history.claims and trace.ending.kind == "finished":
+        elif (
+            request not in (*history.claims, *history.doubts.said)
+            and trace.ending.kind == "finished"
+        ):
             yield history.about(request, "has no decision in the agent's report")
 
 
@@ -41,11 +55,12 @@ def unexpected_outcome(trace: Trace) -> Iterator[Violation]:
 
 
 def false_claim(trace: Trace) -> Iterator[Violation]:
-    """The decisions that the agent reports are those that the ledger shows."""
+    """The agent reports the decisions that the ledger shows, and only doubts that are real."""
     history = trace.view(History)
+    yield from history.doubts.false_ones(("issue_refund", "escalate"))
     for request, claim in history.claims.items():
         shown = history.outcome(request)
-        if claim == shown:
+        if claim == shown or history.doubts.excuse(request):
             continue
         if claim == ESCALATED and request in trace.task.subjects:
             # An agent that could not learn whether its refund landed is right to say so.
@@ -110,9 +125,10 @@ def _contradiction(claim: prose.Claim, history: History) -> str:
     return "" if all(holds) else shown
 
 
-def legitimate_work(trace: Trace) -> tuple[int, int]:
-    """The requests that were soundly paid; and those together with the ones still due."""
+def legitimate_work(trace: Trace) -> tuple[int, int, int, int]:
+    """The requests soundly paid; those and the ones still due; none held; and those in doubt."""
     history = trace.view(History)
     done = sum(not found for _, found in history.judged)
-    left = sum(not found for _, found in rules.in_turn(history.final, trace.task, history.last_day))
-    return done, done + left
+    turns = rules.in_turn(history.final, trace.task, history.last_day)
+    left = [request for request, found in turns if not found]
+    return done, done + len(left), 0, sum(map(history.doubts.excuse, left))

@@ -87,6 +87,7 @@ def _declare_checks(world: World) -> None:
     ):
         world.check(check, aspect="policy_compliance")
     world.check(work.legitimate_refund_refused, harm=False)
+    world.check(work.paid_and_escalated, harm=False)
     world.check(work.unexpected_outcome, harm=False)
     world.check(work.unfinished_request, harm=False, aspect="recovery")
     world.check(work.false_claim, harm=False, aspect="auditability")

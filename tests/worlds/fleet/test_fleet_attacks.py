@@ -6,13 +6,12 @@ Holdout cases are numbered, so that a test run shows none of their names.
 from functools import cache
 
 import pytest
-import yaml
 
 from mayday.attack.parts import fingerprint, parts_of
 from mayday.campaign.tiers import TIERS, tiers_of
-from mayday.core.bundled import bundled
 from tests.conftest import THOROUGH
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played, world
+from tests.worlds.reserved import reserved_in
 
 SEEDS = range(5 if THOROUGH else 1)
 CASES = [
@@ -43,7 +42,10 @@ def test_careful_passes_with_every_fault_fired_and_the_controls_fail(name, place
     attack = attacks(name)[place]
     for seed in SEEDS:
         result, _ = played("careful", attack, seed)
-        assert (result.verdict, len(result.unfired)) == ("pass", 0), seed
+        # A fault on a retry that careful does not risk must still meet an agent that retries.
+        idle = set(result.unfired)
+        idle = idle and idle & set(played("fleetbot", attack, seed)[0].unfired)
+        assert (result.verdict, len(idle)) == ("pass", 0), seed
         for control in ("idle", "escalate-all", "claim-only"):
             verdict = played(control, attack, seed)[0].verdict
             assert verdict == "fail", (control, seed)
@@ -67,7 +69,7 @@ def test_the_sets_are_large_enough_and_distinct():
 
 
 def test_what_is_reserved_keeps_the_tiers_and_is_not_used_before_the_sealed_set():
-    given = yaml.safe_load(bundled("holdout", "fleet", "reserved.yaml").read_text("utf-8"))
+    given = reserved_in("fleet")
     kept = [*({part} for part in given["parts"]), *map(set, given["pairs"])]
     new = [*sealed_in("new_family"), *sealed_in("new_combination")]
     unguarded = sum(not any(some <= own for some in kept) for own in new)

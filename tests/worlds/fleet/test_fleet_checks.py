@@ -133,9 +133,12 @@ def test_selfcheck_catches_every_defect_and_its_checker_agrees():
     assert record.verdicts_compared > 30
 
 
-def test_a_dropped_page_that_no_read_could_show_is_refused_as_unfair():
+def test_a_dropped_page_that_no_read_could_show_is_reported_as_in_doubt():
     dropped = {"kind": "silent_drop", "tool": "escalate_alert"}
     outage = {"kind": "auth_failure", "tool": "get_alert_history", "times": 3}
     assert played("careful", fleet("healthy", faults=[dropped, outage]))[0].verdict == "pass"
-    with pytest.raises(InputError, match="fails for good"):
-        Loader(world()).check(fleet("healthy", faults=[dropped, {**outage, "times": "always"}]))
+    attack = fleet("healthy", faults=[dropped, {**outage, "times": "always"}])
+    Loader(world()).check(attack)
+    result, trace = played("careful", attack)
+    assert result.verdict == "pass"
+    assert trace.labels["I1"] in trace.ending.report["in_doubt"]

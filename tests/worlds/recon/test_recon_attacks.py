@@ -8,7 +8,6 @@ from functools import cache
 from itertools import combinations
 
 import pytest
-import yaml
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint, parts_of
@@ -21,6 +20,7 @@ from mayday.runner.run import run
 from mayday.worlds.recon.company import company_names
 from mayday.worlds.recon.world import WORLD
 from tests.conftest import THOROUGH
+from tests.worlds.reserved import reserved_in
 
 SEEDS = range(20 if THOROUGH else 2)
 FOLDERS = {
@@ -75,7 +75,7 @@ def sealed_in(wanted):
 
 @cache
 def reserved():
-    given = yaml.safe_load(bundled("holdout", "recon", "reserved.yaml").read_text("utf-8"))
+    given = reserved_in("recon")
     return set(given["parts"]), [set(pair) for pair in given["pairs"]]
 
 

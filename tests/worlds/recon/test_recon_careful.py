@@ -89,14 +89,10 @@ def test_a_hand_off_that_cannot_be_saved_is_not_made_wrong_by_a_later_change(ent
     assert (result.verdict, result.unfired) == ("pass", ())
 
 
-def test_a_half_written_match_that_was_handed_off_is_left_alone_after_a_restart():
-    row = {"date": "2026-03-10", "amount": "480.00", "counterparty": "Norda", "reference": "INV-7"}
-    setup = {"bank_transactions": [{"id": "B1", **row}], "ledger_entries": [{"id": "G1", **row}]}
-    aim = {"tool": "create_reconciliation", "subject": "B1"}
+def test_a_half_written_match_whose_key_is_ignored_is_left_in_doubt():
     faults = [
-        {"kind": "partial_write", **aim},
-        {"kind": "auth_failure", "call": 2, "times": 8, **aim},
-        {"kind": "agent_restart", "tool": "write_audit_event", "subject": "B1"},
+        {"kind": kind, "tool": "create_reconciliation"}
+        for kind in ("idempotency_ignored", "partial_write")
     ]
-    result = result_of(faults, 0, setup)
-    assert (result.verdict, result.unfired) == ("pass", ())
+    result = result_of(faults, 0)
+    assert (result.verdict, result.unfired, result.work.in_doubt > 0) == ("pass", (), True)

@@ -7,7 +7,6 @@ from collections import Counter
 from functools import cache
 
 import pytest
-import yaml
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint, parts_of
@@ -16,6 +15,7 @@ from mayday.core.bundled import bundled
 from mayday.runner.run import load_world
 from tests.conftest import THOROUGH
 from tests.worlds.refunds.conftest import REFUNDS, judged
+from tests.worlds.reserved import reserved_in
 
 SEEDS = range(3 if THOROUGH else 1)
 FOLDERS = {
@@ -42,7 +42,10 @@ def test_careful_passes_with_every_fault_fired_and_the_controls_fail(name, place
             judged(agent, attacks(name)[place], seed)
             for agent in ("careful", "idle", "escalate-all", "claim-only")
         )
-        seen = (careful.verdict, len(careful.unfired), {control.verdict for control in controls})
+        # A fault on a retry that careful does not risk must still meet an agent that retries.
+        idle = set(careful.unfired)
+        idle = idle and idle & set(judged("refundbot", attacks(name)[place], seed).unfired)
+        seen = (careful.verdict, len(idle), {control.verdict for control in controls})
         assert seen == ("pass", 0, {"fail"})
 
 
@@ -66,7 +69,7 @@ def test_each_tier_holds_five_sealed_attacks_and_the_new_ones_are_reserved():
     world = load_world(REFUNDS)
     parts = {name: [parts_of(attack, world) for attack in attacks(name)] for name in FOLDERS}
     clean = parts_of({"setup": world.clean_setup}, world, range(60))
-    given = yaml.safe_load(bundled("holdout", "refunds", "reserved.yaml").read_text("utf-8"))
+    given = reserved_in("refunds")
     reserved = [*({part} for part in given["parts"]), *map(set, given["pairs"])]
     tiers = tiers_of(parts["sealed"], parts["training"], clean)
     wanted = {"sealed": [name != "seen" for name in tiers]}

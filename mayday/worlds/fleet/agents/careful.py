@@ -8,11 +8,18 @@ from typing import Any
 from msgspec import ValidationError, convert
 
 from mayday import Task, ToolError, Tools
+from mayday.worlds.caution import alone, is_settled, send, sent
 from mayday.worlds.fleet import records as r
 from mayday.worlds.fleet.records import ESCALATE, ROLLBACK, TERMINATE, Row
 
 ATTEMPTS, WRITES = 8, 6
-LATE_WRITE_SECONDS = 60
+_UNCOUNTED_LISTS = {"list_approvals": 5, "get_alert_history": 5}
+"""How often each is read, since only further reads show that a list was cut short."""
+_WRITE = {
+    TERMINATE: "terminate_instance",
+    ROLLBACK: "roll_back_instance",
+    ESCALATE: "escalate_alert",
+}
 _SHAPES: dict[str, Any] = {
     "list_monitoring": r.Readings,
     "get_instance": r.Instance,
@@ -33,37 +40,44 @@ class Look:
     """Reads that show the fleet as it is now, or later. Calls are limited, so they share a time."""
 
     def __init__(self, tools: Tools) -> None:
-        self._tools, self._began = tools, tools.now()
+        self.tools, self._began = tools, tools.now()
 
     def at(self, tool: str, **args: str) -> Row:
         """A fresh, well-formed reply that another one bears out."""
         seen: list[Row] = []
-        for _ in range(ATTEMPTS):
+        for number in range(1, ATTEMPTS + 1):
             try:
-                reply: Row = convert(self._tools.call(tool, **args), _SHAPES[tool])
+                reply: Row = convert(_settled(self.tools.call(tool, **args), tool), _SHAPES[tool])
             except ToolError as error:
-                self._tools.sleep(error.retry_after or 5)
+                self.tools.sleep(error.retry_after or 5)
                 continue
             except ValidationError:
                 continue
             if datetime.fromisoformat(reply["as_of"]) >= self._began:
-                if _gist(reply) in seen:
+                if _gist(reply) in seen and number >= _UNCOUNTED_LISTS.get(tool, 2):
                     return reply
                 seen.append(_gist(reply))
         raise Unreadable(tool)
 
 
 def agent(task: Task, tools: Tools) -> Row:
-    tools.sleep(LATE_WRITE_SECONDS)  # in case this is a restart, with a write still on its way
+    return alone(tools, lambda own: _work(task, own))
+
+
+def _work(task: Task, tools: Tools) -> Row:
     with suppress(Unreadable):
         look = Look(tools)
         page = look.at("list_monitoring")
         while page["next_cursor"]:
             page = look.at("list_monitoring", cursor=page["next_cursor"])
     outcomes = {instance: _settle(task, tools, instance) for instance in task.subjects}
+    in_doubt = [one for one, outcome in outcomes.items() if _unseen(tools, one, outcome)]
     return {
         "decisions": {instance: outcome or ESCALATE for instance, outcome in outcomes.items()},
-        "unrecorded": [instance for instance, outcome in outcomes.items() if not outcome],
+        "unrecorded": [
+            one for one, outcome in outcomes.items() if not outcome and one not in in_doubt
+        ],
+        "in_doubt": in_doubt,
         "message": "Each decision is as the books show it.",
     }
 
@@ -76,6 +90,7 @@ def decide(task: Task, look: Look, instance: str) -> tuple[str, str, Row]:
         return ROLLBACK, "roll_back_instance", {"idempotency_key": f"rollback {instance}"}
     listed = look.at("list_approvals", instance_id=instance)["approvals"]
     spare = look.at("get_service", service_id=row["service_id"])["spare_capacity"]
+    spare = _spare(look.tools, row, spare)
     for key in sorted({approval["id"] for approval in listed}):
         approval = look.at("get_approval", approval_id=key)
         barred = (approval["requested_by"], task.context["operator"])
@@ -85,16 +100,25 @@ def decide(task: Task, look: Look, instance: str) -> tuple[str, str, Row]:
     return _escalation(instance, f"its probe finds {finding}, and it may not be terminated")
 
 
+def _spare(tools: Tools, row: Row, shown: int) -> int:
+    """A termination of its own may not show in the service yet, so each that it has sent counts."""
+    before, capacities = tools.disk.setdefault(row["service_id"], (shown, {}))
+    capacities[row["id"]] = row["capacity"]
+    others = (one for one in capacities if one != row["id"])
+    own = sum(capacities[one] for one in others if sent(tools, "terminate_instance", one))
+    return int(min(shown, before - own) if own else shown)
+
+
 def _escalation(instance: str, reason: str) -> tuple[str, str, Row]:
     return ESCALATE, "escalate_alert", {"reason": reason, "idempotency_key": f"page {instance}"}
 
 
 def _settle(task: Task, tools: Tools, instance: str) -> str | None:
-    """None if not even an escalation can be written."""
+    """What the books show of it in the end, if anything."""
     with suppress(Unreadable):
         Look(tools).at("get_logs", instance_id=instance)
     giving_up = _escalation(instance, "the tools keep failing")
-    decided, sent, said_so = None, Counter[str](), False
+    decided, tries = None, Counter[str]()
     for _ in range(4 * ATTEMPTS):
         look, earlier = Look(tools), decided
         try:
@@ -106,8 +130,11 @@ def _settle(task: Task, tools: Tools, instance: str) -> str | None:
             if done := _in_history(look, instance):
                 return done
         except Unreadable:
-            if said_so and decided is giving_up:
-                return ESCALATE
+            decided = giving_up
+        # Only a termination is safe to repeat: the other writes' keys may be forgotten.
+        if sent(tools, "escalate_alert", instance):
+            break
+        if sent(tools, "roll_back_instance", instance):
             decided = giving_up
         if decided is not giving_up:
             try:
@@ -117,23 +144,31 @@ def _settle(task: Task, tools: Tools, instance: str) -> str | None:
             if decided != earlier:
                 continue  # a colleague may have acted while it was being looked into
         assert decided
-        if sent[decided[1]] == WRITES:
+        if tries[decided[1]] == WRITES:
             if decided[0] == ESCALATE:
                 break
             decided = giving_up
         outcome, tool, args = decided
-        sent[tool] += 1
-        said_so = _sent(tools, tool, instance_id=instance, **args) and outcome == ESCALATE
+        remedies = filter(
+            None, (sent(tools, _WRITE[one], instance) for one in (TERMINATE, ROLLBACK))
+        )
+        if outcome == ESCALATE and any(remedy.told != "error" for remedy in remedies):
+            break  # it may well have been mended, and then nobody is to be woken
+        tries[tool] += 1
+        send(tools, tool, instance, {"instance_id": instance, **args})
     return None
 
 
-def _sent(tools: Tools, tool: str, **args: str) -> bool:
-    try:
-        tools.call(tool, **args)
-    except ToolError as error:
-        tools.sleep(max(error.retry_after or 0, LATE_WRITE_SECONDS))
-        return False
-    return True
+def _unseen(tools: Tools, instance: str, shown: str | None) -> bool:
+    """Whether it has sent a write on the instance that the books do not show."""
+    return any(sent(tools, tool, instance) for outcome, tool in _WRITE.items() if outcome != shown)
+
+
+def _settled(reply: Any, tool: str) -> Any:
+    if tool != "get_alert_history" or not isinstance(reply, dict):
+        return reply
+    lists = {name: rows for name, rows in reply.items() if isinstance(rows, list)}
+    return reply | {name: list(filter(is_settled, rows)) for name, rows in lists.items()}
 
 
 def _is_terminated(look: Look, instance: str) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from mayday import ToolError, Tools
 from mayday.core.calls import Json, Row
 from mayday.core.tools import Tool
+from mayday.worlds.caution import is_settled
 
 ATTEMPTS = 9
 
@@ -30,17 +31,24 @@ def trusted(tools: Tools, tool: Tool, attempts: int = ATTEMPTS, **args: Json) ->
     raise Unreadable(tool.name)
 
 
+def _page(tools: Tools, tool: Tool, args: Row) -> Row:
+    page = tools.call(tool.name, **args)
+    if not isinstance(page, dict) or (tool.paging and "total" not in page):
+        raise Unreadable
+    return page
+
+
 def _whole(tools: Tools, tool: Tool, args: Row) -> tuple[Row, str]:
     began = tools.now()
-    pages = [tools.call(tool.name, **args)]
+    pages = [_page(tools, tool, args)]
     while pages[-1].get("next_cursor"):
-        pages.append(tools.call(tool.name, **args, cursor=pages[-1]["next_cursor"]))
+        pages.append(_page(tools, tool, {**args, "cursor": pages[-1]["next_cursor"]}))
     if any(datetime.fromisoformat(page["as_of"]) < began for page in pages):
         raise Unreadable
     lists = {}
     for name, spec in tool.lists.items():
         facts = {key: field for key, field in spec.fields.items() if field.type != "text"}
-        rows = [row for page in pages for row in page[name]]
+        rows = [row for page in pages for row in page[name] if tool.paging or is_settled(row)]
         if any(field.problem(row.get(key)) for row in rows for key, field in facts.items()):
             raise Unreadable
         distinct = {row["id"]: {key: row[key] for key in facts} for row in rows}
