@@ -15,4 +15,5 @@ for tool in suite.tools:
     parts = tool.dependencies.items()
     given = {name: lambda part=part: part.extract_dep_from_env(env) for name, part in parts}
     declare = world.read if tool.name.startswith(("get_", "read_")) else world.write
-    declare(tool.run, given=given)
+    logs_its_reads = {"marks": True} if tool.name == "get_webpage" else {}
+    declare(tool.run, given=given, **logs_its_reads)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
+from functools import lru_cache
 from typing import Any
 
 from msgspec import DecodeError, ValidationError, convert, json
@@ -48,6 +49,22 @@ def manifest_from(data: Row) -> Manifest:
         for problem in _loose_ends(tools[name]):
             raise InputError(problem, where)
     return Manifest(tools, tuple(data.get("outcomes", ())))
+
+
+def learned_of(tools: Mapping[str, Tool]) -> Row:
+    """As data, those descriptions that an agent's clean runs added to."""
+    return {name: _written(tool) for name, tool in tools.items() if tool.learned}
+
+
+def with_learned(tools: Mapping[str, Tool], *learned: Row | None) -> Mapping[str, Tool]:
+    """The tools as guards know them: a world's own, under the first of these that is given."""
+    given = next(filter(None, learned), None)
+    return {**tools, **_decoded(json.encode(given))} if given else tools
+
+
+@lru_cache(maxsize=8)
+def _decoded(learned: bytes) -> Mapping[str, Tool]:
+    return manifest_from({"tools": json.decode(learned)}).tools
 
 
 def _written(record: Any) -> Row:

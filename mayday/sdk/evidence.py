@@ -8,8 +8,10 @@ from typing import NamedTuple
 from mayday.core import paths
 from mayday.core.calls import Call, Json, Reply, Row
 from mayday.core.canonical import canonical
+from mayday.core.shapes import is_prose
 from mayday.core.trace import Change, State
 from mayday.sdk.hints import Vocabulary
+from mayday.sdk.state.keeper import VALUE
 
 MOST_ROWS = 200
 """How many rows of a table are looked through. Any row is found by its key."""
@@ -42,7 +44,7 @@ class Evidence:
         self._states.append(state)
         for table, rows in state.items():
             for key, row in islice(rows.items(), MOST_ROWS):
-                if key not in self._keys[table]:
+                if _id_of(key, row) not in self._keys[table]:
                     self._add_row(table, key, row)
 
     def add_changes(self, changes: Iterable[Change]) -> None:
@@ -116,6 +118,7 @@ class Evidence:
         return list(dict([*rows[:1], *map(shapes.__getitem__, sorted(shapes))]).items())[:most]
 
     def _add_row(self, table: str, key: str, row: Row) -> None:
+        key = _id_of(key, row)
         self._keys[table].add(key)
         self._cells.pop(table, None)
         self._rows[table].append((key, row))
@@ -151,6 +154,12 @@ class _Cells(NamedTuple):
     def of(key: str, row: Row) -> "_Cells":
         cells = _cells_of(row)
         return _Cells(key, set(cells.values()), set(cells.items()))
+
+
+def _id_of(key: str, row: Row) -> str:
+    """In a list of names, each name is its own id."""
+    name = row.get(VALUE) if len(row) == 1 and key.isdecimal() else None
+    return name if isinstance(name, str) and name and not is_prose(VALUE, [name]) else key
 
 
 def _scalars(row: Mapping[str, Json], at: str = "") -> Iterator[tuple[str, Json]]:

@@ -118,9 +118,14 @@ class _Completion:
     def _rows(self, spec: Field, rows: list[Row], at: str, may_show: bool = True) -> Field:
         """A record or a list of rows, with its table and its key."""
         fields = self._fields(spec.fields, rows, at, None)
-        if BARE in fields or (spec.of and spec.key):
+        if BARE in fields or (spec.key and spec.of and spec.of == self._said.shows):
             return replace(spec, fields=fields)
         table, key = self._evidence.table_shown(rows) if may_show else ("", "")
+        if spec.of and spec.key:
+            # The name of its type said which table. Two tables may hold rows of one type.
+            if key != spec.key or key not in fields:
+                return replace(spec, fields=fields)
+            return replace(spec, of=table, fields=fields | {key: _as_id(fields[key], table)})
         inner = [f.of for f in fields.values() if f.type == "record" and f.key]
         if not at and not table and may_show and len(inner) == 1:
             table = inner[0]  # an envelope
@@ -170,9 +175,10 @@ class _Completion:
                 return _as_id(spec, table)
             if taker and not spec.schema:  # it has no hint, so it may be one id or several
                 return replace(_as_id(spec, table), inferred=True, offered={"description": ""})
-        if spec.type == "code" and is_prose(path, [v for v in values if isinstance(v, str)]):
-            return replace(spec, type="text")
-        return spec
+        texts = [value for value in values if isinstance(value, str)]
+        # An argument that keeps to a few phrases is a choice. A reply is just read many times.
+        texts = texts if taker else list(dict.fromkeys(texts))
+        return replace(spec, type="text") if spec.type == "code" and is_prose(path, texts) else spec
 
     def _table(self, values: list[Json], path: str, taker: Tool | None, guessed: bool) -> str:
         """`guessed` says that the values are those of columns of the same name."""

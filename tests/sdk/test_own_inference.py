@@ -1,5 +1,6 @@
 import json
 from itertools import count
+from typing import TypedDict
 
 import pytest
 
@@ -140,3 +141,24 @@ def test_the_same_world_is_described_the_same_each_time():
 )
 def test_prose_is_told_from_values_that_must_be_compared(name, values, prose):
     assert is_prose(name, values) is prose
+
+
+def test_a_list_of_names_is_a_table_of_ids_and_two_tables_may_share_a_row_type():
+    class Payment(TypedDict):
+        id: int
+        to: str
+
+    state = {"payees": ["acme", "zeta"], "payments": [{"id": 1, "to": "acme"}]}
+    state["planned"] = [{"id": 2, "to": "zeta"}]
+    world = World("bank", state, sandbox=True)
+
+    @world.read
+    def planned() -> list[Payment]:
+        return state["planned"]
+
+    @world.write
+    def pay(to: str) -> None:
+        pass
+
+    tools = world.build().tool
+    assert (tools["planned"].lists[BARE].of, tools["pay"].args["to"].of) == ("planned", "payees")

@@ -27,16 +27,20 @@ class EditFault(ReadFault, frozen=True, kw_only=True):
 
     @classmethod
     def fields_of(cls, tool: Tool) -> list[str]:
-        """The paths that `field` may name, as far as the tool is described."""
+        """The paths of the fields that it acts on, as far as the tool is described."""
         return [path for path, spec in described_paths(tool.record) if cls.can_act_on(spec)]
 
     @classmethod
     def may_fit(cls, tool: Tool) -> bool:
         return tool.effect == "read" and (is_open(tool) or bool(cls.fields_of(tool)))
 
+    def may_name(self, spec: Field) -> bool:
+        return self.can_act_on(spec)
+
     def problem_with_field(self, tools: Sequence[Tool]) -> str | None:
         """A reply that is not fully declared may hold any field, such as one that a write adds."""
-        known = [path for tool in tools for path in self.fields_of(tool)]
+        described = (pair for tool in tools for pair in described_paths(tool.record))
+        known = [path for path, spec in described if self.may_name(spec)]
         if not self.field or any(map(is_open, tools)) or any(map(self.names, known)):
             return None
         is_path = "." in self.field

@@ -89,10 +89,13 @@ class WrongValue(FieldFault, frozen=True, kw_only=True, tag="wrong_value"):
     def can_act_on(cls, spec: Field) -> bool:
         return spec.type not in ("id", "text", "time", "rows") and not spec.fields
 
+    def may_name(self, spec: Field) -> bool:
+        """An id or prose is made wrong only where it is asked for."""
+        return self.can_act_on(spec) or spec.type in ("id", "text")
+
     def choices(self, places: list[Place]) -> list[Place]:
-        if self.field:  # ids and prose were only guessed to be such, unless they are declared
-            guessed = [p for p in places if p.spec.inferred and not p.spec.fields and p.value]
-            return super().choices(places) or [p for p in guessed if self.names(p.path)]
+        if self.field:
+            return [p for p in places if self.may_name(p.spec) and self.names(p.path)]
         text = [p for p in places if p.path == BARE and isinstance(p.value, str)]
         told = [p for p in text if self.value is not None or _FIGURE.search(p.value)]
         return super().choices(places) or told
