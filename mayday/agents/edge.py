@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
 
 from msgspec import MsgspecError, json
@@ -17,6 +17,7 @@ from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Batch, Restart
 from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
+from mayday.tools.callers import Aside
 
 BASE_CALLS = 500
 CALLS_PER_SUBJECT = 150
@@ -142,7 +143,8 @@ class Edge:
         self.steps.append(Step(call, None, copy=self.copy))
         told, number = None, len(self.steps)
         try:
-            told = self._drive(self._gateway.as_sent(call), chain, number)
+            with Aside():  # a world's own hooks may use its tools
+                told = self._drive(self._gateway.as_sent(call), chain, number)
             return told
         except Restart:
             self.chain = None
@@ -174,6 +176,9 @@ class Edge:
 class Tools:
     """What an agent calls. Time is virtual: `sleep` returns at once and moves `now`."""
 
+    reads: Collection[str] = ()
+    """The tools that are known to write nothing, so that no failure of theirs is in doubt."""
+
     def __init__(
         self,
         ask: Callable[[Call], Reply],
@@ -189,13 +194,13 @@ class Tools:
 
     def call(self, tool: str, /, **args: Json) -> Json:
         """The tool's reply as plain JSON values. Raises `ToolError`."""
-        return _value(self._ask(_call(tool, args)))
+        return _value(self._ask(_call(tool, args)), tool in self.reads)
 
     async def acall(self, tool: str, /, **args: Json) -> Json:
         """Like `call`. Calls that are awaited together are in flight together."""
         if self._ask_later is None:
             return self.call(tool, **args)
-        return _value(await self._ask_later(_call(tool, args)))
+        return _value(await self._ask_later(_call(tool, args)), tool in self.reads)
 
     def describe(self) -> Sequence[Offer]:
         """Each tool's `name`, `description` and `schema`, to offer to a model."""
@@ -219,9 +224,11 @@ def _call(tool: str, args: Row) -> Call:
     return Call(str(tool), as_json(args))
 
 
-def _value(reply: Reply) -> Json:
+def _value(reply: Reply, read: bool) -> Json:
     if reply.error:
-        raise ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
+        error = ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
+        error.in_doubt &= not read
+        raise error
     return copied(reply.value)
 
 

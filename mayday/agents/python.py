@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,22 @@ from msgspec.structs import replace
 
 from mayday.agents import program
 from mayday.agents.edge import Stopped, Tools
+from mayday.agents.graph import Graph, as_agent
 from mayday.agents.line import ModelFailed
 from mayday.agents.stand_in import profiles
 from mayday.agents.stand_in.agent import StandIn
 from mayday.core import targets
 from mayday.core.calls import Json, Task, copied
-from mayday.core.errors import InputError, ToolError
+from mayday.core.errors import ToolError
 from mayday.core.seeds import content_hash
 from mayday.core.tools import FINISH
 from mayday.core.trace import Ending
+from mayday.core.world import World
 from mayday.gateway.faults.base import Restart
 
 Agent = Callable[[Task, Tools], Any]
 _MAX_DETAIL = 500
-_EDGES = (Path(__file__).parent, Path(__file__).parents[1] / "recording")
+_EDGES = [Path(__file__).parents[1] / name for name in ("agents", "recording", "tools")]
 
 
 def load_agent(target: str) -> Agent:
@@ -32,11 +35,7 @@ def load_agent(target: str) -> Agent:
         return program.Program(target)
     if target.startswith(profiles.PREFIX):
         return StandIn(profiles.profile_of(target))
-    agent: Agent = targets.load(target, "agent")
-    try:
-        inspect.signature(agent).bind("task", "tools")
-    except (TypeError, ValueError):
-        raise InputError(f"the agent {target} must be a function of (task, tools)") from None
+    agent: Agent = as_agent(targets.load(target, "agent"), f"the agent {target}")
     return agent
 
 
@@ -46,6 +45,17 @@ def agent_hash(target: str) -> str:
         return content_hash(profiles.profile_of(target))[:12]
     is_program = target.startswith(program.PREFIX)
     return program.command_hash(target) if is_program else targets.source_hash(target)
+
+
+def start_in(
+    world: World, agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]
+) -> Ending | None:
+    """Like `start`. Calls that the agent makes on the world's own tools reach `tools` too."""
+    if isinstance(agent, Graph):
+        agent = partial(agent, has_turns=any(one.turns for one in world.tasks.values()))
+    tools.reads = world.reads
+    with world.intercepting(tools, task.context):
+        return start(agent, task, tools, finished)
 
 
 def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) -> Ending | None:

@@ -1,6 +1,8 @@
 """Loads the object that `file.py:name` or `package.module:name` points to."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -9,6 +11,8 @@ from types import ModuleType
 from typing import Any
 
 from mayday.core.errors import InputError, unknown
+
+_by_path: dict[Path, ModuleType] = {}
 
 
 def split(target: str, what: str) -> tuple[str, str]:
@@ -60,6 +64,9 @@ def _from_file(path: Path) -> ModuleType:
     name = f"_mayday_{path.stem}_{sha256(str(path.resolve()).encode()).hexdigest()[:8]}"
     if name in sys.modules:
         return sys.modules[name]
+    imported = sys.modules.get(path.stem)
+    if imported and Path(getattr(imported, "__file__", None) or "").resolve() == path.resolve():
+        return imported
     spec = spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise ImportError("this is not a Python file")
@@ -67,8 +74,32 @@ def _from_file(path: Path) -> ModuleType:
         sys.path.insert(0, str(path.parent))
     module = sys.modules[name] = module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        with _importable(path.resolve()):
+            spec.loader.exec_module(module)
     except BaseException:
         del sys.modules[name]
         raise
+    _by_path[path.resolve()] = module
     return module
+
+
+@contextmanager
+def _importable(loading: Path) -> Iterator[None]:
+    """A file that imports one which was loaded by its path gets that module, and not a copy.
+
+    A copy would have tools and state of its own, which no world has declared.
+    """
+    beside = {
+        path.stem: module
+        for path, module in _by_path.items()
+        if path.parent == loading.parent
+        and path.stem not in sys.modules
+        and path.stem not in sys.stdlib_module_names
+        and module.__name__ in sys.modules
+    }
+    sys.modules.update(beside)
+    try:
+        yield
+    finally:
+        for stem in beside:
+            sys.modules.pop(stem, None)

@@ -1,11 +1,12 @@
 """What the engine needs of a world."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from random import Random
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Call, Reply, Row, Task
@@ -137,6 +138,13 @@ class World:
     """By id. An attack names one under `task`, or else one that it fits is drawn."""
     infer: "Callable[[World, Sequence[Trace]], Mapping[str, Tool]] | None" = None
     """Describes its tools again, with what these fault-free runs showed of them."""
+    intercepting: Callable[[Any, Row], AbstractContextManager[object]] = lambda *_: nullcontext()
+    """From an agent's `tools` and the task's context. Inside it, calls on the user's own tool
+    objects go through those `tools`."""
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        return frozenset(tool.name for tool in self.tools if tool.effect == "read")
 
     @cached_property
     def tool(self) -> dict[str, Tool]:

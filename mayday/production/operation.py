@@ -5,6 +5,7 @@ import contextvars
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Self
 
@@ -15,6 +16,8 @@ from mayday.core.tools import ABORT, FINISH, NOW, SLEEP
 from mayday.production.enforcing import Enforcement
 from mayday.production.observing import Observation
 from mayday.production.setting import Caller, Setting
+from mayday.tools.callers import Aside
+from mayday.tools.intercepting import Interceptor
 from mayday.tools.values import to_json
 
 
@@ -24,7 +27,7 @@ class Operation:
     Its calls pass one at a time, as they did when the version was validated.
     """
 
-    def __init__(self, setting: Setting, threads: Executor) -> None:
+    def __init__(self, setting: Setting, threads: Executor, interceptor: Interceptor) -> None:
         self.task: Task = setting.chain.task
         """To give to the agent. It holds any changes that the version makes to the prompt."""
         self.report: Row | None = None
@@ -32,6 +35,7 @@ class Operation:
         self._setting, self._threads = setting, threads
         self._lock = threading.Lock()
         self._over = False
+        self._interceptor, self._entered = interceptor, ExitStack()
 
     def call(self, tool: str, /, **args: Json) -> Json:
         """The tool's reply as plain JSON values. Raises `ToolError`."""
@@ -65,18 +69,21 @@ class Operation:
         return self.report or {}
 
     def __enter__(self) -> Self:
+        self._entered.enter_context(self._interceptor.around(self, self.task.context))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if not self._over:
-            self._answer(Call(ABORT) if kind else self._finishing(None), Caller())
+        with self._entered:
+            if not self._over:
+                self._answer(Call(ABORT) if kind else self._finishing(None), Caller())
 
     async def __aenter__(self) -> Self:
-        return self
+        return self.__enter__()
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if not self._over:
-            await self._answer_later(Call(ABORT) if kind else self._finishing(None))
+        with self._entered:
+            if not self._over:
+                await self._answer_later(Call(ABORT) if kind else self._finishing(None))
 
     def _finishing(self, report: Json) -> Call:
         if report is None:
@@ -105,12 +112,13 @@ class Operation:
             raise
 
     def _answer(self, call: Call, caller: Caller) -> Json:
-        with self._lock:
+        with self._lock, Aside():
             reply = self._passed(call, caller)
         # The exception that is ending the operation matters more, and the log has this one.
         if reply.error and call.tool != ABORT:
-            error = reply.error
-            raise ToolError(error.code, error.message, error.retry_after) from caller.cause
+            error = ToolError(reply.error.code, reply.error.message, reply.error.retry_after)
+            error.in_doubt &= self._setting.deployment.writes(call)
+            raise error from caller.cause
         return copied(reply.value)
 
     def _passed(self, call: Call, caller: Caller) -> Reply:

@@ -19,7 +19,10 @@ from mayday.production.operation import Operation
 from mayday.production.setting import LONGEST_SLEEP_SECONDS, Deployment, Held, Setting
 from mayday.production.sharing import Turns, guarantees
 from mayday.tools.failures import Errors, check_errors
-from mayday.tools.gathering import real_tools
+from mayday.tools.gathering import is_world, real_tools
+from mayday.tools.intercepting import Interceptor
+from mayday.tools.langchain import LangChainTool
+from mayday.tools.real import RealTool
 from mayday.tools.values import to_json
 
 CLOCK_LAG_SECONDS = 2.0
@@ -31,12 +34,15 @@ MAX_IN_FLIGHT = 1024
 class Protected:
     """Make one for each process, and share it between threads and tasks."""
 
-    def __init__(self, version: Version, deployment: Deployment, sink: Sink | None) -> None:
+    def __init__(
+        self, version: Version, deployment: Deployment, sink: Sink | None, interceptor: Interceptor
+    ) -> None:
         self.guarantees = tuple(guarantees(version, deployment.manifest.tools))
         """For each guard and tool, whether it holds across processes, and why."""
         self._version, self._deployment, self._sink = version, deployment, sink
         self._digest = content_hash(version)[:12]
         self._threads = ThreadPoolExecutor(MAX_IN_FLIGHT, "mayday")
+        self._interceptor = interceptor
 
     def operation(
         self,
@@ -58,7 +64,7 @@ class Protected:
         version, deployment = self._version, self._deployment
         chain = Chain(version.interventions, version.lookups, deployment.manifest.tools, task, id)
         log = Log(self._sink, {"version": self._digest, "operation": id})
-        return Operation(Setting(deployment, id, chain, log), self._threads)
+        return Operation(Setting(deployment, id, chain, log), self._threads, self._interceptor)
 
 
 def protect(
@@ -72,6 +78,7 @@ def protect(
     errors: Errors | None = None,
     unguarded: Collection[str] = (),
     quiet: bool = False,
+    intercept: bool = False,
     clock_lag: float = CLOCK_LAG_SECONDS,
     late_write: float = LATE_WRITE_SECONDS,
 ) -> Protected:
@@ -109,7 +116,13 @@ def protect(
         clock_lag=clock_lag,
         late_write=late_write,
     )
-    return Protected(read, deployment, sink_for(log))
+    return Protected(read, deployment, sink_for(log), _interceptor(tools, real, intercept))
+
+
+def _interceptor(given: object, real: Mapping[str, RealTool], every: bool) -> Interceptor:
+    """A listed function may have other callers inside an operation, so the user must ask."""
+    every = every or is_world(given)
+    return Interceptor(one for one in real.values() if every or isinstance(one, LangChainTool))
 
 
 def _paperwork(version: Version, tools: Mapping[str, Tool]) -> Iterator[str]:

@@ -37,6 +37,10 @@ class ToolNote(Struct, frozen=True, omit_defaults=True):
     description: str = ""
     schema: Row = field(default_factory=dict)
     """Of its arguments."""
+    held: Literal["", "function", "langchain"] = ""
+    """If the agent called the tool's own object, what kind of object that was."""
+    text: bool = False
+    """Whether it gave that caller its replies as text."""
 
 
 class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):

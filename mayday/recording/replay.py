@@ -47,7 +47,8 @@ def branch(
     """
     recorded, toolbox = file.load(recording), Toolbox(tools)
     session = Playback(recorded, [aim(fault, recorded) for fault in faults], secrets, toolbox)
-    head = replace(recorded, branch_of=recorded.id, tools=recorded.tools | toolbox.notes)
+    held = {name: note for name, note in recorded.tools.items() if note.held}
+    head = replace(recorded, branch_of=recorded.id, tools=recorded.tools | toolbox.notes | held)
     file.reserve(Path(out))
     return keep(running.run(agent, session, head, session.sealed), session, Path(out))
 

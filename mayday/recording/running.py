@@ -1,6 +1,5 @@
 """Runs an agent in a session, and makes a recording of it with the secrets removed."""
 
-import inspect
 import re
 from contextlib import ExitStack
 from typing import Any
@@ -9,13 +8,14 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from mayday.agents import python
+from mayday.agents.graph import as_agent
 from mayday.core.calls import Call, Reply
-from mayday.core.errors import InputError
 from mayday.core.secrets import Secrets, names_a_secret
 from mayday.core.trace import Ending
 from mayday.recording import ambient, models, seal
 from mayday.recording.edge import SessionTools
-from mayday.recording.records import Event, Recording, ToolNote
+from mayday.recording.holding import Holding
+from mayday.recording.records import Event, Recording
 from mayday.recording.session import ROLE, Session
 
 _INTERRUPTED = Ending("broken", "it was interrupted")
@@ -24,10 +24,8 @@ _PLACE = re.compile(r" \([^()]*:\d+\)$")
 
 def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStack) -> Recording:
     """`head` gives the task, the seed and the tools. Closing `sealed` arms the real tools again."""
-    try:
-        inspect.signature(agent).bind("task", "tools")
-    except (TypeError, ValueError):
-        raise InputError("the agent must be a function of (task, tools)") from None
+    agent = as_agent(agent, "the agent")
+    holding = Holding(head.tools, session)
     with ExitStack() as stack:
         models.capture(stack, session)
         ambient.capture(stack, session, agent, head.seed)
@@ -35,23 +33,27 @@ def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStac
         if session.strict:
             seal.disarm(stack.enter_context(sealed), head.tools)
         stack.callback(ROLE.reset, ROLE.set("agent"))
-        failure = _start(agent, session, head)
+        failure = _start(agent, session, head, holding)
         stopped, session.over = session.over, True
     if failure and failure.detail.startswith("KeyboardInterrupt"):
         session.ending = _INTERRUPTED
     left = Ending("broken", f"it was stopped at {session.divergence}") if stopped else None
     ending = session.ending or left or failure or Ending("finished")
-    made = replace(head, events=tuple(session.events), ending=ending)
+    made = replace(head, events=tuple(session.events), ending=ending, tools=holding.notes)
     return _scrubbed(replace(made, unrecorded=tuple(session.unrecorded)), session.secrets)
 
 
-def _start(agent: python.Agent, session: Session, head: Recording) -> Ending | None:
+def _start(
+    agent: python.Agent, session: Session, head: Recording, holding: Holding
+) -> Ending | None:
     def finished() -> bool:
         return any(event.kind == "finish" and event.told for event in session.events)
 
     while True:  # ends, because every restart spends a step
         session.restarting = False
-        failure = python.start(agent, head.task, SessionTools(session, head.tools), finished)
+        tools = SessionTools(session, head.tools)
+        with holding.around(tools, head.task.context):
+            failure = python.start(agent, head.task, tools, finished)
         if session.over or not session.restarting:
             return failure
 
@@ -88,7 +90,9 @@ def _scrubbed(made: Recording, secrets: Secrets) -> Recording:
     events = tuple(replace(e, asked=asked(e), told=told(e)) for e in made.events)
     ending = replace(made.ending, detail=secrets.scrub(made.ending.detail))
     tools = {
-        name: ToolNote(note.function, *secrets.conceal([note.description, note.schema]))
+        name: replace(
+            note, **secrets.conceal({"description": note.description, "schema": note.schema})
+        )
         for name, note in made.tools.items()
     }
     return replace(made, task=clean(made.task), tools=tools, events=events, ending=ending)

@@ -48,6 +48,9 @@ def watch(stack: ExitStack, session: Session) -> None:
 def disarm(stack: ExitStack, tools: Mapping[str, ToolNote]) -> None:
     """Make the real tools report themselves in place of running, however they were imported."""
     names = {note.function: name for name, note in tools.items() if note.function}
+    for note in tools.values():
+        if note.held == "function":  # its calls are answered from the recording
+            names.pop(note.function, None)
     files = tuple({function.rpartition(":")[0] for function in names})
     homes = [vars(module) for _, file, module in loaded_modules() if file.endswith(files)]
     for found in gc.get_referrers(*homes) if homes else ():

@@ -162,7 +162,9 @@ def _live(
             if isinstance(agent, Program):
                 calls.processes = agent.processes
             tools = Tools(calls.ask, calls.ask_later, partial(offered, world), edge.disk)
-            failure = python.start(agent, chain.task, tools, lambda: gateway.report is not None)
+            failure = python.start_in(
+                world, agent, chain.task, tools, lambda: gateway.report is not None
+            )
         if edge.chain is chain or edge.ending:
             break
     return failure

@@ -86,6 +86,7 @@ def _build(declared: Declared) -> World:
         selfcheck=declared.selfcheck,
         tables=opener.tables,
         compared=compared,
+        intercepting=toolbox.intercepting,
         infer=Inference(declared, words, tools),
         shared=bool(keeper.place),
         unable={} if keeper.writable else dict.fromkeys(_REWINDING, why),

@@ -10,8 +10,9 @@ from mayday.core.tools import Tool
 from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool
 from mayday.sdk.describing import described
 from mayday.sdk.hints import Vocabulary
-from mayday.tools.callers import for_task
+from mayday.tools.callers import Door, for_task
 from mayday.tools.failures import of_exception
+from mayday.tools.intercepting import Interceptor
 from mayday.tools.real import RealTool
 from mayday.tools.servers import ServedTool, Server, Unreachable, connected
 
@@ -24,6 +25,7 @@ class Toolbox:
         self.real = declared._real_tools()
         """Those that run in this process."""
         self.tools: dict[str, Tool] = {}
+        self._interceptor = Interceptor(self.real.values())
         self._said = {one.name: one for one in declared._tools}
         self._required_keys: dict[str, str] = {}
         served: dict[str, ServedTool] = {}
@@ -60,6 +62,13 @@ class Toolbox:
             served[said.name] = ServedTool(server, listed, self._declared._calling(said))
             served[said.name].reads = not said.writes
         return served
+
+    @contextmanager
+    def intercepting(self, tools: Door, context: Row) -> Iterator[None]:
+        with self._interceptor.around(tools, context, everywhere=True, detached=True) as agent:
+            yield
+        if agent.problem:
+            raise WorldError(agent.problem)
 
     @contextmanager
     def serve(self) -> Iterator[Callable[[Call], Reply]]:

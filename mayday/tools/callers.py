@@ -1,10 +1,10 @@
 """Who is calling: an agent that holds the tools themselves, or MAYDAY on its behalf."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import Context, ContextVar, copy_context
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Protocol, get_origin
+from typing import Any, Protocol, get_args, get_origin
 
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import WorldError
@@ -33,9 +33,11 @@ class Asked:
     values: Row
     """The same arguments, as the caller passed them."""
     injected: Row
+    awaited: bool
+    context: Context | None
+    """The caller's, where the real call is made in another."""
     framework: Row = field(default_factory=dict)
     """What the tool's framework passes beside the arguments."""
-    context: Context = field(default_factory=copy_context)
     outcomes: list[Outcome] = field(default_factory=list)
 
 
@@ -44,15 +46,19 @@ class Agent:
     """One start of an agent, or one operation."""
 
     door: Door
-    tools: Mapping[str, object]
+    entries: Mapping[int, Sequence[Any]]
+    """By the id of a diverted object, the tools that are entered through it."""
     context: Row
     """The task's."""
+    detached: bool
+    called: set[str] = field(default_factory=set)
+    """The tools that it has called through their own objects."""
     asked: list[Asked] = field(default_factory=list)
     """Its calls in flight."""
     injected: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The last value of each kind that its framework injected, for the reads of guards."""
-    shown: dict[str, Outcome] = field(default_factory=dict)
-    """For each tool, the last success that it saw. It shows the form of that tool's replies."""
+    shown: dict[str, Any] = field(default_factory=dict)
+    """For each tool, the last result that it was given. It shows the form of the replies."""
     problem: str = ""
 
 
@@ -113,19 +119,23 @@ def calling_agent() -> Agent | None:
 
 def asking(tool: object, args: Row) -> Asked | None:
     """The call in flight that this one serves. Guards and faults may have changed arguments."""
-    if (agent := present()) is None or not agent.asked:
+    agent = _AGENT.get()
+    agents = _on_every_thread if agent is None or agent.detached else (agent,)
+    if not (waiting := [one for each in agents for one in tuple(each.asked) if one.tool is tool]):
         return None
 
     def likeness(one: Asked) -> tuple[int, int]:
         return sum(args.get(name) == value for name, value in one.args.items()), -len(one.outcomes)
 
-    return max((one for one in tuple(agent.asked) if one.tool is tool), key=likeness, default=None)
+    return max(waiting, key=likeness)
 
 
 def remember(agent: Agent, wanted: Mapping[str, Injected], values: Row) -> None:
     for name, value in values.items():
         if name in wanted:
             agent.injected[_key(name, wanted[name])] = value
+            if wanted[name].kind == "ToolRuntime":
+                agent.injected["InjectedState", ""] = value.state
 
 
 def stand_in(tool: str, name: str, wanted: Injected) -> Row:
@@ -144,7 +154,7 @@ def stand_in(tool: str, name: str, wanted: Injected) -> Row:
     if wanted.kind == "ToolRuntime":
         runtime = (get_origin(wanted.hint) or wanted.hint)(
             state=state,
-            context=_Attributes(context),
+            context=context_as(next(iter(get_args(wanted.hint)), None), context),
             config=config,
             stream_writer=lambda chunk: None,
             tool_call_id="mayday",
@@ -163,14 +173,34 @@ def stand_in(tool: str, name: str, wanted: Injected) -> Row:
     return {}
 
 
+def context_as(schema: Any, context: Row) -> Any:
+    """A task's context as a graph's `context_schema`, as far as it fits."""
+    with suppress(AttributeError, TypeError, ValueError):
+        names = {name for kind in schema.__mro__ for name in getattr(kind, "__annotations__", ())}
+        if names:
+            return schema(**{name: value for name, value in context.items() if name in names})
+    return Attributes(context)
+
+
 def _key(name: str, wanted: Injected) -> tuple[str, str]:
     by_name = wanted.kind in ("InjectedToolArg", "Depends", "given")
     return wanted.kind, name if by_name else wanted.field
 
 
-class _Attributes(dict[str, Any]):
+class Attributes(dict[str, Any]):
+    """Stands in for an object whose class cannot be made from its fields."""
+
     def __getattr__(self, name: str) -> Any:
         try:
             return self[name]
         except KeyError:
             raise AttributeError(name) from None
+
+    def to_dict(self) -> Row:
+        return dict(self)
+
+    @staticmethod
+    def throughout(value: Json) -> Any:
+        if isinstance(value, dict):
+            return Attributes({key: Attributes.throughout(item) for key, item in value.items()})
+        return [Attributes.throughout(v) for v in value] if isinstance(value, list) else value

@@ -10,7 +10,12 @@ from mayday.tools.real import Calling, RealTool
 
 
 def is_tool(tool: object) -> bool:
-    return callable(tool) or is_langchain(tool) or isinstance(tool, RealTool)
+    return callable(tool) or is_langchain(type(tool)) or isinstance(tool, RealTool)
+
+
+def is_world(tools: object) -> bool:
+    """Known by its shape, since the class `mayday.World` would bring the simulator with it."""
+    return hasattr(tools, "_real_tools")
 
 
 def name_of(tool: Any) -> str:
@@ -23,11 +28,11 @@ def name_of(tool: Any) -> str:
 def real_tool(name: str, tool: Any, calling: Calling | None = None) -> RealTool:
     if isinstance(tool, RealTool):
         return tool
-    return (LangChainTool if is_langchain(tool) else RealTool)(name, tool, calling)
+    return (LangChainTool if is_langchain(type(tool)) else RealTool)(name, tool, calling)
 
 
 def real_tools(tools: Any) -> dict[str, RealTool]:
-    if hasattr(tools, "_real_tools"):  # a mayday.World, whose class would bring the simulator
+    if is_world(tools):
         return dict(tools._real_tools())
     if not isinstance(tools, Iterable) or isinstance(tools, str) or is_tool(tools):
         raise InputError("tools: give a list of functions, a mapping of names to them, or a World")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 from mayday.core.calls import Json, Row, copied
 from mayday.tools import callers
@@ -10,35 +10,38 @@ from mayday.tools.callers import Asked
 from mayday.tools.real import Calling, RealTool, Rejected
 from mayday.tools.replies import Outcome
 from mayday.tools.schemas import inlined, is_model, model_schema
-from mayday.tools.signatures import EMPTY, Injected, Parameters, injected
+from mayday.tools.signatures import EMPTY, Parameters, injected
 
 ONE_INPUT = "tool_input"
 """The argument of a tool that takes one text and has no schema."""
 
 
-def is_langchain(tool: object) -> bool:
-    return all(hasattr(type(tool), name) for name in ("tool_call_schema", "_run", "_arun"))
+def is_langchain(kind: type) -> bool:
+    return any("tool_call_schema" in vars(base) for base in kind.__mro__)
 
 
 class LangChainTool(RealTool):
     """Its own schema validates the arguments. Its callbacks hear of the agent's calls only."""
 
     def __init__(self, name: str, tool: Any, calling: Calling | None = None) -> None:
-        own = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
-        super().__init__(name, own or type(tool)._run.__get__(tool), calling)
-        self.tool, self.unclear = tool, ""
-        self.paired = tool.response_format == "content_and_artifact"
-        """Whether it returns its reply together with an artifact, which no model sees."""
+        kind, wraps_one = type(tool), hasattr(tool, "coroutine")
+        inherited = kind._arun.__module__.startswith("langchain_core")
+        self.has_async = bool(tool.coroutine) if wraps_one else not inherited
+        unwritten = "NotImplementedError" in kind._run.__code__.co_names
+        self._only_async = self.has_async and (not tool.func if wraps_one else unwritten)
+        self._one_input = wraps_one and tool.args_schema is None
+        self.tool = tool
+        own = (tool.func or tool.coroutine) if wraps_one else self._method(False)
+        super().__init__(name, own, calling)
+        self.unclear, self.paired = "", tool.response_format == "content_and_artifact"
         if self.paired and not self.calling.returns:
-            self.returns = Any
-        self._one_input = bool(own) and tool.args_schema is None
-        wraps_only_async = own is not None and own is not getattr(tool, "func", None)
-        self._method = getattr(type(tool), "_arun" if wraps_only_async else "_run").__get__(tool)
-        self._framework = {
+            self.returns = next(iter(get_args(self.returns)), Any)
+        self.framework = {
             name: wanted
-            for name, wanted in Parameters(self._method).injected.items()
+            for name, wanted in Parameters(self._method(False)).injected.items()
             if wanted.kind == "RunnableConfig"
         }
+        """The parameter by which LangChain gives it the graph's configuration, if any."""
         self.injected = {n: w for n, w in self.injected.items() if w.kind != "RunnableConfig"}
         for field, info in getattr(tool.args_schema, "model_fields", {}).items():
             default = EMPTY if info.is_required() else None
@@ -49,10 +52,20 @@ class LangChainTool(RealTool):
     def description(self) -> str:
         return str(self.tool.description)
 
-    @property
-    def framework(self) -> dict[str, Injected]:
-        """The parameter by which its `_run` takes the graph's configuration, if it does."""
-        return self._framework
+    def as_given(self, tool_input: Any, parsed: Row) -> Row:
+        """A caller's arguments by name, without those that its schema ignores."""
+        if isinstance(tool_input, str):
+            return {next(iter(self._properties), ONE_INPUT): tool_input}
+        if self._one_input:
+            return {ONE_INPUT: next(iter(tool_input.values()), "")}
+        known = (*self._properties, *self.injected, *parsed)
+        injected = {name: parsed[name] for name in self.injected if name in parsed}
+        return injected | {name: value for name, value in tool_input.items() if name in known}
+
+    def _method(self, awaited: bool) -> Any:
+        """From its class, since the tool's own attributes are diverted during a run."""
+        kind = type(self.tool)
+        return (kind._arun if awaited or self._only_async else kind._run).__get__(self.tool)
 
     def _own_schema(self) -> Row:
         if self._one_input:
@@ -75,20 +88,23 @@ class LangChainTool(RealTool):
     def _invoke(self, given: Row, asked: Asked | None) -> Any:
         ids = (given[n] for n, one in self.injected.items() if one.kind == "InjectedToolCallId")
         try:
-            by_place, named = self.tool._to_args_and_kwargs(given, next(ids, "mayday"))
+            by_place, named = type(self.tool)._to_args_and_kwargs(
+                self.tool, given, next(ids, "mayday")
+            )
         except ValueError as error:
             raise Rejected(str(error)[:500]) from None
         # A value that the user has given may be no field of the tool's schema.
         named |= {n: given[n] for n in self.injected if n in given and n not in named}
-        for name, wanted in self._framework.items():
+        for name, wanted in self.framework.items():
             named |= callers.stand_in(self.name, name, wanted)
-        return self._method(*by_place, **named | (asked.framework if asked else {}))
+        method = self._method(bool(asked and asked.awaited))
+        return method(*by_place, **named | (asked.framework if asked else {}))
 
-    def _read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> Outcome:
         content = result
         with suppress(TypeError, ValueError):
             content, _ = result if self.paired else (result, None)
-        outcome = super()._read(content, args)
+        outcome = super().read(content, args)
         if self.paired:
             outcome.result = result
         return outcome

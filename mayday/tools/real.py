@@ -45,6 +45,8 @@ class RealTool:
         self.injected: Mapping[str, Injected] = self.parameters.injected
         self.returns = calling.returns or self.parameters.returns
         """The type hint of its result."""
+        self.paired = False
+        """Whether it returns its reply together with an artifact, which no model sees."""
         self.unclear = "" if calling.schema else self.parameters.unclear
         """Why its arguments cannot be described, if they cannot."""
 
@@ -85,10 +87,12 @@ class RealTool:
     def call(self, args: Row, errors: Errors | None = None, loop: Loop | None = None) -> Outcome:
         """Raises `InputError` only where a parameter has nothing to fill it, before the call."""
         asked = callers.asking(self, args)
-        if asked is None:
-            return self._call(args, errors, loop, None)
-        outcome = asked.context.copy().run(self._call, args, errors, loop, asked)
-        asked.outcomes.append(outcome)
+        if asked and asked.context:
+            outcome = asked.context.copy().run(self._call, args, errors, loop, asked)
+        else:
+            outcome = self._call(args, errors, loop, asked)
+        if asked:
+            asked.outcomes.append(outcome)
         return outcome
 
     async def acall(self, args: Row, errors: Errors | None = None) -> Outcome:
@@ -99,7 +103,7 @@ class RealTool:
                 with ExitStack() as held:
                     result = self._start(args, asked, held)
                     result = await result if inspect.isawaitable(result) else result
-                    outcome = self._read(result, args)
+                    outcome = self.read(result, args)
             except Exception as error:
                 outcome = self._failed(error, errors)
         if asked:
@@ -112,9 +116,9 @@ class RealTool:
         with callers.Aside():
             try:
                 if not self.injected:
-                    return self._read(settled(self._start(args, asked, None), loop), args)
+                    return self.read(settled(self._start(args, asked, None), loop), args)
                 with ExitStack() as held:
-                    return self._read(settled(self._start(args, asked, held), loop), args)
+                    return self.read(settled(self._start(args, asked, held), loop), args)
             except Exception as error:
                 return self._failed(error, errors)
 
@@ -159,7 +163,7 @@ class RealTool:
         by_place = [given.pop(name) for name in self._by_place if name in given]
         return self.function(*by_place, **given)
 
-    def _read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> Outcome:
         return outcome_of(result, args, prose=self.calling.returns is str)
 
     def _failed(self, error: Exception, errors: Errors | None) -> Outcome:
@@ -193,13 +197,17 @@ class RealTool:
 
 def specification(schema: Any) -> Row:
     """A tool as model APIs describe one, from that or from the bare schema of its arguments."""
-    if not isinstance(schema, dict):
-        raise InputError("schema: give a JSON Schema, or a tool as a model's API takes it")
-    said = schema["function"] if isinstance(schema.get("function"), dict) else schema
-    for key in ("parameters", "input_schema", "inputSchema"):
-        if isinstance(said.get(key), dict):
-            return {**said, "parameters": said[key]}
-    return {**said, "parameters": said if "properties" in said else {}}
+    if isinstance(schema, dict):
+        said = schema["function"] if isinstance(schema.get("function"), dict) else schema
+        held = (said[key] for key in ("parameters", "input_schema", "inputSchema") if key in said)
+        takes = next(held, said if "properties" in said else {})
+        if (
+            isinstance(takes, dict)
+            and isinstance(takes.get("properties", {}), dict)
+            and isinstance(takes.get("required", []), list)
+        ):
+            return {**said, "parameters": takes}
+    raise InputError("schema: give a JSON Schema, or a tool as a model's API takes it")
 
 
 def _provided(given: Any, held: ExitStack) -> Any:

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct, json, to_builtins
 
 from mayday.core.calls import Json, Reply, Row
 from mayday.tools import failures
@@ -100,6 +100,20 @@ def json_of(value: Any) -> Json:
         with suppress(ValueError):
             return to_json(value)
     return to_json(_opened(value, ()))
+
+
+def argument_json(value: Any) -> Json:
+    """Spelled as the argument's schema has it. Raises `ValueError`."""
+
+    def dumped(item: Any) -> Any:
+        if hasattr(item, "model_dump"):
+            return item.model_dump(mode="json", by_alias=True)
+        return to_json(item)
+
+    try:
+        return to_json(to_builtins(value, enc_hook=dumped, str_keys=True))
+    except (TypeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
 
 
 def is_response(result: Any) -> bool:

@@ -212,7 +212,7 @@ class ServedTool(RealTool):
     def _invoke(self, given: Row, asked: Asked | None) -> Any:
         return self._send(**given)
 
-    def _read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> Outcome:
         texts = [block.text for block in result.content if hasattr(block, "text")]
         value = result.structured_content
         if result.is_error:
@@ -220,14 +220,14 @@ class ServedTool(RealTool):
             return Outcome(Reply(error=failure) if failure else error_of("".join(texts), args))
         if value is not None:
             wrapped = self._wrapped and isinstance(value, dict) and "result" in value
-            return super()._read(value["result"] if wrapped else value, args)
+            return super().read(value["result"] if wrapped else value, args)
         named_so = bool(_NAMES_A_LIST.search(self.name))
         if not texts:
             return Outcome(Reply([] if self.lists or self.reads or named_so else None))
         if len(texts) > 1:  # a list comes as one block for each item
             self.lists |= all(isinstance(_item(text), dict) for text in texts)
-            return super()._read([_item(text) for text in texts], args)
-        outcome = super()._read(texts[0] if self.calling.returns is str else _item(texts[0]), args)
+            return super().read([_item(text) for text in texts], args)
+        outcome = super().read(texts[0] if self.calling.returns is str else _item(texts[0]), args)
         value = outcome.reply.value
         is_row = isinstance(value, dict) and not any(isinstance(v, list) for v in value.values())
         if outcome.reply.error or outcome.odd or isinstance(value, list):

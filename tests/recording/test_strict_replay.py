@@ -362,3 +362,19 @@ def test_a_worlds_tools_are_typed_and_described_as_in_the_world(out):
     made = record(agent, "Book.", world, out)
     assert made.events[-1].asked.args == {"result": ["Book the day.", ["day"], 3]}
     assert replay(agent, out).verdict == "pass"
+
+
+def test_an_event_loop_that_wakes_itself_over_loopback_is_no_way_out(out, monkeypatch):
+    def as_on_windows():
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            near = socket.socket()
+            near.connect(listener.getsockname())
+            return listener.accept()[0], near
+
+    async def agent(task, tools):
+        await asyncio.to_thread(int)
+        await tools.acall("invoices")
+
+    monkeypatch.setattr(socket, "socketpair", as_on_windows)
+    assert record(agent, "Go.", TOOLS, out).unrecorded == ()
+    assert replay(agent, out).verdict == "pass"

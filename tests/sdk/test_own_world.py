@@ -158,8 +158,8 @@ def test_a_reset_that_does_not_reset_stops_the_command(own, mayday):
 @pytest.mark.parametrize(
     "code",
     [
-        "def agent(task, tools): pay('b1', 1)",
-        "def agent(task, tools): pay('b1', 1); tools.call('pay', bill_id='b2', cents=1)",
+        "def agent(task, tools): state['payments'].append({'cents': 1})",
+        "def agent(task, tools): state['payments'].append({'cents': 1}); pay('b2', 1)",
         "world.read(pay, name='p')\ndef agent(task, tools): tools.call('p', bill_id='b1', cents=1)",
     ],
 )

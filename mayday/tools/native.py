@@ -1,0 +1,143 @@
+"""Gives a caller its reply, or its error, in the form that the tool itself would give it.
+
+If the reply is what the real call gave, the caller gets that very object. One that a fault or a
+guard has changed or made up is rebuilt, after the tool's last result or else its type hint.
+"""
+
+import copy
+import json
+from contextlib import suppress
+from dataclasses import is_dataclass, replace
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any, get_args, get_origin
+from uuid import UUID
+
+from msgspec import Struct
+
+from mayday.core.calls import Json
+from mayday.core.errors import ToolError
+from mayday.tools import imitating
+from mayday.tools.callers import Agent, Asked, Attributes
+from mayday.tools.real import RealTool
+from mayday.tools.replies import is_response, tool_message
+from mayday.tools.schemas import is_model
+from mayday.tools.values import from_json
+
+_PLAIN = (str, int, float, bool, dict, list, type(None))
+
+
+def success(tool: RealTool, value: Json, asked: Asked, agent: Agent) -> Any:
+    own = [one for one in asked.outcomes if not one.reply.error and not one.odd]
+    for outcome in reversed(asked.outcomes):
+        if outcome.reply.error or outcome.reply.value != value:
+            continue
+        # The object may be part of the state, which may have changed since the call.
+        if outcome.odd or tool.read(outcome.result, asked.args).reply.value == value:
+            agent.shown[tool.name] = outcome.result
+            return outcome.result
+    like = own[-1].result if own else agent.shown.get(tool.name)
+    artifact = None
+    if tool.paired and isinstance(like, tuple) and len(like) == 2:
+        like, artifact = like[0], like[1] if own else None
+    if not own and (message := tool_message(like)):  # it answered another call
+        like = message.content
+    if like is not None:
+        made = rebuilt(value, like)
+    elif imitating.answers_in_text(tool):
+        made = _text(value)
+    else:
+        made = _by_hint(value, tool.returns)
+    return (made, artifact) if tool.paired else made
+
+
+def failure(tool: RealTool, error: ToolError, asked: Asked, agent: Agent) -> Any:
+    """Raises it, or returns it where the tool returns its errors."""
+    for outcome in reversed(asked.outcomes):
+        told = outcome.reply.error
+        if told and (told.code, told.message) == (error.code, error.message):
+            if outcome.raised:
+                raise outcome.raised
+            if outcome.result is not None:
+                return outcome.result
+    made = imitating.failure(tool, error)
+    if isinstance(made, BaseException):
+        raise made from error.__cause__
+    if imitating.answers_in_text(tool) or isinstance(agent.shown.get(tool.name), str):
+        made = _text(made)
+    return (made, None) if tool.paired else made
+
+
+def rebuilt(value: Json, like: Any) -> Any:
+    """`value`, in the types that `like` has. What a fault has spoiled stays spoiled."""
+    if isinstance(like, str) and not isinstance(like, Enum):
+        return repr(value) if like.startswith(("{'", "[{'")) else _text(value)
+    if is_response(like):
+        return imitating.Response(200, _text(value))
+    if message := tool_message(like):
+        changed = message.model_copy(update={"content": _text(value)})
+        if like is message:
+            return changed
+        messages = [changed if one is message else one for one in like.update["messages"]]
+        return replace(like, update={**like.update, "messages": messages})
+    return _like(value, like)
+
+
+def _like(value: Json, like: Any) -> Any:
+    if isinstance(value, list):
+        items = list(like) if isinstance(like, list | tuple | set) else []
+        # Rows may have been dropped or moved, so each goes by the first.
+        made = [_like(item, items[0] if items else None) for item in value]
+        return tuple(made) if type(like) is tuple else made
+    if isinstance(like, Decimal | UUID | date | time | Enum):
+        with suppress(ValueError):
+            return from_json(value, type(like))
+    if not isinstance(value, dict) or like is None:
+        return value
+    if type(like) is dict:
+        return {key: _like(item, like.get(key)) for key, item in value.items()}
+    fields = {key: _like(item, _part(like, key)) for key, item in value.items()}
+    return _object(fields, like)
+
+
+def _part(like: Any, key: str) -> Any:
+    with suppress(Exception):
+        return like[key] if hasattr(type(like), "keys") else getattr(like, key)
+    return None
+
+
+def _object(fields: dict[str, Any], like: Any) -> Any:
+    kind = type(like)
+    if kind in _PLAIN:
+        return fields
+    with suppress(Exception):
+        if is_model(kind):
+            return kind.model_construct(**fields)
+        if hasattr(kind, "_fields") and isinstance(like, tuple):
+            return kind(**fields)
+        if isinstance(like, Struct):
+            return kind(**fields)
+        if is_dataclass(kind) or fields.keys() == getattr(like, "__dict__", {}).keys():
+            made = copy.copy(like)
+            for name in getattr(kind, "__dataclass_fields__", fields):
+                object.__setattr__(made, name, fields.get(name))
+            return made
+    return Attributes(fields)
+
+
+def _by_hint(value: Json, hint: Any) -> Any:
+    with suppress(ValueError):
+        if not isinstance(made := from_json(value, hint), dict | list) or made != value:
+            return made
+    kinds = [kind for kind in get_args(hint) if kind is not type(None)]
+    if isinstance(value, list):
+        return [_by_hint(item, kinds[0] if kinds else Any) for item in value]
+    if get_origin(hint) not in (None, dict) and len(kinds) == 1:
+        return _by_hint(value, kinds[0])
+    is_object = isinstance(hint, type) and hint is not Any and not issubclass(hint, _PLAIN)
+    return Attributes.throughout(value) if is_object else value
+
+
+def _text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
