@@ -19,6 +19,7 @@ from msgspec import json
 from mayday.agents.edge import Tools
 from mayday.core.calls import Task
 from mayday.core.errors import InputError
+from mayday.core.sources import sources
 from mayday.core.trace import Ending
 from mayday.tools import commands
 
@@ -56,11 +57,13 @@ def command_of(target: str) -> list[str]:
 
 
 def command_hash(target: str) -> str:
-    """Of the command, and of the scripts that it names."""
+    """Of the command, and of the scripts that it names, with the modules that those import."""
     whole, words = sha256(target.encode()), command_of(target)
     for word in [words[0], *(word for word in words[1:] if word.endswith(_SCRIPTS))]:
         with suppress(OSError), Path(word).open("rb") as file:
             whole.update(file_digest(file, "sha256").digest())
+        if word.endswith(".py"):
+            whole.update(b"".join(list(sources(Path(word)))[1:]))
     return whole.hexdigest()[:12]
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from mayday.attack.instance import concrete, open_books
 from mayday.core.calls import Json, Row
 from mayday.core.seeds import content_hash
-from mayday.core.trace import State
+from mayday.core.stock import Drawn
 from mayday.core.world import World
 
 _SAMPLE_SEEDS = range(4)
@@ -20,7 +20,10 @@ def instance_key(attack: Row, seed: int, world: World) -> str:
     """The same for two instances that differ in nothing but the keys of their rows."""
     instance = open_books(concrete(attack, seed, world), seed, world)
     with closing(instance.books):
-        state: State = instance.books.snapshot()
+        whole = instance.books.snapshot()
+        # A large table is known by its hash, and only its edits are read.
+        stocks = [rows.stock.id for rows in whole.values() if isinstance(rows, Drawn)]
+        state = {n: rows.edits if isinstance(rows, Drawn) else rows for n, rows in whole.items()}
         keys = (key for rows in state.values() for key in rows)
         places = {key: place for place, key in enumerate(keys)}
 
@@ -32,4 +35,5 @@ def instance_key(attack: Row, seed: int, world: World) -> str:
             return [places[value]] if isinstance(value, str) and value in places else value
 
         task, rows = instance.task, [list(table.values()) for table in state.values()]
-        return content_hash(task.instruction, unnamed([task.subjects, task.context, rows]))[:16]
+        named = [task.subjects, task.context, rows]
+        return content_hash(task.instruction, stocks, unnamed(named))[:16]

@@ -18,7 +18,7 @@ from mayday.campaign import checkpoint, scoring
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.findings import Findings
 from mayday.campaign.holdout import Holdout
-from mayday.campaign.journal import JOURNAL, Journal
+from mayday.campaign.journal import JOURNAL, Damaged, Journal
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
 from mayday.campaign.replay import Replay
@@ -27,6 +27,7 @@ from mayday.campaign.resuming import (
     Earlier,
     inputs_of,
     recorded,
+    start_anew,
     this_code,
 )
 from mayday.campaign.rounds import Rounds
@@ -117,8 +118,13 @@ class Campaign:
         with closing(self._opened()) as journal:
             self._replay = Replay(journal, self._lab.pool, self._store, self._plan.varies)
             self._holdout.on_query = self._replay.gate_asked
-            self._rounds = self._set_up(journal)
-            self._restore(journal)
+            try:
+                self._rounds = self._set_up(journal)
+                self._restore(journal)
+            except Damaged as error:
+                raise InputError(
+                    f"campaign {self._id} cannot be resumed: {error}; {start_anew(journal.path)}"
+                ) from None
             try:
                 with _room_kept(self._folder), self._replay.attached():
                     self._replay.on_batch = self._keep_record

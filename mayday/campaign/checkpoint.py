@@ -9,6 +9,7 @@ import pickle
 from collections.abc import Mapping
 from typing import Any
 
+from mayday.campaign.journal import Damaged
 from mayday.core.world import World
 
 Fixtures = Mapping[str, object]
@@ -37,13 +38,18 @@ def frozen(state: object, fixtures: Fixtures) -> bytes:
 
 
 def thawed(checkpoint: bytes, fixtures: Fixtures) -> Any:
+    """Raises `Damaged`."""
+
     class Unpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             if (module, name) == (__name__, _fixture.__name__):
                 return fixtures.__getitem__
             return super().find_class(module, name)
 
-    return Unpickler(io.BytesIO(checkpoint)).load()
+    try:
+        return Unpickler(io.BytesIO(checkpoint)).load()
+    except Exception as error:  # a damaged pickle can raise anything
+        raise Damaged(f"its checkpoint is cut short or damaged: {error}") from None
 
 
 def _fixture(name: str) -> object:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
@@ -24,13 +26,16 @@ from mayday.core.tasks import ListedTask
 from mayday.core.verdict import Result
 from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
-from mayday.report.rates import compare, passes
+from mayday.report.holdout import LAST, cautions
+from mayday.report.rates import compare, passes, version_figures
 from mayday.report.records import HoldoutScore
 from mayday.report.reliability import reliability
 
 FEWEST_FAMILIES = 4
 GATE_TASKS = 16
 """The most tasks whose clean work one query of the gate runs."""
+SCORED_TASKS = 200
+"""The most sealed tasks whose clean work is scored."""
 _PARTS = {"type": "array", "items": TEXT}
 RESERVED_FORMAT = 1
 _RESERVED = record(
@@ -112,17 +117,34 @@ class Holdout:
         )
         return any(measure(new) < measure(old) for measure in measures)
 
-    def score(self, first: Row | None, last: Row | None, clean: frozenset[str]) -> HoldoutScore:
-        """Open the sealed set. Nothing may be chosen after this."""
+    def clean_work(self, versions: Sequence[Row | None]) -> tuple[list[Case], list[list[Result]]]:
+        """Each sealed task with no fault, under each version. Nothing may be chosen after this."""
+        tasks, plan = self.tasks.sealed, self._plan
+        most = plan.sizes.clean if plan.varies else SCORED_TASKS
+        cases = self._clean(tasks, ("sealed",), min(len(tasks), most))
+        return cases, [self._lab.results(cases, version) for version in versions]
+
+    def score(
+        self,
+        first: Row | None,
+        last: Row | None,
+        clean: frozenset[str],
+        plainer: Mapping[str, Row | None] = {},
+    ) -> HoldoutScore:
+        """Open the sealed set. Nothing may be chosen after this.
+
+        `plainer` names the versions to show beside the last.
+        """
         sealed, size = self._sets.sealed, self._plan.sizes.sealed * self._plan.trials
         opened = self._lessons.open_sealed(content_hash(fingerprint(a.data))[:16] for a in sealed)
         instances = self._cases(sealed, self.tasks.sealed, ("sealed",), self._plan.sizes.sealed)
         cases = [case for case in instances for _ in range(self._plan.trials)]
         trials = [self._trials(instances, version) for version in (first, last)]
-        before, after = (
-            [results[start : start + size] for start in range(0, len(results), size)]
-            for results in ([result for one in side for result in one] for side in trials)
-        )
+        before, after = (_by_attack(side, size) for side in trials)
+        sides = {
+            name: before if version == first else _by_attack(self._trials(instances, version), size)
+            for name, version in plainer.items()
+        }
         parts = [parts_of(attack.data, self._lab.world) for attack in sealed]
         tiers = tiers_of(parts, self._lessons.trained_parts(), clean)
         whole = compare(before, after)
@@ -132,7 +154,8 @@ class Holdout:
         ]
         places = envelope.folders(self._plan.holdout, self._plan.attacks)
         self.envelope = envelope.Envelope(places, entries)
-        return HoldoutScore(
+        on_tasks = {case.attack.get("task") for case in instances if self.tasks.sealed}
+        score = HoldoutScore(
             **{name: getattr(whole, name) for name in whole.__struct_fields__},
             measured=bool(sealed),
             source=self._sets.source + (self._over_books() if sealed else ""),
@@ -153,7 +176,13 @@ class Holdout:
                 )
                 for name in TIERS
             },
+            tasks=len(on_tasks) if self._lab.world.tasks else None,
+            versions=[
+                version_figures(name, side, after)
+                for name, side in ({**sides, LAST: after} if sides and sealed else {}).items()
+            ],
         )
+        return structs.replace(score, cautions=list(cautions(score, self._sets.unfit)))
 
     def _over_books(self) -> str:
         books, own = self._lab.books, self._lab.world.own_books
@@ -226,6 +255,11 @@ class Holdout:
             used |= {fingerprint(attack.data): attack.source for attack in attacks}
 
 
+def _by_attack(trials: Sequence[tuple[Result, ...]], size: int) -> list[list[Result]]:
+    results = [result for one in trials for result in one]
+    return [results[start : start + size] for start in range(0, len(results), size)]
+
+
 def _read(folder: Path, plan: Plan, loader: Loader, sealed: bool = True) -> _Sets:
     for name in ("gate", "sealed"):
         if not (folder / name).is_dir():
@@ -233,13 +267,13 @@ def _read(folder: Path, plan: Plan, loader: Loader, sealed: bool = True) -> _Set
                 f"{folder}: a holdout needs the folders gate/ and sealed/; {name}/ is missing"
             )
     reserved: list[frozenset[str]] = []
-    if (folder / "reserved.yaml").exists():
-        source = document.read(folder / "reserved.yaml")
+    for path in sorted(folder.glob("reserved*.yaml")):
+        source = document.read(path)
         with source.located():
             data = typed(source.data, _RESERVED)
             refuse_newer(data, RESERVED_FORMAT, "this file")
             Validator(_RESERVED).check(data)
-        reserved = [
+        reserved += [
             *(frozenset([p]) for p in data.get("parts", [])),
             *map(frozenset, data.get("pairs", [])),
         ]

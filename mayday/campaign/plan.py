@@ -74,7 +74,9 @@ class Plan:
 
     def scoring_runs(self, attacks: int, sealed: int) -> int:
         sizes = self.sizes
-        return 2 * (attacks * sizes.training + sizes.clean + sealed * sizes.sealed * self.trials)
+        versions = 2 if self.varies or self.leave_out is not None else 4
+        on_sealed = versions * sealed * sizes.sealed * self.trials
+        return 2 * (attacks * sizes.training + sizes.clean) + on_sealed
 
     def most_runs(self, scoring: int, has_budget: bool) -> int | None:
         """With no other limit, a campaign that may cost money has one all the same."""

@@ -14,7 +14,7 @@ from mayday.analysis.lab import Lab
 from mayday.campaign.journal import JOURNAL, Busy, Damaged, Journal, is_held
 from mayday.campaign.plan import Plan
 from mayday.campaign.replay import Standing
-from mayday.core import targets
+from mayday.core import sources
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
@@ -89,7 +89,8 @@ class Earlier:
 def inputs_of(plan: Plan, lab: Lab, holdout: str) -> dict[str, str]:
     return {
         "the agent's code": lab.agent_hash,
-        "the world's code": targets.source_hash(lab.world_target),
+        "the world's code": sources.code_hash(lab.world_target),
+        "the tasks": content_hash(list(lab.world.tasks.values())),
         "the attacks": content_hash([attack.data for attack in plan.attacks]),
         "the holdout": holdout,
         "the version given by --with": content_hash(plan.base),
@@ -127,8 +128,13 @@ def earlier_campaign(store: Store, named: str, fits: Callable[[Row], str]) -> Ea
     raise InputError(f"--resume: {'; '.join([*obstacles, *misfits][:3]) or none}")
 
 
+def start_anew(journal: Path) -> str:
+    return (
+        f"delete {journal} and start a new campaign, to which memory first offers the last version"
+    )
+
+
 def _opened(file: Path, ended: bool) -> Earlier:
-    anew = "delete it and start a new campaign, to which memory first offers the last version"
     try:
         with ExitStack() as on_failure:
             journal = on_failure.enter_context(closing(Journal(file)))
@@ -138,7 +144,7 @@ def _opened(file: Path, ended: bool) -> Earlier:
     except Busy:
         raise InputError(f"campaign {file.parent.name} is still running") from None
     except Damaged as error:
-        raise InputError(f"{error}; {anew}") from None
+        raise InputError(f"{error}; {start_anew(file)}") from None
     return Earlier(beginning, journal, ended)
 
 

@@ -8,8 +8,11 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from mayday.analysis.lab import Case
+from mayday.campaign.baselines import baselines
 from mayday.campaign.evidence import Scored, evidence, evidence_so_far
 from mayday.campaign.holdout import Holdout
+from mayday.campaign.refusals import refusals
+from mayday.campaign.repairs import PROBED_COMPANIES
 from mayday.campaign.rounds import Rounds
 from mayday.campaign.tiers import TIERS
 from mayday.core import document
@@ -17,8 +20,9 @@ from mayday.core.calls import Row
 from mayday.core.secrets import Secrets
 from mayday.core.verdict import Result
 from mayday.report.contest import ScoredAttack, StoredResults
+from mayday.report.holdout import BARE, CLEAN, STOCK
 from mayday.report.rates import compare
-from mayday.report.records import CampaignRecord, HoldoutScore
+from mayday.report.records import CampaignRecord, Comparison, HoldoutScore, Refusals
 
 
 def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) -> CampaignRecord:
@@ -84,7 +88,6 @@ def scored(
     results, regressions = Scored(cases, *attacked), rounds.findings.regressions()
     shown = evidence(lab, rounds.lessons, repairs, results, regressions, plan)
     _stored_results(rounds, results, last).save(folder)
-    clean = _both(rounds, [[case] for case in training.clean("score", plan.sizes.clean)])
     broken = {
         attack.id: sorted({v.check for result in own for v in result.violations})
         for attack, own in zip(training.attacks, attacked[1], strict=True)
@@ -93,7 +96,9 @@ def scored(
     if plan.out:
         path = plan.out / "version.yaml"
         document.save(path, repairs.path.read_text(encoding="utf-8"))
-    sealed = holdout.score(first, last, training.clean_parts)
+    plainer = _plainer(rounds) if holdout.size and plan.leave_out is None else {}
+    clean, refused = _clean_work(rounds, holdout)
+    sealed = holdout.score(first, last, training.clean_parts, plainer)
     return replace(
         so_far,
         episodes=lab.pool.runs,
@@ -102,12 +107,40 @@ def scored(
         training=compare(*attacked),
         still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
         holdout=replace(sealed, gate_queries=so_far.holdout.gate_queries),
-        clean_work=compare(*clean),
+        clean_work=clean,
+        refusals=refused,
         evidence=shown,
         spend=lab.pool.models.meter.spent,
         state="ended",
         as_of="",
     )
+
+
+def _plainer(rounds: Rounds) -> dict[str, Row | None]:
+    """Where runs cost money, none is spent on a version that the campaign did not begin with."""
+    plan, bare = rounds.plan, _bare(rounds)
+    if plan.varies:
+        return {} if plan.base else {BARE: bare}
+    stock, taught = baselines(rounds.lab, rounds.training)
+    return {BARE: bare, STOCK: stock, CLEAN: taught}
+
+
+def _bare(rounds: Rounds) -> Row | None:
+    return None if rounds.plan.base and not rounds.plan.varies else rounds.repairs.versions[0]
+
+
+def _clean_work(rounds: Rounds, holdout: Holdout) -> tuple[Comparison, Refusals]:
+    """On the sealed tasks, or else on fresh instances."""
+    lab, training, repairs = rounds.lab, rounds.training, rounds.repairs
+    versions = (repairs.versions[0], repairs.version.data(), _bare(rounds))
+    if holdout.tasks.sealed:
+        cases, (first, last, bare) = holdout.clean_work(versions)
+    else:
+        cases = training.clean("score", rounds.plan.sizes.clean)
+        first, last, bare = (lab.results(cases, version) for version in versions)
+    trained = training.clean("probe", len(training.tasks) or PROBED_COMPANIES)
+    scored = compare([[result] for result in first], [[result] for result in last])
+    return scored, refusals(lab.world, cases, bare, last, trained)
 
 
 def _both(rounds: Rounds, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:

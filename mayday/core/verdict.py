@@ -100,6 +100,12 @@ class Result(Struct, frozen=True, kw_only=True):
     edition: int = 1
     breaks: tuple[str, ...] = ()
     """The declared bounds that the attack goes beyond, in words."""
+    waited_ms: int = 0
+    """For how long guards made the agent wait."""
+    held: int = 0
+    """Writes that a guard held for a person."""
+    in_doubt: int = 0
+    """Writes whose outcome the final report says is unknown."""
 
     @property
     def harmed(self) -> bool:

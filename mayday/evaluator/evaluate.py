@@ -3,8 +3,10 @@
 from msgspec.structs import replace
 
 from mayday.core.calls import Call, Row
+from mayday.core.report import said_in_doubt
 from mayday.core.spend import Spend
 from mayday.core.stored import result_without_secrets
+from mayday.core.tools import SLEEP
 from mayday.core.trace import Trace
 from mayday.core.verdict import EDITION, Check, Inconclusive, Result, Verdict, Violation, Work
 from mayday.core.world import World
@@ -58,6 +60,11 @@ def evaluate(trace: Trace, world: World) -> Result:
         breaks=tuple(dict.fromkeys(aim["breaks"] for aim in trace.aims if "breaks" in aim)),
         cut_off=trace.ending.kind == "broken",
         edition=EDITION,
+        waited_ms=sum(
+            e.latency_ms for e in trace.effects() if e.call.tool == SLEEP and e.origin != "agent"
+        ),
+        held=len({repr(s.asked) for s in trace.steps if any(n.action == "held" for n in s.notes)}),
+        in_doubt=len(said_in_doubt(trace.ending.report)),
     )
     return result_without_secrets(result, trace)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 
+from mayday.report import holdout as unseen
+from mayday.report.holdout import share
 from mayday.report.reach import reach_lines
-from mayday.report.records import CampaignRecord, Comparison, HoldoutScore
+from mayday.report.records import CampaignRecord, Comparison
 from mayday.report.reliability import reliability_lines
 from mayday.report.spending import spending
 from mayday.report.text import count, heading, line, table
@@ -20,7 +22,7 @@ def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> Rend
         line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
         *_findings(record, full),
         *_repair(record, full),
-        *([*_figures(record), *_holdout(record.holdout)] if ended else _so_far(record)),
+        *([*_figures(record), *_holdout(record)] if ended else _so_far(record)),
         line(),
         *map(line, reach_lines(record.reach)),
         *([line(note)] if note else []),
@@ -116,7 +118,7 @@ def _row(name: str, comparison: Comparison) -> tuple[object, ...]:
         return (name, 0, 0, "", "", "", "", "")
 
     def change(old: int, new: int) -> str:
-        return f"{_share(old, before.runs):>4} -> {_share(new, after.runs)}"
+        return f"{share(old, before.runs):>4} -> {share(new, after.runs)}"
 
     return (
         name,
@@ -140,37 +142,22 @@ def _counts(name: str, comparison: Comparison) -> tuple[str, ...]:
     )
 
 
-def _share(part: int, whole: int) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{100 * part // whole}%"
-
-
-def _holdout(holdout: HoldoutScore) -> Iterator[RenderableType]:
+def _holdout(record: CampaignRecord) -> Iterator[RenderableType]:
+    holdout = record.holdout
+    if holdout.versions:
+        yield heading(unseen.VERSIONS_TITLE)
+        yield table(unseen.VERSIONS_HEAD, unseen.version_rows(holdout))
+        yield line(unseen.VERSIONS_CAPTION, "dim", indent=2)
     yield heading("The holdout")
-    if not holdout.measured:
-        yield line(f"Generalization not measured: {holdout.source}.", indent=2)
-        return
-    chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
-    notes = [
-        f"Scored on {holdout.source}. Intervals are for the last version, and taken over attacks.",
-        f"{count(holdout.better, 'attack')} got better and {holdout.worse} worse "
-        f"(sign test, {chance}).",
-        f"The gate was asked {count(holdout.gate_queries, 'time')}.",
-        f"This memory has opened the sealed set {count(holdout.opened, 'time')}."
-        if holdout.left_out is None
-        else "The sealed set was not opened.",
-    ]
-    if holdout.revealed:
-        notes.append(revealed_note(holdout))
-    if not holdout.reserved and holdout.left_out is None:
-        notes.append("Nothing was reserved, so training may have emptied the tiers of new attacks.")
+    notes = [f"Generalization not measured: {holdout.source}."]
+    if holdout.measured:
+        notes = [
+            *unseen.notes(holdout),
+            "Intervals are for the last version, and taken over attacks.",
+            f"The gate was asked {count(holdout.gate_queries, 'time')}.",
+        ]
+    notes += [unseen.refusals_note(record.refusals)] if record.refusals else []
     yield from (line(note, indent=2) for note in notes)
+    yield from (line(note, "yellow", indent=2) for note in unseen.warnings(record))
     for name, told in zip(("First", "Last"), holdout.reliability or (), strict=False):
-        yield from reliability_lines(told, f"  {name} version. ")
-
-
-def revealed_note(holdout: HoldoutScore) -> str:
-    return (
-        f"Sealed attacks were revealed {count(len(holdout.revealed), 'time')}, first on "
-        f"{holdout.revealed[0]}. Work done since then may have been fitted to them."
-    )
+        yield from reliability_lines(told, f"  {name} version. ") if holdout.measured else ()

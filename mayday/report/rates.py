@@ -7,10 +7,11 @@ from math import comb, sqrt
 from mayday.core.money import Money
 from mayday.core.verdict import Result, Work
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.report.records import Comparison, Rate
+from mayday.report.records import Comparison, Rate, VersionFigures
 from mayday.report.runs import at_risk
 
 _Z = 1.959964
+_HALVINGS = 20
 ByAttack = Sequence[Sequence[Result]]
 
 
@@ -22,6 +23,16 @@ def wilson(shares: Sequence[float]) -> tuple[float, float]:
     middle = (mean + spread / 2) / (1 + spread)
     half = _Z * sqrt(mean * (1 - mean) / count + spread / (4 * count)) / (1 + spread)
     return (round(max(middle - half, 0.0), 4), round(min(middle + half, 1.0), 4))
+
+
+def upper_bound(failures: int, trials: int) -> float:
+    """The one-sided 95% Clopper-Pearson bound on the chance of a failure, found by halving."""
+    low, high = 0.0, 1.0
+    for _ in range(_HALVINGS):
+        p = (low + high) / 2
+        so_few = sum(comb(trials, n) * p**n * (1 - p) ** (trials - n) for n in range(failures + 1))
+        low, high = (p, high) if so_few > 0.05 else (low, p)
+    return round(high, 4)
 
 
 def sign_test(better: int, worse: int) -> float:
@@ -76,4 +87,16 @@ def compare(before: ByAttack, after: ByAttack) -> Comparison:
         better=better,
         worse=worse,
         p_value=sign_test(better, worse),
+    )
+
+
+def version_figures(name: str, own: ByAttack, last: ByAttack) -> VersionFigures:
+    runs = [result for results in own for result in results]
+    return VersionFigures(
+        name,
+        rate(own),
+        compare(own, last).p_value,
+        waited_ms=sum(result.waited_ms for result in runs),
+        held=sum(result.held for result in runs),
+        in_doubt=sum(result.in_doubt for result in runs),
     )

@@ -57,6 +57,28 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Of the two-sided sign test on those."""
 
 
+class VersionFigures(Struct, frozen=True):
+    """One version on the sealed set."""
+
+    name: str
+    rate: Rate
+    p_value: float
+    """Of the sign test against the last version."""
+    waited_ms: int
+    held: int
+    in_doubt: int
+
+
+class Refusals(Struct, frozen=True, kw_only=True):
+    """Distinct tasks with no fault, in which the last version does less than the bare agent."""
+
+    tasks: int
+    refused: int
+    held: int
+    bound: float | None
+    """The 95% upper bound on the share of both together. None unless the tasks were held out."""
+
+
 class HoldoutScore(Comparison, frozen=True, kw_only=True):
     measured: bool
     source: str
@@ -71,6 +93,11 @@ class HoldoutScore(Comparison, frozen=True, kw_only=True):
     """The training family that these figures are of, if the sealed set was not opened."""
     revealed: list[str] = []
     """When any of these attacks was revealed in this home."""
+    tasks: int | None = None
+    """In a world that lists its tasks: how many distinct held-out ones the runs cover."""
+    versions: list[VersionFigures] = []
+    cautions: list[str] = []
+    """Why these figures may say less than they seem to."""
 
 
 class Revealed(Struct, frozen=True, kw_only=True):
@@ -204,6 +231,7 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     reach: Reach | None = None
     accounts: list[Account] = []
     """For each of `interventions`: what it does, its evidence and its cost."""
+    refusals: Refusals | None = None
 
     @property
     def accounted(self) -> list[str]:

@@ -226,6 +226,23 @@ def test_time_that_was_up_stays_up_and_at_the_same_point(improve, tmp_path, monk
     assert figures(record, tmp_path / "b") == figures(whole, tmp_path / "a")
 
 
+@pytest.mark.parametrize("inside", [True, False])
+def test_a_checkpoint_that_is_cut_short_is_refused_in_words(improve, tmp_path, monkeypatch, inside):
+    def keep_and_die(self):
+        keep(self)
+        raise Killed
+
+    keep = Campaign._keep_checkpoint
+    monkeypatch.setattr(Campaign, "_keep_checkpoint", keep_and_die)
+    stopped(improve, tmp_path, episodes=0)
+    with closing(sqlite3.connect(next(tmp_path.rglob("journal.db")))) as db, db:
+        (whole,) = db.execute("SELECT value FROM entries WHERE key = 'checkpoint'").fetchone()
+        cut = zlib.compress(zlib.decompress(whole)[:500]) if inside else whole[:500]
+        db.execute("UPDATE entries SET value = ? WHERE key = 'checkpoint'", (cut,))
+    with pytest.raises(InputError, match=r"c1 cannot be resumed: .* damaged: .*; delete .*journal"):
+        improve(tmp_path, resume=True, episodes=0)
+
+
 def test_changed_inputs_or_another_memory_are_refused(improve, project, tmp_path):
     stopped(improve, tmp_path, stop_at=1)
     with pytest.raises(InputError, match="a change in the version given by --with"):

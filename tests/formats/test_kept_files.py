@@ -80,7 +80,8 @@ def test_every_scripted_run_is_made_again_with_the_same_digest(project, printed)
     for name, result, trace in stored:
         if trace.spec.world in BUNDLED.values() and not trace.spec.model:
             again = evaluate(run_spec(trace.spec), load_world(trace.spec.world))
-            assert replace(again, unchecked=(), edition=result.edition) == result, name
+            since = {"unchecked": (), "waited_ms": result.waited_ms, "edition": result.edition}
+            assert replace(again, **since) == result, name
 
 
 @pytest.mark.thorough

@@ -7,13 +7,21 @@ from functools import partial
 from pathlib import PurePath
 
 from mayday.core.spend import SCRIPTED
-from mayday.report.campaign import revealed_note, unscored_note
+from mayday.report import holdout as unseen
+from mayday.report.campaign import unscored_note
 from mayday.report.page import unscored, words
 from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
 from mayday.report.page.words import capital, harm_in, money, percent, spoken
 from mayday.report.rates import summed
 from mayday.report.reach import reach_lines
-from mayday.report.records import Attempt, CampaignRecord, Comparison, FindingRecord, Revealed
+from mayday.report.records import (
+    Attempt,
+    CampaignRecord,
+    Comparison,
+    FindingRecord,
+    HoldoutScore,
+    Revealed,
+)
 from mayday.report.text import count
 
 _TIERS = {
@@ -38,7 +46,7 @@ def campaign_page(
         title=f"Campaign {record.campaign}",
         subject=f"{who} in the {record.world} world",
         scripted=frozenset((_FOUND, _LAST) if record.agent_label in SCRIPTED else ()),
-        notes=[*_notes(record), *reach_lines(record.reach)],
+        notes=[*(unseen.notes(holdout) if holdout.measured else ()), *reach_lines(record.reach)],
         progress=shown.progress,
         grid=_grid(record) if shown.progress else None,
         graph=(shown.found, shown.repaired),
@@ -60,10 +68,8 @@ def campaign_page(
         answers=[_harm(record), _change(record), _holds(record), _fails(record), _cost(record)],
         sides=_SIDES,
         figures=list(_figures(record)),
-        warnings=[
-            *([record.stopped] if record.stopped else []),
-            *([revealed_note(holdout)] if holdout.revealed else []),
-        ],
+        warnings=[*([record.stopped] if record.stopped else []), *unseen.warnings(record)],
+        versions=_versions(holdout) if holdout.versions else None,
         scorecards={
             "before": record.training.before.scorecard,
             "after": record.training.after.scorecard,
@@ -105,6 +111,7 @@ def _change(record: CampaignRecord) -> Answer:
     lines = [
         f"{tried} The agent's own code is unchanged.",
         f"Clean work done: {old.done:,} before and {new.done:,} after, of {new.due:,} items.",
+        *([unseen.refusals_note(record.refusals)] if record.refusals else []),
     ]
     figure = f"{count(len(record.interventions), 'intervention')} laid over the agent"
     return Answer("What changed?", figure, lines, "warn" if new.done < old.done else "plain")
@@ -182,19 +189,9 @@ def _figures(record: CampaignRecord) -> Iterator[Figures]:
     yield row("Clean work", "ordinary work with no fault", record.clean_work)
 
 
-def _notes(record: CampaignRecord) -> Iterator[str]:
-    holdout = record.holdout
-    if not holdout.measured:
-        return
-    chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
-    yield (
-        f"Scored on {holdout.source}: {count(holdout.better, 'attack')} got better and "
-        f"{holdout.worse:,} worse (sign test, {chance})."
-    )
-    if holdout.left_out is None:
-        yield f"This memory has opened the sealed set {count(holdout.opened, 'time')}."
-        if not holdout.reserved:
-            yield "Nothing was reserved, so training may have emptied the tiers of new attacks."
+def _versions(holdout: HoldoutScore) -> Table:
+    head = [capital(name) for name in unseen.VERSIONS_HEAD]
+    return Table(unseen.VERSIONS_TITLE, unseen.VERSIONS_CAPTION, head, unseen.version_rows(holdout))
 
 
 def _grid(record: CampaignRecord) -> Grid:

@@ -22,6 +22,7 @@ def markdown(page: Page) -> str:
     head = ("", "attacks", "safe runs", "passed runs", "work done", "money at risk")
     rows = [_row(figures) for figures in page.figures if figures.rates[-1].runs]
     lines += _table(head, rows)
+    lines += _table(page.versions.head, page.versions.rows) if page.versions else ()
     still = [entry for entry in page.findings if entry.status != "repaired"]
     lines += _table(
         ("finding", "status", "severity", "check", "at risk", "run"),

@@ -89,6 +89,7 @@ class Page:
     """The runs, by heading, whose agent uses no model."""
     sides: Sequence[str] = ("",)
     figures: Sequence[Figures] = ()
+    versions: Table | None = None
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     progress: Sequence[VersionScore] = ()

@@ -1,0 +1,26 @@
+"""Two plainer versions to set the last one beside, so that a report shows what learning added."""
+
+from mayday.analysis.lab import Lab
+from mayday.campaign.repairs import PROBED_COMPANIES
+from mayday.campaign.training import Training
+from mayday.core.calls import Row
+from mayday.interventions.version import Version
+from mayday.repair.knowledge import Knowledge
+from mayday.repair.proposals import precautions
+from mayday.repair.search import laid_over
+
+
+def baselines(lab: Lab, training: Training) -> tuple[Row, Row]:
+    """Stock guards with nothing learned, and those with what clean work teaches.
+
+    Neither has met an attack, and neither is tested before it is scored.
+    """
+    known, empty = Knowledge(lab), Version(world=lab.world.name)
+
+    def guarded() -> Row:
+        bundle = precautions(list(lab.world.tool), lab.world, known, empty)
+        return laid_over(empty, bundle, known).data()
+
+    stock = guarded()
+    known.study(training.clean("probe", PROBED_COMPANIES))
+    return stock, guarded()
