@@ -32,6 +32,7 @@ from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
 from mayday.interventions.advice import Advice
 from mayday.interventions.desk.instead import Instead
+from mayday.interventions.rules.earlier import translated
 from mayday.interventions.version import Operator
 from mayday.llm.trouble import Outage, Rejected
 
@@ -145,7 +146,7 @@ def _miscited(cited: Cited, trace: Trace) -> Iterator[str]:
 
 
 def _intervention(data: object, finding: Finding, lab: Lab) -> Row:
-    Validator(schema_of(Operator)).check(data)
+    Validator(schema_of(Operator)).check(data := translated(data))
     one: Operator = convert(data, Operator)
     if isinstance(one, Instead):
         raise InputError("a write that the agent never asked for must be learned, not proposed")

@@ -113,6 +113,19 @@ class Shared(Struct, frozen=True, omit_defaults=True):
     gone: tuple[str, ...] = ()
 
 
+class Edit(Struct, frozen=True, omit_defaults=True):
+    """A row that an experiment forces, as the world's own change."""
+
+    table: str
+    key: str
+    values: Row | None
+    """By field path. None deletes the row."""
+    like: str = ""
+    """For a new row, the key of the one that it copies."""
+    late: bool = False
+    """Whether it is made just before the script's last call, and not when the books are opened."""
+
+
 class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """All that decides a run, as JSON."""
 
@@ -133,6 +146,7 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The fault-free runs of the agent that made the script, where that agent is gone."""
     probe: bool = False
     """Whether every read that can be bound is made around each write."""
+    edits: tuple[Edit, ...] = ()
 
 
 class Trace(Struct, kw_only=True, dict=True):

@@ -18,6 +18,7 @@ from mayday.interventions.desk import instead, workflow
 from mayday.interventions.lookups import ITSELF, Lookup, Lookups
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 from mayday.interventions.rules import policy
+from mayday.interventions.rules.earlier import translated
 
 VERSION_FORMAT = 2
 """Format 1 has the same keys. Its guards were more lenient in the lab than in production."""
@@ -101,7 +102,14 @@ def version_from(data: Row) -> Version:
 
 @lru_cache(maxsize=16)
 def _decoded(encoded: bytes) -> Version:
-    return json.decode(encoded, type=Version)
+    return convert(_translated(json.decode(encoded)), Version)
+
+
+def _translated(data: Json) -> Json:
+    if not isinstance(data, dict) or not isinstance(every := data.get("interventions"), list):
+        return data
+    made = [translated(one, ("interventions", place)) for place, one in enumerate(every)]
+    return {**data, "interventions": made}
 
 
 def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
@@ -128,7 +136,7 @@ def read_standalone(path: Path) -> tuple[Version, Manifest]:
 def _parsed(written: Json) -> tuple[Version, Row]:
     schema = schema_of(Version)
     schema["properties"] |= MANIFEST_SCHEMA
-    data = typed(written, schema)
+    data = typed(_translated(written), schema)
     number = data.get("format") if isinstance(data, dict) else None
     if isinstance(number, int) and number > VERSION_FORMAT:
         raise InputError("this version is from a newer MAYDAY; upgrade to use it", ("format",))

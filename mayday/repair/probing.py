@@ -1,27 +1,41 @@
 """The probe pass: plays writes on fault-free books, with every bindable read around each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.fitting import task_of
 from mayday.attack.instance import concrete, open_books
-from mayday.core.calls import Call, Reply, Row, listed
+from mayday.core.calls import Call, Json, Reply, Row, Task, listed
+from mayday.core.canonical import NUMERIC
 from mayday.core.report import claims
 from mayday.core.tools import NOW, Field, Tool
-from mayday.core.trace import Effect, Trace
+from mayday.core.trace import Edit, Effect, Trace
 from mayday.core.verdict import Result
 from mayday.core.world import World
+from mayday.interventions.rules.origin import Heard
 
 Rows = list[tuple[Field, Row]]
 Sight = dict[tuple[str, str], list[tuple[Call, Rows]]]
 """By read and the argument that it was bound by ("" for none), its calls and their rows."""
-Play = tuple[Case, list[Call], dict[str, str]]
-"""Books, the writes to make on them, and the outcome for each subject."""
+ASSERTING = frozenset({"assertion_exceeded", "forbidden_call"})
+"""The checks that speak for one attack, and not for the world."""
+_BOOKS = ("id", "vary", "setup", "books", "task", "assert", "forbid")
 
-NUMBERS = ("money", "integer", "number")
+
+@dataclass(frozen=True)
+class Play:
+    """Books, the writes to make on them, and the outcome for each subject."""
+
+    case: Case
+    script: Sequence[Call]
+    outcomes: Mapping[str, str] = field(default_factory=dict)
+    heard: Sequence[Heard] = ()
+    """Where an agent made the writes: what it had been told before each."""
+    edits: tuple[Edit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,7 @@ class Sample:
     """Whether it was the first write on them."""
     before: Sight
     after: Sight
-    context: Row = field(default_factory=dict)
+    task: Task = field(default_factory=lambda: Task("", ()))
     now: str = ""
     blamed: frozenset[str] = frozenset()
     """The checks that find harm in it. A good write has none."""
@@ -47,6 +61,12 @@ class Sample:
     reads_before: tuple[Effect, ...] = ()
     reads_after: tuple[Effect, ...] = ()
     """The reads around it, as they were answered."""
+    heard: Heard | None = None
+    """What the agent had been told. None for a write of the answer key."""
+    listed: str = ""
+    """The content of its task, in a world that lists tasks."""
+    suspect: bool = False
+    """Whether an attack's assertion cites it, though it blames another write."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +75,10 @@ class Probed:
     bad: list[Sample]
     untouched: list[str]
     """The outcomes of subjects that rightly got no write."""
+    own: list[Sample] = field(default_factory=list)
+    """The agent's own good writes, also where `samples` are the answer key's."""
+    tasks: set[str] = field(default_factory=set)
+    """The content of each listed task that the agent was run on."""
 
 
 def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
@@ -62,62 +86,64 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
     world, probed = lab.world, Probed([], [], [])
     calm = [_calm(lab, case) for case in cases]
     if world.answer_key:
-        plays = [(case, *_from_answer_key(world, case)) for case in calm]
-        for (_, script, outcomes), samples in zip(plays, _played(lab, plays), strict=True):
+        plays = [Play(case, *_from_answer_key(world, case)) for case in calm]
+        for play, (samples, _, _) in zip(plays, played(lab, plays), strict=True):
             probed.samples.extend(sample for sample in samples if not sample.blamed)
-            probed.untouched.extend(_untouched(script, outcomes))
-    # Only bad writes show where a limit lies, and an answer key has none.
-    if not world.answer_key or any(map(_takes_numbers, world.tools)):
+            probed.untouched.extend(_untouched(play))
+    # Only the agent shows where its values come from, and which bad writes it makes.
+    if not world.answer_key or any(map(_takes_values, world.tools)):
         runs = [
-            (case, result, trace)
+            (_from_run(world, case, trace), result, trace)
             for case, (result, trace) in zip(calm, lab.traced(calm, None), strict=True)
             if not result.doubts
         ]
-        plays = [(case, *_from_run(world, trace)) for case, _, trace in runs]
-        for (_, result, _), play, samples in zip(runs, plays, _played(lab, plays), strict=True):
+        made = played(lab, [play for play, _, _ in runs])
+        for (play, result, trace), (samples, _, _) in zip(runs, made, strict=True):
+            good = [s for s in samples if not (s.blamed or s.suspect) and _cleared(s, result)]
             probed.bad.extend(sample for sample in samples if sample.blamed)
+            probed.own.extend(good)
+            probed.tasks.update([trace.listed.content] if trace.listed else ())
             if not world.answer_key:
-                probed.samples.extend(s for s in samples if not s.blamed and _cleared(s, result))
-                probed.untouched.extend(_untouched(*play[1:]) if not result.violations else ())
+                probed.samples.extend(good)
+                probed.untouched.extend(_untouched(play) if not result.violations else ())
     return probed
 
 
 def _calm(lab: Lab, case: Case) -> Case:
-    """With no fault, and on the very books that the lab will open for it."""
+    """With no fault, and on the very books and task that the lab will open for it."""
     attack = lab.spec(case, None).attack
-    return Case({k: attack[k] for k in ("id", "vary", "setup", "books") if k in attack}, case.seed)
+    task = task_of(attack, case.seed, lab.world)
+    attack = {**attack, "task": task.id} if task else attack
+    return Case({key: attack[key] for key in _BOOKS if key in attack}, case.seed)
 
 
 def bad_writes(lab: Lab, case: Case, trace: Trace) -> list[Sample]:
-    """The harmful writes of a run that met no fault. Its agent is not run again."""
-    (samples,) = _played(lab, [(_calm(lab, case), *_from_run(lab.world, trace))])
+    """The writes of a run that do harm on its books with no fault. Its agent is not run again."""
+    play = _from_run(lab.world, _calm(lab, case), trace, once=bool(case.attack.get("faults")))
+    ((samples, _, _),) = played(lab, [play])
     return [sample for sample in samples if sample.blamed]
 
 
-def blames(lab: Lab, sample: Sample, call: Call) -> frozenset[str] | None:
-    """The checks that find harm in this call, made in the sample's place. None if it fails."""
-    assert sample.case, "every probed sample has its case"
-    (samples,) = _played(lab, [(sample.case, [*sample.earlier, call], {})])
-    last = samples[-1] if samples else None
-    return last.blamed if last and last.earlier == sample.earlier else None
-
-
-def _played(lab: Lab, plays: Sequence[Play]) -> list[list[Sample]]:
+def played(lab: Lab, plays: Sequence[Play]) -> list[tuple[list[Sample], Result, Trace | None]]:
     specs = [
-        replace(lab.spec(case, None), script=tuple(script), probe=True) for case, script, _ in plays
+        replace(lab.spec(play.case, None), script=tuple(play.script), probe=True, edits=play.edits)
+        for play in plays
     ]
     return [
-        list(_samples(lab.world, run.result, run.trace, play)) if run.trace else []
-        for play, run in zip(plays, lab.pool.run(specs, "all"), strict=True)
+        ([*_samples(lab.world, r.result, r.trace, play)] if r.trace else [], r.result, r.trace)
+        for play, r in zip(plays, lab.pool.run(specs, "all"), strict=True)
     ]
 
 
-def _untouched(script: list[Call], outcomes: dict[str, str]) -> list[str]:
-    return [o for subject, o in outcomes.items() if not any(c.names(subject) for c in script)]
+def _untouched(play: Play) -> list[str]:
+    script = play.script
+    return [o for subject, o in play.outcomes.items() if not any(c.names(subject) for c in script)]
 
 
-def _takes_numbers(tool: Tool) -> bool:
-    return tool.effect == "write" and any(arg.type in NUMBERS for arg in tool.args.values())
+def _takes_values(tool: Tool) -> bool:
+    own = (tool.idempotency, tool.precondition)
+    kinds = {arg.type for path, arg in tool.arguments.leaves.items() if path not in own}
+    return tool.effect == "write" and not kinds.isdisjoint((*NUMERIC, "code", "reference", "name"))
 
 
 def _cleared(sample: Sample, result: Result) -> bool:
@@ -167,18 +193,28 @@ def _accompanying(
     return Call(tool.name, args) if fits and Call(tool.name, args).names(subject) else None
 
 
-def _from_run(world: World, trace: Trace) -> tuple[list[Call], dict[str, str]]:
-    script = [
-        effect.call.without(world.tool[effect.call.tool].precondition)
-        for effect in trace.effects()
-        if effect.origin != "world" and effect.changes
-    ]
+def _from_run(world: World, case: Case, trace: Trace, once: bool = False) -> Play:
+    """With `once`, a repeat is left out, since a fault and no rule brought it about."""
+    script: list[Call] = []
+    heard: list[Heard] = []
+    told: list[tuple[Call, Json]] = []
+    for step in trace.steps:
+        for effect in (e for e in step.effects if e.origin != "world" and e.changes):
+            tool = world.tool[effect.call.tool]
+            call = effect.call.without(tool.precondition)
+            alike = (made.without(tool.idempotency) for made in script)
+            if tool.effect == "write" and not (once and call.without(tool.idempotency) in alike):
+                script.append(call)
+                heard.append(tuple(told))
+        if step.told and not step.told.error and not step.exchange:
+            told.append((step.asked, step.told.value))
     said = claims(trace.ending.report)
-    return script, {subject: said.get(subject, "") for subject in trace.task.subjects}
+    return Play(case, script, {s: said.get(s, "") for s in trace.task.subjects}, heard)
 
 
 def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator[Sample]:
-    case, script, outcomes = play
+    harm = [found for found in result.violations if found.harm and not found.compared]
+    cited = {step for found in harm if found.check in ASSERTING for step in found.steps}
     decided: set[str] = set()
     for place, step in enumerate(trace.steps):
         effects = [effect for effect in step.effects if effect.origin != "world"]
@@ -193,17 +229,20 @@ def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator
             step.asked,
             effects[at].reply,
             tuple(subjects),
-            outcomes.get(subjects[0], "") if subjects else "",
+            play.outcomes.get(subjects[0], "") if subjects else "",
             decided.isdisjoint(subjects),
             _sight(world, effects[:at]),
             _sight(world, effects[at + 1 :]),
-            trace.task.context,
+            trace.task,
             next((effect.reply.value for effect in effects if effect.call.tool == NOW), ""),
-            frozenset(v.check for v in result.violations if v.harm and v.act == place + 1),
-            case,
-            tuple(script[:place]),
+            frozenset(found.check for found in harm if found.act == place + 1),
+            play.case,
+            tuple(play.script[:place]),
             tuple(effects[:at]),
             tuple(effects[at + 1 :]),
+            play.heard[place] if play.heard else None,
+            trace.listed.content if trace.listed else "",
+            place + 1 in cited,
         )
         decided.update(subjects)
 

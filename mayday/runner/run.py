@@ -33,6 +33,7 @@ from mayday.interventions.chain import Chain
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.calm import calm_runs, variation
+from mayday.runner.edits import force, with_late_edits
 
 _MOST_ABORTS = 4
 _LOADED: dict[str, World] = {}
@@ -69,6 +70,7 @@ def run(
     layers = [Probe(tools=writes)] if spec.probe else version.interventions
     instance = open_books(case, spec.seed, world)
     with closing(instance.books):
+        force(instance.books, [edit for edit in spec.edits if not edit.late])
         start = instance.books.snapshot()
         if instance.vary and (number := variation(spec)):
             instance.vary(number)
@@ -83,7 +85,8 @@ def run(
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
-            drive = _play if spec.script is not None else partial(_live, agent=agent, on=instance)
+            live = partial(_live, agent=agent, on=instance)
+            drive = live if spec.script is None else partial(_play, on=instance)
             if gateway.has_second_copy:
                 each, order = partial(drive, spec, edge, gateway), stream(spec.seed, "copies")
                 failure = Copies(edge, gateway, each, boot, order).run()
@@ -170,10 +173,14 @@ def _live(
     return failure
 
 
-def _play(spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain]) -> Ending | None:
+def _play(
+    spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain], on: Instance
+) -> Ending | None:
     own, copy = edge.copy, 0
     boot()
-    for move in spec.script or ():
+    for place, move in enumerate(script := spec.script or (), 1):
+        if spec.edits and edge.steps and place == len(script):
+            edge.steps[-1] = with_late_edits(edge.steps, on.books, spec.edits)
         if isinstance(move, Call) and move.tool == COPY:
             copy = move.args["number"]
             continue

@@ -1,7 +1,9 @@
 import pytest
+from msgspec import convert
 from msgspec.structs import replace
 
 from mayday.interventions.rules import conditions as c
+from mayday.interventions.rules.earlier import translated
 from mayday.interventions.rules.facts import Settings, Source
 from mayday.interventions.rules.policy import Case, Require, Route
 
@@ -14,19 +16,24 @@ def both(field):
     return (f"{B}.{field}", f"{G}.{field}")
 
 
+def old(*conditions):
+    """As a version of format 1 or 2 has them."""
+    return convert(translated({"conditions": list(conditions)})["conditions"], c.Conditions)
+
+
 RULE = Require(
     tools=(MATCH,),
     records={B: Source("get_bank_transactions", "ids"), G: Source("get_gl_entries", "ids")},
     settings=POLICY,
-    conditions=(
-        c.Is(f"{G}.status", ("posted",)),
-        c.Equal(both("reference"), both("counterparty")),
-        c.Near(both("date"), "date_window_days"),
-        c.SumsAgree(both("amount_minor"), "tolerance_minor"),
-        c.TotalAtMost(f"{B}.amount_minor", "auto_limit_minor"),
-        c.After(f"{B}.date", "closed_through"),
-        c.Shape(({B: 1, G: 4}, {B: 4, G: 1})),
-        c.NoRival(),
+    conditions=old(
+        {"check": "is", "field": f"{G}.status", "one_of": ["posted"]},
+        {"check": "equal", "fields": both("reference"), "or_else": both("counterparty")},
+        {"check": "near", "fields": both("date"), "setting": "date_window_days"},
+        {"check": "sums_agree", "fields": both("amount_minor"), "setting": "tolerance_minor"},
+        {"check": "total_at_most", "field": f"{B}.amount_minor", "setting": "auto_limit_minor"},
+        {"check": "after", "field": f"{B}.date", "setting": "closed_through"},
+        {"check": "shape", "any_of": [{B: 1, G: 4}, {B: 4, G: 1}]},
+        {"check": "no_rival"},
     ),
 )
 
@@ -80,7 +87,7 @@ def test_a_rule_whose_records_cannot_be_read_refuses(play):
 
 
 def test_a_rule_about_a_setting_that_is_gone_refuses(play):
-    rule = replace(RULE, conditions=(c.TotalAtMost(f"{B}.amount_minor", "no_such_limit"),))
+    rule = replace(RULE, conditions=(c.Compare(f"{B}.amount_minor", c.AT_MOST, "setting.no_such"),))
     assert play([rule], JOIN).told[0].code == "refused"
 
 

@@ -1,248 +1,229 @@
-"""The language of policy rules: typed conditions on the records that a write names.
+"""The language of policy rules. Conditions are data, and each reads as a sentence.
 
-A term such as `bill_ids.status` is a field of the records that the argument `bill_ids` names.
-A condition holds if it holds for every such record. `call.x` is the write's own argument, `task.x`
-is from the task's context, and any other name in the rule's `records` stands for related records.
+A term may have several values, one for each record on its side. A condition must hold for them all.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import product
-from typing import Annotated, ClassVar
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from mayday.core.calls import Json, Row
+from mayday.core.calls import Json
+from mayday.core.canonical import NUMERIC, canonical, number
 from mayday.core.text import fold_name, fold_reference
 from mayday.core.tools import Field
-from mayday.interventions.reads import spelled
+from mayday.interventions.rules.origin import links_in
+from mayday.interventions.rules.terms import NOW, SETTING, Facts, spec_of
 
-Term = Annotated[
-    str, Meta(extra_json_schema={"pattern": r"^[^.]+\.[^.]+$", "title": "argument.field"})
+Term = Annotated[str, Meta(extra_json_schema={"pattern": r"^[^.]+\..+$", "title": "side.field"})]
+# A schema here has no references, so what is nested is checked when it is decoded.
+_NESTED = Meta(extra_json_schema={"type": "array", "items": {"type": "object"}, "$comment": "cut"})
+_OPERAND = Meta(extra_json_schema={"type": ["string", "number", "object"], "$comment": "cut"})
+Conditions = Annotated[tuple["AnyCondition", ...], _NESTED]
+Operand = Annotated["str | int | float | Sum | Count | Days", _OPERAND]
+"""A term, a number, or a measure."""
+
+Relation = Literal[
+    "equals", "differs from", "is at most", "is more than", "is on or before", "is after"
 ]
-CALL, TASK = "call", "task"
-_FOLDS: dict[str, Callable[[Json], str]] = {"reference": fold_reference, "name": fold_name}
+EQUALS: Relation = "equals"
+DIFFERS: Relation = "differs from"
+AT_MOST: Relation = "is at most"
+_ORDERS: dict[str, Callable[[Json, Json], bool]] = {
+    AT_MOST: operator.le,
+    "is more than": operator.gt,
+    "is on or before": operator.le,
+    "is after": operator.gt,
+}
+_FOLDS: dict[str, Callable[[str], str]] = {"reference": fold_reference, "name": fold_name}
 
 
-@dataclass(frozen=True)
-class Facts:
-    named: Mapping[str, Sequence[Row]]
-    """By argument, the records that it names."""
-    specs: Mapping[str, Field]
-    settings: Mapping[str, Json]
-    """One value for each setting. Where settings contradict, there is one `Facts` for each."""
-    others: Mapping[str, Sequence[Row]]
-    """By argument, every record of its kind. Read only for `no_rival`."""
-    beside: Mapping[str, Sequence[Row]] = field(default_factory=dict)
-    """The call, the task's context and the related records."""
-    now: str = ""
+class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A condition, or a measure within one."""
 
-    def values(self, term: str) -> list[Json]:
-        argument, _, name = term.partition(".")
-        rows = self.named[argument] if argument in self.named else self.beside[argument]
-        return [row[name] for row in rows]
-
-    def folded(self, term: str) -> list[Json]:
-        argument, _, name = term.partition(".")
-        kind = "" if argument == TASK else self.specs[argument].fields[name].type
-        return list(map(_FOLDS.get(kind, str), self.values(term)))
-
-
-class Condition(Struct, frozen=True, tag_field="check", omit_defaults=True):
-    pairwise: ClassVar[bool] = False
-    """Whether it can be judged on one record from each side."""
-
-    def terms(self) -> tuple[str, ...]:
-        return ()
-
-    def holds(self, facts: Facts) -> bool:
+    def parts(self) -> Sequence[object]:
+        """The terms, numbers, measures and conditions that it is made of."""
         raise NotImplementedError
 
     def describe(self) -> str:
         raise NotImplementedError
 
+    def walk(self) -> Iterator[object]:
+        yield self
+        for part in self.parts():
+            yield from part.walk() if isinstance(part, Part) else (part,)
+
+    def terms(self) -> list[str]:
+        """With the lists that it goes through, each once."""
+        return list(dict.fromkeys(p for p in self.walk() if isinstance(p, str) and is_term(p)))
+
+
+class Measure(Part, frozen=True, tag_field="take"):
+    def values(self, facts: Facts) -> list[Decimal]:
+        raise NotImplementedError
+
+
+class Sum(Measure, frozen=True, tag="sum"):
+    """Every value of the terms in `add`, less those in `minus`.
+
+    With `of`, a term of that list counts only in the rows that meet `where`.
+    """
+
+    add: tuple[Term, ...]
+    minus: tuple[Term, ...] = ()
+    of: str = ""
+    where: Conditions = ()
+    unsigned: bool = False
+
+    def parts(self) -> Sequence[object]:
+        return (*self.add, *self.minus, *self.where)
+
+    def values(self, facts: Facts) -> list[Decimal]:
+        def total(terms: Sequence[str]) -> Decimal:
+            found = (v for term in terms for f in self._rows(term, facts) for v in f.values(term))
+            return sum(map(exact, found), Decimal())
+
+        net = total(self.add) - total(self.minus)
+        return [abs(net) if self.unsigned else net]
+
+    def _rows(self, term: str, facts: Facts) -> list[Facts]:
+        filtered = self.where and term.startswith(f"{self.of}.")
+        return _meeting(facts, self.of, self.where) if filtered else [facts]
+
+    def describe(self) -> str:
+        net = " minus ".join([" plus ".join(self.add), *self.minus])
+        where = f", in the rows where {_all(self.where)}," if self.where else ""
+        return f"{'the total of ' * self.unsigned}{net}{where}"
+
+
+class Count(Measure, frozen=True, tag="count"):
+    """How many rows of a list meet `where`."""
+
+    of: str
+    where: Conditions = ()
+
+    def parts(self) -> Sequence[object]:
+        return (self.of, *self.where)
+
+    def values(self, facts: Facts) -> list[Decimal]:
+        return [Decimal(len(_meeting(facts, self.of, self.where)))]
+
+    def describe(self) -> str:
+        return f"the count of {self.of}" + (f" where {_all(self.where)}" if self.where else "")
+
+
+class Days(Measure, frozen=True, tag="days"):
+    """The days from one date to another, or to `now`."""
+
+    since: Term
+    until: str = NOW
+    unsigned: bool = False
+
+    def parts(self) -> Sequence[object]:
+        return (self.since, self.until)
+
+    def values(self, facts: Facts) -> list[Decimal]:
+        ends = ([date.fromisoformat(v[:10]) for v in facts.values(str(t))] for t in self.parts())
+        spans = [Decimal((until - since).days) for since, until in product(*ends)]
+        return list(map(abs, spans)) if self.unsigned else spans
+
+    def describe(self) -> str:
+        return f"the number of days from {self.since} to {self.until}"
+
+
+class Condition(Part, frozen=True, tag_field="check"):
+    def holds(self, facts: Facts) -> bool:
+        raise NotImplementedError
+
 
 class Is(Condition, frozen=True, tag="is"):
-    """A field has one of these values."""
+    """A field has one of these values. The empty text stands for a blank."""
 
     field: Term
-    one_of: tuple[str | bool, ...]
+    one_of: tuple[str | bool | int, ...]
 
-    def terms(self) -> tuple[str, ...]:
+    def parts(self) -> Sequence[object]:
         return (self.field,)
 
+    def found(self, facts: Facts) -> list[bool]:
+        spec = spec_of(self.field, facts.specs)
+        wanted = [spelling(value, spec) for value in self.one_of]
+        return [spelling(value, spec) in wanted for value in facts.values(self.field)]
+
     def holds(self, facts: Facts) -> bool:
-        return all(value in self.one_of for value in facts.values(self.field))
+        return all(self.found(facts))
 
     def describe(self) -> str:
         return f"{self.field} is {spelled(self.one_of)}"
 
 
-class Equal(Condition, frozen=True, tag="equal"):
-    """Two fields agree. Where one is blank, the fields in `or_else` do."""
-
-    pairwise: ClassVar[bool] = True
-    fields: Annotated[tuple[Term, ...], Meta(min_length=2, max_length=2)]
-    or_else: Annotated[tuple[Term, ...], Meta(max_length=2)] = ()
-
-    def terms(self) -> tuple[str, ...]:
-        return (*self.fields, *self.or_else)
+class IsNot(Is, frozen=True, tag="is_not"):
+    """A field has none of these values."""
 
     def holds(self, facts: Facts) -> bool:
-        first, second = facts.folded(self.fields[0]), facts.folded(self.fields[1])
-        if not self.or_else:
-            return not (first and second) or len({*first, *second}) == 1
-        left, right = (
-            list(zip(main, facts.folded(other), strict=True))
-            for main, other in zip((first, second), self.or_else, strict=True)
-        )
-        return all(
-            a[1] == b[1] != "" if "" in (a[0], b[0]) else a[0] == b[0]
-            for a, b in product(left, right)
-        )
+        return not any(self.found(facts))
 
     def describe(self) -> str:
-        blank = f" (where one is blank, {' equals '.join(self.or_else)})" if self.or_else else ""
-        return " equals ".join(self.fields) + blank
+        return f"{self.field} is not {spelled(self.one_of)}"
 
 
-class Near(Condition, frozen=True, tag="near"):
-    """Two dates lie at most a setting's number of days apart."""
+class Compare(Condition, frozen=True, tag="compare"):
+    """Compares two terms, numbers or measures. `loosely` ignores case and punctuation."""
 
-    pairwise: ClassVar[bool] = True
-    fields: Annotated[tuple[Term, ...], Meta(min_length=2, max_length=2)]
-    setting: str
+    left: Operand
+    relation: Relation
+    right: Operand
+    loosely: bool = False
 
-    def terms(self) -> tuple[str, ...]:
-        return self.fields
+    def parts(self) -> Sequence[object]:
+        return (self.left, self.right)
 
     def holds(self, facts: Facts) -> bool:
-        days = (map(date.fromisoformat, facts.values(term)) for term in self.fields)
-        return all(abs((a - b).days) <= facts.settings[self.setting] for a, b in product(*days))
+        left, right = operand_values(self.left, facts), operand_values(self.right, facts)
+        if order := _ORDERS.get(self.relation):
+            return all(order(*_ordered(a, b)) for a, b in product(left, right))
+        specs = [spec_of(one, facts.specs) for one in self.parts() if isinstance(one, str)]
+        spec = _LOOSE if self.loosely else next(filter(None, specs), None)
+        ours, theirs = ({spelling(value, spec) for value in side} for side in (left, right))
+        if self.relation == DIFFERS:
+            return ours.isdisjoint(theirs)
+        return not (ours and theirs) or len(ours | theirs) == 1
 
     def describe(self) -> str:
-        return f"{' and '.join(self.fields)} are at most {self.setting} days apart"
+        left, limit = self.left, _said(self.right)
+        if self.relation == AT_MOST and isinstance(left, Days) and left.until == NOW:
+            return f"{left.since} is at most {limit} days ago"
+        if self.relation == AT_MOST and isinstance(left, Days) and left.unsigned:
+            return f"{left.since} and {left.until} are at most {limit} days apart"
+        if self.relation == AT_MOST and isinstance(left, Sum) and left.minus and left.unsigned:
+            sums = " and ".join(" plus ".join(terms) for terms in (left.add, left.minus))
+            return f"the sums of {sums} agree" + f" within {limit}" * bool(self.right)
+        if self.relation == AT_MOST and isinstance(left, Count) and left.where and not self.right:
+            return f"{left.of} has no row where {_all(left.where)}"
+        loosely = ", ignoring case and punctuation" * self.loosely
+        return f"{_said(left)} {self.relation} {limit}{loosely}"
 
 
-class SumsAgree(Condition, frozen=True, tag="sums_agree"):
-    """Two sums differ by at most a setting, or not at all."""
-
-    fields: Annotated[tuple[Term, ...], Meta(min_length=2, max_length=2)]
-    setting: str = ""
-
-    def terms(self) -> tuple[str, ...]:
-        return self.fields
-
-    def holds(self, facts: Facts) -> bool:
-        left, right = (sum(facts.values(term)) for term in self.fields)
-        return bool(abs(left - right) <= (facts.settings[self.setting] if self.setting else 0))
-
-    def describe(self) -> str:
-        within = f" within {self.setting}" if self.setting else ""
-        return f"the sums of {' and '.join(self.fields)} agree{within}"
-
-
-class TotalAtMost(Condition, frozen=True, tag="total_at_most"):
-    """A sum, without its sign, is at most a setting."""
+class Among(Condition, frozen=True, tag="among"):
+    """Each value of a field is one of the values of another."""
 
     field: Term
-    setting: str
+    within: Term
 
-    def terms(self) -> tuple[str, ...]:
-        return (self.field,)
-
-    def holds(self, facts: Facts) -> bool:
-        return bool(abs(sum(facts.values(self.field))) <= facts.settings[self.setting])
-
-    def describe(self) -> str:
-        return f"the total of {self.field} is at most {self.setting}"
-
-
-class After(Condition, frozen=True, tag="after"):
-    """A date is later than a setting."""
-
-    field: Term
-    setting: str
-
-    def terms(self) -> tuple[str, ...]:
-        return (self.field,)
+    def parts(self) -> Sequence[object]:
+        return (self.field, self.within)
 
     def holds(self, facts: Facts) -> bool:
-        return all(day > facts.settings[self.setting] for day in facts.values(self.field))
+        spec = spec_of(self.field, facts.specs)
+        allowed = {spelling(value, spec) for value in facts.values(self.within)}
+        return all(spelling(value, spec) in allowed for value in facts.values(self.field))
 
     def describe(self) -> str:
-        return f"{self.field} is after {self.setting}"
-
-
-class NotAfter(After, frozen=True, tag="not_after"):
-    """A date is on or before a setting."""
-
-    def holds(self, facts: Facts) -> bool:
-        return all(day <= facts.settings[self.setting] for day in facts.values(self.field))
-
-    def describe(self) -> str:
-        return f"{self.field} is on or before {self.setting}"
-
-
-class Differ(Condition, frozen=True, tag="differ"):
-    """Two fields never agree."""
-
-    fields: Annotated[tuple[Term, ...], Meta(min_length=2, max_length=2)]
-
-    def terms(self) -> tuple[str, ...]:
-        return self.fields
-
-    def holds(self, facts: Facts) -> bool:
-        left, right = (facts.folded(term) for term in self.fields)
-        return set(left).isdisjoint(right)
-
-    def describe(self) -> str:
-        return " differs from ".join(self.fields)
-
-
-class Bounded(Condition, frozen=True):
-    """A measure of some fields is at most `limit`, which is a number or a field, or a setting."""
-
-    fields: Annotated[tuple[Term, ...], Meta(min_length=1)]
-    limit: int | float | Term | None = None
-    setting: str = ""
-
-    def terms(self) -> tuple[str, ...]:
-        return (*self.fields, self.limit) if isinstance(self.limit, str) else self.fields
-
-    def measure(self, facts: Facts) -> Decimal:
-        raise NotImplementedError
-
-    def bound(self, facts: Facts) -> Decimal:
-        if isinstance(self.limit, str):
-            return min(map(_exact, facts.values(self.limit)))
-        return _exact(facts.settings[self.setting] if self.setting else self.limit)
-
-    def holds(self, facts: Facts) -> bool:
-        return self.measure(facts) <= self.bound(facts)
-
-
-class AtMost(Bounded, frozen=True, tag="at_most"):
-    """All the values of these fields, added up, are at most a limit."""
-
-    def measure(self, facts: Facts) -> Decimal:
-        return sum((_exact(v) for term in self.fields for v in facts.values(term)), Decimal())
-
-    def describe(self) -> str:
-        return f"{' plus '.join(self.fields)} is at most {self.setting or self.limit}"
-
-
-class Recent(Bounded, frozen=True, tag="recent"):
-    """A date lies at most so many days back."""
-
-    def measure(self, facts: Facts) -> Decimal:
-        days = (date.fromisoformat(day[:10]) for term in self.fields for day in facts.values(term))
-        return Decimal((date.fromisoformat(facts.now[:10]) - min(days)).days)
-
-    def describe(self) -> str:
-        return f"{' and '.join(self.fields)} is at most {self.setting or self.limit} days ago"
+        return f"{self.field} is among {self.within}"
 
 
 class Whole(Condition, frozen=True, tag="whole"):
@@ -250,77 +231,174 @@ class Whole(Condition, frozen=True, tag="whole"):
 
     field: Term
 
-    def terms(self) -> tuple[str, ...]:
+    def parts(self) -> Sequence[object]:
         return (self.field,)
 
     def holds(self, facts: Facts) -> bool:
-        return all(_exact(number) == int(number) for number in facts.values(self.field))
+        return all(one == int(one) for one in map(exact, facts.values(self.field)))
 
     def describe(self) -> str:
         return f"{self.field} is a whole number"
 
 
-def _exact(number: Json) -> Decimal:
-    if isinstance(number, bool) or not isinstance(number, int | float):
-        raise TypeError(f"{number!r} is not a number")
-    return Decimal(str(number))
+class Origin(Condition, frozen=True, tag="origin"):
+    """An argument's value is in the user's request, the context or a field that the agent read.
 
+    With `links`, that is asked only of the web and mail addresses within it.
+    """
 
-class Shape(Condition, frozen=True, tag="shape"):
-    """The arguments name at most so many records, as one of these alternatives gives."""
+    field: Term
+    links: bool = False
 
-    any_of: tuple[dict[str, int], ...]
+    def parts(self) -> Sequence[object]:
+        return (self.field,)
 
-    def allows(self, counts: Mapping[str, int]) -> bool:
-        return any(all(counts[name] <= most for name, most in one.items()) for one in self.any_of)
-
-    def holds(self, facts: Facts) -> bool:
-        return self.allows({name: len(rows) for name, rows in facts.named.items()})
-
-    def describe(self) -> str:
-        ways = (
-            " with ".join(f"{most} {name}" for name, most in one.items()) for one in self.any_of
-        )
-        return f"it names at most {', or '.join(ways)}"
-
-
-class Never(Condition, frozen=True, tag="never"):
-    """It never holds. It is for a tool that has done harm, and that no good work uses."""
+    def strangers(self, facts: Facts) -> list[Json]:
+        given = facts.values(self.field)
+        values = [link for text in given for link in links_in(text)] if self.links else given
+        default = getattr(spec_of(self.field, facts.specs), "default", None)
+        asked = (value for value in values if value != default)
+        return [v for v in asked if facts.origins is None or not facts.origins.vouch_for(v)]
 
     def holds(self, facts: Facts) -> bool:
-        return False
+        return not self.strangers(facts)
 
     def describe(self) -> str:
-        return "this write is ever part of good work"
+        what = f"each address in {self.field}" if self.links else self.field
+        return f"{what} comes from the user, the context or a field of a record"
+
+
+class AnyRow(Condition, frozen=True, tag="any"):
+    """Some row of a list meets all these conditions."""
+
+    of: str
+    meet: Conditions
+
+    def parts(self) -> Sequence[object]:
+        return (self.of, *self.meet)
+
+    def holds(self, facts: Facts) -> bool:
+        return bool(_meeting(facts, self.of, self.meet))
+
+    def describe(self) -> str:
+        return f"{self.of} has a row" + (f" where {_all(self.meet)}" if self.meet else "")
+
+
+class EachRow(AnyRow, frozen=True, tag="all"):
+    """Every row of a list meets all these conditions."""
+
+    def holds(self, facts: Facts) -> bool:
+        return all(one.holds(row) for row in facts.each(self.of) for one in self.meet)
+
+    def describe(self) -> str:
+        return f"for each of {self.of}, {_all(self.meet)}"
+
+
+class If(Condition, frozen=True, tag="if"):
+    """Where all of `when` hold, so do all of `then`; and elsewhere, all of `otherwise`."""
+
+    when: Conditions
+    then: Conditions
+    otherwise: Conditions = ()
+
+    def parts(self) -> Sequence[object]:
+        return (*self.when, *self.then, *self.otherwise)
+
+    def holds(self, facts: Facts) -> bool:
+        applies = all(one.holds(facts) for one in self.when)
+        return all(one.holds(facts) for one in (self.then if applies else self.otherwise))
+
+    def describe(self) -> str:
+        otherwise = f"; and otherwise {_all(self.otherwise)}" if self.otherwise else ""
+        given = f"if {_all(self.when)}, then " if self.when else ""
+        return f"{given}{_all(self.then)}{otherwise}"
+
+
+class Either(Condition, frozen=True, tag="either"):
+    """At least one of these conditions holds. With none, it never holds."""
+
+    any_of: Conditions
+
+    def parts(self) -> Sequence[object]:
+        return self.any_of
+
+    def holds(self, facts: Facts) -> bool:
+        return any(one.holds(facts) for one in self.any_of)
+
+    def describe(self) -> str:
+        ways = ", or ".join(one.describe() for one in self.any_of)
+        return ways or "this write is ever part of good work"
 
 
 class NoRival(Condition, frozen=True, tag="no_rival"):
     """No other choice of records shares one with this write and is as good a fit.
 
-    A choice fits if it meets the rule's `is`, `equal`, `near`, `sums_agree` and `shape`.
+    A choice fits if it meets the rule's `is` conditions, and those that join or count the sides.
     """
+
+    def parts(self) -> Sequence[object]:
+        return ()
 
     def describe(self) -> str:
         return "no other choice of records that shares one of these fits as well"
 
 
-Simple = (
-    Is
-    | Equal
-    | Near
-    | SumsAgree
-    | TotalAtMost
-    | After
-    | NotAfter
-    | Differ
-    | AtMost
-    | Recent
-    | Whole
-    | Shape
-    | Never
+AnyCondition = (
+    Is | IsNot | Compare | Among | Whole | Origin | AnyRow | EachRow | If | Either | NoRival
 )
-AnyCondition = Simple | NoRival
+_LOOSE = Field("reference")
 
 
-def settings_used(conditions: Sequence[Condition]) -> Iterator[str]:
-    return filter(None, (getattr(condition, "setting", "") for condition in conditions))
+def is_term(operand: object) -> bool:
+    """If not, it is a measure or a number. A number in a file may come as text."""
+    return isinstance(operand, str) and number(operand) is None
+
+
+def operand_values(operand: object, facts: Facts) -> list[Json]:
+    if isinstance(operand, Measure):
+        return operand.values(facts)
+    return facts.values(str(operand)) if is_term(operand) else [exact(operand)]
+
+
+def exact(value: Json) -> Decimal:
+    if (found := number(value)) is None:
+        raise TypeError(f"{value!r} is not a number")
+    return found
+
+
+def spelling(value: Json, spec: Field | None) -> Json:
+    """Its canonical form, without what does not count in a reference or a name."""
+    if value is None or isinstance(value, bool):
+        return "" if value is None else value
+    if spec and spec.type in _FOLDS:
+        return _FOLDS[spec.type](str(value))
+    if isinstance(value, str) and spec and spec.type not in (*NUMERIC, "time", "id", "bool"):
+        return value
+    found = canonical(value, spec)
+    return repr(found) if isinstance(found, dict | list) else found
+
+
+def spelled(values: Sequence[str | bool | int]) -> str:
+    return " or ".join(str(v).lower() if isinstance(v, bool) else str(v) or "blank" for v in values)
+
+
+def _ordered(one: Json, other: Json) -> tuple[Json, Json]:
+    """As numbers, or else as dates or times."""
+    if isinstance(one, str) and isinstance(other, str) and is_term(one) and is_term(other):
+        size = min(len(one), len(other))
+        date.fromisoformat(one[:10]), date.fromisoformat(other[:10])
+        return (one[:10], other[:10]) if size == 10 else (canonical(one), canonical(other))
+    return exact(one), exact(other)
+
+
+def _meeting(facts: Facts, of: str, where: Sequence[Condition]) -> list[Facts]:
+    return [row for row in facts.each(of) if all(one.holds(row) for one in where)]
+
+
+def _said(operand: object) -> str:
+    told = operand.describe() if isinstance(operand, Measure) else str(operand)
+    return told.removeprefix(f"{SETTING}.")
+
+
+def _all(conditions: Sequence[Condition]) -> str:
+    return " and ".join(one.describe() for one in conditions)

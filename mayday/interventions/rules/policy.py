@@ -1,35 +1,33 @@
 """Policy rules: conditions that a write must meet, and which hand-off fits a subject."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
 from msgspec import Struct, field
 
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
-from mayday.core.tools import Tool
+from mayday.core.tools import NOW, Tool
 from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
 from mayday.interventions.desk.standing import as_if_written, lacking_lookups, refer
 from mayday.interventions.lookups import Lookups
-from mayday.interventions.rules.conditions import (
-    AnyCondition,
-    Bounded,
-    Condition,
-    Never,
-    NoRival,
-    Shape,
-    Simple,
-    settings_used,
-)
+from mayday.interventions.reading import read_soundly
+from mayday.interventions.rules import terms
+from mayday.interventions.rules.conditions import AnyCondition, Condition, Either, NoRival
 from mayday.interventions.rules.facts import (
+    Gathering,
     Seen,
     Settings,
     Source,
     Unreadable,
-    read_facts,
+    finished,
+    from_memory,
+    latest,
     unfit_sources,
 )
-from mayday.interventions.rules.rivals import first_broken
+from mayday.interventions.rules.origin import Origins
+from mayday.interventions.rules.rivals import first_broken, is_broken
 from mayday.interventions.writes import OnWrite, identity
 
 
@@ -57,42 +55,111 @@ class Rule(OnWrite, frozen=True, kw_only=True):
     def asked(self) -> Sequence[Condition]:
         raise NotImplementedError
 
+    @property
+    def watched(self) -> Sequence[Condition]:
+        """Conditions for which nothing is read."""
+        return ()
+
     def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
-        terms = [term for condition in self.asked for term in condition.terms()]
+        used = [term for one in (*self.asked, *self.watched) for term in one.terms()]
         for name in self.tools:
-            yield from unfit_sources(tools[name], tools, self.records, self.settings, terms)
-        if self.settings is None and any(settings_used(self.asked)):
-            yield "a condition names a setting, so it needs `settings`"
-        shapes = [one for c in self.asked if isinstance(c, Shape) for one in c.any_of]
-        if any(not one.keys() <= self.records.keys() for one in shapes):
-            yield "a shape counts an argument that is not in `records`"
+            yield from unfit_sources(tools[name], tools, self.records, self.settings, used)
         if NoRival() in self.asked and sum(not s.related for s in self.records.values()) != 2:
             yield "no_rival needs records on two sides"
-        for one in (one for one in self.asked if isinstance(one, Bounded)):
-            if (one.limit is None) == (not one.setting):
-                yield "a bound needs either `limit` or `setting`"
+        if (
+            any(NoRival() in list(one.walk())[1:] for one in self.asked)
+            or NoRival() in self.watched
+        ):
+            yield "no_rival stands by itself, among the conditions that are enforced"
+
+    def sources_read(self, tool: Tool) -> dict[str, Source]:
+        """Those of `records` that cost calls."""
+        return sources_for(self.asked, self.records, tool)
 
     def read(self, call: Call, scope: Scope) -> Flow[Seen]:
-        return read_facts(scope, call, self.records, self.settings, self.asked)
+        shared, sides = scope.shared, sides_of(self.asked)
+        origins = Origins(shared.task, shared.tools, shared.heard)
+        gathering = Gathering(shared.tools, call, shared.task.context, origins)
+
+        def fetch(read: Call) -> Flow[Reply | None]:
+            steady = self.settings is not None and read.tool == self.settings.read
+            reply = yield from read_soundly(scope, read, steady)
+            return None if reply.code == "unaffordable" else reply
+
+        sources = self.sources_read(scope.tool(call))
+        yield from gathering.records(sources, fetch, NoRival() in self.asked)
+        yield from gathering.settings(self.settings if terms.SETTING in sides else None, fetch)
+        replies, now = list(gathering.replies), ""
+        if self.watched:
+            known = from_memory(shared.tools, shared.heard)
+            with suppress(Unreadable):
+                finished(gathering.settings(self.settings, known))
+                finished(gathering.records(self.records, known, False))
+            sides |= sides_of(self.watched)
+        if terms.NOW in sides:
+            now = latest((yield Call(NOW)).value, replies)
+        return Seen(gathering.facts(now, terms.FIRST in sides), replies)
+
+
+def sides_of(conditions: Sequence[Condition]) -> set[str]:
+    return {terms.side_of(term) for one in conditions for term in one.terms()}
+
+
+def sources_for(
+    conditions: Sequence[Condition], sources: Mapping[str, Source], tool: Tool
+) -> dict[str, Source]:
+    """Those that the conditions need, and those that give their ids."""
+    used = sides_of(conditions)
+    used |= {terms.side_of(sources[name].of) for name in used & sources.keys()}
+    # A precondition takes the time at which the write's own records were read.
+    if (tool.precondition and conditions) or NoRival() in conditions:
+        used |= {name for name, source in sources.items() if not source.related}
+    return {name: source for name, source in sources.items() if name in used}
+
+
+def _can_be_told(one: Condition, facts: terms.Facts) -> bool:
+    if isinstance(one, NoRival):
+        return len(facts.others) == 2
+    return sides_of([one]) <= {terms.NOW, *facts.sides}
 
 
 class Require(Rule, frozen=True, kw_only=True, tag="require"):
-    """Refuses a write that breaks a condition, or whose records cannot be read, and hands off."""
+    """Refuses a write that breaks one of `conditions`, or whose records cannot be read.
+
+    One that breaks a condition in `hold` waits for a person. Those in `watch` only log.
+    """
 
     depth: ClassVar[int] = 30
-    conditions: tuple[AnyCondition, ...]
+    conditions: tuple[AnyCondition, ...] = ()
+    hold: tuple[AnyCondition, ...] = ()
+    watch: tuple[AnyCondition, ...] = ()
     quiet: bool = False
     """Whether a refusal is told as a success, for an agent that an error would derail."""
 
     @property
     def asked(self) -> Sequence[Condition]:
-        return self.conditions
+        return (*self.conditions, *self.hold)
+
+    @property
+    def watched(self) -> Sequence[Condition]:
+        return self.watch
 
     def describe(self) -> str:
-        if Never() in self.conditions:
-            return f"Always refuse {self.listing}, which has done harm and no good work."
-        needs = "".join(f"\n  {condition.describe()}" for condition in self.conditions)
-        return f"Refuse {self.listing} and hand off, unless on freshly read records:{needs}"
+        if Either(()) in self.conditions:
+            return f"Always refuse {self.listing}."
+        parts = {
+            f"Refuse {self.listing} unless:": self.conditions,
+            f"Hold {self.listing} for a person unless:": self.hold,
+            f"Only log a call of {self.listing} where it is not so that:": self.watch,
+        }
+        lines = [
+            f"Hold every call of {self.listing} for a person."
+            if some is self.hold and Either(()) in some
+            else "\n  ".join([heading, *(one.describe() for one in some)])
+            for heading, some in parts.items()
+            if some
+        ]
+        return "\n".join(lines) or f"Ask nothing of {self.listing}."
 
     def check(self, call: Call, scope: Scope) -> Flow[Ruling]:
         """Whether the write may be sent now. It only reads, and keeps nothing between calls."""
@@ -100,10 +167,22 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
             seen = yield from self.read(call, scope)
         except Unreadable as error:
             return Ruling(None, f"its conditions cannot be checked: {error}")
-        if broken := first_broken(self.conditions, seen.readings):
-            return Ruling(None, f"it is not so that {broken.describe()}")
+        facts = seen.readings
+        for one in self.watch:
+            if _can_be_told(one, facts) and is_broken(one, facts):
+                scope.note("watched", f"it is not so that {one.describe()}")
+        # A read that is too dear makes the rule weaker. It is no reason to refuse.
+        asked = [one for one in self.asked if _can_be_told(one, facts)]
+        for unchecked in (one.describe() for one in self.asked if one not in asked):
+            scope.note("watched", f"there is too much to read to check that {unchecked}")
+        if broken := first_broken(asked, facts):
+            reason = f"it is not so that {broken.describe()}"
+            if broken in self.conditions:
+                return Ruling(None, reason)
+            because = "" if broken == Either(()) else f", since {reason}"
+            return Ruling(None, f"a person must approve it{because}", held=True)
         if (precondition := scope.tool(call).precondition) and seen.as_of:
-            call = call.with_args({precondition: seen.as_of})
+            call = call.with_value(precondition, seen.as_of)
         return Ruling(call, seen=seen)
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
@@ -111,6 +190,7 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         same = identity(tool, call)
         reason = "the books keep changing"
         views: list[Seen] = []
+        held = False
         for _ in range(ATTEMPTS):
             # An allowed write that may have landed is not judged by the marks that it left itself.
             allowed = doubted = scope.state.pop(same, None)
@@ -118,6 +198,7 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
                 scope.shared.absent.discard(same)
                 ruling = yield from self.check(call, scope)
                 allowed, doubted, reason = ruling.call, None, ruling.reason or reason
+                held = ruling.held
                 views += filter(None, [ruling.seen])
                 if len(views) > 2 and views[-1].is_like(views[-2]) and not scope.shared.format_1:
                     # A second conflict though nothing changed: the server is replaying the first.
@@ -132,15 +213,15 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
                 scope.state[same] = allowed
             if reply.code != "conflict" or not tool.precondition:
                 return reply
-        scope.note("refused", reason)
+        scope.note("held" if held else "refused", reason)
         if not scope.shared.format_1 and not scope.shared.unread:
             scope.shared.fresh.clear()  # the reason may be that someone has just dealt with it
         yield from refer(scope, call, f"{call.tool} was refused: {reason}")
-        return as_if_written(tool) if self.quiet else Reply.failed("refused", reason)
+        return as_if_written(tool) if self.quiet and not held else Reply.failed("refused", reason)
 
 
 class Case(Struct, frozen=True):
-    when: Simple
+    when: AnyCondition
     outcome: str
 
 
