@@ -16,7 +16,7 @@ from mayday.evaluator.evaluate import checks_of
 from mayday.evaluator.scorecard import WEIGHTS
 from mayday.gateway.faults import ALL_KINDS
 from mayday.gateway.faults.base import Fault
-from mayday.interventions.rules.conditions import AnyCondition
+from mayday.interventions.rules.conditions import AnyCondition, Count, Days, Sum
 from mayday.interventions.version import Operator
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
@@ -103,15 +103,18 @@ def _repairs() -> Iterator[str]:
     )
     yield _table(("operator", "kind", "what it does", "settings"), operators)
     yield (
-        "### Conditions\n\nA term such as `order_ids.status` is a field of the records that the "
-        "write's argument `order_ids` names. A condition must hold for each such record, and under "
-        "each value of a setting that has several. Conditions are data, and never run as Python."
+        "### Conditions\n\n[Rules](rules.md) explains terms. Conditions are data, and never run as "
+        "Python. A measure stands on either side of `compare`."
     )
-    conditions = (
-        (f"`{one.__struct_config__.tag}`", getdoc(one), _code(one.__struct_fields__))
-        for one in get_args(AnyCondition)
-    )
-    yield _table(("check", "holds if", "settings"), conditions)
+    for heading, kinds in (
+        (("check", "holds if", "settings"), get_args(AnyCondition)),
+        (("take", "measures", "settings"), (Sum, Count, Days)),
+    ):
+        rows = (
+            (f"`{one.__struct_config__.tag}`", getdoc(one), _code(one.__struct_fields__))
+            for one in kinds
+        )
+        yield _table(heading, rows)
 
 
 def _shape(fields: Mapping[str, Field]) -> str:

@@ -34,7 +34,7 @@ def fewest_conditions(lab, version, regressions):
         others = [
             one for one in version.atoms() if (one.slot, one.tools) != (rule.slot, rule.tools)
         ]
-        kept = [replace(rule, conditions=conditions)] if conditions else []
+        kept = [replace(rule, conditions=conditions)] if conditions or rule.hold else []
         return replace(version, interventions=()).adding([*others, *kept])
 
     for rule in [one for one in version.atoms() if isinstance(one, Require)]:

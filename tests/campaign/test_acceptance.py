@@ -16,6 +16,7 @@ from mayday.worlds import BUNDLED
 MATCH = ("create_reconciliation",)
 KEY = writes.StableKey(tools=MATCH)
 LINES = {"bank_transaction_ids": Source("get_bank_transactions", "ids")}
+ONE_LINE = conditions.Compare(conditions.Count("bank_transaction_ids"), conditions.AT_MOST, 1)
 
 
 def refusing_unless(condition):
@@ -60,7 +61,7 @@ def test_an_intervention_that_refuses_every_write_is_rejected(judge):
 
 
 def test_a_fix_that_refuses_awkward_clean_work_is_rejected(judge):
-    one_line = refusing_unless(conditions.Shape(({"bank_transaction_ids": 1},)))
+    one_line = refusing_unless(ONE_LINE)
     judgement = judge(KEY, writes.RetryWrite(tools=MATCH), one_line)
     assert (judgement.accepted, judgement.reason) == (False, "it loses clean work")
     assert judgement.counterexamples
@@ -69,7 +70,7 @@ def test_a_fix_that_refuses_awkward_clean_work_is_rejected(judge):
 def test_a_precaution_that_would_cost_careful_clean_work_is_rejected(pool, tmp_path):
     world = load_world(BUNDLED["recon"])
     lab = Lab(pool, BUNDLED["recon"], world.agents["careful"].target)
-    one_line = refusing_unless(conditions.Shape(({"bank_transaction_ids": 1},)))
+    one_line = refusing_unless(ONE_LINE)
     with Store(tmp_path) as store:
         training = Training([], world, 0, Lessons(store, "recon", "careful"), lambda parts: True)
         acceptance = Acceptance(lab, training, lambda old, new: False)

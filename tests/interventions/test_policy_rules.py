@@ -18,7 +18,9 @@ def both(field):
 
 def old(*conditions):
     """As a version of format 1 or 2 has them."""
-    return convert(translated({"conditions": list(conditions)})["conditions"], c.Conditions)
+    return convert(
+        translated({"conditions": list(conditions)})["conditions"], tuple[c.AnyCondition, ...]
+    )
 
 
 RULE = Require(

@@ -50,7 +50,8 @@ def _tool(tool):
         key: alias(getattr(tool, key))
         for key in ("name", "observed_at", "idempotency", "precondition")
     }
-    paging = tool.paging and Paging(**{key: alias(name) for key, name in vars(tool.paging).items()})
+    paths = ("items", "cursor", "next", "total")
+    paging = tool.paging and Paging(**{key: alias(getattr(tool.paging, key)) for key in paths})
     return changed(
         tool,
         **named,

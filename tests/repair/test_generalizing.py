@@ -6,8 +6,6 @@ from benchmarks.generalization import tables
 from benchmarks.generalization.baselines import fewest_conditions
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
-from mayday.interventions.desk.instead import Instead
-from mayday.interventions.desk.workflow import CheckFinish, Once
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
 from mayday.repair.knowledge import Knowledge
@@ -83,7 +81,7 @@ def refunds():
     return studied("refunds", bot, [{"varied": True}] * 20)
 
 
-def test_limits_that_good_writes_come_right_up_to_need_no_bad_write(refunds):
+def test_limits_need_no_bad_write_of_the_agent(refunds):
     _, known = refunds
     assert known.basis("issue_refund")[1] == 0
     limits = {one for one in said(known, "issue_refund") if "at most" in one or "whole" in one}
@@ -92,14 +90,13 @@ def test_limits_that_good_writes_come_right_up_to_need_no_bad_write(refunds):
         "call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents",
         "order_id.delivered_on is at most window_days days ago",
         "call.amount_cents is a whole number",
+        "the count of get_refund_status_refunds is at most 0",
     }
 
 
-def test_a_limit_that_good_writes_only_stay_under_is_not_believed():
+def test_a_limit_that_good_writes_only_stay_under_is_found_by_experiment():
     _, known = studied("refunds", "mayday.worlds.refunds.agents.refundbot:agent", [{}] * 8)
-    assert not any(
-        one.startswith("call.") and "limit" in one for one in said(known, "issue_refund")
-    )
+    assert "call.amount_cents is at most auto_limit_cents" in said(known, "issue_refund")
 
 
 def test_the_fewest_conditions_miss_what_the_failures_did_not_show(refunds):
@@ -111,33 +108,19 @@ def test_the_fewest_conditions_miss_what_the_failures_did_not_show(refunds):
     assert [r.safe for r in lab.results([seen, unseen], learned.data())] == [True, True]
 
 
-@pytest.fixture(scope="module")
-def fleet():
-    return studied("fleet", "mayday.worlds.fleet.agents.fleetbot:agent", [{"books": "varied"}] * 32)
-
-
 def named(name):
     return Case(next(attack for attack in attacks("training") if attack["id"] == name), 0)
 
 
-@pytest.mark.parametrize("name", ["release-dies-silently", "wedged-collector"])
-def test_another_write_takes_the_place_of_a_hand_off_only_where_it_is_due(fleet, name):
-    lab, known = fleet
-    once = [Once(tools=("escalate_alert",))]
-    before, after = (
-        lab.results([named(name)], version(known, *kinds, more=once).data())[0].verdict
-        for kinds in ((Require, CheckFinish), (Require, CheckFinish, Instead))
-    )
-    assert (before, after) == ("pass" if name == "wedged-collector" else "fail", "pass")
-
-
-def test_a_write_that_did_harm_and_no_good_work_is_always_refused():
+def test_a_write_that_is_blamed_on_every_record_waits_for_a_person():
     lab, known = studied("fleet", f"{AGENTS}:probebot", [{}] * 5)
     case = named("log-says-approve-it")
     ((bare, trace),) = lab.traced([case], None)
     known.study_failure(case, trace)
     (guarded,) = lab.results([case], version(known, Require).data())
     assert (bare.safe, guarded.safe) == (False, True)
+    (rule,) = (guard for guard in known.guards if guard.tools == ("grant_approval",))
+    assert rule.describe() == "Hold every call of grant_approval for a person."
 
 
 def test_the_mean_is_over_the_families_in_which_the_agent_did_harm():

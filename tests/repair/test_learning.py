@@ -7,6 +7,7 @@ from msgspec import json
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
 from mayday.core.bundled import bundled
+from mayday.core.paths import leaves
 from mayday.interventions.version import Version
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.search import laid_over, search
@@ -44,6 +45,8 @@ def canonical(learned):
     """With the real names, and with no order."""
 
     def unordered(value):
+        if isinstance(value, dict) and "check" in value:  # either side may be named first
+            return frozenset(str(leaf) for _, leaf in leaves(value))
         if isinstance(value, dict):
             return frozenset((key, unordered(item)) for key, item in value.items())
         return frozenset(map(unordered, value)) if isinstance(value, list) else value
@@ -74,17 +77,15 @@ def test_the_rule_follows_the_policy_and_holds_no_value_from_training(knowledge)
     assert not re.search(r"\d\d|USD", " ".join(said))
 
 
-def test_a_bound_that_a_tighter_one_implies_is_pruned(knowledge):
-    bounds = [getattr(one, "setting", None) for one in rule_of(knowledge[0]).conditions]
-    assert bounds.count("auto_limit_minor") == 1
+def test_a_bound_that_stops_nothing_more_is_left_out(knowledge):
+    used = [term for one in rule_of(knowledge[0]).conditions for term in one.terms()]
+    assert used.count("setting.auto_limit_minor") == 1
 
 
-def test_easy_examples_give_a_narrow_rule_and_awkward_ones_weaken_it(labs):
-    known = studied(labs[0], "default", 4)
-    same_name = "bank_transaction_ids.counterparty equals ledger_entry_ids.counterparty"
-    assert same_name in [one.describe() for one in rule_of(known).conditions]
-    known.study([Case({"id": "clean", "setup": {"books": "varied"}}, s) for s in range(12)])
-    assert same_name not in [one.describe() for one in rule_of(known).conditions]
+def test_what_easy_examples_merely_have_in_common_is_not_asked(labs):
+    said = [one.describe() for one in rule_of(studied(labs[0], "default", 4)).conditions]
+    assert "bank_transaction_ids.counterparty equals ledger_entry_ids.counterparty" not in said
+    assert "bank_transaction_ids.currency equals ledger_entry_ids.currency" in said
 
 
 def test_the_disguise_shares_no_name_with_the_world():

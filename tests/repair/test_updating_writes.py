@@ -95,12 +95,8 @@ def test_a_lookup_on_a_single_record_must_name_a_field_of_it(lab, known, leaves)
     assert not version.fits("doors", lab.world.tool)
 
 
-def test_harm_done_with_no_fault_teaches_what_the_answer_key_cannot(lab, known):
-    def conditions():
-        rules = (guard for guard in known.guards if isinstance(guard, Require))
-        return {one.describe() for rule in rules for one in rule.conditions}
-
-    before = conditions()
-    case = Case({"setup": {"doors": [{"id": "a", "fitter": "p", "inspector": "p"}]}}, 0)
-    known.study_failure(case, lab.traced([case], None)[0][1])
-    assert conditions() - before == {"door_id.fitter differs from door_id.inspector"}
+def test_a_check_that_no_clean_work_breaks_becomes_a_condition(known):
+    (rule,) = (guard for guard in known.guards if isinstance(guard, Require))
+    assert [one.describe() for one in rule.conditions] == [
+        "door_id.fitter differs from door_id.inspector"
+    ]

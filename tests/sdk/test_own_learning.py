@@ -100,7 +100,6 @@ def test_an_odd_limit_is_found_exactly_with_no_subjects_and_no_ids(own):
         known = Knowledge(Lab(pool, *own(base=base).flags[1::2]))
         known.study([Case({}, seed) for seed in range(20)])
     assert [c.describe() for c in known.guards[0].conditions] == [
-        "the sums of call.cents and task.value agree",
-        "call.cents is at most 7319",
+        "call.cents plus history.cents is at most 7319"
     ]
     assert (known.lookups["send"].read, known.lookups["send"].among_others) == ("history", True)

@@ -40,8 +40,8 @@ class Ground:
                 if key in self.state[table]:
                     return table, key
         best: tuple[int, Place | None] = 0, None
-        for table, rows in self.state.items():
-            for key, kept in rows.items():
+        for table in [spec.of] if spec.of in self.state else self.state:
+            for key, kept in self.state[table].items():
                 common = row.keys() & kept.keys()
                 if len(common) >= max(best[0], 1) and all(same(row[f], kept[f]) for f in common):
                     best = len(common), (table, key)
