@@ -16,7 +16,7 @@ from mayday.agents.graph import Graph, as_agent
 from mayday.agents.line import ModelFailed
 from mayday.agents.stand_in import profiles
 from mayday.agents.stand_in.agent import StandIn
-from mayday.core import targets
+from mayday.core import sources, targets
 from mayday.core.calls import Json, Task, copied
 from mayday.core.errors import ToolError
 from mayday.core.seeds import content_hash
@@ -44,7 +44,7 @@ def agent_hash(target: str) -> str:
     if target.startswith(profiles.PREFIX):
         return content_hash(profiles.profile_of(target))[:12]
     is_program = target.startswith(program.PREFIX)
-    return program.command_hash(target) if is_program else targets.source_hash(target)
+    return program.command_hash(target) if is_program else sources.code_hash(target)
 
 
 def start_in(
