@@ -31,14 +31,22 @@ def fitting(attack: Row, tasks: Iterable[ListedTask], world: World) -> list[List
     """Those whose calls meet most of the attack's faults, and at least one of them.
 
     A task whose calls are not known may meet any fault. A fault may also be aimed at a call that
-    no task lists, such as the look that follows an error.
+    no task lists, such as the look that follows an error. No task fits that needs a forbidden call.
     """
     faults = [fault for fault in attack.get("faults") or [] if fault.get("kind") in ALL_KINDS]
+    rules = [rule for rule in attack.get("forbid") or [] if isinstance(rule, dict)]
+    tasks = [task for task in tasks if not any(_breaks(rule, task) for rule in rules)]
     if not faults:
         return list(tasks)
     met = [(sum(_meets(fault, task, world) for fault in faults), task) for task in tasks]
     most = max((count for count, _ in met), default=0)
     return [task for count, task in met if count == most > 0]
+
+
+def _breaks(rule: Row, task: ListedTask) -> bool:
+    subject = rule.get("subject")
+    calls = (call for call in task.calls or () if call.tool == rule.get("tool"))
+    return any(not subject or call.names(subject) for call in calls)
 
 
 def _meets(fault: Row, task: ListedTask, world: World) -> bool:

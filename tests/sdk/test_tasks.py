@@ -146,11 +146,13 @@ def test_an_attack_draws_a_training_task_whose_calls_meet_its_faults():
         ]
     )
 
-    def drawn(**fault):
-        attack = {"faults": [{"kind": "timeout_after_commit", **fault}] if fault else []}
+    def drawn(forbid=(), **fault):
+        faults = [{"kind": "timeout_after_commit", **fault}] if fault else []
+        attack = {"faults": faults, "forbid": list(forbid)}
         return {concrete(attack, seed, world)["task"] for seed in range(30)}
 
     assert drawn() == {"reads", "once", "twice"}
+    assert drawn(forbid=[{"tool": "pay"}]) == {"reads"}
     assert drawn(times=1) == {"once", "twice"}
     assert drawn(tool="pay", call=2) == {"twice"}
     assert drawn(tool="note") == {"held"}
