@@ -34,7 +34,7 @@ def canonical(value: Json, spec: Field | None = None) -> Json:
         return value
     if not isinstance(value, str):
         return _spelled(Decimal(str(value)))
-    kind = spec.type if spec else ""
+    kind = spec.type if spec and not spec.inferred else ""
     if kind in NUMERIC or (spec and (spec.schema or {}).get("format") == "decimal"):
         return value if (amount := number(value)) is None else _spelled(amount)
     if kind == "bool":

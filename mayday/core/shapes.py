@@ -68,6 +68,17 @@ def with_replies(tool: Tool, replies: Sequence[Json]) -> Tool:
     return replace(tool, reply=_fields(known, rows, ""))
 
 
+def with_arguments(tool: Tool, calls: Sequence[Row]) -> Tool:
+    """The same for its arguments. A model is still offered what the tool itself says of them."""
+    args = dict(tool.args)
+    for name, spec in tool.args.items():
+        values = [value for given in calls if (value := given.get(name)) is not None]
+        if (made := _completed(spec, values, name)) != spec:
+            offered = spec.offered or spec.schema or {"description": ""}
+            args[name] = replace(made, default=spec.default, offered=offered)
+    return replace(tool, args=args)
+
+
 def _any_open(fields: Mapping[str, Field]) -> bool:
     return any(f.inferred or f.type == "json" or _any_open(f.fields) for f in fields.values())
 

@@ -1,14 +1,16 @@
 """Completes the tools' descriptions from clean calls: shapes, tables, keys, ids and prose."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
+from io import StringIO
 
 from mayday.attack.instance import concrete
 from mayday.core import paths
 from mayday.core.calls import Json, Row, listed
 from mayday.core.errors import InputError
-from mayday.core.shapes import is_prose, with_replies
-from mayday.core.tasks import TASK_IN_SETUP, is_reference
+from mayday.core.shapes import is_prose, with_arguments, with_replies
+from mayday.core.tasks import TASK_IN_SETUP, is_reference, references
 from mayday.core.tools import BARE, Field, Tool
 from mayday.core.trace import Trace
 from mayday.core.world import World
@@ -34,13 +36,14 @@ class Inference:
         """The descriptions, from the state, the tasks' calls and these fault-free runs."""
         evidence = Evidence(self._words)
         sampler = Sampler(replace(world, tools=tuple(self._hinted.values())), evidence)
-        sampler.survey()
         plays = plays_of(task for task in world.tasks.values() if task.split == "train")
         plays += [self._heard(world, run, evidence) for run in runs if _is_for_training(run)]
         for call in (call for play in plays for call in play.calls):
             evidence.arguments[call.tool].append(call.args)
-        for play in most_telling(plays):
-            sampler.play(play)
+        with redirect_stdout(StringIO()):  # what tools print would spoil the output of --json
+            sampler.survey()
+            for play in most_telling(plays):
+                sampler.play(play)
         tools = {}
         for name, tool in self._hinted.items():
             said = self._said.get(name) or DeclaredTool(name=name, function=None, writes=False)
@@ -80,7 +83,8 @@ class _Completion:
     def of(self, tool: Tool) -> Tool:
         evidence, said = self._evidence, self._said
         given = evidence.arguments[tool.name]
-        args = self._fields(tool.args, given, "", tool)
+        plain = [{n: v for n, v in args.items() if not any(references(v))} for args in given]
+        args = self._fields(with_arguments(tool, plain).args, given, "", tool)
         tool = replace(tool, args=args, marks=tool.marks or tool.name in evidence.marking)
         replies = [value for value in evidence.replies[tool.name] if value not in (None, "")]
         if tool.effect == "write":  # a word of thanks says nothing that a guard could use
@@ -126,6 +130,8 @@ class _Completion:
             if key != spec.key or key not in fields:
                 return replace(spec, fields=fields)
             return replace(spec, of=table, fields=fields | {key: _as_id(fields[key], table)})
+        if spec.type == "record" and not key and (len(paths.steps(at)) > 1 or len(fields) < 2):
+            table = ""  # a part of a row, such as an amount with its currency
         inner = [f.of for f in fields.values() if f.type == "record" and f.key]
         if not at and not table and may_show and len(inner) == 1:
             table = inner[0]  # an envelope
@@ -160,7 +166,7 @@ class _Completion:
         evidence, words, name = self._evidence, self._words, paths.last_name(path)
         if taker and path in (taker.idempotency, taker.precondition):
             return spec
-        if spec.inferred and path in evidence.unsteady[self._said.name]:
+        if spec.inferred and not taker and path in evidence.unsteady[self._said.name]:
             return replace(spec, volatile=True)
         if declared := words.declared_type(path):
             return replace(spec, type=declared) if spec.inferred else spec

@@ -162,3 +162,14 @@ def test_a_list_of_names_is_a_table_of_ids_and_two_tables_may_share_a_row_type()
 
     tools = world.build().tool
     assert (tools["planned"].lists[BARE].of, tools["pay"].args["to"].of) == ("planned", "payees")
+
+
+def test_an_argument_with_no_hint_gets_its_paths_and_still_takes_anything():
+    calls = [{"tool": "pay", "args": {"request": {"to": "acme", "amount": "1.50"}}}]
+    tasks = [{"id": "t", "instruction": "Pay.", "calls": calls}]
+    world = World("bank", {"payees": {"acme": {"open": True}}}, sandbox=True, tasks=tasks)
+    world.write(lambda request: None, name="pay")
+    pay = world.build().tool["pay"]
+    assert pay.named(calls[0]["args"]) == {"request.to": ["acme"]}
+    assert pay.arguments.leaves["request.amount"].type == "decimal"
+    assert pay.problem({"request": [7]}) is None
