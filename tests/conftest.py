@@ -50,6 +50,13 @@ def one_worker_unless_asked():
         yield
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.postgres_server import running  # psycopg is slow to import
+
+    yield from running()
+
+
 def pytest_collection_modifyitems(items):
     slow = [item for item in items if item.get_closest_marker("thorough")]
     if not THOROUGH:

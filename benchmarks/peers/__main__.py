@@ -1,6 +1,6 @@
 """Measures MAYDAY beside AgentDojo and Inspect, and how it scales and starts.
 
-python benchmarks/peers [peers] [rows] [workers] [startup]
+python benchmarks/peers [peers] [rows] [writes] [workers] [startup]
 
 Exit status 1 means that a ratio missed its aim.
 """
@@ -26,6 +26,7 @@ OWN = {
     "attacks": str(HERE / "no-faults.yaml"),
 }
 ON_RECON = OWN | {"world": "recon", "attacks": str(HERE / "one-pair.yaml")}
+ON_SQL = {name: target.replace("own_world", "sql_world") for name, target in OWN.items()}
 RECONBOT = {"world": "recon", "agent": "reconbot", "attacks": str(ROOT / "attacks" / "recon")}
 MANY_ROWS = 100_000
 WORKER_RUNS, WORKER_PAIRS, STARTS = 4000, 3, 5
@@ -65,15 +66,31 @@ def rows(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
         for n in sizes
     )
     small, large = (
-        mayday_side(f"{n:,} rows in a dict", runs, OWN, {"WORKLOAD_ROWS": str(n)})
-        for n, runs in ((workload.ROWS, 100), (MANY_ROWS // 10, 2))
+        mayday_side(f"{n:,} rows in a dict", 100, OWN, {"WORKLOAD_ROWS": str(n)})
+        for n in (workload.ROWS, MANY_ROWS // 10)
     )
-    interleaved([few, many, small, large], given.rounds, folder)
-    times, spread = many.against(few)
+    short, long = (
+        mayday_side(f"{n:,} rows in SQLite", 50, ON_SQL, {"WORKLOAD_ROWS": str(n)}) for n in sizes
+    )
+    for less, more, aim in ((few, many, 2), (small, large, 5), (short, long, 2)):
+        interleaved([less, more], given.rounds, folder)
+        times, spread = more.against(less)
+        yield less.cost(), True
+        told = f"{times:.2f} times as much ({spread}); the aim is at most {aim}"
+        yield f"{more.cost()}: {told}", times <= aim
+
+
+def writes(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
+    world = {name: f"{HERE / 'many_writes.py'}:{name}" for name in ("world", "agent")}
+    arguments = world | {"attacks": OWN["attacks"]}
+    few, many = (
+        mayday_side(f"{n:,} writes", 2000 // n, arguments, {"WORKLOAD_ROWS": str(n)})
+        for n in (250, 2000)
+    )
+    interleaved([few, many], min(given.rounds, 3), folder)
+    times = many.against(few)[0] / 8
     yield few.cost(), True
-    yield f"{many.cost()}: {times:.2f} times as much ({spread}); the aim is at most 2", times <= 2
-    yield small.cost(), True
-    yield f"{large.cost()}: {large.against(small)[0]:.0f} times as much", True
+    yield f"{many.cost()}: {times:.2f} times as much a write; the aim is at most 1.5", times <= 1.5
 
 
 def workers(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
@@ -112,7 +129,7 @@ def _timed(*arguments: str) -> tuple[float, bytes]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (peers, rows, workers, startup)}
+    parts = {part.__name__: part for part in (peers, rows, writes, workers, startup)}
     parser = argparse.ArgumentParser("benchmarks/peers", description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=10, help="turns that each side gets")

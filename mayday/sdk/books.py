@@ -43,8 +43,8 @@ class OwnBooks:
     def execute(self, call: Call, now: datetime) -> Reply:
         tool = self._tools[call.tool]
         try:
-            if tool.effect == "write":
-                self._refuse(self._keeper.changes(), "between two calls")
+            if tool.effect == "write" and (strays := self._keeper.changes()):
+                self._refuse(strays, "between two calls")
             reply, made = self._edge.through(
                 call, now, lambda real: self._execute(real, now), tool.idempotency
             )
@@ -89,7 +89,10 @@ class OwnBooks:
 
     def _noted(self, made: Iterable[Change]) -> list[Change]:
         """Without those that no longer show once their stamps have aliases."""
-        return [one for c in made for one in self._known.note(c.table, {c.key: c.after})]
+        noted = []
+        for change in made:
+            noted += self._known.note(change.table, {change.key: change.after})
+        return noted
 
     def _refuse(self, strays: Sequence[Change], when: str, advice: str = "") -> None:
         if strays:

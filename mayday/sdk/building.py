@@ -19,10 +19,10 @@ from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
 from mayday.sdk.inference import Inference
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
+from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import Keeper
 from mayday.sdk.state.objects import ObjectKeeper
 from mayday.sdk.state.snapshots import Snapshots
-from mayday.sdk.state.watch import is_record
 from mayday.sdk.tasks import with_tasks
 from mayday.sdk.toolbox import Toolbox
 from mayday.tools.commands import command_snapshot

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from functools import partial
 from random import Random
@@ -129,7 +129,7 @@ class Opener:
         try:
             if callable(reset):
                 # The seed is fixed, so that an attack can name a row that the reset made.
-                with Entropy(lambda: 0) if self._keeper.writable else nullcontext():
+                with Entropy(lambda: 0, applies=self._keeper.writable):
                     settled(reset(**given))
             elif reset:
                 run_command("reset", reset, rows)

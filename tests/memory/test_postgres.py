@@ -15,7 +15,7 @@ from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store, StoreError
 from mayday.memory.tables import Stored
 from tests.formats.sets import SETS, unpack
-from tests.memory.conftest import PASSWORD
+from tests.postgres_server import PASSWORD
 
 HOME = Path(".mayday")
 

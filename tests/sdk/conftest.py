@@ -3,6 +3,7 @@ import textwrap
 from itertools import count
 
 import pytest
+from msgspec.structs import replace
 
 from mayday.attack.loader import Loader
 from mayday.cli.main import main
@@ -65,6 +66,10 @@ class Own:
         return run(
             RunSpec(world=world, agent=agent, attack=self.load(attack), seed=1, version=version)
         )
+
+    def played(self, trace, script=None):
+        """The calls of that run, made again with no agent."""
+        return run(replace(trace.spec, script=script or trace.moves()))
 
     def judge(self, attack="id: calm", version=None):
         return evaluate(self.trace(attack, version), self.world)

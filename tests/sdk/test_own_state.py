@@ -15,10 +15,11 @@ from pydantic import BaseModel, PrivateAttr
 
 from mayday.core.errors import WorldError
 from mayday.core.trace import applied
+from mayday.sdk.state.cells import Telling
 from mayday.sdk.state.keeper import content, force
 from mayday.sdk.state.objects import ObjectKeeper
 from mayday.sdk.state.snapshots import Snapshots
-from mayday.sdk.state.watch import LARGE, Telling
+from mayday.sdk.state.watch import LARGE
 
 
 @dataclass
@@ -251,6 +252,16 @@ def test_rows_with_no_id_keep_their_keys(kind):
     assert made() == [("4", {"order": "c"}, {"order": "d"})]
     holds.reverse()
     assert made() == []
+
+
+def test_row_that_a_reset_replaced_by_its_equal_is_still_watched():
+    state = {"holds": [{"order": "a"}]}
+    keeper = ObjectKeeper(state)
+    keeper.prepare()
+    state["holds"][:] = [{"order": "a"}, {"order": "b"}]
+    keeper.start("")
+    state["holds"][0]["order"] = "c"
+    assert [(c.key, c.after) for c in keeper.changes()] == [("1", {"order": "c"})]
 
 
 def test_removed_row_goes_back_to_its_place():

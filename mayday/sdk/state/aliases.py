@@ -15,10 +15,12 @@ from mayday.sdk.state.stamps import COUNT, ISO, Stamp, stamp
 
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _WORD = "[A-Za-z0-9]{8,}"
-# An escape is matched first, so that its letters are not taken for the start of a word.
-_TOKEN = re.compile(rf"\\u....|\\.|(?P<id>{_UUID})|(?P<at>{ISO}|{COUNT})|(?P<word>{_WORD})")
+_ESCAPE = r"\\u....|\\."
+_NUMBER = r"(?<=[:,\[])-?\d[\d.e+-]*(?=[,}\]])|\d+\.\d+"
+# Escapes and numbers are matched only so that no part of them is taken for a word.
+_TOKEN = re.compile(f"{_ESCAPE}|(?P<id>{_UUID})|(?P<at>{ISO}|{COUNT})|{_NUMBER}|(?P<word>{_WORD})")
 _STAMP = re.compile(rf"(?P<at>{ISO}|{COUNT})")
-_CLOCK_TIME = re.compile(r":\d\d:")
+_CLOCK_TIME = re.compile(r":[0-5][0-9]:")
 _HEX = re.compile(r"[0-9a-f]+")
 _ULID = re.compile(r"0[0-9A-HJKMNP-TV-Z]{25}")
 _LONG_WORD = 12
@@ -76,8 +78,14 @@ class Aliases:
         """By the instant of a real stamp, what it shows as."""
         self.opened_at, self.before = opened_at, list(before)
         self._began = time.time()
+        self._era = str(int(self._began))[:3]
+        """How a count of seconds or less since 1970 now begins."""
         self._now = opened_at
         self._real_stamps: dict[str, str] = {}
+
+    @property
+    def are_in_use(self) -> bool:
+        return bool(self.ids or self._real_stamps)
 
     def at(self, now: datetime) -> None:
         """From here on, stamps that are new show as this time."""
@@ -101,7 +109,7 @@ class Aliases:
 
     def may_apply(self, text: str) -> bool:
         """Quickly, whether `outward` could change this JSON."""
-        return bool(self.ids or _CLOCK_TIME.search(text) or str(self._began)[:4] in text)
+        return bool(self.ids or _CLOCK_TIME.search(text) or self._era in text)
 
     def outward(self, text: str) -> str:
         if not self.may_apply(text):
@@ -110,7 +118,7 @@ class Aliases:
 
     def inward(self, text: str, about: Callable[[], str] = str) -> str:
         """`about` gives the real rows that it concerns, since several stamps may show as one."""
-        if not (self.ids or self._real_stamps):
+        if not self.are_in_use:
             return text
 
         def real(found: re.Match[str]) -> str:
@@ -125,7 +133,7 @@ class Aliases:
 
     def _shown(self, found: re.Match[str]) -> str:
         word = found[0]
-        if alias := _swapped(word, self.ids):
+        if found.lastgroup and (alias := _swapped(word, self.ids)):
             return alias
         made = stamp(word) if found.lastgroup == "at" else None
         if not (made and (moment := self._moment(made))):

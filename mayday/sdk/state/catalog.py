@@ -54,7 +54,7 @@ def reflected(connection: Connection) -> dict[str, Table]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SAWarning)  # of types and indexes that it does not know
         for schema in [None, *(n for n in names if n not in (default, *_NOT_THE_USERS))]:
-            metadata.reflect(connection, schema=schema, postgresql_ignore_search_path=bool(schema))
+            metadata.reflect(connection, schema=schema)
         ordered = metadata.sorted_tables
     tables: dict[str, Table] = {}
     for table in ordered:

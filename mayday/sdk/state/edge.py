@@ -3,9 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timedelta
-from functools import cache
 from random import Random
 
 from msgspec import json
@@ -19,7 +17,7 @@ from mayday.sdk.state.entropy import Entropy
 from mayday.sdk.state.keeper import Keeper, content
 from mayday.sdk.state.starts import Start
 
-_RANDOM_SIZE = 12
+_RANDOM_SIZE, _SHORTEST_MADE_KEY = 12, 10
 
 
 class Edge:
@@ -29,8 +27,11 @@ class Edge:
         self._seed: tuple[int, ...] = (seed,)
         self._remote = remote
         self._late = timedelta()
+        self._entropy = Entropy(self._seed_of_call, applies=keeper.writable)
+        self._call: tuple[Call, str | None] = Call(""), None
+        self._call_seed: int | None = None
         self._times: Counter[str] = Counter()
-        self._met: list[str] = []
+        self._met: list[object] = []
         """All that has gone in or out so far. An id in it is not the server's to make."""
         self._met_ids: set[str] = set()
         self._keys = dict(start.keys)
@@ -45,59 +46,65 @@ class Edge:
         self, call: Call, now: datetime, act: Callable[[Call], Reply], key: str | None = None
     ) -> tuple[Reply, list[Change]]:
         """The reply to a call and its changes. `key` names its argument that an agent draws."""
-        aliases, asked = self._aliases, text_of(call.args)
-        real = aliases.inward(asked, lambda: self._named_rows(asked))
-        seeds: list[int] = []
-
-        def seed() -> int:
-            # By the call and not by its place, so that a script may lose or gain other calls.
-            if not seeds:
-                what = content_hash(call.without(key))
-                self._times[what] += 1
-                seeds.append(int(content_hash(self._seed, what, self._times[what]), 16))
-            return seeds[0]
-
-        entropy, began = Entropy(seed), time.time()
-        seeded: AbstractContextManager[None] = entropy if self._keeper.writable else nullcontext()
-        with seeded:
-            reply = act(call if real == asked else Call(call.tool, json.decode(real)))
+        aliases, real = self._aliases, call
+        if aliases.are_in_use:
+            asked = text_of(call.args)
+            turned = aliases.inward(asked, lambda: self._named_rows(asked))
+            real = call if turned == asked else Call(call.tool, json.decode(turned))
+        self._call, self._call_seed = (call, key), None
+        began = time.time()
+        with self._entropy:
+            reply = act(real)
         span, made = (began, time.time()), self._keeper.changes()
-        aliases.at(now + self._late)
-        self._met.append(real)
-        told, rows = text_of(reply), text_of([(c.key, c.after) for c in made]) if made else ""
+        self._met.append(real.args)
+        text = text_of((reply, made))
         if made:
-            rng = cache(lambda: Random(seed() + 1))
-            for word in self._made_ids(made, told, entropy.drawn):
-                if word not in aliases.ids and self._is_new(word):
-                    aliases.add_id(word, rng())
-            if aliases.may_apply(rows + told):
-                old = real + text_of([change.before for change in made])
-                aliases.add_offsets(rows + told, span, lambda text: text not in old)
-            self._met.append(rows)
-        changes = self.shown(made) if made and aliases.may_apply(rows) else made
-        shown = aliases.outward(told)
-        return reply if shown == told else json.decode(shown, type=Reply), changes
+            self._add_ids(made, reply)
+            self._met.append(made)
+        if not aliases.may_apply(text):
+            return reply, made
+        aliases.at(now + self._late)
+        if made:
+            old = text_of([real.args, *(change.before for change in made)])
+            aliases.add_offsets(text, span, lambda stamp: stamp not in old)
+        changes = self.shown(made)
+        return json.decode(aliases.outward(text_of(reply)), type=Reply), changes
 
-    def _made_ids(self, made: list[Change], told: str, seeded: bool) -> Iterator[str]:
+    def _seed_of_call(self) -> int:
+        """By the call and not by its place, so that a script may lose or gain other calls."""
+        if self._call_seed is None:
+            call, key = self._call
+            self._times[what := content_hash(call.without(key))] += 1
+            self._call_seed = int(content_hash(self._seed, what, self._times[what]), 16)
+        return self._call_seed
+
+    def _add_ids(self, made: list[Change], reply: Reply) -> None:
+        rng = None
+        for word in self._made_ids(made, reply):
+            if word not in self._aliases.ids and self._is_new(word):
+                rng = rng or Random(self._seed_of_call() + 1)
+                self._aliases.add_id(word, rng)
+
+    def _made_ids(self, made: list[Change], reply: Reply) -> Iterator[str]:
         """Only where the server must have made it: a constant in a tool's code has to stay."""
         for change in made:
             if (row := change.after) is None:
                 continue
             for name in self._start.generated.get(change.table, ()):
                 yield from filter(_looks_random, ids_in_text(text_of(row.get(name))))
-            if change.before is None and len(change.key) >= _RANDOM_SIZE - 2:
+            if change.before is None and len(change.key) >= _SHORTEST_MADE_KEY:
                 for word in ids_in_text(text_of(change.key)):
-                    unseeded = uuid_version(word) == "4" and not seeded
+                    unseeded = uuid_version(word) == "4" and not self._entropy.drawn
                     if unseeded or holds_the_time(word) or (self._remote and _looks_random(word)):
                         yield word
             if self._remote:
                 yield from filter(_is_random_uuid, ids_in_text(text_of(row)))
         if self._remote:
-            yield from filter(_is_random_uuid, ids_in_text(told))
+            yield from filter(_is_random_uuid, ids_in_text(text_of(reply)))
 
     def _is_new(self, word: str) -> bool:
         while self._met:
-            self._met_ids.update(ids_in_text(self._met.pop()))
+            self._met_ids.update(ids_in_text(text_of(self._met.pop())))
         return word not in self._met_ids and not self._start.holds(word)
 
     def _named_rows(self, asked: str) -> str:

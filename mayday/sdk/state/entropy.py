@@ -6,13 +6,30 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+_UUID, _RANDOM = vars(uuid), vars(random)
+
+
+class _Os:
+    """Stands in for the module `os`, within `uuid`."""
+
+    def __init__(self, urandom: Callable[[int], bytes]) -> None:
+        self.urandom = urandom
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(os, name)
+
 
 class Entropy:
     """Everything else that uses `os.urandom`, and TLS, keep the system's randomness."""
 
-    def __init__(self, seed: Callable[[], int]) -> None:
-        """`seed` is asked at the first draw, if there is one."""
-        self._seed = seed
+    def __init__(self, seed: Callable[[], int], applies: bool) -> None:
+        """`seed` is asked at the first draw after each entry.
+
+        It `applies` only where the tools are the server. A client of another server may draw its
+        idempotency keys, and those must not come again.
+        """
+        self._seed, self._applies = seed, applies
+        self._os = _Os(self.urandom)
         self._stream: random.Random | None = None
 
     @property
@@ -23,13 +40,10 @@ class Entropy:
         self._stream = self._stream or random.Random(self._seed())
         return self._stream.randbytes(size)
 
-    def __getattr__(self, name: str) -> Any:
-        """It stands in for the module `os`, within `uuid`."""
-        return getattr(os, name)
-
     def __enter__(self) -> None:
-        self._before = vars(uuid)["os"], vars(random)["_urandom"]
-        vars(uuid)["os"], vars(random)["_urandom"] = self, self.urandom
+        self._stream, self._before = None, (_UUID["os"], _RANDOM["_urandom"])
+        if self._applies:
+            _UUID["os"], _RANDOM["_urandom"] = self._os, self.urandom
 
     def __exit__(self, *error: object) -> None:
-        vars(uuid)["os"], vars(random)["_urandom"] = self._before
+        _UUID["os"], _RANDOM["_urandom"] = self._before

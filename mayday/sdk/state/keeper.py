@@ -18,6 +18,7 @@ VALUE = "value"
 """The field, or the key, under which a value that is no row is shown."""
 _BATCH = 200
 """So many rows are converted at once, since one conversion has a limit on its size."""
+_NONE: dict[str, Row] = {}
 
 Found = Mapping[str, Row | None]
 """Rows by key, as they now are. None stands for one that is not there."""
@@ -104,12 +105,13 @@ class Known:
 
     def note(self, table: str, found: Found) -> list[Change]:
         """The changes by which those rows differ from what was known."""
-        changes = [
-            Change(table, key, before, row)
-            for key, row in found.items()
-            if (before := self.row(table, key)) != row
-        ]
-        self.notice(changes)
+        changes, edits = [], self.edits.get(table)
+        for key, row in found.items():
+            before = edits[key] if edits and key in edits else self.base.get(table, _NONE).get(key)
+            if before != row:
+                edits = edits or self.edits.setdefault(table, {})
+                edits[key] = row
+                changes.append(Change(table, key, before, row))
         return changes
 
     def note_all(self, table: str, rows: Mapping[str, Row]) -> list[Change]:
@@ -164,6 +166,14 @@ def differences(before: State, after: State) -> list[Change]:
         for key, row in compress(rows.items(), map(is_not, map(then.get, rows), rows.values()))
         if then.get(key) != row
     ]
+
+
+def as_row(item: Any) -> Row:
+    try:
+        value = to_json(item)
+    except (ValueError, RecursionError) as error:
+        raise not_json(error) from None
+    return value if type(value) is dict else {VALUE: value}
 
 
 def as_rows(items: Sequence[Any]) -> list[Row]:

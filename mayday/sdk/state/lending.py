@@ -8,8 +8,9 @@ from msgspec import json
 from mayday.core.calls import Call, Row, Task, copied, ids_in
 from mayday.core.stock import Drawn, Edits, Stock
 from mayday.core.trace import State
+from mayday.sdk.state.cells import Telling
 from mayday.sdk.state.keeper import Known, differences
-from mayday.sdk.state.watch import Telling, Watch
+from mayday.sdk.state.watch import Watch
 
 STOCK_BYTES = 8_192
 """A table of this size is shared between runs."""
@@ -40,7 +41,6 @@ class _Source:
             self._lent = True
             return Drawn.of(self.stock, json.decode(self._encoded), copied(edits))
         if self._watch:
-            self._watch.look()
             self._watch.restore()
         else:
             self._table = _Guarded(json.decode(self._encoded))

@@ -2,12 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from copy import copy
 from itertools import compress, count
 from typing import Any
 
 from mayday.core.calls import Row
-from mayday.sdk.state.keeper import Found, as_rows, content, numbered
+from mayday.sdk.state.keeper import Found, as_row, as_rows, content, numbered
 
 Lookup = Callable[[str], Row | None]
 Differ = Callable[[Any, Any], bool]
@@ -27,7 +26,8 @@ class Listing:
         """Whether those two fail to give each item's one place."""
 
     def copy(self) -> "Listing":
-        other = copy(self)
+        other = object.__new__(Listing)
+        vars(other).update(vars(self))
         other.items, other.keys = self.items.copy(), self.keys.copy()
         other._later_places = self._later_places.copy()
         return other
@@ -40,6 +40,8 @@ class Listing:
         `stale` has the ids of those that changed within. With no `differ`, none has left or moved.
         """
         old = self.items
+        if not (differ or stale) and len(items) == len(old) + 1:
+            return self._appended(items[-1], known)
         head, tail = _shared_ends(old, items, differ) if differ else (len(old), 0)
         between = slice(head, len(old) - tail)
         was = dict(zip(self.keys[between], old[between], strict=True))
@@ -48,13 +50,24 @@ class Listing:
         old[between], self.keys[between] = new, keys
         self.moved |= bool(was or tail)
         for place, item in enumerate(new, head):
-            self.moved |= id(item) in self._first_places or id(item) in self._later_places
-            self._later_places[id(item)] = place
+            self._place(item, place)
         changed = dict(enumerate(rows, head))
         for place in self._places(stale):
             if place not in changed:
-                (changed[place],) = as_rows([old[place]])
+                changed[place] = as_row(old[place])
         return self._keyed(sorted(changed.items()), was, known)
+
+    def _appended(self, item: Any, known: Lookup) -> Found:
+        """The short way for the commonest change."""
+        row = as_row(item)
+        self._place(item, len(self.items))
+        self.items.append(item)
+        self.keys.append(key := self._free(row, {}, known))
+        return {key: row}
+
+    def _place(self, item: Any, place: int) -> None:
+        self.moved |= id(item) in self._first_places or id(item) in self._later_places
+        self._later_places[id(item)] = place
 
     def _places(self, ids: Collection[Any]) -> Iterable[int]:
         if ids and self.moved:
@@ -83,8 +96,11 @@ class Listing:
         if not stem:
             self._last += 1
             stem = str(self._last)
-        keys = (stem if n == 1 else f"{stem}#{n}" for n in count(1))
-        return next(key for key in keys if (found[key] if key in found else known(key)) is None)
+        key, repeats = stem, 1
+        while (found[key] if key in found else known(key)) is not None:
+            repeats += 1
+            key = f"{stem}#{repeats}"
+        return key
 
 
 def _shared_ends(old: Sequence[Any], new: Sequence[Any], differ: Differ) -> tuple[int, int]:
@@ -114,7 +130,7 @@ def _matched(
 
     pair(lambda key: id(was[key]), lambda place: id(new[place]))
     rows = [
-        (known(key) if key and id(item) not in stale else None) or as_rows([item])[0]
+        (known(key) if key and id(item) not in stale else None) or as_row(item)
         for key, item in zip(keys, new, strict=True)
     ]
     pair(lambda key: content(known(key)), lambda place: content(rows[place]))

@@ -7,9 +7,9 @@ from copy import deepcopy
 from typing import Any
 
 from mayday.core.calls import Json, Row
+from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import content, key_text
 from mayday.sdk.state.tables import LISTS, listed, members
-from mayday.sdk.state.watch import is_record
 from mayday.tools.values import from_json, to_json
 
 _Path = tuple[Any, ...]

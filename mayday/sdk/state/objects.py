@@ -1,6 +1,7 @@
 """State in a user's own objects: a dict, a pydantic model or a dataclass."""
 
 from collections.abc import Mapping, MutableMapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from decimal import Decimal
 from functools import partial
@@ -12,11 +13,13 @@ from uuid import UUID
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import Change, State
+from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import (
     VALUE,
     Found,
     Known,
     Layout,
+    as_row,
     as_rows,
     in_safe_order,
     key_text,
@@ -25,11 +28,28 @@ from mayday.sdk.state.keeper import (
 )
 from mayday.sdk.state.listing import Listing
 from mayday.sdk.state.natives import Natives, converted, hint_of, item_hint, put
-from mayday.sdk.state.tables import Part, keyed, listed, members, parts_of
-from mayday.sdk.state.watch import MOVED, Watch, is_record
+from mayday.sdk.state.tables import Part, frame_of, keyed, listed, members, parts_of
+from mayday.sdk.state.watch import MOVED, Watch
 from mayday.tools.schemas import hint_schema
 
 _EXAMPLES = 20
+Places = Mapping[Any, None]
+
+
+class _Tables:
+    """The tables as they stood at one time."""
+
+    def __init__(self, root: Any) -> None:
+        self.documents: dict[str, bool] = {}
+        self.parts = parts_of(root, self.documents)
+        self.frame = frame_of(root, self.parts)
+        self.rows: State = {}
+        self.listings: dict[str, Listing] = {}
+
+    def put(self, name: str, rows: dict[str, Row], listing: Listing | None) -> None:
+        self.rows[name] = rows
+        if listing:
+            self.listings[name] = listing
 
 
 class ObjectKeeper:
@@ -43,89 +63,94 @@ class ObjectKeeper:
             self._watch = Watch(root)
         except RecursionError as error:
             raise not_json(error) from None
-        self._first: dict[str, tuple[Part, dict[str, Row], Listing | None]] = {}
-        self._first_documents: dict[str, bool] = {}
-        self._apart = self._first_read = self._finished = False
+        self._first: _Tables | None = None
+        self._apart = self._finished = False
         self._layout = Layout({}, {})
         self._examples: dict[str, list[Any]] = {}
-        self._begin({}, {}, {})
 
-    def _begin(self, parts: dict[str, Part], state: State, listings: dict[str, Listing]) -> None:
-        self._parts, self._known, self._listings = parts, Known(state), listings
+    def _begin(self, tables: _Tables) -> None:
+        self._parts, self._frame = tables.parts, tables.frame
+        self._documents, self._listings = tables.documents.copy(), tables.listings.copy()
+        self._known = Known(tables.rows)
         self._natives = Natives()
         self._written: list[Change] = []
-        self._shared = set(listings)
+        self._shared = set(self._listings)
         """The listings that later runs start from too, which are copied before they change."""
         self._removed: dict[tuple[str, str], tuple[Any, list[str]]] = {}
         """Each row that has left a list or a map, and the keys of the list just before."""
 
     def prepare(self) -> None:
-        self._watch.look(thorough=not self._finished)
+        if not self._finished:
+            self._watch.look(thorough=True)
         self._watch.restore()
         self._watch.even_out()
         self._finished = False
-        if not self._first_read:
-            self._first_read = True
-            for name, part in parts_of(self._root, self._first_documents).items():
-                try:
-                    self._first[name] = (part, *_read(part))
-                except WorldError:  # the user's reset is still to come, and may mend it
-                    continue
+        if self._first is None:
+            self._first = first = _Tables(self._root)
+            for name, part in first.parts.items():
+                with suppress(WorldError):  # the user's reset is still to come, and may mend it
+                    first.put(name, *_read(part))
 
     def start(self, reset: str) -> State:
-        touched = self._watch.look()
-        self._documents = {} if touched else dict(self._first_documents)
-        parts, state, listings = parts_of(self._root, self._documents), {}, {}
-        for name, part in parts.items():
-            first, rows, listing = self._first.get(name, (None, {}, None))
-            if not first or first.held is not part.held or first.kind != part.kind:
-                rows, listing = _read(part)
-            elif (places := touched.get(id(part.held))) is not None:
-                rows, listing = _read_again(part, rows, listing, places)
-            state[name] = rows
-            if listing:
-                listings[name] = listing
-        self._begin(parts, state, listings)
-        return state
+        tables, touched = self._first, self._watch.look()
+        assert tables, "read by prepare"
+        if touched or len(tables.rows) < len(tables.parts):
+            first, tables = tables, _Tables(self._root)
+            for name, part in tables.parts.items():
+                if name not in first.rows or not _is_same(part, first.parts[name]):
+                    tables.put(name, *_read(part))
+                    continue
+                rows, listing = first.rows[name], first.listings.get(name)
+                if (places := touched.get(id(part.held))) is not None:
+                    rows, listing = _read_again(part, rows, listing, places)
+                tables.put(name, rows, listing)
+        self._begin(tables)
+        return tables.rows
 
     def changes(self, thorough: bool = False) -> list[Change]:
         try:
             touched = self._watch.look(thorough)
         except RecursionError as error:
             raise not_json(error) from None
-        changes, self._written = self._written, []
-        if not touched:
-            return changes
-        earlier = self._parts
+        if not (touched or self._written):
+            return []
+        changes, self._written, earlier = self._written, [], self._parts
+        if self._frame.isdisjoint(self._watch.changed):
+            for name, part in earlier.items():
+                if (places := touched.get(id(part.held))) is not None:
+                    changes += self._changes_in(name, part, places)
+            return in_safe_order(changes)
         self._parts = parts_of(self._root, self._documents)
+        self._frame = frame_of(self._root, self._parts)
         for name in self._parts | earlier:
-            part, was = self._parts.get(name), earlier.get(name)
-            same = part and was and part.held is was.held and part.kind == was.kind
-            if not same or id(part and part.held) in touched:
-                changes += self._changes_in(name, part, bool(same), touched)
+            now, was = self._parts.get(name), earlier.get(name)
+            if not (now and was and _is_same(now, was)):
+                changes += self._changes_in(name, now, None)
+            elif id(now.held) in touched:
+                changes += self._changes_in(name, now, touched[id(now.held)])
         return in_safe_order(changes)
 
-    def _changes_in(
-        self, name: str, part: Part | None, same: bool, touched: Mapping[int, Mapping[Any, None]]
-    ) -> list[Change]:
+    def _changes_in(self, name: str, part: Part | None, places: Places | None) -> list[Change]:
+        """With no `places`, any row may have changed."""
         known = self._known
         if part and part.kind == "list":
             cleared = [] if name in self._listings else known.note_all(name, {})
-            listing = self._listing(name)
-            # A list that takes another's place may hold rows that changed while in neither.
-            stale = touched[id(part.held)] if same else set(map(id, listing.items))
-            moved = not same or MOVED in stale or type(part.held) is not list
-            keys, items = (listing.keys.copy(), listing.items.copy()) if moved else ([], [])
-            differ = is_not if moved else None
-            found = listing.update(listed(part.held), stale, partial(known.row, name), differ)
-            if gone := {key for key, row in found.items() if row is None}:
-                pairs = zip(keys, items, strict=True)
-                self._removed |= {(name, key): (item, keys) for key, item in pairs if key in gone}
-            return cleared + known.note(name, found)
+            return cleared + known.note(name, self._listed(name, part.held, places))
+        if part and places is not None and part.kind == "map" and isinstance(part.held, dict):
+            return known.note(name, _entries(part.held, places))
         self._listings.pop(name, None)
-        if part and same and part.kind == "map" and isinstance(part.held, dict):
-            return known.note(name, _entries(part.held, touched[id(part.held)]))
         return known.note_all(name, keyed(part) if part else {})
+
+    def _listed(self, name: str, held: Any, places: Places | None) -> Found:
+        listing, known = self._listing(name), partial(self._known.row, name)
+        if places is not None and MOVED not in places and type(held) is list:
+            return listing.update(held, places, known, None)
+        was = list(zip(keys := listing.keys.copy(), listing.items, strict=True))
+        stale = set(map(id, listing.items)) if places is None else places
+        found = listing.update(listed(held), stale, known, is_not)
+        if gone := {key for key, row in found.items() if row is None}:
+            self._removed |= {(name, key): (item, keys) for key, item in was if key in gone}
+        return found
 
     def _listing(self, name: str) -> Listing:
         if name in self._shared or name not in self._listings:
@@ -240,7 +265,7 @@ class ObjectKeeper:
             part.held.clear()
             (part.held.update if isinstance(part.held, set) else part.held.extend)(items + new)
         if change.key:  # the listing has it already, so the next look would take it for old
-            now = None if change.after is None else as_rows([items[place]])[0]
+            now = None if change.after is None else as_row(items[place])
             self._written += self._known.note(change.table, {change.key: now})
 
     def _item(self, item: Any, row: Row, path: tuple[str, str], like: list[Any], hint: Any) -> Any:
@@ -255,16 +280,16 @@ class ObjectKeeper:
 
     def _put_back(self, table: str) -> Part:
         """A table that a tool has taken away."""
-        if first := self._first.get(table):
-            kind, owner, name = first[0].kind, first[0].owner, first[0].name
+        if first := self._first and self._first.parts.get(table):
+            kind, owner, name = first.kind, first.owner, first.name
         else:
             kind, owner, name = "map", self._root, table
         held: Any = [] if kind == "list" else None if kind == "value" else {}
         if kind == "document" and name in members(owner):
             held = members(owner)[name]
         put(owner, name, held)
-        part = self._parts[table] = Part(kind, held, owner, name)
-        return part
+        self._parts = {**self._parts, table: Part(kind, held, owner, name)}
+        return self._parts[table]
 
     def _like(self, table: str) -> list[Any]:
         """Some of its items, to show of what types a row is."""
@@ -273,6 +298,10 @@ class ObjectKeeper:
             return [part.held] if part else []
         items = part.held.values() if part.kind == "map" else part.held
         return [*islice(items, _EXAMPLES), *self._examples.get(table, ())]
+
+
+def _is_same(part: Part, other: Part) -> bool:
+    return part.held is other.held and part.kind == other.kind
 
 
 def _has_fields(value: Any) -> bool:
@@ -288,15 +317,14 @@ def _read(part: Part) -> tuple[dict[str, Row], Listing | None]:
 
 
 def _read_again(
-    part: Part, rows: dict[str, Row], listing: Listing | None, places: Mapping[Any, None]
+    part: Part, rows: dict[str, Row], listing: Listing | None, places: Places
 ) -> tuple[dict[str, Row], Listing | None]:
     """The same as `_read`, for a table of which the reset has changed only those places."""
     if listing:
         fresh = dict(zip(map(id, listing.items), rows.values(), strict=True))
         items = listed(part.held)
         found = [
-            (None if id(item) in places else fresh.get(id(item))) or as_rows([item])[0]
-            for item in items
+            (None if id(item) in places else fresh.get(id(item))) or as_row(item) for item in items
         ]
         listing = Listing(items, found)
         return dict(zip(listing.keys, found, strict=True)), listing
@@ -306,7 +334,9 @@ def _read_again(
     return {key: known[key] for key in map(key_text, part.held)}, None
 
 
-def _entries(held: dict[Any, Any], places: Mapping[Any, None]) -> Found:
+def _entries(held: dict[Any, Any], places: Places) -> Found:
+    if len(places) == 1 and (key := next(iter(places))) in held:
+        return {key_text(key): as_row(held[key])}
     there = [key for key in places if key in held]
     if len(there) > 1:
         there = list(filter(places.__contains__, held))

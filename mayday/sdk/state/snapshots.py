@@ -9,10 +9,10 @@ from mayday.core.calls import Row
 from mayday.core.canonical import same
 from mayday.core.errors import WorldError
 from mayday.core.trace import Change, State
+from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import Known, Layout, as_rows, in_safe_order, layout_of
 from mayday.sdk.state.listing import Listing
 from mayday.sdk.state.tables import Part, keyed, listed, parts_of
-from mayday.sdk.state.watch import is_record
 
 
 class Snapshots:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, Literal
 
 from mayday.core.calls import Row
+from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import VALUE, as_rows, content, key_text
-from mayday.sdk.state.watch import is_record
 
 LISTS = (list, tuple, set, frozenset, deque)
 _MOST_FIELDS = 64
@@ -23,6 +23,8 @@ class Part:
     owner: Any
     name: Any
     """Its key or attribute in `owner`."""
+    above: tuple[Any, ...] = ()
+    """The documents that it lies in."""
     own: dict[Any, Any] | None = None
     """Of a document, the members that are not tables themselves. They make its one row."""
 
@@ -33,6 +35,16 @@ def parts_of(root: Any, documents: dict[str, bool]) -> dict[str, Part]:
     for name, held in members(root).items():
         parts.update(_parts(key_text(name), Part("value", held, root, name), documents))
     return parts
+
+
+def frame_of(root: Any, parts: Mapping[str, Part]) -> set[int]:
+    """The ids of the containers that hold the tables. Until one changes, the parts stay."""
+    held = [root, *(one for part in parts.values() for one in part.above)]
+    held += [part.held for part in parts.values() if part.kind == "document"]
+    inner = (
+        getattr(one, name, None) for one in held for name in ("__dict__", "__pydantic_extra__")
+    )
+    return {*map(id, held), *map(id, inner)}
 
 
 def _parts(path: str, part: Part, documents: dict[str, bool]) -> Iterator[tuple[str, Part]]:
@@ -52,10 +64,11 @@ def _parts(path: str, part: Part, documents: dict[str, bool]) -> Iterator[tuple[
     deep = path.count(".") >= _MOST_DEPTH
     inner = {} if deep else {name: item for name, item in every.items() if _is_nested(item)}
     part.own = {name: item for name, item in every.items() if name not in inner}
-    if part.own:
+    if part.own or not inner:
         yield path, part
     for name, item in inner.items():
-        yield from _parts(f"{path}.{key_text(name)}", Part("value", item, held, name), documents)
+        nested = Part("value", item, held, name, (*part.above, held))
+        yield from _parts(f"{path}.{key_text(name)}", nested, documents)
 
 
 def _is_nested(item: Any) -> bool:

@@ -1,0 +1,169 @@
+"""The containers in a user's objects: how each kind is read, copied and put back."""
+
+import copyreg
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from dataclasses import is_dataclass
+from functools import cache
+from itertools import repeat
+from operator import attrgetter, is_
+from types import ModuleType, SimpleNamespace
+from typing import Any, Self
+
+from msgspec import Struct
+from yaml.representer import Representer, SafeRepresenter
+
+_SEQUENCES = (list, tuple, set, frozenset, deque, bytearray)
+ABSENT = object()
+
+
+def is_record(value: Any) -> bool:
+    """Whether it is a dataclass, a pydantic model or the like."""
+    return _is_record_type(value.__class__)
+
+
+@cache
+def _is_record_type(kind: Any) -> bool:
+    marks = hasattr(kind, "model_dump") or hasattr(kind, "__attrs_attrs__")
+    return marks or is_dataclass(kind) or issubclass(kind, Struct | SimpleNamespace)
+
+
+class Telling(dict[Any, Any]):
+    """A dict that reports which of its keys are written. Its copies are plain dicts."""
+
+    __slots__ = ("_cell",)
+    _cell: "Cell"
+
+    def _tell(self, keys: Iterable[Any]) -> None:
+        if cell := getattr(self, "_cell", None):
+            cell.told.setdefault(cell, {}).update(dict.fromkeys(keys))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        dict.__setitem__(self, key, value)
+        self._tell((key,))
+
+    def __delitem__(self, key: Any) -> None:
+        super().__delitem__(key)
+        self._tell((key,))
+
+    def pop(self, key: Any, /, *default: Any) -> Any:
+        self._tell((key,))
+        return super().pop(key, *default)
+
+    def popitem(self) -> tuple[Any, Any]:
+        item = super().popitem()
+        self._tell(item[:1])
+        return item
+
+    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+        self._tell((key,))
+        return super().setdefault(key, default)
+
+    def clear(self) -> None:
+        self._tell(self)
+        super().clear()
+
+    def update(self, /, *others: Any, **named: Any) -> None:
+        given = dict(*others, **named)
+        self._tell(given)
+        super().update(given)
+
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
+        self.update(other)
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return dict, (), None, None, iter(self.items())
+
+
+for _representer in (SafeRepresenter, Representer):  # a tool may answer in YAML
+    _representer.add_representer(Telling, SafeRepresenter.represent_dict)
+
+
+class Cell:
+    __slots__ = ("held", "hidden", "large", "named", "parents", "read", "seen", "told")
+
+    def __init__(
+        self,
+        held: Any,
+        read: Callable[[Any], Any],
+        told: "Touched",
+        parent: "Cell | None",
+        hidden: bool,
+    ) -> None:
+        self.held, self.read, self.told = held, read, told
+        self.seen: Any = {} if read is dict else set() if read is set else []
+        """A shallow copy of what it held at the last look."""
+        self.parents: list[tuple[Cell, Any]] = []
+        """Each holder, with its key there; in a sequence, its own id. It may since have left."""
+        self.large: bool = parent is not None and parent.large
+        self.hidden = hidden
+        """Whether it lies under an attribute that an object keeps to itself."""
+        self.named = False
+        """Whether it holds the attributes of an object."""
+
+
+Touched = dict[Cell, dict[Any, None]]
+"""For each cell, the places in it at or under which something has changed."""
+
+
+def reader(value: Any, any_object: bool) -> Callable[[Any], Any] | None:
+    if isinstance(value, dict) or (isinstance(value, Mapping) and not hasattr(value, "__dict__")):
+        return dict
+    if isinstance(value, _SEQUENCES):
+        return set if type(value) is set else list
+    if is_record(value) or (any_object and not (callable(value) or isinstance(value, ModuleType))):
+        return _attributes(value.__class__) if slots_of(value.__class__) else None
+    return None
+
+
+@cache
+def slots_of(kind: Any) -> tuple[str, ...]:
+    names = getattr(kind, "__struct_fields__", None) or copyreg._slotnames(kind)  # type: ignore[attr-defined]
+    return (*(["__dict__"] if kind.__dictoffset__ else []), *names)
+
+
+@cache
+def _attributes(kind: Any) -> Callable[[Any], list[Any]]:
+    names = slots_of(kind)
+    getter = attrgetter(*names, names[0])
+
+    def read(value: Any) -> list[Any]:
+        try:
+            return list(getter(value)[:-1])
+        except AttributeError:
+            return list(map(getattr, repeat(value), names, repeat(ABSENT)))
+
+    return read
+
+
+def is_identical(cell: Cell) -> bool:
+    held, seen = cell.held, cell.seen
+    if cell.read is dict:
+        found = map(seen.get, held, repeat(ABSENT))
+        return len(held) == len(seen) and all(map(is_, found, held.values()))
+    if cell.read is set:
+        return bool(held == seen)
+    now = held if cell.read is list else cell.read(held)
+    return len(now) == len(seen) and all(map(is_, now, seen))
+
+
+def refill(container: Any, members: Any) -> None:
+    container.clear()
+    (container.update if isinstance(container, MutableMapping | set) else container.extend)(members)
+
+
+def put_back(cell: Cell) -> None:
+    held, seen = cell.held, cell.seen
+    if isinstance(held, Telling):
+        dict.clear(held)
+        dict.update(held, seen)
+    elif cell.read in (dict, list, set):
+        if hasattr(held, "clear"):
+            refill(held, seen)
+    else:
+        for name, was, now in zip(slots_of(held.__class__), seen, cell.read(held), strict=True):
+            if was is ABSENT and now is not was:
+                delattr(held, name)
+            elif now is not was:
+                (setattr if isinstance(held, Struct) else object.__setattr__)(held, name, was)
