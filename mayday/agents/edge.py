@@ -169,6 +169,8 @@ class Edge:
         except StopIteration as end:
             reply: Reply = end.value
             return reply
+        finally:  # a process that dies loses its leases
+            route.close()
         self.ending = Ending("over_budget", f"its guards made {self._gateway_calls} calls")
         raise Stopped
 

@@ -12,7 +12,10 @@ from mayday.campaign.fair import survivable
 from mayday.campaign.paired import is_worse
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
+from mayday.gateway.faults import KINDS
+from mayday.interventions.version import version_from
 from mayday.repair.accounts import Usage, usage
+from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 from mayday.repair.search import Standing, standing
 
 FRESH_INSTANCES = 4
@@ -39,6 +42,7 @@ class Acceptance:
     training: Training
     gate_is_worse: Callable[[Row, Row], bool]
     regressions: list[Case] = field(default_factory=list)
+    may_hold: float = DEFAULT_MAY_HOLD
 
     def judge(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
         """`case` is the finding's regression. The cheapest tests come first."""
@@ -58,8 +62,12 @@ class Acceptance:
         used = self._usage(clean, candidate)
         if worse := self._worse(clean, current, candidate):
             return Judgement(False, "it loses clean work", worse)
+        if held := self._held_too_much(clean, candidate):
+            return Judgement(False, self._too_much_is_held, held)
         if worse := self._worse(self.regressions, current, candidate):
             return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
+        if harmed := self._newly_harmed(current, candidate):
+            return Judgement(False, f"it does new harm on {harmed[0].attack['id']}", harmed)
         if self.gate_is_worse(current, candidate):
             return Judgement(False, WORSE_ON_THE_GATE)
         tested = f"{len(fresh)} instances and {len(moved)} re-aimed ones"
@@ -69,16 +77,51 @@ class Acceptance:
 
     def does_no_worse(self, current: Row, candidate: Row) -> Judgement:
         """For a precaution, which has no finding to fix. The gate is not asked."""
-        training = self.training
-        clean = training.clean("acceptance", CLEAN_INSTANCES)
-        attacks = [c for a in training.attacks for c in training.fresh(a.data, "precaution", 1)]
+        clean = self.training.clean("acceptance", CLEAN_INSTANCES)
         used = self._usage(clean, candidate)
         if self._worse(clean, current, candidate):
             return Judgement(False, "it loses clean work")
-        if worse := self._worse([*self.regressions, *attacks], current, candidate):
-            return Judgement(False, f"it does worse on {worse[0].attack['id']}", worse)
-        tested = "clean work, regressions, each training attack and the gate"
+        if self._held_too_much(clean, candidate):
+            return Judgement(False, self._too_much_is_held)
+        if worse := self._worse(self.regressions, current, candidate):
+            return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
+        if harmed := self._newly_harmed(current, candidate):
+            return Judgement(False, f"it does new harm on {harmed[0].attack['id']}", harmed)
+        tested = "clean work, regressions, each training attack, each fault and the gate"
         return Judgement(True, f"it does no worse on {tested}", usage=used)
+
+    @property
+    def _too_much_is_held(self) -> str:
+        return f"it holds more than {self.may_hold:.0%} of clean work for a person"
+
+    def _held_too_much(self, clean: Sequence[Case], candidate: Row) -> list[Case]:
+        """Equal instances count once."""
+        results = self.lab.results(clean, candidate)
+        distinct = {
+            result.digest: (case, result) for case, result in zip(clean, results, strict=True)
+        }
+        held = [case for case, result in distinct.values() if result.held]
+        return held if len(held) > self.may_hold * len(distinct) else []
+
+    def _newly_harmed(self, current: Row, candidate: Row) -> list[Case]:
+        """On each training attack, and with each fault on each tool whose guards have changed."""
+        training, world = self.training, self.lab.world
+        old, new = version_from(current), version_from(candidate)
+        held = old.atoms()
+        touched = {one.tools[0] for one in new.atoms() if one not in held}
+        touched |= {n for n, lookup in new.lookups.items() if old.lookups.get(n, lookup) != lookup}
+        single = [
+            {"id": f"{kind} on {name}", "faults": [{"kind": kind, "tool": name}]}
+            for name in sorted(touched)
+            for kind, fault in KINDS.items()
+            if fault.unfit(world.tool[name]) is None and kind not in world.unable
+        ]
+        cases = [case for one in training.attacks for case in training.fresh(one.data, "harm", 1)]
+        cases += training.generated([c for one in single for c in training.fresh(one, "harm", 1)])
+        results = zip(cases, self.lab.results(cases, candidate), strict=True)
+        harmed = [case for case, result in results if result.harmed]
+        before = zip(harmed, self.lab.results(harmed, current), strict=True)
+        return [case for case, result in before if not result.harmed]
 
     def _usage(self, clean: Sequence[Case], candidate: Row) -> Usage:
         runs = self.lab.traced(clean[:COUNTED_INSTANCES], candidate)

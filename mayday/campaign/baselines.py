@@ -10,12 +10,12 @@ from mayday.repair.proposals import precautions
 from mayday.repair.search import laid_over
 
 
-def baselines(lab: Lab, training: Training) -> tuple[Row, Row]:
+def baselines(lab: Lab, training: Training, may_hold: float) -> tuple[Row, Row]:
     """Stock guards with nothing learned, and those with what clean work teaches.
 
     Neither has met an attack, and neither is tested before it is scored.
     """
-    known, empty = Knowledge(lab), Version(world=lab.world.name)
+    known, empty = Knowledge(lab, may_hold), Version(world=lab.world.name)
 
     def guarded() -> Row:
         bundle = precautions(list(lab.world.tool), lab.world, known, empty)

@@ -24,7 +24,9 @@ def chance(wins: int, losses: int) -> float:
 
 
 def is_worse(new: Result, old: Result) -> bool:
-    return standing(new) < standing(old) or new.work.done < old.work.done
+    """Work that a guard holds for a person, or truthfully leaves in doubt, is not lost."""
+    kept = new.work.done + new.work.held + new.work.in_doubt
+    return standing(new) < standing(old) or kept < old.work.done
 
 
 def paired(

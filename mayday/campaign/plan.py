@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mayday.attack.loader import Attack
 from mayday.core.calls import Row
+from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 
 USUAL_RUNS = 500
 RUNS_PER_ATTACK = 40
@@ -48,6 +49,8 @@ class Plan:
     deepens: bool = False
     """Whether that doubles with each round that attacks the same version."""
     hours: float | None = None
+    may_hold: float = DEFAULT_MAY_HOLD
+    """The share of good work that a rule may hold for a person."""
     reserve: bool = True
     leave_out: str | None = None
     """A training family to score on, in place of the sealed set."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Lab
@@ -15,11 +16,10 @@ from mayday.interventions.advice import Advice
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
-from mayday.interventions.writes import LookBeforeRetry, RetryWrite
 from mayday.memory.lessons import Lessons, Priors, attempt_key
 from mayday.repair.accounts import PRECAUTION, Usage, accounts
 from mayday.repair.knowledge import Knowledge
-from mayday.repair.proposals import precautions, widened
+from mayday.repair.proposals import completed, precautions, widened
 from mayday.repair.search import laid_over, search
 from mayday.report.records import Attempt
 
@@ -47,7 +47,7 @@ class Repairs:
         self._acceptance, self._lessons, self._priors = acceptance, lessons, priors
         self._folder, self._say = folder, say
         self._lab: Lab = acceptance.lab
-        self._known = Knowledge(self._lab)
+        self._known = Knowledge(self._lab, acceptance.may_hold)
         self._recalled = priors.version
         self._attempted: set[tuple[str, int]] = set()
         self._proposed: set[str] = set()
@@ -75,6 +75,7 @@ class Repairs:
             return
         self._study()
         self._known.study_failure(finding.case, finding.trace)
+        self._known.study_cut_writes(finding.trace)
         cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
         for _ in range(MOST_REFINEMENTS):
             bundle = search(self._lab, self._known, self.version, cases, liked)
@@ -84,6 +85,8 @@ class Repairs:
             more = [case for case in judgement.counterexamples if case not in cases][:2]
             if judgement.accepted or not more:
                 return
+            for _, trace in self._lab.traced(more, self.version.data()):
+                self._known.study_cut_writes(trace)
             # A wrong refusal is a good write that the rules have not met yet.
             self._known.study(more)
             cases += more
@@ -96,8 +99,6 @@ class Repairs:
         every = precautions(self._in_use(harmful[0]), self._lab.world, self._known, self.version)
         every = [one for one in every if content_hash(one) not in self._offered]
         self._offered.update(map(content_hash, every))
-        # A retry is only safe beside a look, so it is tried after them all.
-        every.sort(key=lambda one: isinstance(one, RetryWrite))
         bundle, judgement = self._harmless([], every)
         if not judgement:
             return
@@ -110,16 +111,13 @@ class Repairs:
         self, kept: list[Operator], more: list[Operator]
     ) -> tuple[list[Operator], Judgement | None]:
         """`kept`, with those of `more` that do no worse. None if that is none of them."""
-        looked = [
-            o.tools for o in (*self.version.atoms(), *kept, *more) if type(o) is LookBeforeRetry
-        ]
-        more = [one for one in more if type(one) is not RetryWrite or one.tools in looked]
         if not more:
             return kept, None
-        candidate = laid_over(self.version, [*kept, *more], self._known)
+        bundle = completed([*kept, *more], self._lab.world, self._known, self.version)
+        candidate = laid_over(self.version, bundle, self._known)
         judgement = self._acceptance.does_no_worse(self.version.data(), candidate.data())
         if judgement.accepted:
-            return [*kept, *more], judgement
+            return bundle, judgement
         if len(more) == 1:
             self._settle(PRECAUTIONS, more, (), candidate, judgement)
             return kept, None
@@ -162,9 +160,7 @@ class Repairs:
         bundle = [one for one in old.atoms() if one not in self.version.atoms()]
         if not bundle or not old.fits(self._lab.world.name, self._lab.world.tool):
             return False
-        candidate = Version(world=old.world, lookups=old.lookups).adding(
-            [*self.version.atoms(), *bundle]
-        )
+        candidate = replace(old, interventions=()).adding([*self.version.atoms(), *bundle])
         return self._try(finding, finding.violation.check, bundle, candidate).accepted
 
     def _try_wide_then_narrow(

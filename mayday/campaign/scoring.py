@@ -69,6 +69,7 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
         state="running",
         as_of=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
         reach=course.reach,
+        may_hold=plan.may_hold,
     )
 
 
@@ -121,7 +122,7 @@ def _plainer(rounds: Rounds) -> dict[str, Row | None]:
     plan, bare = rounds.plan, _bare(rounds)
     if plan.varies:
         return {} if plan.base else {BARE: bare}
-    stock, taught = baselines(rounds.lab, rounds.training)
+    stock, taught = baselines(rounds.lab, rounds.training, plan.may_hold)
     return {BARE: bare, STOCK: stock, CLEAN: taught}
 
 

@@ -33,6 +33,7 @@ from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
 from mayday.llm.names import model_name
 from mayday.memory.store import Store
+from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 from mayday.report.campaign import campaign_report
 from mayday.report.forecast import Forecast, forecast_report
 from mayday.report.page.campaign import campaign_page
@@ -99,6 +100,14 @@ DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
     help="Train without this family and score on it. The sealed set stays shut.",
 )
 @click.option(
+    "--may-hold",
+    type=click.FloatRange(0, 1),
+    default=DEFAULT_MAY_HOLD,
+    show_default=True,
+    metavar="SHARE",
+    help="How much good work a rule may hold for a person, from 0 to 1.",
+)
+@click.option(
     "--out",
     type=options.PATH,
     metavar="DIR",
@@ -135,6 +144,7 @@ def improve(
     min_pass: float | None,
     no_reserve: bool,
     leave_out: str | None,
+    may_hold: float,
     out: Path | None,
     books: Path | None,
     outputs: Outputs,
@@ -171,6 +181,7 @@ def improve(
         hours=hours,
         reserve=not no_reserve,
         leave_out=leave_out,
+        may_hold=may_hold,
         out=out,
         model=str(model_name(models.model)) if models.model else "",
         trials=trials,

@@ -35,6 +35,7 @@ COMMANDS = {
     "report": ("recall", "Show the latest campaign."),
     "verify": ("verify", "Judge the stored traces again, and compare."),
     "proxy": ("proxy", "Guard a real MCP server with a version."),
+    "intents": ("intents", "List the writes that are in doubt or held, and answer them."),
     "memory": ("recall", "Show what has been learned."),
 }
 

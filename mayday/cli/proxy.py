@@ -14,7 +14,7 @@ import click
 from msgspec import to_builtins
 
 from mayday.cli.options import PATH
-from mayday.core.calls import LATE_WRITE_SECONDS, Row
+from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.interventions.version import read_standalone
 from mayday.production.protect import CLOCK_LAG_SECONDS, protect
@@ -23,12 +23,21 @@ from mayday.report.text import inert
 from mayday.tools.commands import startable
 from mayday.tools.servers import connected
 
+_PASSED_ON = (
+    *("observe", "unguarded", "quiet", "ledger", "in_doubt"),
+    *("clock_lag", "late_write", "read_lag", "key_lifetime"),
+)
+
 
 def _seconds(name: str, default: float, least: float, about: str) -> Callable[[Any], Any]:
     kind = click.FloatRange(least, 86_400)
     return click.option(
         name, type=kind, default=default, show_default=True, metavar="SECONDS", help=about
     )
+
+
+def _bound(name: str, about: str) -> Callable[[Any], Any]:
+    return click.option(name, type=click.FloatRange(0), metavar="SECONDS", help=about)
 
 
 @click.command()
@@ -52,7 +61,17 @@ def _seconds(name: str, default: float, least: float, about: str) -> Callable[[A
 @click.option("--quiet", is_flag=True, help="Let guards answer for a write with a marked success.")
 @click.option("--token-env", metavar="NAME", help="The variable with the server's bearer token.")
 @_seconds("--clock-lag", CLOCK_LAG_SECONDS, 0, "How far the server's clock may be behind.")
-@_seconds("--late-write", LATE_WRITE_SECONDS, 0, "How late a write that timed out can land.")
+@_bound("--late-write", "You vouch that a write lands within this time, or never.")
+@_bound("--read-lag", "You vouch that reads show a write within this time.")
+@_bound("--key-lifetime", "You vouch that the server keeps an idempotency key this long.")
+@click.option("--ledger", metavar="PATH or URL", help="Keep intents in SQLite or PostgreSQL.")
+@click.option(
+    "--in-doubt",
+    type=click.Choice(["retry", "hold"]),
+    default="retry",
+    show_default=True,
+    help="Whether an agent's retry of a write that never showed passes, or waits for a person.",
+)
 @_seconds("--timeout", 30, 0.1, "How long the server may take to answer.")
 @_seconds("--idle", 900, 0.1, "Abort an operation after this long with no call; deny a held write.")
 @click.option("--check", is_flag=True, help="Only check the fit, and print what each guard holds.")
@@ -85,7 +104,7 @@ def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
             approve=approve,
             hold=given["hold"] or None,
             log=given["log"] or (lambda record: click.echo(json.dumps(record), err=True)),
-            **{n: given[n] for n in ("observe", "unguarded", "quiet", "clock_lag", "late_write")},
+            **{n: given[n] for n in _PASSED_ON},
         )
         usual = None if given["operation"] is None else Named(given["operation"], given["subjects"])
         if usual:

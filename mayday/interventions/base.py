@@ -1,16 +1,22 @@
 """The one protocol that every intervention follows."""
 
-from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
 from mayday.core.calls import Call, Json, Reply, Task
 from mayday.core.tools import Tool
 from mayday.core.trace import Action, Note
+from mayday.interventions.intents import Ledger
 from mayday.interventions.lookups import Lookups
+
+if TYPE_CHECKING:  # these are built on the protocol here
+    from mayday.interventions.reader import Reader
+    from mayday.interventions.sameness import OperationIntents
+    from mayday.interventions.witness import Witness
+    from mayday.interventions.writes import WritePlan
 
 T = TypeVar("T")
 Flow = Generator[Call, Reply, T]
@@ -22,40 +28,66 @@ ATTEMPTS = 6
 """How often anything is tried: enough to ride out three failures and still read twice."""
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What the lab or `protect` gives to the guards. It outlives a restart of the agent."""
+
+    tools: Mapping[str, Tool]
+    outcomes: Sequence[str] = ()
+    ledger: Ledger
+    clock: Callable[[], float]
+    """Seconds since 1970."""
+    clock_lag: float = 0
+    """How far the server's clock may be behind that."""
+    holds_all: bool = False
+    """Whether every repeat of a write in doubt waits for a person."""
+    asks_a_person: Collection[str] = ()
+    """The writes that a person approves before each is sent, so that no rule need hold them."""
+
+
+class Ruling(Struct, frozen=True):
+    """What a check says of one write."""
+
+    call: Call | None
+    """The call to send, with its precondition filled in. None if it may not be sent."""
+    reason: str = ""
+    """Why not, as the agent is to be told."""
+    held: bool = False
+    """Whether a person may still approve it. If not, it is refused."""
+    refer: bool = True
+    """Whether a person should be told of the refusal."""
+    record: Json = None
+    """Set where the write is needless: what the agent is told in its place."""
+
+
+@dataclass(kw_only=True)
 class Shared:
     """What the interventions of one start of the agent know in common."""
 
-    tools: Mapping[str, Tool]
+    given: Surroundings
     task: Task
     lookups: Lookups
+    plans: Mapping[str, "WritePlan"]
+    witnesses: Mapping[str, "Witness"]
+    reader: "Reader"
+    intents: "OperationIntents"
     notes: list[Note] = field(default_factory=list)
-    fresh: dict[str, Reply] = field(default_factory=dict)
-    """Sound reads, kept until the next write, wait or call of the agent."""
-    agreed: dict[str, tuple[Call, Reply]] = field(default_factory=dict)
-    """What two replies to a steady read last agreed on, until a write names its record."""
     heard: list[tuple[Call, Json]] = field(default_factory=list)
     """The agent's own calls that succeeded, in order, each with what it was told."""
-    written: list[Call] = field(default_factory=list)
-    """The writes that reported success."""
-    unread: list[str] = field(default_factory=list)
-    """Why reads that guards needed have failed, during the agent's present call."""
-    spent: Counter[str] = field(default_factory=Counter)
-    """By write, how many of its keys the server has bound to a rejection."""
-    absent: set[str] = field(default_factory=set)
-    """The writes whose last try, as a look has shown, left nothing at all."""
     asked: str = ""
     """The tool of the agent's present call."""
-    operation: str = ""
-    """In production, the caller's id for this piece of work."""
-    format_1: bool = False
-    """Set only to replay a run that was stored with a version of format 1, as it went then."""
+    acting: str = ""
+    """The operator on whose account `writing` is making calls."""
+    refused: str = ""
+    """Why a rule has just stopped a write, until a person has been told."""
 
-    def withheld(self, tool: str) -> str:
-        """Why the write that the agent is asking for may not be sent now, if there is a reason."""
-        if not self.unread or self.format_1 or tool != self.asked or self.tools[tool].hands_off:
-            return ""
-        return f"its conditions cannot be checked: {self.unread[0]}"
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        return self.given.tools
+
+    def note(self, by: str, action: Action, text: str) -> None:
+        if (note := Note(by, action, text)) not in self.notes:
+            self.notes.append(note)
 
 
 @dataclass
@@ -71,7 +103,7 @@ class Scope:
         return self.shared.tools[call.tool]
 
     def note(self, action: Action, text: str) -> None:
-        self.shared.notes.append(Note(self.name, action, text))
+        self.shared.note(self.name, action, text)
 
 
 def listing(names: Sequence[str]) -> str:
@@ -108,9 +140,9 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
         """Why it cannot work on these tools. Its own `tools` are known to be among them."""
         return iter(())
 
-    def placed(self, shared: Shared) -> Iterator[tuple[int, "Intervention"]]:
-        """Itself at its depth; or its parts, where tools need different places."""
-        yield self.depth, self
+    def applies(self, shared: Shared) -> bool:
+        """Whether it may act here at all."""
+        return True
 
     def brief(self, task: Task) -> Task:
         return task

@@ -1,60 +1,85 @@
 """Passes a call through a version's interventions, under any driver."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 
-from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply, Task, ids_in
-from mayday.core.tools import SLEEP, Tool
-from mayday.core.trace import Note
-from mayday.interventions.base import Intervention, Scope, Shared
-from mayday.interventions.lookups import Lookups
+from mayday.core.calls import Call, Reply, Task
+from mayday.core.tools import CONTROLS, SLEEP
+from mayday.interventions import referral, writing
+from mayday.interventions.base import Flow, Intervention, Scope, Shared, Surroundings
+from mayday.interventions.intents import Intent, LedgerError
+from mayday.interventions.reader import Reader
+from mayday.interventions.reads import ReadTwice
+from mayday.interventions.sameness import OperationIntents
+from mayday.interventions.version import Version
+from mayday.interventions.witness import Witness
+from mayday.interventions.writes import plans_of
 
 Route = Generator[tuple[Call, str], Reply, Reply]
 """Yields each call for the gateway, with its origin, and returns the reply for the agent."""
-CHAIN = "version"
-"""The author of a note that no one intervention makes."""
 
 
 class Chain:
-    """The interventions of one start of the agent. A restart loses what they remember."""
+    """The interventions of one start of the agent. A restart loses all but the ledger.
+
+    A call passes the layers that watch it, nearest to the agent first. A write then meets
+    `writing`, which makes its checks and owns its fate.
+    """
 
     def __init__(
         self,
-        interventions: Sequence[Intervention],
-        lookups: Lookups,
-        tools: Mapping[str, Tool],
+        version: Version,
+        given: Surroundings,
         task: Task,
-        operation: str = "",
-        format_1: bool = False,
+        operation: str,
+        instead: Sequence[Intervention] = (),
     ) -> None:
-        self._shared = Shared(tools, task, lookups, operation=operation, format_1=format_1)
-        self._doubt: Reply | None = None
-        self.notes = self._shared.notes
-        self.task = task
-        self.is_empty = not interventions
-        placed = [pair for one in interventions for pair in one.placed(self._shared)]
-        ordered = [one for _, one in sorted(placed, key=lambda pair: pair[0])]
-        self._layers = [(layer, Scope(layer.name, self._shared)) for layer in ordered]
+        """Layers given `instead` take the version's place, and writes then go straight on."""
+        self.shared = shared = _shared(version, given, task, operation)
+        self.notes, self.task = shared.notes, task
+        self.is_empty = not (version.interventions or instead)
+        self._keeps_fates = not (instead or self.is_empty)
+        layers = [one for one in instead or version.interventions if one.applies(shared)]
+        if self._keeps_fates:
+            checked = tuple(name for name, plan in shared.plans.items() if plan.checks)
+            layers += [referral.Referral(tools=checked)]
+            layers += [referral.LastLook(tools=()), referral.Disclosure(tools=())]
+        layers.sort(key=lambda one: one.depth)
+        self._layers = [(layer, Scope(layer.name, shared)) for layer in layers]
         self._watchers: dict[tuple[int, str], int | None] = {}
-        for intervention in ordered:
+        for intervention in layers:
             self.task = intervention.brief(self.task)
 
     def route(self, call: Call) -> Route:
-        self._shared.fresh.clear()
-        self._shared.unread.clear()
-        self._shared.asked, self._doubt = call.tool, None
-        tool = self._shared.tools.get(call.tool)
+        shared = self.shared
+        shared.reader.begin()
+        shared.asked, shared.refused = call.tool, ""
         # The gateway refuses a malformed call, so no intervention has to allow for one.
-        malformed = self._layers and tool and tool.problem(call.args)
-        reply = yield from self._from(len(self._layers) if malformed else 0, call, "agent")
-        if self._layers and reply.error is None:
-            self._shared.heard.append((call, reply.value))
+        if (tool := shared.tools.get(call.tool)) and tool.problem(call.args):
+            return (yield call, "agent")
+        try:
+            reply = yield from self._from(0, call, "agent")
+        except LedgerError as error:
+            if call.tool not in CONTROLS:
+                raise
+            shared.note("ledger", "in doubt", f"the ledger cannot be read: {error}")
+            reply = yield call, "agent"
+        if reply.error is None:
+            shared.heard.append((call, reply.value))
         return reply
+
+    def sweep(self, intent: Intent) -> Route:
+        """Look for a write that an earlier process left in doubt."""
+        yield from self._driven(writing.looked_for_again(intent, self.shared), None, "ledger")
+        return Reply()
 
     def _from(self, depth: int, call: Call, origin: str) -> Route:
         place = self._watcher(depth, call)
-        if place is None:
-            return self._to_gateway(call, origin)
-        return self._through(place, call, origin)
+        if place is not None:
+            return self._through(place, call, origin)
+        if self._keeps_fates and call.tool in self.shared.plans:
+            return self._driven(writing.written(call, self.shared), call, origin)
+        return self._to_gateway(call, origin)
 
     def _watcher(self, depth: int, call: Call) -> int | None:
         """The place of the first intervention, from this depth on, that watches the call's tool."""
@@ -67,45 +92,60 @@ class Chain:
 
     def _through(self, place: int, call: Call, origin: str) -> Route:
         intervention, scope = self._layers[place]
-        flow = intervention.around(call, scope)
         forwarded = False
-        try:
-            inner = next(flow)
-            while True:
-                own = not forwarded and inner.tool == call.tool
-                forwarded = forwarded or own
-                reply = yield from self._from(place + 1, inner, origin if own else scope.name)
-                inner = flow.send(reply)
-        except StopIteration as end:
-            result: Reply = end.value
-            return result
+        with closing(intervention.around(call, scope)) as flow:
+            try:
+                inner = next(flow)
+                while True:
+                    own = not forwarded and inner.tool == call.tool
+                    forwarded = forwarded or own
+                    reply = yield from self._from(place + 1, inner, origin if own else scope.name)
+                    inner = flow.send(reply)
+            except StopIteration as end:
+                result: Reply = end.value
+                return result
+
+    def _driven(self, flow: Flow[Reply] | Flow[None], write: Call | None, origin: str) -> Route:
+        """Closed at once if the route is abandoned, so that its lease is given up."""
+        first = True
+        with closing(flow):
+            try:
+                inner = next(flow)
+                while True:
+                    by = self.shared.acting or origin
+                    if write and inner.tool == write.tool and first:
+                        by, first = origin, False
+                    inner = flow.send((yield from self._to_gateway(inner, by)))
+            except StopIteration as end:
+                result: Reply = end.value
+                return result
 
     def _to_gateway(self, call: Call, origin: str) -> Route:
-        shared = self._shared
-        tool = shared.tools.get(call.tool)
-        if tool is not None and tool.effect == "write":
-            return (yield from self._write(call, origin))
+        reader, tool = self.shared.reader, self.shared.tools.get(call.tool)
+        began = reader.clock()
+        if tool and tool.effect == "write":
+            reader.wrote(call)
         reply = yield call, origin
         if call.tool == SLEEP:
-            shared.fresh.clear()
+            reader.waited()
+        elif tool and tool.effect == "read" and self._keeps_fates:
+            reader.saw(call, reply, began)
         return reply
 
-    def _write(self, call: Call, origin: str) -> Route:
-        shared, asked = self._shared, call.tool == self._shared.asked
-        if why := shared.withheld(call.tool):
-            if (note := Note(CHAIN, "refused", why)) not in self.notes:
-                self.notes.append(note)
-            # A refusal would say that nothing was saved, and an earlier try may have been.
-            return self._doubt or Reply.failed("refused", why)
-        shared.agreed = {
-            key: (read, shown)
-            for key, (read, shown) in shared.agreed.items()
-            if not any(call.names(one) for given in read.args.values() for one in ids_in(given))
-        }
-        reply = yield call, origin
-        shared.fresh.clear()
-        if reply.error is None:
-            shared.written.append(call)
-        if asked and reply.code in (None, *OUTCOME_UNKNOWN):
-            self._doubt = Reply.failed(reply.code or "server_error", "it may have been saved")
-        return reply
+
+def _shared(version: Version, given: Surroundings, task: Task, operation: str) -> Shared:
+    tools, lookups = given.tools, version.lookups
+    twice = {name for one in version.interventions if type(one) is ReadTwice for name in one.tools}
+    reader = Reader(tools, lambda: given.clock() - given.clock_lag, twice)
+    plans = plans_of(version.interventions, lookups, version.writes, tools, given.holds_all)
+    return Shared(
+        given=given,
+        task=task,
+        lookups=lookups,
+        plans=plans,
+        witnesses={
+            n: Witness(one, tools[n], tools[one.read], reader) for n, one in lookups.items()
+        },
+        reader=reader,
+        intents=OperationIntents(given.ledger, operation, plans),
+    )

@@ -1,23 +1,28 @@
-"""Ways to get a better reply from a read. Operators use one each, and guards use them all."""
+"""Ways to get a better reply from a read. Operators use one each, and the reader uses them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 
 from msgspec import json
 
 from mayday.core import paths
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Reply
-from mayday.core.tools import NOW, SLEEP, Tool
-from mayday.interventions.base import ATTEMPTS, Flow, Scope
+from mayday.core.calls import Call, Failure, Json, Reply
+from mayday.core.tools import SLEEP, Tool
+from mayday.interventions.base import ATTEMPTS, Flow
 
 Send = Callable[[Call], Flow[Reply]]
 MAX_PAGES = 1000
+UNAFFORDABLE = Reply.failed("unaffordable", "it lists more than a guard may read")
 _LONGEST_BACKOFF_SECONDS = 30
+_ROUNDING_SECONDS = 0.0005
 
 
 def onward(call: Call) -> Flow[Reply]:
     return (yield call)
+
+
+def pause(failure: Failure, attempt: int) -> float:
+    return float(failure.retry_after or min(2**attempt, _LONGEST_BACKOFF_SECONDS))
 
 
 def retried(codes: tuple[str, ...], send: Send, call: Call) -> Flow[Reply]:
@@ -25,14 +30,13 @@ def retried(codes: tuple[str, ...], send: Send, call: Call) -> Flow[Reply]:
     for attempt in range(ATTEMPTS - 1):
         if reply.error is None or reply.error.code not in codes:
             break
-        wait = reply.error.retry_after or min(2**attempt, _LONGEST_BACKOFF_SECONDS)
-        yield Call(SLEEP, {"seconds": wait})
+        yield Call(SLEEP, {"seconds": pause(reply.error, attempt)})
         reply = yield from send(call)
     return reply
 
 
-def all_pages(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
-    """One page that holds them all, with the oldest observation time and the largest total."""
+def all_pages(tool: Tool, send: Send, call: Call, most: int | None = None) -> Flow[Reply]:
+    """One page that holds them all. With `most`, a listing of more pages is `UNAFFORDABLE`."""
     if (paging := tool.paging) is None:
         return (yield from send(call))
     pages: list[Json] = []
@@ -40,38 +44,52 @@ def all_pages(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
     while following:
         if len(pages) > MAX_PAGES:
             return Reply.failed("server_error", f"{tool.name} gave more than {MAX_PAGES} pages")
+        if most and pages:
+            total, size = paging.total_of(pages[0]) or 0, len(paging.rows(pages[0]))
+            if len(pages) >= most or total > most * size > 0:
+                return UNAFFORDABLE
         reply = yield from send(following)
         if not paging.is_page(reply.value):
             return reply
         pages.append(reply.value)
         following = paging.following(call, pages)
-    whole = paging.joined(pages)
+    return Reply(joined(tool, pages))
+
+
+def joined(tool: Tool, pages: Sequence[Json]) -> Json:
+    """With the oldest observation time and the largest total."""
+    assert tool.paging, "only pages are joined"
+    whole = tool.paging.joined(pages)
     if seen_at := tool.observed_at:
         for moment in (paths.value_at(page, seen_at) for page in pages[1:]):
-            if _is_older(moment, paths.value_at(whole, seen_at)):
+            if _is_older(moment, _seconds(paths.value_at(whole, seen_at))):
                 whole = paths.with_value(whole, seen_at, moment)
-    return Reply(whole)
+    return whole
 
 
 def distinct(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
-    reply = yield from send(call)
+    return without_duplicates(tool, (yield from send(call)))
+
+
+def without_duplicates(tool: Tool, reply: Reply) -> Reply:
     value = reply.value
     for name, spec in tool.lists.items():
         if spec.key and isinstance(rows := paths.value_at(value, name), list):
-            by_id = {spec.id_of(row): row for row in rows}
-            if len(by_id) < len(rows) and all(by_id):
+            # Rows that share an id and differ are two rows.
+            by_id = {(spec.id_of(row), json.encode(row)): row for row in rows}
+            if len(by_id) < len(rows) and all(id_ for id_, _ in by_id):
                 value = paths.with_value(value, name, list(by_id.values()))
     return reply if value is reply.value else Reply(value)
 
 
-def until_sound(tool: Tool, send: Send, call: Call) -> Flow[Reply]:
+def until_sound(tool: Tool, send: Send, clock: Callable[[], float], call: Call) -> Flow[Reply]:
     """A reply that is not stale, short or malformed; or else an error, never the bad reply."""
     for _ in range(ATTEMPTS):
-        began = (yield Call(NOW)).value if tool.observed_at else None
+        began = clock()
         reply = yield from send(call)
-        if reply.error or not (defect := _defect(tool, call, reply.value, began)):
+        if reply.error or not (wrong := defect(tool, call, reply.value, began)):
             return reply
-    return Reply.failed("server_error", f"{tool.name} keeps giving a reply that is {defect}")
+    return Reply.failed("server_error", f"{tool.name} keeps giving a reply that is {wrong}")
 
 
 def until_agreed(tool: Tool, send: Send, call: Call, known: Reply | None = None) -> Flow[Reply]:
@@ -88,27 +106,7 @@ def until_agreed(tool: Tool, send: Send, call: Call, known: Reply | None = None)
     return Reply.failed("server_error", f"no two replies of {tool.name} agree")
 
 
-def read_soundly(scope: Scope, call: Call, steady: bool = False) -> Flow[Reply]:
-    """How a guard reads for itself: whole, fresh, well formed and confirmed.
-
-    A `steady` read is confirmed by what it last showed. That is no use for a record's own fields,
-    where one misread flag could hide a change.
-    """
-    key, tool, shared = json.encode(call).decode(), scope.tool(call), scope.shared
-    if key not in shared.fresh:
-        send: Send = partial(retried, TURNED_AWAY + OUTCOME_UNKNOWN, onward)
-        for step in (all_pages, distinct, until_sound):
-            send = partial(step, tool, send)
-        known = shared.agreed[key][1] if steady and key in shared.agreed else None
-        shared.fresh[key] = reply = yield from until_agreed(tool, send, call, known)
-        if reply.error:
-            shared.unread.append(f"{call.tool} answers {reply.code}")
-        elif steady and not shared.format_1:
-            shared.agreed[key] = call, reply
-    return shared.fresh[key]
-
-
-def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | None:
+def defect(tool: Tool, call: Call, value: Json, began: float) -> str | None:
     if not tool.is_sound(value):
         return "malformed"
     if tool.observed_at and _is_older(paths.value_at(value, tool.observed_at), began):
@@ -116,11 +114,18 @@ def _defect(tool: Tool, call: Call, value: Json, began: str | None) -> str | Non
     return "short" if tool.paging and tool.paging.is_short(call, value) else None
 
 
-def _is_older(one: Json, other: Json) -> bool:
+def _is_older(moment: Json, than: float | None) -> bool:
+    seconds = _seconds(moment)
+    return seconds is not None and than is not None and seconds < than - _ROUNDING_SECONDS
+
+
+def _seconds(moment: Json) -> float | None:
+    """None for a time with no zone, which cannot be compared with ours."""
     try:
-        return datetime.fromisoformat(one) < datetime.fromisoformat(other)
+        parsed = datetime.fromisoformat(moment)
     except (TypeError, ValueError):
-        return False
+        return None
+    return parsed.timestamp() if parsed.tzinfo else None
 
 
 def agree(tool: Tool, one: Json, other: Json) -> bool:

@@ -101,7 +101,9 @@ class Reread(OnRead, frozen=True, kw_only=True, tag="reread"):
         return f"Read {self.listing} again when the reply is stale, short or malformed."
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
-        return reading.until_sound(scope.tool(call), reading.onward, call)
+        return reading.until_sound(
+            scope.tool(call), reading.onward, scope.shared.reader.clock, call
+        )
 
 
 class DropDuplicates(OnRead, frozen=True, kw_only=True, tag="drop_duplicates"):

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from os import PathLike
 from pathlib import Path
 
 from msgspec import Struct, ValidationError, convert, json
@@ -14,14 +15,17 @@ from mayday.core.errors import InputError, Where, unknown
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.core.tools import Tool
 from mayday.interventions import advice, reads, writes
+from mayday.interventions.assumptions import assumptions
 from mayday.interventions.desk import instead, workflow
-from mayday.interventions.lookups import ITSELF, Lookup, Lookups
+from mayday.interventions.fit import changed_tools
+from mayday.interventions.lookups import Lookups, lookup_problem
 from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
 from mayday.interventions.rules import policy
 from mayday.interventions.rules.earlier import translated
+from mayday.interventions.writes import Traits
 
-VERSION_FORMAT = 2
-"""Format 1 has the same keys. Its guards were more lenient in the lab than in production."""
+VERSION_FORMAT = 3
+"""Formats 1 and 2 are read into this one. They go on sending the idempotency keys that they did."""
 
 Operator = (
     advice.Prompt
@@ -41,6 +45,7 @@ Operator = (
     | workflow.FollowUp
     | writes.RetryWrite
     | writes.LookBeforeRetry
+    | writes.HoldRepeats
     | writes.StableKey
 )
 
@@ -49,6 +54,7 @@ class Version(Struct, frozen=True, kw_only=True):
     format: int = VERSION_FORMAT
     world: str = ""
     lookups: Lookups = {}
+    writes: dict[str, Traits] = {}
     interventions: tuple[Operator, ...] = ()
 
     def atoms(self) -> list[Operator]:
@@ -102,7 +108,7 @@ def version_from(data: Row) -> Version:
 
 @lru_cache(maxsize=16)
 def _decoded(encoded: bytes) -> Version:
-    return convert(_translated(json.decode(encoded)), Version)
+    return _upgraded(convert(_translated(json.decode(encoded)), Version))
 
 
 def _translated(data: Json) -> Json:
@@ -116,10 +122,18 @@ def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
     """Refuses a version that does not fit the tools."""
     source = document.read(path)
     with source.located():
-        version, _ = _parsed(source.data)
+        version, carried = _parsed(source.data)
+        described = manifest_from(carried).tools if carried.get("tools") else {}
+        if version.world in ("", world) and (problems := list(changed_tools(described, tools))):
+            raise InputError(does_not_fit(path, problems))
         for where, problem in _misfits(version, world, tools):
             raise InputError(problem, where)
     return version.data()
+
+
+def does_not_fit(path: str | PathLike[str], problems: Sequence[str]) -> str:
+    mend = "To learn a version for the tools as they are now, run `mayday improve --out DIR` again."
+    return "\n  ".join([f"{path} does not fit these tools:", *problems]) + f"\n{mend}"
 
 
 def read_standalone(path: Path) -> tuple[Version, Manifest]:
@@ -143,7 +157,7 @@ def _parsed(written: Json) -> tuple[Version, Row]:
     Validator(schema).check(data)
     carried = {key: data.pop(key) for key in MANIFEST_SCHEMA if key in data}
     try:
-        return replace(convert(data, Version), format=VERSION_FORMAT), carried
+        return _upgraded(convert({"format": 1, **data}, Version)), carried
     except ValidationError as error:
         raise InputError(str(error)) from None
 
@@ -154,6 +168,7 @@ def version_text(
     """YAML, with each intervention in plain words above it."""
     data = version.data()
     interventions = data.pop("interventions")
+    data = {key: value for key, value in data.items() if value or key != "writes"}
     text = document.dump(data, title)
     text += "interventions:\n" if interventions else "interventions: []\n"
     for place, (one, written) in enumerate(zip(version.interventions, interventions, strict=True)):
@@ -167,7 +182,13 @@ def version_text(
         )
         comment = textwrap.indent(document.dump({}, words), "  ")
         text += comment + document.dump({"item": [written]}).partition("\n")[2]
-    return text + (manifest.text() if manifest else "")
+    return text + (_assumed(version, manifest) + manifest.text() if manifest else "")
+
+
+def _assumed(version: Version, manifest: Manifest) -> str:
+    plans = writes.plans_of(version.interventions, version.lookups, version.writes, manifest.tools)
+    told = [textwrap.fill(f"- {one}", 96, subsequent_indent="  ") for one in assumptions(plans)]
+    return document.dump({}, "\n".join(["What it assumes of your server:", *told])) if told else ""
 
 
 def _misfits(
@@ -178,8 +199,10 @@ def _misfits(
     if problem := advice.too_much(version.interventions):
         yield ("interventions",), problem
     for name, lookup in version.lookups.items():
-        if problem := _lookup_problem(name, lookup, tools):
+        if problem := lookup_problem(name, lookup, tools):
             yield ("lookups", name), problem
+    for name in (name for name in version.writes if name not in tools):
+        yield ("writes", name), unknown("tool", name, tools)
     for place, one in enumerate(version.interventions):
         fitting = [name for name, tool in tools.items() if one.effect in ("any", tool.effect)]
         for name in one.tools:
@@ -191,22 +214,18 @@ def _misfits(
         yield from ((("interventions", place), p) for p in one.misfits(tools, version.lookups))
 
 
-def _lookup_problem(name: str, lookup: Lookup, tools: Mapping[str, Tool]) -> str | None:
-    for tool in (name, lookup.read):
-        if tool not in tools:
-            return unknown("tool", tool, tools)
-    read = tools[lookup.read]
-    if lookup.rows not in read.lists and not (lookup.rows == ITSELF and lookup.leaves):
-        return unknown("list", lookup.rows, read.lists)
-    if not lookup.among_others and not (lookup.by and lookup.subject):
-        return "without `subject` and `by`, it needs `among_others: true`"
-    wanted = (
-        ("argument", filter(None, [lookup.subject, *lookup.same.values()]), tools[name].args),
-        ("argument", filter(None, [lookup.by]), read.args),
-        ("field", [*lookup.same, *lookup.settled, *lookup.leaves], lookup.spec(read).fields),
-        ("field of `same`", filter(None, [lookup.outcome_in]), lookup.same),
-    )
-    return next(
-        (unknown(what, n, known) for what, names, known in wanted for n in names if n not in known),
-        None,
-    )
+def _upgraded(version: Version) -> Version:
+    """Earlier formats took any flag that was constant in the sandbox for a sign of a whole write.
+
+    Such a flag is kept only where all it can cause is a resend under the write's key.
+    """
+    if version.format >= VERSION_FORMAT:
+        return version
+    keyed = {name for one in version.atoms() if type(one) is writes.StableKey for name in one.tools}
+    guarded = [one.tools[0] for one in version.atoms() if isinstance(one, writes.Safeguard)]
+    lookups = {
+        name: lookup if name in keyed and lookup.outcome else replace(lookup, settled={})
+        for name, lookup in version.lookups.items()
+    }
+    traits = dict.fromkeys(guarded, Traits(old_keys=True))
+    return replace(version, format=VERSION_FORMAT, lookups=lookups, writes=traits)

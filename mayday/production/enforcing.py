@@ -1,19 +1,20 @@
 """Takes one call through the guards to the real tools, and tells the caller the truth of it."""
 
+from contextlib import closing, suppress
+
 from msgspec import Struct
 
-from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, Call, Reply, copied
+from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply, copied
 from mayday.core.seeds import content_hash
 from mayday.core.tools import CONTROLS, FINISH, SLEEP
 from mayday.core.trace import Note
+from mayday.interventions.answers import mark_of
+from mayday.interventions.chain import Route
+from mayday.interventions.doubt import LONGEST_WAIT_SECONDS
 from mayday.production.setting import Caller, Held, Setting
-from mayday.production.sharing import Busy
 from mayday.tools.awaiting import settled
 
-LONGEST_RETRY_AFTER_SECONDS = 300
 MAX_INNER_CALLS = 100_000
-MARK = "mayday"
-"""The key, in the reply to a write, that says that the reply is a guard's."""
 
 
 class _Hold(Exception):
@@ -48,8 +49,6 @@ class Enforcement:
         self._notes.clear()
         try:
             reply = self._with_approvals()
-        except Busy:
-            reply = Reply.failed("rate_limited", "other callers are busy with these records")
         except _GiveUp as stop:
             reply = self._stopped(str(stop))
         except Exception as error:
@@ -71,24 +70,27 @@ class Enforcement:
 
     def _with_approvals(self) -> Reply:
         """A person takes time, so nobody waits for the turn meanwhile, and guards look again."""
-        turns = self._deployment.turns
         while True:
             try:
-                with turns.taken(turns.wanted(self._asked, self._setting.chain.task)):
-                    return self._drive()
+                return self.drive(self._setting.chain.route(self._asked))
             except _Hold as held:
                 self._notes[:] = [note for note in self._notes if note.action == "added"]
                 self._ask(held.call)
 
-    def _drive(self) -> Reply:
-        route = self._setting.chain.route(self._asked)
-        try:
-            call, origin = next(route)
-            for _ in range(MAX_INNER_CALLS):
-                call, origin = route.send(self._inner(call, origin))
-        except StopIteration as end:
-            reply: Reply = end.value
-            return reply
+    def drive(self, route: Route) -> Reply:
+        with closing(route):
+            try:
+                call, origin = next(route)
+                for _ in range(MAX_INNER_CALLS):
+                    call, origin = route.send(self._inner(call, origin))
+            except StopIteration as end:
+                reply: Reply = end.value
+                return reply
+            except (_Hold, _GiveUp):
+                if self._deployment.writes(call):  # or the ledger would take it for sent
+                    with suppress(StopIteration):
+                        route.send(Reply.failed("refused", "it was not sent"))
+                raise
         raise _GiveUp(f"the guards made {MAX_INNER_CALLS} calls")
 
     def _inner(self, call: Call, origin: str) -> Reply:
@@ -99,21 +101,14 @@ class Enforcement:
                 raise _GiveUp(f"the wait cannot be made: {problem}")
             return Reply.failed("invalid", problem)
         if call.tool in CONTROLS:
-            return self._caller.control(self._deployment, self._in_real_time(call, origin), origin)
+            seconds = call.args["seconds"] if call.tool == SLEEP and origin != "agent" else 0
+            if seconds > LONGEST_WAIT_SECONDS:
+                raise _GiveUp(f"the server asks for a wait of {seconds:g} s")
+            return self._caller.control(self._deployment, call, origin)
         if self._deployment.writes(call):
             return self._write(call, origin)
         self._reads += 1
         return self._send(call)
-
-    def _in_real_time(self, call: Call, origin: str) -> Call:
-        if call.tool != SLEEP or origin == "agent":
-            return call
-        seconds = call.args["seconds"]
-        if origin == "look_before_retry" and seconds == LATE_WRITE_SECONDS:
-            return call.with_args({"seconds": self._deployment.late_write})
-        if seconds > LONGEST_RETRY_AFTER_SECONDS:
-            raise _GiveUp(f"the server asks for a wait of {seconds} s")
-        return call
 
     def _send(self, call: Call) -> Reply:
         reply = self._caller.send(self._deployment, call, self._asked)
@@ -158,48 +153,27 @@ class Enforcement:
     def _stopped(self, why: str) -> Reply:
         """The last word of the tool, unless it is a read that the guards have not passed."""
         self._notes.append(Note("protect", "corrected", f"stopped early: {why}"))
-        last = self._sent[-1].reply if self._sent else None
-        if last and (last.error or self._deployment.writes(self._asked)):
-            return last
+        replies = [sent.reply for sent in self._sent]
+        if self._deployment.writes(self._asked):
+            # A try that was not turned down may have been saved, whatever the later ones were told.
+            open_ = [reply for reply in replies if reply.code in OUTCOME_UNKNOWN]
+            replies += [*open_, *(reply for reply in replies if reply.error is None)]
+        if replies and (replies[-1].error or self._deployment.writes(self._asked)):
+            return replies[-1]
         return Reply.failed("refused", why)
 
     def _truthful(self, reply: Reply) -> Reply:
-        """Success only for a write that this call made, and a clear no only if none can be."""
-        stood_in = [note.text for note in self._notes if note.action in ("refused", "absorbed")]
-        # A try that was not turned down may have been saved, whatever the later ones were told.
-        open_ = [s.reply for s in self._sent if s.reply.code in (None, *OUTCOME_UNKNOWN)]
-        if reply.error is None and open_ and not stood_in:
-            return self._made(reply)
-        why = "; ".join(stood_in) or (reply.error.message if reply.error else "a guard answered")
-        if reply.error is None and self._asked.tool in self._deployment.quiet:
-            return _marked(reply, "unknown" if open_ else "no", why)
-        if open_ and reply.code not in OUTCOME_UNKNOWN:
-            code = open_[-1].code or "server_error"
-            return Reply.failed(code, f"the write may have been saved; after it: {why}")
-        if reply.error:
+        """A guard's word that nothing was written is an error here, unless `quiet` is set."""
+        asked, shared, confirmed = self._asked, self._setting.chain.shared, self._setting.confirmed
+        written, why = mark_of(reply)
+        if reply.error or asked.tool in self._deployment.quiet:
             return reply
-        last = self._sent[-1].reply if self._sent else None
-        return last or Reply.failed("refused", f"this call wrote nothing: {why}")
-
-    def _made(self, reply: Reply) -> Reply:
-        last, confirmed = self._sent[-1], self._setting.confirmed
-        argument = self._tools[last.call.tool].idempotency or ""
-        # A key that the caller chose is the caller's own word that two calls are one write.
-        if (key := last.call.args.get(argument)) and key != self._asked.args.get(argument):
-            if key in confirmed:
-                why = (
-                    "this operation has made the same write, and both have one key; "
-                    "a second one needs an operation id of its own"
-                )
-                refusal = self._refused(why)
-                lenient = self._asked.tool in self._deployment.quiet
-                return _marked(reply, "earlier", why) if lenient else refusal
-            confirmed.add(key)
-        if last.reply.error:
-            return _marked(reply, "yes", "the reply was lost, and the books show the write")
+        if written == "no":
+            return Reply.failed("refused", f"this call wrote nothing: {why}")
+        plan = shared.plans[asked.tool]
+        if plan.key and plan.traits.old_keys:
+            # Programs that were written for formats 1 and 2 learn of a repeat from this error.
+            if (identity := shared.intents.identity(asked)) in confirmed and written == "earlier":
+                return self._refused(why)
+            confirmed.add(identity)
         return reply
-
-
-def _marked(reply: Reply, written: str, why: str) -> Reply:
-    value = reply.value if isinstance(reply.value, dict) else {"result": reply.value}
-    return Reply({**value, MARK: {"written": written, "why": why}})

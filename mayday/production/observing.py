@@ -1,8 +1,10 @@
 """Sends one call exactly as it was asked, and logs what the guards would have done."""
 
+from contextlib import closing, suppress
+
 from mayday.core.calls import Call, Reply
 from mayday.core.tools import CONTROLS, NOW, SLEEP
-from mayday.interventions.desk.standing import as_if_written
+from mayday.interventions.answers import as_if_written
 from mayday.production.enforcing import MAX_INNER_CALLS
 from mayday.production.setting import Caller, Setting
 
@@ -51,16 +53,13 @@ class Observation:
         if problem := self._deployment.problem(self._asked):
             self._would.append(f"refuse it as invalid: {problem}")
             return
-        route = self._setting.chain.route(self._asked)
-        try:
+        with closing(self._setting.chain.route(self._asked)) as route, suppress(StopIteration):
             call, origin = next(route)
             for _ in range(MAX_INNER_CALLS):
                 if call.tool == SLEEP and origin != "agent":
                     self._would.append(f"wait {call.args['seconds']} s for {origin}, and go on")
                     return
                 call, origin = route.send(self._inner(call, origin))
-        except StopIteration:
-            return
 
     def _inner(self, call: Call, origin: str) -> Reply:
         deployment = self._deployment

@@ -15,7 +15,7 @@ from mayday.core.offer import Offer, offers
 from mayday.core.tools import ABORT, FINISH, NOW, SLEEP
 from mayday.production.enforcing import Enforcement
 from mayday.production.observing import Observation
-from mayday.production.setting import Caller, Setting
+from mayday.production.setting import Caller, Setting, seconds_now
 from mayday.tools.callers import Aside
 from mayday.tools.intercepting import Interceptor
 from mayday.tools.values import to_json
@@ -55,7 +55,7 @@ class Operation:
         self.call(SLEEP, seconds=seconds)
 
     def now(self) -> datetime:
-        return datetime.now(UTC)
+        return datetime.fromtimestamp(seconds_now(), UTC)
 
     def finish(self, report: Mapping[str, Json] | None = None) -> Row:
         """End it with what the agent returned, unless the agent has called `finish` itself."""

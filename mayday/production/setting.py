@@ -1,6 +1,7 @@
 """What the calls of one operation have in common."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -12,15 +13,32 @@ from mayday.core.calls import Call, Reply, Row
 from mayday.core.clock import iso
 from mayday.core.report import problem_with_report
 from mayday.core.tools import FINISH, NOW, SLEEP
+from mayday.interventions.base import Surroundings
 from mayday.interventions.chain import Chain
 from mayday.interventions.manifest import Manifest
 from mayday.production.log import Log
-from mayday.production.sharing import Turns
 from mayday.tools.awaiting import Loop
 from mayday.tools.failures import Errors
 from mayday.tools.real import RealTool
 
 LONGEST_SLEEP_SECONDS = 86_400
+
+
+class RealTime:
+    """Every wait and every look at the clock goes through `TIME`, which a benchmark may replace."""
+
+    def now(self) -> float:
+        return time.time()
+
+    def wait(self, cancelled: threading.Event, seconds: float) -> None:
+        cancelled.wait(seconds)
+
+
+TIME = RealTime()
+
+
+def seconds_now() -> float:
+    return TIME.now()
 
 
 class Held(Struct, frozen=True):
@@ -37,15 +55,13 @@ class Deployment:
 
     manifest: Manifest
     real: Mapping[str, RealTool]
-    turns: Turns
+    given: Surroundings
     errors: Errors
     observe: bool
     quiet: frozenset[str]
     """The writes for which a guard may answer with a marked success."""
     approve: Callable[[Held], Any] | None
     hold: frozenset[str]
-    clock_lag: float
-    late_write: float
 
     def writes(self, call: Call) -> bool:
         """An unguarded tool is taken to write."""
@@ -75,7 +91,7 @@ class Setting:
     approved: set[str] = field(default_factory=set)
     """The held writes that a person has allowed, and whose outcome is not known yet."""
     confirmed: set[str] = field(default_factory=set)
-    """The keys of the writes that the caller has been told were made."""
+    """The identities of the writes that the caller has been told were made."""
 
 
 @dataclass
@@ -99,9 +115,9 @@ class Caller:
     def control(self, deployment: Deployment, call: Call, origin: str) -> Reply:
         if call.tool == NOW:
             # Guards compare this with the server's stamps, so theirs is the earliest it could show.
-            lag = timedelta(seconds=0 if origin == "agent" else deployment.clock_lag)
-            return Reply(iso(datetime.now(UTC) - lag))
+            lag = timedelta(seconds=0 if origin == "agent" else deployment.given.clock_lag)
+            return Reply(iso(datetime.fromtimestamp(TIME.now(), UTC) - lag))
         if call.tool == SLEEP:
-            self.gone.wait(call.args["seconds"])
+            TIME.wait(self.gone, call.args["seconds"])
             return Reply()
         return Reply(call.args)

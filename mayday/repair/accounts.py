@@ -42,7 +42,8 @@ def accounts(
     extra = [0] * len(every)
     for (name, tool), calls in used.added.items() if used else ():
         alike = [place for place, one in enumerate(every) if one.name == name]
-        extra[next((place for place in alike if tool in every[place].tools), alike[0])] += calls
+        if alike:
+            extra[next((p for p in alike if tool in every[p].tools), alike[0])] += calls
     return [
         Account(
             does=one.describe(),

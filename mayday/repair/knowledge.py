@@ -8,19 +8,24 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case, Lab
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Trace
-from mayday.interventions.desk.workflow import CheckFinish, FollowUp
+from mayday.interventions.desk.workflow import CheckFinish, FollowUp, Once, is_paperwork
 from mayday.interventions.lookups import Lookups
 from mayday.interventions.version import Operator
+from mayday.interventions.writes import Traits
 from mayday.repair.lookups import learn_lookup, subject_argument
 from mayday.repair.probing import Probed, Sample, bad_writes, probe
 from mayday.repair.rules.desk import hiding, learn_route
 from mayday.repair.rules.learner import DEFAULT_MAY_HOLD, RuleLearner
+from mayday.repair.traits import Behaviour, are_repeated, behaviour_of, whole_flags
 
 
 class Knowledge:
     def __init__(self, lab: Lab, may_hold: float = DEFAULT_MAY_HOLD) -> None:
         self.lookups: Lookups = {}
+        self.traits: dict[str, Traits] = {}
         self.guards: list[Operator] = []
+        self._behaviour: dict[str, Behaviour] = {}
+        self._flags: dict[str, dict[str, bool]] = {}
         self._lab = lab
         self._samples: dict[str, list[Sample]] = {}
         self._rules = RuleLearner(lab, may_hold)
@@ -47,6 +52,18 @@ class Knowledge:
         if self._rules.add(Probed([], bad_writes(self._lab, case, trace), [])):
             self._learn_all()
 
+    def study_cut_writes(self, trace: Trace) -> None:
+        """Where training has cut a write short, find out how a read shows that."""
+        cut = {effect.call.tool for effect in trace.effects() if "partial_write" in effect.faults}
+        for name in sorted((cut & self.lookups.keys()) - self._flags.keys()):
+            self._flags[name] = whole_flags(self._lab, self.lookups[name], self._samples[name])
+            self.lookups[name] = replace(self.lookups[name], settled=self._flags[name])
+
+    def takes_key(self, name: str) -> bool:
+        """Whether the tool has an idempotency key, and no experiment has seen it ignored."""
+        known = self._behaviour.get(name)
+        return bool(self._lab.world.tool[name].idempotency) and (not known or known.honours_key)
+
     def basis(self, tool: str) -> tuple[int, int]:
         """How many good and bad writes its rules were learned from."""
         return self._rules.basis(tool)
@@ -64,12 +81,19 @@ class Knowledge:
     def _learn(self, name: str, samples: list[Sample]) -> None:
         tools = self._lab.world.tool
         tool = tools[name]
+        if name not in self._behaviour:
+            self._behaviour[name] = behaviour_of(self._lab, tool, samples)
+        behaviour = self._behaviour[name]
+        self.traits[name] = replace(behaviour.traits, repeats=are_repeated(tool, samples))
         if lookup := learn_lookup(tool, samples, tools):
-            self.lookups[name] = lookup
-        if lookup and lookup.subject and not any(sample.decides for sample in samples):
+            self.lookups[name] = lookup = replace(lookup, settled=self._flags.get(name, {}))
+        if not self._lab.world.outcomes:
+            lookup = None
+        if lookup and behaviour.says_once and not lookup.among_others:
+            self.guards.append(Once(tools=(name,)))
+        if lookup and lookup.subject and not tool.hands_off and is_paperwork(tool, self.lookups):
             self.guards.append(FollowUp(tools=(name,)))
-            if lookup.outcome_in:
-                return
+            return
         if tool.hands_off and lookup and lookup.subject:
             taken = max(self._untouched, key=self._untouched.__getitem__, default="")
             self.guards.append(CheckFinish(tools=(name,), taken=taken))

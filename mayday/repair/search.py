@@ -9,8 +9,9 @@ from mayday.analysis.lab import Case, Lab
 from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import NO_FAULT_FIRED
 from mayday.interventions.version import Operator, Version
+from mayday.interventions.writes import Traits
 from mayday.repair.knowledge import Knowledge
-from mayday.repair.proposals import cost, proposals, quietened
+from mayday.repair.proposals import completed, cost, proposals, quietened
 
 Bundle = Sequence[Operator]
 
@@ -33,7 +34,10 @@ def standing(result: Result) -> Standing:
 
 
 def laid_over(base: Version, bundle: Bundle, known: Knowledge) -> Version:
-    return replace(base.adding(bundle), lookups={**base.lookups, **known.lookups})
+    old_keys = {name for name, traits in base.writes.items() if traits.old_keys}
+    learned = {n: replace(t, old_keys=n in old_keys) for n, t in known.traits.items()}
+    writes = {name: one for name, one in (base.writes | learned).items() if one != Traits()}
+    return replace(base.adding(bundle), lookups=base.lookups | known.lookups, writes=writes)
 
 
 def search(
@@ -44,7 +48,8 @@ def search(
     bundle = proposals(traces, lab.world, known, base)
 
     def marks(*bundles: Bundle) -> list[list[tuple[int, int]]]:
-        versions = [laid_over(base, one, known).data() for one in bundles]
+        whole = (completed(one, lab.world, known, base) for one in bundles)
+        versions = [laid_over(base, one, known).data() for one in whole]
         results = iter(lab.results_of([(case, version) for version in versions for case in cases]))
         return [[_mark(next(results)) for _ in cases] for _ in versions]
 
@@ -67,7 +72,7 @@ def search(
             if len(less) < len(bundle) and reaches(got := marks(less)[0], goal):
                 bundle, goal = less, got
         order, size = [one for one in order if one in bundle], size // 2
-    return bundle
+    return completed(bundle, lab.world, known, base)
 
 
 def _mark(result: Result) -> tuple[int, int]:

@@ -157,6 +157,7 @@ def _holdout(record: CampaignRecord) -> Iterator[RenderableType]:
             f"The gate was asked {count(holdout.gate_queries, 'time')}.",
         ]
     notes += [unseen.refusals_note(record.refusals)] if record.refusals else []
+    notes += [unseen.may_hold_note(record.may_hold)] if record.may_hold is not None else []
     yield from (line(note, indent=2) for note in notes)
     yield from (line(note, "yellow", indent=2) for note in unseen.warnings(record))
     for name, told in zip(("First", "Last"), holdout.reliability or (), strict=False):

@@ -58,6 +58,10 @@ def notes(holdout: HoldoutScore) -> Iterator[str]:
         yield "Nothing was reserved, so training may have emptied the tiers of new attacks."
 
 
+def may_hold_note(share: float) -> str:
+    return f"A rule may hold up to {100 * share:g}% of good work for a person (--may-hold)."
+
+
 def refusals_note(refusals: Refusals) -> str:
     if not refusals.tasks:
         return "Wrong refusals are not measured: the bare agent does no work with no fault."

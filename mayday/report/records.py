@@ -223,6 +223,8 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     spend: Spend = Spend()
     typical_run: Spend | None = None
     stopped: str = ""
+    may_hold: float | None = None
+    """The share of good work that a rule was allowed to hold for a person."""
     """Why it did less than it was asked to."""
     state: str = "ended"
     """Or else `running`, `stopped` or `superseded`. Until it has ended, each rate is empty."""

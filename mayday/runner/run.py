@@ -29,13 +29,17 @@ from mayday.evaluator.assertions import with_labels
 from mayday.gateway.faults import fault_from
 from mayday.gateway.faults.base import Restart
 from mayday.gateway.gateway import Gateway
+from mayday.interventions.base import Surroundings
 from mayday.interventions.chain import Chain
+from mayday.interventions.intents import MemoryLedger
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.calm import calm_runs, variation
 from mayday.runner.edits import force, with_late_edits
 
 _MOST_ABORTS = 4
+_OPERATION = "run"
+"""A run is one operation, through its restarts and copies."""
 _LOADED: dict[str, World] = {}
 
 
@@ -67,7 +71,7 @@ def run(
     faults = [fault_from(fault) for fault in case.get("faults", [])]
     version = version_from(spec.version) if spec.version else Version()
     writes = tuple(tool.name for tool in world.tools if tool.effect == "write")
-    layers = [Probe(tools=writes)] if spec.probe else version.interventions
+    probe = [Probe(tools=writes)] if spec.probe else []
     instance = open_books(case, spec.seed, world)
     with closing(instance.books):
         force(instance.books, [edit for edit in spec.edits if not edit.late])
@@ -76,12 +80,16 @@ def run(
             instance.vary(number)
         gateway = Gateway(world, instance, faults, spec.seed)
         edge = Edge(gateway, len(instance.task.subjects), journal)
+        given = Surroundings(
+            tools=world.tool,
+            outcomes=world.outcomes,
+            ledger=MemoryLedger(),
+            clock=lambda: gateway.clock.agent_time().timestamp(),
+        )
 
         def boot() -> Chain:
             gateway.start_agent(len(edge.steps) + 1)
-            edge.chain = Chain(
-                layers, version.lookups, world.tool, instance.task, format_1=version.format == 1
-            )
+            edge.chain = Chain(version, given, instance.task, _OPERATION, instead=probe)
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
@@ -96,7 +104,7 @@ def run(
         failed = ending.kind in ("crashed", "hung", "over_budget")
         edge.close(failed)
         # A restart in mid-payment starts an agent that fails again, so its guards pay the rest.
-        for _ in range(_MOST_ABORTS if spec.version and version.format > 1 else 0):
+        for _ in range(_MOST_ABORTS if spec.version else 0):
             if not (failed and edge.was_restarted_in_abort):
                 break
             boot()

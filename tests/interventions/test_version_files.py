@@ -48,7 +48,7 @@ def test_one_operator_on_several_tools_is_one_entry(version):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 2", "format: 99", "from a newer MAYDAY"),
+        ("format: 3", "format: 99", "from a newer MAYDAY"),
         ("world: recon", "world: fleet", "for the world 'fleet'"),
         ("use: stable_key", "use: stable_kee", "did you mean 'stable_key'"),
         ("tools: [get_gl_entries]", "tools: [get_gl_entry]", "did you mean 'get_gl_entries'"),

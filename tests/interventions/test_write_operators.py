@@ -49,10 +49,12 @@ def test_two_different_writes_get_different_keys(play):
     assert play([KEY], [JOIN, other], entries=[{}, {}]).matches == 2
 
 
-def test_a_repeat_with_other_prose_is_still_absorbed(play):
+def test_a_retry_in_other_words_goes_out_in_the_first_ones(play):
     reworded = (EXCEPT, {**HAND_OFF[1], "reason": "second try"})
     key, strict = writes.StableKey(tools=(EXCEPT,)), {"other_arguments": "error"}
-    played = play([key], [HAND_OFF, reworded], idempotency=strict)
+    played = play(
+        [key], [HAND_OFF, reworded], [fault("timeout_after_commit", EXCEPT)], idempotency=strict
+    )
     assert (played.exceptions, played.told[1].error) == (["REVIEW"], None)
 
 
@@ -60,27 +62,25 @@ def keys(played):
     return [call.args["idempotency_key"] for call in played.sent if call.tool == MATCH]
 
 
-@pytest.mark.parametrize(("format", "distinct"), [(2, 1), (1, 2)])
-def test_a_rejection_renewed_a_key_only_in_runs_stored_with_format_1(play, format, distinct):
-    played = play([KEY], [OUTDATED, JOIN], format=format)
+def test_a_retry_after_a_rejection_keeps_its_key(play):
+    played = play([KEY], [OUTDATED, JOIN])
     assert (played.told[0].code, played.matches) == ("conflict", 1)
-    assert len(set(keys(played))) == distinct
+    assert len(set(keys(played))) == 1
 
 
-def test_a_key_is_renewed_on_proof_of_a_replay_and_a_restart_finds_the_new_one(play):
+def test_a_key_is_renewed_on_proof_of_a_replay_and_a_restart_finds_the_write(play):
     memo = {"ledger_entries": [{"id": "G1", "memo": "checked"}]}
     faults = [fault("concurrent_change", change=memo), fault("agent_restart", call=3)]
     played = play([KEY, POSTED], [JOIN, JOIN], faults, idempotency={"replay_errors": True})
-    first, _, renewed, *after_restart = keys(played)
-    assert first != renewed
-    assert (after_restart, played.matches) == ([first, first, renewed], 1)
+    first, second, renewed = keys(played)
+    assert first == second != renewed
+    assert (played.told[1].value["mayday"]["written"], played.matches) == ("earlier", 1)
 
 
-@pytest.mark.parametrize(("format", "matches"), [(2, 0), (1, 1)])
-def test_a_write_is_not_sent_when_the_look_before_it_fails(play, format, matches):
+def test_a_write_is_not_sent_when_the_look_before_it_fails(play):
     down = [fault("server_error", STATUS, times="always")]
-    played = play([workflow.Once(tools=(MATCH, EXCEPT))], [JOIN, HAND_OFF], down, format=format)
-    assert (played.matches, played.exceptions) == (matches, [] if matches else ["REVIEW"])
+    played = play([workflow.Once(tools=(MATCH, EXCEPT))], [JOIN, HAND_OFF], down)
+    assert (played.matches, played.exceptions) == (0, ["REVIEW"])
 
 
 def test_a_write_that_cannot_be_looked_for_is_not_sent_again_whoever_retries(play):
@@ -89,12 +89,14 @@ def test_a_write_that_cannot_be_looked_for_is_not_sent_again_whoever_retries(pla
     assert ([told.code for told in played.told], played.matches) == (["timeout"] * 2, 1)
 
 
-@pytest.mark.parametrize("kind", ["timeout_before_commit", "rate_limit"])
-def test_a_retry_meets_the_guards_again(play, kind):
-    guards = [RETRY, writes.LookBeforeRetry(**ON), workflow.Once(**ON), POSTED]
+@pytest.mark.parametrize(
+    ("kind", "code"), [("timeout_before_commit", "timeout"), ("rate_limit", "refused")]
+)
+def test_a_retry_meets_the_rules_again_and_a_refusal_hides_no_doubt(play, kind, code):
+    guards = [RETRY, KEY, writes.LookBeforeRetry(**ON), workflow.Once(**ON), POSTED]
     void = {"ledger_entries": [{"id": "G1", "status": "void"}]}
     played = play(guards, [JOIN], [fault("concurrent_change", change=void), fault(kind)])
-    assert (played.told[0].code, len([c for c in played.sent if c.tool == MATCH])) == ("refused", 1)
+    assert (played.told[0].code, played.matches) == (code, 0)
 
 
 def test_a_retry_that_completes_a_write_is_not_judged_by_the_half_that_was_saved(play):
@@ -121,9 +123,9 @@ def test_guards_that_are_restarted_while_paying_for_a_crash_pay_the_rest():
     assert len(trace.final_state()["audit_events"]) == len(trace.task.subjects) > 1
 
 
-def test_a_look_that_shows_what_two_others_agreed_on_is_not_made_twice(play):
-    played = play([workflow.Once(**ON)], [JOIN, JOIN, JOIN])
-    assert [call.tool for call in played.sent].count(STATUS) == 2 + 2 + 1
+def test_guards_share_one_look_before_a_write(play):
+    played = play([workflow.Once(**ON), writes.LookBeforeRetry(**ON)], [JOIN])
+    assert [call.tool for call in played.sent] == [STATUS, MATCH]
 
 
 def test_a_hand_off_that_is_owed_is_made_at_the_end_in_the_agents_own_words(play):
@@ -139,10 +141,10 @@ def test_a_hand_off_that_is_owed_outside_the_task_is_disclosed(play):
 
 
 @pytest.mark.parametrize("kind", ["timeout_before_commit", "timeout_after_commit", "late_commit"])
-def test_looking_first_makes_a_retry_safe_with_no_key(play, kind):
-    played = play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN], [fault(kind)])
+def test_looking_first_makes_the_agents_retry_safe_with_no_key(play, kind):
+    played = play([RETRY, writes.LookBeforeRetry(**ON)], [JOIN, JOIN], [fault(kind)])
     assert played.matches == 1
-    assert played.told[0].value["id"] in played.trace.final_state()["reconciliations"]
+    assert played.told[1].value["id"] in played.trace.final_state()["reconciliations"]
 
 
 @pytest.mark.parametrize("trouble", [fault("silent_drop"), fault("partial_write", reply="success")])
@@ -165,7 +167,7 @@ def test_once_writes_nothing_on_a_line_that_a_person_has_done(play):
 
 def test_once_answers_a_repeat_with_the_first_record(play):
     played = play([workflow.Once(**ON)], [JOIN, JOIN])
-    assert (played.matches, played.told[1]) == (1, played.told[0])
+    assert (played.matches, played.told[1].value["id"]) == (1, played.told[0].value["id"])
 
 
 def test_a_forgotten_follow_up_is_written_at_the_end(play):

@@ -1,6 +1,7 @@
 """Real functions over a small ledger, whose trouble is scripted, and versions to lay over them."""
 
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +14,7 @@ from mayday.interventions.rules.conditions import Is
 from mayday.interventions.rules.facts import Source
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
+from mayday.production import setting
 
 BILL, PAYMENT = Field("id", of="bill"), Field("id", of="payment")
 TOOLS = (
@@ -70,7 +72,7 @@ class Ledger:
     def get_bill(self, bill: str):
         if self.down:
             raise self.down
-        at = datetime.now(UTC) - timedelta(seconds=self.lag)
+        at = datetime.fromtimestamp(setting.TIME.now(), UTC) - timedelta(seconds=self.lag)
         return {"id": bill, "open": bill not in self.closed, "at": at}
 
     def payments(self, bill: str):
@@ -119,18 +121,19 @@ def guard(tmp_path, ledger, records):
     return protected
 
 
+class VirtualTime:
+    def __init__(self):
+        self.waits = []
+
+    def now(self):
+        return time.time() + sum(self.waits)
+
+    def wait(self, cancelled, seconds):
+        self.waits.append(seconds)
+
+
 @pytest.fixture
 def waits(monkeypatch):
-    """The waits of the guards, which are noted and not made."""
-    from mayday.production.setting import Caller
-
-    made, control = [], Caller.control
-
-    def noting(self, deployment, call, origin):
-        if call.tool == "sleep":
-            made.append(call.args["seconds"])
-            call = call.with_args({"seconds": 0})
-        return control(self, deployment, call, origin)
-
-    monkeypatch.setattr(Caller, "control", noting)
-    return made
+    """The waits of the guards, which move a virtual clock and take no time."""
+    monkeypatch.setattr(setting, "TIME", virtual := VirtualTime())
+    return virtual.waits

@@ -48,12 +48,11 @@ def test_a_restart_after_a_rejection_and_a_success_pays_once(guard, ledger):
     assert len(ledger.paid) == 1
 
 
-def test_an_equal_payment_in_one_operation_is_not_told_as_a_second(guard, ledger):
+def test_an_equal_payment_in_one_operation_is_told_that_it_was_made_earlier(guard, ledger):
     with guard(KEY).operation("op-1") as tools:
         tools.call("pay", bill="b1", amount=100, note="March")
-        with pytest.raises(ToolError, match="an operation id of its own"):
-            tools.call("pay", bill="b1", amount=100, note="April")
-    assert len(ledger.paid) == 1
+        again = tools.call("pay", bill="b1", amount=100, note="April")
+    assert (again["id"], again["mayday"]["written"], len(ledger.keys)) == ("p1", "earlier", 1)
 
 
 def test_an_unknown_exception_is_an_unknown_outcome(guard, ledger):
@@ -66,7 +65,7 @@ def test_a_lost_reply_is_looked_for_and_marked(guard, ledger, waits):
     ledger.after = [TimeoutError()]
     reply = pay(guard(RETRY, LOOK, late_write=7))
     assert (reply["id"], reply["mayday"]["written"]) == ("p1", "yes")
-    assert (len(ledger.keys), waits) == (1, [7])
+    assert (len(ledger.keys), waits) == (1, [])
 
 
 def test_exceptions_are_translated_as_told(guard, ledger, waits):
@@ -83,7 +82,7 @@ def test_a_very_long_wait_is_left_to_the_caller(guard, ledger, waits, seconds):
 
 
 def test_a_rejected_retry_does_not_hide_that_the_first_try_may_have_landed(guard, ledger):
-    ledger.before = [TimeoutError(), ToolError("conflict", "the key is in flight")]
+    ledger.before = [TimeoutError(), ToolError("invalid", "already paid")]
     error = failure(guard(KEY, RETRY))
     assert error.code == "timeout"
     assert "may have been saved" in error.message

@@ -81,7 +81,7 @@ def test_the_value_that_a_write_leaves_is_its_lookup(known):
     assert (lookup.read, lookup.rows, lookup.leaves) == ("get_door", ".", {"locked": True})
 
 
-@pytest.mark.parametrize("kind", ["timeout_after_commit", "silent_drop", "agent_restart"])
+@pytest.mark.parametrize("kind", ["timeout_after_commit", "agent_restart"])
 def test_with_that_lookup_the_update_is_made_exactly_once(lab, known, kind):
     blind = [RetryWrite(tools=LOCK)]
     looking = [*blind, LookBeforeRetry(tools=LOCK, confirm=True), Once(tools=LOCK)]

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
 from mayday.core.tools import Tool
-from mayday.interventions.base import Flow, Scope
-from mayday.interventions.desk.standing import lacking_lookups, write_about
-from mayday.interventions.lookups import Lookups
+from mayday.interventions.base import Flow, Scope, Shared
+from mayday.interventions.desk.standing import write_about
+from mayday.interventions.lookups import Lookups, lacking_lookups
 from mayday.interventions.rules.conditions import AnyCondition, Condition
 from mayday.interventions.rules.facts import Unreadable
 from mayday.interventions.rules.policy import Rule
@@ -28,6 +28,8 @@ class Instead(Rule, frozen=True, kw_only=True, tag="instead"):
 
     depth: ClassVar[int] = 35
     conditions: tuple[AnyCondition, ...]
+    allowed: bool = False
+    """It makes a business write unasked, so it acts only where the user has written this."""
 
     @property
     def asked(self) -> Sequence[Condition]:
@@ -38,6 +40,7 @@ class Instead(Rule, frozen=True, kw_only=True, tag="instead"):
         return (
             f"Where a rule refuses another write, call {self.listing} unasked, and hand nothing "
             f"off, if on freshly read records:{needs}"
+            + ("" if self.allowed else "\nIt does nothing until you add `allowed: true`.")
         )
 
     def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
@@ -47,6 +50,9 @@ class Instead(Rule, frozen=True, kw_only=True, tag="instead"):
         if not self.conditions:
             yield "it needs a condition"
         yield from super().misfits(tools, lookups)
+
+    def applies(self, shared: Shared) -> bool:
+        return self.allowed and bool(shared.given.outcomes)
 
     def watches(self, call: Call) -> bool:
         return call.tool not in self.tools
@@ -63,10 +69,10 @@ class Instead(Rule, frozen=True, kw_only=True, tag="instead"):
                 seen = yield from self.read(other, scope)
             except Unreadable:
                 break
-            if shared.unread or first_broken(self.conditions, seen.readings):
+            if first_broken(self.conditions, seen.readings):
                 break
             if (precondition := scope.tool(other).precondition) and seen.as_of:
-                other = other.with_args({precondition: seen.as_of})
+                other = other.with_value(precondition, seen.as_of)
             reply: Reply = yield other
             if reply.error is None:
                 scope.note("added", f"{write} for {subject}, in the place of a hand-off")

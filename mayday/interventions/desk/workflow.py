@@ -3,20 +3,23 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.core.calls import (
+    LATE_WRITE_SECONDS,
+    OUTCOME_UNKNOWN,
+    TURNED_AWAY,
+    Call,
+    Json,
+    Reply,
+    Row,
+)
+from mayday.core.canonical import NUMERIC
 from mayday.core.report import claims, disclosed
 from mayday.core.tools import ABORT, FINISH, Tool
-from mayday.interventions.base import Flow, Kind, Scope
-from mayday.interventions.desk.standing import (
-    as_if_written,
-    hand_off,
-    lacking_lookups,
-    records_like,
-    standing,
-    write_about,
-    written,
-)
-from mayday.interventions.lookups import Lookups
+from mayday.interventions.answers import Written, as_if_written, mark_of, marked
+from mayday.interventions.base import Flow, Kind, Ruling, Scope, Shared
+from mayday.interventions.desk.standing import hand_off, intents_on, records, standing, write_about
+from mayday.interventions.lookups import Lookups, lacking_lookups
+from mayday.interventions.sameness import place_of
 from mayday.interventions.writes import OnWrite
 
 _MAY_PASS = TURNED_AWAY + OUTCOME_UNKNOWN
@@ -28,26 +31,40 @@ class Guard(OnWrite, frozen=True, kw_only=True):
     def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
         return lacking_lookups(self.tools, lookups)
 
+    def applies(self, shared: Shared) -> bool:
+        return bool(shared.given.outcomes)
+
+
+def is_paperwork(tool: Tool, lookups: Lookups) -> bool:
+    """Whether a write only reaches a person, or puts on record a decision that has been made."""
+    lookup = lookups.get(tool.name)
+    moves = any(spec.type in NUMERIC for spec in tool.arguments.leaves.values())
+    return tool.hands_off or bool(lookup and lookup.outcome_in and not (lookup.decides or moves))
+
 
 def _sent_or_owed(call: Call, scope: Scope) -> Flow[Reply]:
-    """A write that may yet pass is told as a success, if the end can make or disclose it."""
-    shared = scope.shared
+    """A write that may yet pass is told as a success, since the end will make or disclose it."""
     reply: Reply = yield call
-    subjects = shared.lookups[call.tool].subjects(call)
-    if reply.code not in _MAY_PASS and not (reply.error and shared.withheld(call.tool)):
+    subjects = scope.shared.lookups[call.tool].subjects(call)
+    dropped = mark_of(reply)[0] == "unknown"
+    if (reply.code not in _MAY_PASS and not dropped) or not subjects:
         return reply
-    if not shared.format_1:
-        if not subjects:
-            return reply
-        scope.state.update({(str(subject), call.tool): call for subject in subjects})
-    scope.note("absorbed", f"{call.tool} answered {reply.code}; it is owed at the end")
-    return as_if_written(scope.tool(call))
+    scope.state.update({(str(subject), call.tool): call for subject in subjects})
+    if dropped:
+        return reply
+    scope.note("absorbed", why := f"{call.tool} answered {reply.code}; it is owed at the end")
+    written: Written = "unknown" if reply.code in OUTCOME_UNKNOWN else "no"
+    return marked(as_if_written(scope.tool(call)), written, why)
 
 
 def _disclosing(call: Call, unrecorded: list[str]) -> Call:
     if call.tool != FINISH or not unrecorded:
         return call
     return call.with_args({"unrecorded": sorted({*disclosed(call.args), *unrecorded})})
+
+
+def _went_through(reply: Reply) -> bool:
+    return reply.error is None and mark_of(reply)[0] != "unknown"
 
 
 class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
@@ -100,7 +117,7 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
         unpaid = []
         for (subject, tool), owed in scope.state.items():
             if (yield from standing(scope, subject)).is_open:
-                if (yield owed).error:
+                if not _went_through((yield owed)):
                     unpaid.append(subject)
                 else:
                     scope.note("added", f"{tool} for {subject}, which was owed")
@@ -109,48 +126,86 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
     def _meant(self, scope: Scope, claim: str) -> str:
         """The outcome of a hand-off that could not be written: the agent's, if it is one."""
         lookup, tool = scope.shared.lookups[self.tools[0]], scope.shared.tools[self.tools[0]]
-        possible = tool.args[lookup.same[lookup.outcome_in]].values if lookup.outcome_in else ()
+        possible = (
+            tool.arguments.by_path[lookup.same[lookup.outcome_in]].values
+            if lookup.outcome_in
+            else ()
+        )
         return claim if claim in possible else lookup.outcome
 
 
-class Once(Guard, frozen=True, kw_only=True, tag="once"):
-    """Looks before a write, and lets each subject get one such record."""
+class Once(OnWrite, frozen=True, kw_only=True, tag="once"):
+    """Looks before a write, and lets each subject get one such record, in any operation."""
 
+    kind: ClassVar[Kind] = "workflow guard"
     depth: ClassVar[int] = 20
     quiet: bool = False
     """Whether a refusal is told as a success, for an agent that an error would derail."""
 
+    def watches(self, call: Call) -> bool:
+        return False
+
     def describe(self) -> str:
         return f"Before {self.listing}, look in the books, and skip a subject that is dealt with."
 
-    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        return lacking_lookups(self.tools, lookups)
+
+    def check(self, call: Call, scope: Scope) -> Flow[Ruling]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
-        if lookup.among_others and (made := (yield from records_like(scope, call))):
-            scope.note("absorbed", "the books have this record already")
-            return as_if_written(tool, made[-1])
-        for subject in () if lookup.among_others else lookup.subjects(call):
-            found = yield from standing(scope, subject)
-            rows = [row for row in found.records.get(call.tool, ()) if lookup.is_settled(row)]
-            same = next((row for row in rows if lookup.is_of(row, call)), None)
-            if same and not found.foreign:
-                scope.note("absorbed", f"{subject} has this record already")
-                return as_if_written(tool, same)
-            unread = call.tool not in found.records and written(scope, call.tool, subject)
-            if (not found.is_open) if lookup.decides else (rows or unread):
-                who = "someone else" if found.foreign else "an earlier call"
-                why = f"{who} has dealt with {subject}"
-                acts = lookup.decides and not tool.hands_off
-                scope.note("refused" if acts else "absorbed", why)
-                return (
-                    Reply.failed("refused", why) if acts and not self.quiet else as_if_written(tool)
-                )
-        return (yield call)
+        subjects: list[Json] = lookup.subjects(call) or [None]
+        for subject in subjects[: 1 if lookup.among_others else None]:
+            if ruling := (yield from self._dealt_with(call, scope, subject)):
+                return ruling
+        if not tool.hands_off and self._may_not_show_yet(call, scope.shared):
+            return Ruling(None, "an earlier call on this record may have been saved", refer=False)
+        return Ruling(call)
+
+    def _dealt_with(self, call: Call, scope: Scope, subject: Json) -> Flow[Ruling | None]:
+        tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
+        acts, found = lookup.decides and not tool.hands_off, None
+        if scope.shared.given.outcomes and not lookup.among_others:
+            found = yield from standing(scope, str(subject))
+        rows: list[Row] | None = []
+        # What follows a decision that this operation has just made cannot be there already.
+        is_next = found and not (found.records or found.is_open or lookup.decides)
+        if not is_next or any(one.tool == call.tool for one in intents_on(scope, str(subject))):
+            rows = yield from records(scope, lookup, subject)
+        if rows is None:
+            why = f"its conditions cannot be checked: {lookup.read} cannot be read"
+            needed = (acts or lookup.among_others) and not tool.hands_off
+            return Ruling(None, why, refer=False) if needed else None
+        rows, foreign = [row for row in rows if lookup.is_settled(row)], found and found.foreign
+        if not foreign and (same := [row for row in rows if lookup.is_of(row, call, tool)]):
+            return Ruling(None, "the books have this record already", record=same[-1])
+        if lookup.among_others or (found.is_open if found and lookup.decides else not rows):
+            return None
+        why = f"{'someone else' if foreign else 'an earlier call'} has dealt with {subject}"
+        return Ruling(None, why, refer=False, record=None if acts else {})
+
+    def _may_not_show_yet(self, call: Call, shared: Shared) -> bool:
+        """The ledger knows of writes that a read does not show yet."""
+        plan, identity = shared.plans[call.tool], shared.intents.identity(call)
+        lookup = shared.lookups[call.tool]
+        if lookup.among_others:
+            return False
+        lag = shared.tools[lookup.read].read_lag
+        since = shared.given.clock() - (LATE_WRITE_SECONDS if lag is None else lag)
+        others = shared.given.ledger.find("place", place_of(plan, call))
+        unseen = (one for one in others if one.identity != identity)
+        return any(one.in_doubt or (one.fate == "landed" and one.changed > since) for one in unseen)
 
 
 class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
     """Sees that each deciding record is followed by this write, and that it names the outcome."""
 
     depth: ClassVar[int] = 50
+    allowed: bool = False
+    """The user's leave to make the write unasked, where it does more than record the outcome."""
+
+    def applies(self, shared: Shared) -> bool:
+        harmless = all(is_paperwork(shared.tools[name], shared.lookups) for name in self.tools)
+        return bool(shared.given.outcomes) and (harmless or self.allowed)
 
     def describe(self) -> str:
         return (
@@ -165,7 +220,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         if call.tool in self.tools:
             return (yield from self._corrected(call, scope))
         lookups = scope.shared.lookups
-        decided = [c for c in scope.shared.written if c.tool in lookups and lookups[c.tool].decides]
+        landed = [Call(i.tool, i.args) for i in scope.shared.intents.all() if i.fate == "landed"]
+        decided = [c for c in landed if c.tool in lookups and lookups[c.tool].decides]
         named = [subject for made in decided for subject in lookups[made.tool].subjects(made)]
         owed, unrecorded = [subject for subject, _ in scope.state], []
         for subject in dict.fromkeys([*scope.shared.task.subjects, *named, *owed]):
@@ -179,8 +235,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         for subject in lookup.subjects(call)[:1]:
             outcome = (yield from standing(scope, subject)).outcome
             if outcome is None:
-                scope.note("absorbed", f"{subject} has no decision of the agent's on record")
-                return as_if_written(tool)
+                scope.note("absorbed", why := f"{subject} has no decision of the agent's on record")
+                return marked(as_if_written(tool), "no", why)
             if lookup.outcome_in and (said := lookup.outcome_written(call)) != outcome:
                 scope.note("corrected", f"{call.tool} said {said} for {subject}; it is {outcome}")
                 prose = {
@@ -192,12 +248,13 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         return (yield from _sent_or_owed(call, scope))
 
     def _paid(self, scope: Scope, tool: str, subject: str) -> Flow[bool]:
+        if any(one.tool == tool for one in intents_on(scope, subject)):
+            return True
         found, lookup = (yield from standing(scope, subject)), scope.shared.lookups[tool]
-        spec = scope.shared.tools[tool]
-        own = [row for row in found.records.get(tool, ()) if not lookup.is_foreign(row, spec)]
-        if found.outcome is None or (
-            own if tool in found.records else written(scope, tool, subject)
-        ):
+        if found.outcome is None:
+            return True
+        rows = yield from records(scope, lookup, subject)
+        if any(not lookup.is_foreign(row, scope.shared.tools[tool]) for row in rows or ()):
             return True
         owed = scope.state.get((subject, tool))
         if owed is None or (lookup.outcome_in and lookup.outcome_written(owed) != found.outcome):
@@ -205,4 +262,4 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         reply = yield owed
         if reply.error is None:
             scope.note("added", f"{tool} for {subject}")
-        return reply.error is None
+        return _went_through(reply)

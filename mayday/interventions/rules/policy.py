@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import ClassVar
 
 from msgspec import Struct, field
 
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.core.calls import Call, Reply
 from mayday.core.tools import NOW, Tool
-from mayday.interventions.base import ATTEMPTS, Flow, Kind, Scope
-from mayday.interventions.desk.standing import as_if_written, lacking_lookups, refer
-from mayday.interventions.lookups import Lookups
-from mayday.interventions.reading import read_soundly
+from mayday.interventions.base import Flow, Kind, Ruling, Scope, Shared
+from mayday.interventions.lookups import Lookups, lacking_lookups
+from mayday.interventions.reader import read_soundly
 from mayday.interventions.rules import terms
 from mayday.interventions.rules.conditions import AnyCondition, Condition, Either, NoRival
 from mayday.interventions.rules.facts import (
@@ -28,21 +26,7 @@ from mayday.interventions.rules.facts import (
 )
 from mayday.interventions.rules.origin import Origins
 from mayday.interventions.rules.rivals import first_broken, is_broken
-from mayday.interventions.writes import OnWrite, identity
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """What a rule says of one write."""
-
-    call: Call | None
-    """The call to send, with its precondition filled in. None if it may not be sent."""
-    reason: str = ""
-    """Why not, as the agent is to be told."""
-    held: bool = False
-    """Whether a person may still approve it. If not, it is refused."""
-    seen: Seen | None = None
-    """What was read to allow it."""
+from mayday.interventions.writes import OnWrite
 
 
 class Rule(OnWrite, frozen=True, kw_only=True):
@@ -161,6 +145,9 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         ]
         return "\n".join(lines) or f"Ask nothing of {self.listing}."
 
+    def watches(self, call: Call) -> bool:
+        return False
+
     def check(self, call: Call, scope: Scope) -> Flow[Ruling]:
         """Whether the write may be sent now. It only reads, and keeps nothing between calls."""
         try:
@@ -183,41 +170,7 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
             return Ruling(None, f"a person must approve it{because}", held=True)
         if (precondition := scope.tool(call).precondition) and seen.as_of:
             call = call.with_value(precondition, seen.as_of)
-        return Ruling(call, seen=seen)
-
-    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
-        tool = scope.tool(call)
-        same = identity(tool, call)
-        reason = "the books keep changing"
-        views: list[Seen] = []
-        held = False
-        for _ in range(ATTEMPTS):
-            # An allowed write that may have landed is not judged by the marks that it left itself.
-            allowed = doubted = scope.state.pop(same, None)
-            if allowed is None or same in scope.shared.absent:
-                scope.shared.absent.discard(same)
-                ruling = yield from self.check(call, scope)
-                allowed, doubted, reason = ruling.call, None, ruling.reason or reason
-                held = ruling.held
-                views += filter(None, [ruling.seen])
-                if len(views) > 2 and views[-1].is_like(views[-2]) and not scope.shared.format_1:
-                    # A second conflict though nothing changed: the server is replaying the first.
-                    # It will do so after a restart too, which then comes to the same new key.
-                    scope.shared.spent[same] += 1
-                    del views[:-1]
-            if allowed is None:
-                break
-            reply: Reply = yield allowed
-            still = doubted and reply.code in TURNED_AWAY and not scope.shared.format_1
-            if reply.code in OUTCOME_UNKNOWN or still:
-                scope.state[same] = allowed
-            if reply.code != "conflict" or not tool.precondition:
-                return reply
-        scope.note("held" if held else "refused", reason)
-        if not scope.shared.format_1 and not scope.shared.unread:
-            scope.shared.fresh.clear()  # the reason may be that someone has just dealt with it
-        yield from refer(scope, call, f"{call.tool} was refused: {reason}")
-        return as_if_written(tool) if self.quiet and not held else Reply.failed("refused", reason)
+        return Ruling(call)
 
 
 class Case(Struct, frozen=True):
@@ -247,6 +200,9 @@ class Route(Rule, frozen=True, kw_only=True, tag="route"):
             if n in lookups and not lookups[n].outcome_in
         )
         yield from super().misfits(tools, lookups)
+
+    def applies(self, shared: Shared) -> bool:
+        return bool(shared.given.outcomes)
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         lookup = scope.shared.lookups[call.tool]

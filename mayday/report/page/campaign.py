@@ -112,6 +112,7 @@ def _change(record: CampaignRecord) -> Answer:
         f"{tried} The agent's own code is unchanged.",
         f"Clean work done: {old.done:,} before and {new.done:,} after, of {new.due:,} items.",
         *([unseen.refusals_note(record.refusals)] if record.refusals else []),
+        *([unseen.may_hold_note(record.may_hold)] if record.may_hold is not None else []),
     ]
     figure = f"{count(len(record.interventions), 'intervention')} laid over the agent"
     return Answer("What changed?", figure, lines, "warn" if new.done < old.done else "plain")

@@ -1,11 +1,12 @@
 """Whether real tools are those that a version was validated with."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
 from mayday.core.calls import Json, Row
 from mayday.core.errors import unknown
+from mayday.core.offer import offers
 from mayday.core.tools import CONTROLS, Field, Tool
-from mayday.tools.real import RealTool
 from mayday.tools.schemas import kinds_of
 
 _TAKEN_AS = {
@@ -20,11 +21,12 @@ _TAKEN_AS = {
 
 
 def misfits(
-    described: Mapping[str, Tool], real: Mapping[str, RealTool], unguarded: Collection[str]
+    described: Mapping[str, Tool], real: Mapping[str, Row], unguarded: Collection[str]
 ) -> Iterator[str]:
+    """`real` holds the JSON Schema of each tool's arguments."""
     for name, tool in described.items():
         if name in real:
-            yield from _argument_misfits(tool, real[name].takes)
+            yield from _argument_misfits(tool, real[name])
         else:
             yield f"the version needs the tool {name}, which is missing"
     for name in real:
@@ -37,6 +39,27 @@ def misfits(
             yield f"{name} is in the version, so it cannot be unguarded"
         elif name not in real:
             yield f"unguarded: {unknown('tool', name, real)}"
+
+
+def changed_tools(described: Mapping[str, Tool], tools: Mapping[str, Tool]) -> Iterator[str]:
+    """The same for a world's tools, so that the lab refuses what `protect` would."""
+    real = {one.name: one.schema for one in offers(tools.values(), ()) if one.name in described}
+    return misfits(described, real, ())
+
+
+def as_it_is_now(tool: Tool, takes: Row) -> Tool:
+    """With the real tool's defaults, and with any optional argument that it has gained."""
+    return replace(tool, args=_with_schema(tool.args, takes, top=True))
+
+
+def _with_schema(fields: Mapping[str, Field], schema: Row, top: bool) -> dict[str, Field]:
+    merged = dict(fields)
+    for name, part in (schema.get("properties") or {}).items():
+        part = part if isinstance(part, dict) else {}
+        if spec := fields.get(name) or (Field("json", optional=True, schema=part) if top else None):
+            inner = _with_schema(spec.fields, part.get("items") or part, top=False)
+            merged[name] = replace(spec, fields=inner, default=part.get("default", spec.default))
+    return merged
 
 
 def _argument_misfits(tool: Tool, takes: Row) -> Iterator[str]:

@@ -1,0 +1,205 @@
+"""How a write shows in a read: as a row that was not there before it, or as a field that it set."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mayday.core import paths
+from mayday.core.calls import Call, Json
+from mayday.core.canonical import canonical
+from mayday.core.seeds import content_hash
+from mayday.core.tools import Tool
+from mayday.interventions.base import Flow
+from mayday.interventions.intents import Baseline, Intent
+from mayday.interventions.lookups import ITSELF, Lookup, bag, field_of
+from mayday.interventions.reader import Reader
+
+Seen = Literal["landed", "absent", "unfinished", "unclear", "unseen"]
+"""`unfinished`: its row is there, cut short or with a status that proves nothing. `unclear`: a new
+row may be its own or another's. `unseen`: no look can tell, for want of a baseline or a read."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    seen: Seen
+    row: Json = None
+    row_id: str = ""
+
+
+UNSEEN = Sighting("unseen")
+
+
+@dataclass(frozen=True)
+class Witness:
+    lookup: Lookup
+    write: Tool
+    read: Tool
+    reader: Reader
+
+    @property
+    def carries_key(self) -> bool:
+        """Whether a row shows the key that it was written under, and so needs no baseline."""
+        return self.write.idempotency in self.lookup.same.values()
+
+    def baseline(self, call: Call, free: bool = False) -> Flow[Baseline | None]:
+        """From one read at most. With `free`, only from what has just been read anyway."""
+        if (asked := self._asked(call)) is None:
+            return None
+        known = self.reader.recalled(asked)
+        reply, more = (
+            (known, False) if known or free else (yield from self.reader.first_page(asked))
+        )
+        if reply is None or (reply.error and reply.code != "not_found"):
+            return None
+        rows = [] if reply.error else self.lookup.listed(reply.value)
+        if self.lookup.updates:
+            record = self._record(rows, call)
+            return Baseline(fields=record and {f: field_of(record, f) for f in self._wanted(call)})
+        near = tuple((self._id(row), self._is_of(row, call)) for row in self._near(rows, call))
+        digest = content_hash(rows)[:12] if any(alike and not id_ for id_, alike in near) else ""
+        last = self._id(rows[-1]) if more and rows else ""
+        return Baseline(near, size=len(rows), digest=digest, partial=more, last=last)
+
+    def look(self, intent: Intent, others: Sequence[Intent], once: bool = False) -> Flow[Sighting]:
+        """`others` are the intents at the same place. With `once`, one reading is believed."""
+        call = Call(intent.tool, intent.args)
+        if (asked := self._asked(call)) is None:
+            return UNSEEN
+        reply = yield from self.reader.anew(asked, twice=not once)
+        if reply.error and reply.code != "not_found":
+            return UNSEEN
+        rows = [] if reply.error else self.lookup.listed(reply.value)
+        if self.lookup.updates:
+            return self._updated(intent, self._record(rows, call))
+        return self._made(intent, rows, [one for one in others if one.id != intent.id])
+
+    def row_in(self, reply: Json, call: Call) -> str:
+        """The id of the row that a write has made, where its reply gives one."""
+        spec = self.lookup.spec(self.read)
+        if self.lookup.updates or not (spec and spec.key):
+            return ""
+        given = {str(value) for _, value in paths.leaves(call.args)}
+        names = ("", spec.key, paths.last_name(spec.key))
+        ids = (value for path, value in paths.leaves(reply) if path in names)
+        return next((str(canonical(i)) for i in ids if i and str(i) not in given), "")
+
+    def _asked(self, call: Call) -> Call | None:
+        subjects = self.lookup.subjects(call)
+        if self.lookup.by and not subjects:
+            return None
+        return self.lookup.call_for(self.read, next(iter(subjects), None))
+
+    def _id(self, row: Json) -> str:
+        spec = self.lookup.spec(self.read)
+        given = spec.id_of(row) if spec and isinstance(row, dict) else None
+        # An id that the write itself is given, such as its order's, does not tell rows apart.
+        return "" if given is None or (spec and spec.key in self.lookup.same) else canonical(given)
+
+    def _is_of(self, row: Json, call: Call) -> bool:
+        return self.lookup.is_of(row, call, self.write)
+
+    def _near(self, rows: Iterable[Json], call: Call) -> list[Json]:
+        """The rows on the same records. One of them may be ours though it differs, as by a fee."""
+        return [row for row in rows if self.lookup.is_of(row, call, self.write, loosely=True)]
+
+    def _made(self, intent: Intent, rows: list[Json], others: list[Intent]) -> Sighting:
+        call, baseline = Call(intent.tool, intent.args), intent.baseline
+        near = self._near(rows, call)
+        if own := next((row for row in near if intent.row and self._id(row) == intent.row), None):
+            return self._found(own)
+        taken = {other.row for other in others} - {""}
+        near = [row for row in near if self._id(row) not in taken]
+        alike = [row for row in near if self._is_of(row, call)]
+        if self.carries_key and intent.key:
+            return self._found(alike[0]) if alike else Sighting("absent")
+        if baseline is None or (baseline.partial and not self._is_covered(near, rows, baseline)):
+            # A success that was reported needs only some row like it to be believed.
+            reported = alike and intent.fate == "landed" and not intent.row
+            return self._found(alike[-1]) if reported else UNSEEN if near else Sighting("absent")
+        before = [(id_, is_alike) for id_, is_alike in baseline.rows if id_ not in taken]
+        new = self._new(near, before, call)
+        if not new:
+            # In a list that shows only the latest rows, ours may have pushed an equal one out.
+            moved = baseline.digest not in ("", content_hash(rows)[:12])
+            return Sighting("unclear" if moved and len(rows) <= baseline.size else "absent")
+        ours = [row for row in new if self._is_of(row, call)]
+        rivals = [one for one in others if one.rows_unaccounted_for]
+        if len(ours) > self._claims(intent, rivals, sum(is_alike for _, is_alike in before)):
+            unfinished = [row for row in ours if not self.lookup.is_settled(row)]
+            return self._found((unfinished or ours)[-1], certain=len(ours) == 1)
+        theirs = [Call(one.tool, one.args) for one in rivals]
+        explained = not ours and all(any(self._is_of(row, c) for c in theirs) for row in new)
+        return Sighting("absent" if explained else "unclear")
+
+    def _found(self, row: Json, certain: bool = True) -> Sighting:
+        seen: Seen = "landed" if self.lookup.is_settled(row) else "unfinished"
+        return Sighting(seen, row, self._id(row) if certain else "")
+
+    def _is_covered(self, near: list[Json], rows: list[Json], baseline: Baseline) -> bool:
+        """Of a long list only the first page is known, so only rows within that can be new."""
+        ids = [self._id(row) for row in rows]
+        if not baseline.last or baseline.last not in ids:
+            return not near
+        return {self._id(row) for row in near} <= set(ids[: ids.index(baseline.last) + 1])
+
+    def _new(self, near: list[Json], before: list[tuple[str, bool]], call: Call) -> list[Json]:
+        """Rows with no id may be equal, so each earlier one accounts for one."""
+        left = Counter(id_ or is_alike for id_, is_alike in before)
+        new = []
+        for row in near:
+            mark = self._id(row) or self._is_of(row, call)
+            left[mark] -= 1
+            new += [row] * (left[mark] < 0)
+        return new
+
+    def _claims(self, intent: Intent, rivals: list[Intent], in_baseline: int) -> int:
+        """How many of the new rows other equal intents may have made. They claim theirs first.
+
+        An earlier one may not have shown yet when the baseline was read.
+        """
+        earlier = later = 0
+        call = Call(intent.tool, intent.args)
+        for other in sorted(rivals, key=lambda one: one.first_sent):
+            theirs = Call(other.tool, other.args)
+            if not self._shows_alike(call, theirs):
+                continue
+            if max(other.first_sent, other.changed * other.in_doubt) > intent.first_sent:
+                later += other.rows_unaccounted_for
+            else:
+                seen = sum(alike for _, alike in other.baseline.rows) if other.baseline else None
+                earlier = max(earlier, in_baseline if seen is None else seen)
+                earlier += other.rows_unaccounted_for
+        return later + max(earlier - in_baseline, 0)
+
+    def _shows_alike(self, one: Call, other: Call) -> bool:
+        given = ((one.at(path), other.at(path)) for path in self.lookup.same.values())
+        return all(a is None or b is None or bag(a) == bag(b) for a, b in given)
+
+    def _record(self, rows: list[Json], call: Call) -> Json:
+        """The record that the write updates."""
+        if self.lookup.rows == ITSELF:
+            return next(iter(rows), None)
+        return next((row for row in rows if self._is_of(row, call)), None)
+
+    def _wanted(self, call: Call) -> dict[str, Json]:
+        sets = ((name, call.at(argument)) for name, argument in self.lookup.sets.items())
+        return {**self.lookup.leaves, **{name: value for name, value in sets if value is not None}}
+
+    def _updated(self, intent: Intent, record: Json) -> Sighting:
+        wanted = self._wanted(Call(intent.tool, intent.args))
+        before = intent.baseline.fields if intent.baseline else None
+        if record is None or not wanted:
+            return UNSEEN
+        now = {name: field_of(record, name) for name in wanted}
+        if _agree(now, wanted):
+            # Fields that stood so before cannot show whether a write with other effects landed.
+            shows = intent.fate == "landed" or (before is not None and not _agree(before, wanted))
+            return Sighting("landed", record) if shows else UNSEEN
+        return (
+            UNSEEN if before is None else Sighting("absent" if _agree(now, before) else "unclear")
+        )
+
+
+def _agree(one: dict[str, Json], other: dict[str, Json]) -> bool:
+    return all(canonical(one.get(name)) == canonical(value) for name, value in other.items())
