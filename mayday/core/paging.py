@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import parse_qs
 
 from mayday.core import paths
-from mayday.core.calls import Call, Json, listed
+from mayday.core.calls import Call, Failure, Json, listed
 
 PagedBy = Literal["cursor", "id", "offset", "number"]
 
@@ -24,7 +25,7 @@ class Paging:
     total: str | None = None
     """How many rows there are on all pages together."""
     more: str | None = None
-    """A flag that is true while pages follow."""
+    """A flag that is true, or a link that is there, while pages follow."""
     pages: str | None = None
     """How many pages there are."""
     key: str | None = None
@@ -55,6 +56,11 @@ class Paging:
         given = self._position(call, pages)
         return None if given is None else call.with_value(self.cursor, given)
 
+    def is_past_the_end(self, error: Failure | None) -> bool:
+        """Whether this answer to a later page is how the server says that there is none."""
+        is_silent = self.by != "cursor" and not (self.more or self.total or self.pages)
+        return is_silent and error is not None and error.code == "not_found"
+
     def joined(self, pages: Sequence[Json]) -> Json:
         """One page that holds the rows of all, has the largest total, and says that it is last."""
         if len(pages) == 1:
@@ -69,7 +75,8 @@ class Paging:
         """The same page, saying in every way that it can that no other follows."""
         for path, value in ((self.next, None), (self.more, False), (self.pages, 1)):
             if path and paths.value_at(page, path):
-                page = paths.with_value(page, path, value)
+                is_link = isinstance(paths.value_at(page, path), str)
+                page = paths.with_value(page, path, None if is_link else value)
         return page
 
     def with_rows(self, page: Json, rows: list[Json]) -> Json:
@@ -103,7 +110,12 @@ class Paging:
     def _position(self, call: Call, pages: Sequence[Json]) -> Json:
         last = pages[-1]
         if self.by == "cursor":
-            return (self.next and paths.value_at(last, self.next)) or None
+            given = (self.next and paths.value_at(last, self.next)) or None
+            if isinstance(given, str) and given.startswith(("http://", "https://", "/", "?")):
+                # A link to the next page holds the cursor as a parameter of the same name.
+                query = parse_qs(given.partition("?")[2])
+                return query.get(paths.last_name(self.cursor), [given])[0]
+            return given
         rows, total = self.rows(last), None if self.more else self.total_of(last)
         if not rows or self._repeats(pages):
             return None

@@ -33,7 +33,8 @@ def spells(kind: str, value: Json) -> bool:
     if kind == "time":  # with no zone, or in seconds since 1970
         return number(value) is not None or is_moment(value)
     if kind == "date":  # as its midnight
-        return is_moment(value) and str(value)[10:19] in ("T00:00:00", " 00:00:00")
+        is_midnight = is_moment(value) and str(value)[10:19] in ("T00:00:00", " 00:00:00")
+        return is_midnight or (type(value) is int and value % 86_400 == 0)
     return False
 
 

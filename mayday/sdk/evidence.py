@@ -30,6 +30,8 @@ class Evidence:
         """By read, the fields that differed between two replies with no write between them."""
         self.takes: dict[tuple[str, str], str] = {}
         """By read and argument, the table whose key it was given, and whose row it then showed."""
+        self.unpaged: set[str] = set()
+        """Reads that gave the same reply for what looked like the next page."""
         self.miscounted: set[str] = set()
         """Reads whose pages did not add up to what looked like their total."""
         self.columns: dict[str, list[Json]] = defaultdict(list)
@@ -38,13 +40,17 @@ class Evidence:
         self._states: list[State] = []
         self._rows: dict[str, list[tuple[str, Row]]] = defaultdict(list)
         self._keys: dict[str, set[str]] = defaultdict(set)
+        self._id_columns: dict[str, str] = {}
         self._cells: dict[str, list[_Cells]] = {}
 
     def add_state(self, state: State) -> None:
         self._states.append(state)
         for table, rows in state.items():
-            for key, row in islice(rows.items(), MOST_ROWS):
-                if _id_of(key, row) not in self._keys[table]:
+            first = list(islice(rows.items(), MOST_ROWS))
+            if len({self._id_of(table, key, row) for key, row in first}) < len(first):
+                self._id_columns[table] = ""  # what looked like an id is shared by several rows
+            for key, row in first:
+                if self._id_of(table, key, row) not in self._keys[table]:
                     self._add_row(table, key, row)
 
     def add_changes(self, changes: Iterable[Change]) -> None:
@@ -89,7 +95,8 @@ class Evidence:
         """Whether its rows have ids, and are not merely counted."""
         keys = self._keys[table]
         is_counted = all(key.isdecimal() and len(key) < _LONG_NUMBER for key in keys)
-        return table in self._words.keys or not is_counted
+        has_column = self._id_columns.get(table, "") not in ("", VALUE)
+        return table in self._words.keys or has_column or not is_counted
 
     def table_shown(self, rows: Sequence[Row]) -> tuple[str, str]:
         """The table that these rows of a reply come from, and their field that holds its key."""
@@ -99,7 +106,7 @@ class Evidence:
         table = max(scores, key=scores.__getitem__, default="")
         if not shown or scores[table] <= len(shown) / 2:
             return "", ""
-        own = ("id", self._words.keys.get(table))
+        own = ("id", self._words.keys.get(table), self._id_columns.get(table))
         names = [
             name
             for name in shown[0]
@@ -118,12 +125,26 @@ class Evidence:
         return list(dict([*rows[:1], *map(shapes.__getitem__, sorted(shapes))]).items())[:most]
 
     def _add_row(self, table: str, key: str, row: Row) -> None:
-        key = _id_of(key, row)
+        key = self._id_of(table, key, row)
         self._keys[table].add(key)
         self._cells.pop(table, None)
         self._rows[table].append((key, row))
         for name, value in _scalars(row):
             self.columns[paths.last_name(name)].append(value)
+
+    def _id_of(self, table: str, key: str, row: Row) -> str:
+        """Counted rows may yet have ids: a column such as `accountId`, or a list's own names."""
+        if table in self._words.keys or not key.isdecimal():
+            return key
+        if table not in self._id_columns:
+            own = (name for name in row if self._words.table_named_by(name) == table)
+            self._id_columns[table] = next(own, VALUE if len(row) == 1 else "")
+        given = row.get(column := self._id_columns[table])
+        if column == VALUE:
+            return (
+                given if isinstance(given, str) and given and not is_prose(VALUE, [given]) else key
+            )
+        return str(given) if column and type(given) in (str, int) else key
 
     def _has(self, table: str, key: str) -> bool:
         return key in self._keys[table] or any(key in s.get(table, ()) for s in self._states)
@@ -138,9 +159,9 @@ class Evidence:
         best = (0.0, "", 0)
         for key, their_values, their_pairs in (*named, *self._cells[table]):
             shared = len(values & their_values) + (has_keys and key in values - their_values)
-            if (score := shared / len(values) + len(pairs & their_pairs) / len(pairs) / 2) > best[
-                0
-            ]:
+            alike = len(pairs & their_pairs)
+            score = shared / len(values) + alike / len(pairs) / 2
+            if score > best[0] and (alike or shared > 1):  # one value may be equal by chance
                 best = (score, key, shared)
         return best
 
@@ -154,12 +175,6 @@ class _Cells(NamedTuple):
     def of(key: str, row: Row) -> "_Cells":
         cells = _cells_of(row)
         return _Cells(key, set(cells.values()), set(cells.items()))
-
-
-def _id_of(key: str, row: Row) -> str:
-    """In a list of names, each name is its own id."""
-    name = row.get(VALUE) if len(row) == 1 and key.isdecimal() else None
-    return name if isinstance(name, str) and name and not is_prose(VALUE, [name]) else key
 
 
 def _scalars(row: Mapping[str, Json], at: str = "") -> Iterator[tuple[str, Json]]:

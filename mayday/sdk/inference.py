@@ -101,6 +101,8 @@ class _Completion:
         tool = replace(tool, reply=whole.fields, shows=whole.of)
         if any(spec.inferred for spec in tool.record.by_path.values()):
             tool = self._with_settings(tool)
+        if tool.paging and not (said.paging or tool.paging.key) and tool.name in evidence.unpaged:
+            tool = replace(tool, paging=None)
         if tool.paging and not said.paging and tool.name in evidence.miscounted:
             tool = replace(tool, paging=replace(tool.paging, total=None))
         return tool
@@ -140,7 +142,7 @@ class _Completion:
         if key in fields and not fields[key].many:
             made = _as_id(fields[key], table)
             fields = {key: made, **fields} | {key: made}
-        keyed = key in fields or (spec.keyed and not spec.inferred)
+        keyed = bool(key) or (spec.keyed and not spec.inferred)
         return replace(spec, of=spec.of or table, fields=fields, keyed=keyed)
 
     def _fields(

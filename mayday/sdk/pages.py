@@ -71,12 +71,13 @@ def usual_paging(tool: Tool) -> Paging | None:
     for chooser, by in _CHOOSERS.items():
         if (argument := _usual(chooser, tool.arguments.by_path)) is None:
             continue
-        if by == "cursor" and found["next"]:
+        if by == "cursor" and found["next"] and not _is_page_number(tool, argument):
             return _paging(tool, items, by, argument, found)
         # `after` may be a date to filter by, so an id needs a flag beside it or a plainer name.
         vague = by == "id" and _plain(argument) == "after" and not found["more"]
         if by != "cursor" and not vague and (by != "id" or lists[items].key):
-            return _paging(tool, items, by, argument, found | {"next": None})
+            more = found["more"] or found["next"]  # a link is there only while pages follow
+            return _paging(tool, items, by, argument, found | {"next": None, "more": more})
     return None
 
 
@@ -134,6 +135,10 @@ def _usual(what: str, fields: Mapping[str, Field]) -> str | None:
 
 def _plain(path: str) -> str:
     return "".join(paths.words(paths.last_name(path)))
+
+
+def _is_page_number(tool: Tool, argument: str) -> bool:
+    return _plain(argument) == "page" and tool.arguments.by_path[argument].type == "integer"
 
 
 def _only(lists: Mapping[str, Field]) -> str:

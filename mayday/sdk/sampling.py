@@ -125,12 +125,12 @@ class Sampler:
             self._evidence.unsteady[read.name] |= {path for path, _ in differing}
 
     def _count(self, instance: Instance, call: Call, value: Json) -> None:
-        """See whether what is called a total counts the rows. It may be a sum of money."""
+        """Walk what look like pages. An `offset` may be of a time zone, and a `total` of money."""
         read = self._world.tool[call.tool]
-        if read.name in self._counted or not isinstance(value, dict):
+        if read.name in self._counted or not isinstance(value, dict | list):
             return
         paging = usual_paging(with_replies(read, [value]))
-        if paging is None or not paging.total or not paging.rows(value):
+        if paging is None or not paging.rows(value):
             return
         self._counted.add(read.name)
         pages = [value]
@@ -138,11 +138,15 @@ class Sampler:
             reply = self._send(instance, following)
             if len(pages) == MOST_PAGES or not paging.is_page(reply.value):
                 return
+            if reply.value == value:
+                self._evidence.unpaged.add(read.name)
+            if not paging.total or reply.value == value:
+                return
             pages.append(reply.value)
             if paging.total_of(reply.value) != paging.total_of(value):
                 break
         rows = paging.rows(paging.joined(pages))
-        if following or len(rows) != paging.total_of(value):
+        if paging.total and (following or len(rows) != paging.total_of(value)):
             self._evidence.miscounted.add(read.name)
 
     def _find_table(self, instance: Instance, read: Tool) -> bool:
@@ -181,7 +185,9 @@ def _bound(read: Tool, takes: Mapping[str, str], table: str, key: str, row: Row)
     """The read, with each argument that it needs taken from one row."""
     call, held = Call(read.name), {paths.last_name(path): v for path, v in paths.leaves(row)}
     for path, spec in _needed(read).items():
-        value = key if table and takes.get(path) == table else held.get(paths.last_name(path))
+        value = held.get(paths.last_name(path))
+        if table and takes.get(path) == table and (value is None or path == "id"):
+            value = key
         if value is None and spec.values:
             value = spec.values[0]
         if value is None:

@@ -5,6 +5,7 @@ from typing import TypedDict
 import pytest
 
 from mayday import World
+from mayday.core.calls import Call
 from mayday.core.errors import WorldError
 from mayday.core.paging import Paging
 from mayday.core.shapes import is_prose
@@ -173,3 +174,30 @@ def test_an_argument_with_no_hint_gets_its_paths_and_still_takes_anything():
     assert pay.named(calls[0]["args"]) == {"request.to": ["acme"]}
     assert pay.arguments.leaves["request.amount"].type == "decimal"
     assert pay.problem({"request": [7]}) is None
+
+
+def test_pages_are_followed_by_their_links_and_an_offset_that_pages_nothing_is_none():
+    state = {"accounts": [{"accountId": "a", "owner": "Ann"}, {"accountId": "b", "owner": "Bo"}]}
+    world = World("bank", state, sandbox=True)
+    world.write(lambda: None, name="close")
+
+    @world.read
+    def numbered(page: int = 1):
+        link = "https://bank.example/?page=2" if page == 1 else None
+        return {"count": 2, "next": link, "results": [state["accounts"][page - 1]]}
+
+    @world.read
+    def linked(cursor: str = ""):
+        link = None if cursor else "/accounts?cursor=b%3D"
+        return {"next": link, "results": [state["accounts"][bool(cursor)]]}
+
+    @world.read
+    def opening_hours(offset: int = 0):
+        return [{"day": "Monday", "from": 9}]
+
+    tools = world.build().tool
+    assert tools["numbered"].paging.key == "accountId"
+    assert tools["numbered"].paging.following(Call("n"), [numbered()]).args == {"page": 2}
+    assert tools["numbered"].paging.following(Call("n"), [numbered(), numbered(2)]) is None
+    assert tools["linked"].paging.following(Call("l"), [linked()]).args == {"cursor": "b="}
+    assert tools["opening_hours"].paging is None
