@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from mayday.core import paths
 from mayday.core.canonical import NUMERIC, number
+from mayday.core.tools import Field
 from mayday.interventions.rules import conditions as c
 from mayday.interventions.rules.conditions import AnyCondition
 from mayday.interventions.rules.origin import links_in
@@ -46,6 +47,16 @@ def misplaced(bench: Bench, bad: Example) -> list[c.Origin]:
     made = bench.run([_with_other_value(bench, bad, one) for one in found])
     decisive = [one for one, e in zip(found, made, strict=True) if e and not e.sample.blamed]
     return decisive or found
+
+
+def is_a_name(view: View, bad: Example, one: c.Origin) -> bool:
+    """Whether the value picks out an account, a person or a place, and is no number, date or prose."""
+    if one.links or view.field(one.field).type in ("id", "name"):
+        return True
+    texts = (value for value in one.strangers(bad.facts) if isinstance(value, str))
+    return view.field(one.field).type not in (*NUMERIC, "date", "time") and any(
+        " " not in text.strip() and bool(Field("date").problem(text[:10])) for text in texts
+    )
 
 
 def carried_over(bench: Bench, good: Example, bad: Example, one: c.Origin) -> bool:

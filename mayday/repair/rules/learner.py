@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 from msgspec import json
@@ -26,6 +26,8 @@ from mayday.repair.rules.words import Words
 
 DEFAULT_MAY_HOLD = 0.05
 MOST_WATCHED = 6
+FEWEST_TO_WATCH = 5
+"""What fewer tasks or records have in common is not worth a line in a log."""
 MOST_EXAMPLES = 400
 """Of a tool's good writes the latest so many are kept, and a tenth as many bad ones."""
 
@@ -95,7 +97,8 @@ class RuleLearner:
             names = [n for n, t in world.tool.items() if any(self.basis(n)) and not t.hands_off]
             words = Words(world)
             drafts = {name: self._draft(name, words) for name in names}
-            self._answer_bad_writes(list(drafts.values()))
+            units = self._tasks.union(*(draft.units for draft in drafts.values()))
+            _Holding(self._may_hold * len(units)).answer(list(drafts.values()))
             made = {name: _rule(draft) for name, draft in drafts.items()}
             self._rules = {name: rule for name, rule in made.items() if rule}
         return self._rules
@@ -123,37 +126,43 @@ class RuleLearner:
             self._earned[name] = now, list(draft.refuse), list(draft.watch)
         return draft
 
-    def _answer_bad_writes(self, drafts: Sequence[_Draft]) -> None:
-        units = self._tasks.union(*(draft.units for draft in drafts))
-        held: set[str] = set()
 
-        def take(draft: _Draft, options: Sequence[AnyCondition]) -> AnyCondition | None:
-            """The one that stops the least good work and the most bad, if its price is allowed."""
-            for one in sorted(options, key=lambda one: _merit(draft, one))[:1]:
-                price = draft.price(one)
-                if len(held | price) > self._may_hold * len(units):
-                    draft.watch.insert(0, one)
-                    return None
-                held.update(price)
-                # Good work may take a value from prose, even if none that was seen has done so.
-                sure = not price and len(draft.units) >= FEWEST_UNITS and type(one) is not c.Origin
-                (draft.refuse if sure else draft.hold).append(one)
-                return one
-            return None
+class _Holding:
+    """Adds conditions against the bad writes that are left, within what may be held."""
 
+    def __init__(self, most_held: float) -> None:
+        self._most_held, self._held = most_held, set[str]()
+
+    def answer(self, drafts: Sequence[_Draft]) -> None:
         planted: list[tuple[Example, c.Origin]] = []
         for draft, bad in ((each, bad) for each in drafts for bad in each.bad):
-            if not draft.stops(bad):
-                options = answering.misplaced(draft.bench, bad)
-                if isinstance(one := take(draft, options or _others(draft, bad)), c.Origin):
-                    planted.append((bad, one))
+            if draft.stops(bad):
+                continue
+            merit = partial(_merit, draft)
+            found = sorted(answering.misplaced(draft.bench, bad), key=merit)
+            # An attacker is free to choose an amount or a wording, but not where things must go.
+            naming = [one for one in found if answering.is_a_name(draft.bench.view, bad, one)]
+            planted += [(bad, one) for one in naming or found[:1] if self._take(draft, one)]
+            for other in sorted([] if found else _others(draft, bad), key=merit)[:1]:
+                self._take(draft, other)
         for draft, (bad, one) in product(drafts, planted):
             if one in answering.origins(draft.bench.view) and one not in draft.hold:
                 base = next(iter(draft.own), None)
                 if base and answering.carried_over(draft.bench, base, bad, one):
-                    take(draft, [one])
+                    self._take(draft, one)
                 elif not draft.price(one):
                     draft.watch.insert(0, one)
+
+    def _take(self, draft: _Draft, one: AnyCondition) -> bool:
+        price = draft.price(one)
+        if len(self._held | price) > self._most_held:
+            draft.watch.insert(0, one)
+            return False
+        self._held |= price
+        # Good work may take a value from prose, even if none that was seen has done so.
+        sure = not price and len(draft.units) >= FEWEST_UNITS and type(one) is not c.Origin
+        (draft.refuse if sure else draft.hold).append(one)
+        return True
 
 
 def _keep(kept: dict[str, dict[str, Sample]], samples: Sequence[Sample], most: int) -> bool:
@@ -182,7 +191,8 @@ def _earned(draft: _Draft, bad: Sequence[Example]) -> tuple[list[AnyCondition], 
     earning = Earning(draft.bench, draft.candidates, draft.good, bad)
     can_judge = world.answer_key or any(k.harm and k.name not in COMPARING for k in world.checks)
     kept = earning.earned() if can_judge else []
-    return kept, earning.untried(kept)
+    watched = filter(_is_telling, earning.untried(kept))
+    return kept, list(watched) * (len(draft.units) >= FEWEST_TO_WATCH)
 
 
 def _others(draft: _Draft, bad: Example) -> list[AnyCondition]:
@@ -208,7 +218,7 @@ def _merit(draft: _Draft, one: AnyCondition) -> tuple[int, bool, int, bool, int]
 def _rule(draft: _Draft) -> Require | None:
     view = draft.bench.view
     refuse, hold = (tuple(_merged(filter(_keeps_secrets, s))) for s in (draft.refuse, draft.hold))
-    idle = [one for one in draft.watch if one not in (*refuse, *hold) and _is_telling(one)]
+    idle = [one for one in draft.watch if one not in (*refuse, *hold)]
     watch = tuple(dict.fromkeys(filter(_keeps_secrets, idle)))[:MOST_WATCHED]
     if not (every := (*refuse, *hold, *watch)):
         return None
@@ -242,4 +252,4 @@ def _is_telling(one: AnyCondition) -> bool:
     """Most numbers are below some other, and most fields differ, so a log of that is noise."""
     if isinstance(one, c.Compare):
         return one.relation == c.EQUALS
-    return isinstance(one, c.Is | c.Among | c.Origin)
+    return isinstance(one, c.Is | c.Among)
