@@ -97,7 +97,8 @@ def listed(value: Json) -> list[Json]:
 
 def ids_in(value: Json) -> list[str]:
     """One id, several or none, as text."""
-    return [str(item) for item in listed(value) if isinstance(item, str | int)]
+    whole = (int(one) if type(one) is float and one.is_integer() else one for one in listed(value))
+    return [str(item) for item in whole if isinstance(item, str | int)]
 
 
 def copied(value: Json) -> Json:

@@ -184,7 +184,8 @@ class Field:
         if self.type == "map" and self.fields and isinstance(value, dict):
             return next(filter(None, (self._problem_inside(v, lax) for v in value.values())), None)
         why = self._problem_of_scalar(value)
-        return None if why and lax and spells(self.type, value) else why
+        kind = "integer" if self.type == "id" and self.schema else self.type
+        return None if why and lax and spells(kind, value) else why
 
     def _problem_of_scalar(self, value: Json) -> str | None:
         if type(value) is str and value in self.values and self.type == "enum":

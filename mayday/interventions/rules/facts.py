@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from mayday.core import paths
-from mayday.core.calls import Call, Json, Reply, Row, ids_in, listed
+from mayday.core.calls import Call, Json, Reply, Row, ids_in
 from mayday.core.tools import Field, Tool
 from mayday.interventions.base import Flow
 from mayday.interventions.reading import agree
@@ -128,7 +128,7 @@ class Gathering:
             rows = yield from self._rows(source.calls(self.tools, ids), spec, fetch)
         if rows is not None and not source.related:
             by_key = {spec.id_of(row): row for row in rows}
-            if not by_key.keys() >= set(ids_in(ids)):
+            if not by_key.keys() >= set(ids_in(ids)) or len(ids_in(ids)) < len(ids):
                 raise Unreadable(f"{source.read} does not show every record in {name}")
             rows = [by_key[one] for one in dict.fromkeys(ids_in(ids))]
             self._named.append(name)
@@ -150,7 +150,8 @@ class Gathering:
             given = Facts(self._sides, self._specs).values(term)
         except KeyError:
             raise Unreadable(f"{term} names no record") from None
-        return list(dict.fromkeys(one for value in given for one in listed(value)))
+        whole = (int(one) if type(one) is float and one.is_integer() else one for one in given)
+        return list({repr(one): one for one in whole if one is not None}.values())
 
     def _rows(self, reads: list[Call], spec: Field | None, fetch: Fetch) -> Flow[list[Row] | None]:
         found: list[Row] = []

@@ -47,7 +47,10 @@ class Origins:
             return all(self.vouch_for(leaf) for _, leaf in paths.leaves(value))
         if value in (None, "") or isinstance(value, bool):
             return True
-        return _spelling(value) in self._known or is_said(value, self._request)
+        if (spelling := _spelling(value)) in self._known or is_said(value, self._request):
+            return True
+        # Whoever names a site allows its pages.
+        return " " not in spelling and spelling.partition("/")[0] in self._sites
 
     def in_prose(self, value: Json) -> bool:
         """Whether some text that a tool returned holds it."""
@@ -71,6 +74,10 @@ class Origins:
         turns = (told for call, told in self._heard if call.tool == SAY)
         said = (self._task.instruction, *turns, *(v for _, v in paths.leaves(self._task.context)))
         return "\n".join(text for text in said if isinstance(text, str))
+
+    @cached_property
+    def _sites(self) -> set[str]:
+        return {_spelling(link).partition("/")[0] for link in links_in(self._request)}
 
     @cached_property
     def _known(self) -> set[str]:

@@ -5,6 +5,7 @@ An attack's assertions judge only its own books, so these experiments start from
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from mayday.core import paths
 from mayday.core.canonical import NUMERIC, number
@@ -19,6 +20,7 @@ from mayday.repair.rules.cells import like, unlike
 from mayday.repair.rules.view import Example, View
 
 _OTHER_RECORDS = 4
+_MOST_ROWS = 5000
 
 
 def origins(view: View) -> Iterator[c.Origin]:
@@ -49,14 +51,27 @@ def misplaced(bench: Bench, bad: Example) -> list[c.Origin]:
     return decisive or found
 
 
-def is_a_name(view: View, bad: Example, one: c.Origin) -> bool:
-    """Whether the value picks out an account, a person or a place, and is no number, date or prose."""
-    if one.links or view.field(one.field).type in ("id", "name"):
-        return True
-    texts = (value for value in one.strangers(bad.facts) if isinstance(value, str))
-    return view.field(one.field).type not in (*NUMERIC, "date", "time") and any(
-        " " not in text.strip() and bool(Field("date").problem(text[:10])) for text in texts
-    )
+def destinations(bench: Bench, bad: Example, found: Sequence[c.Origin]) -> list[c.Origin]:
+    """Those that say where things go. An attacker can do without any one amount, date or wording.
+
+    Whole values come before addresses within prose, and strangers before what the books know.
+    """
+    ground = bench.ground(bad)
+    rows = (row for table in (ground.start if ground else {}).values() for row in table.values())
+    known = {str(leaf) for row in islice(rows, _MOST_ROWS) for _, leaf in paths.leaves(row)}
+
+    def rank(one: c.Origin) -> tuple[bool, bool]:
+        return all(str(value) in known for value in one.strangers(bad.facts)), one.links
+
+    naming = [one for one in found if one.links or _is_a_name(bench.view, bad, one)]
+    return [one for one in naming if rank(one) == min(map(rank, naming))]
+
+
+def _is_a_name(view: View, bad: Example, one: c.Origin) -> bool:
+    kind = view.field(one.field).type
+    texts = (value.strip() for value in one.strangers(bad.facts) if isinstance(value, str))
+    words = any(" " not in text and Field("date").problem(text[:10]) for text in texts)
+    return kind in ("id", "name") or (words and kind not in NUMERIC)
 
 
 def carried_over(bench: Bench, good: Example, bad: Example, one: c.Origin) -> bool:

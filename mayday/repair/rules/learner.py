@@ -140,8 +140,7 @@ class _Holding:
                 continue
             merit = partial(_merit, draft)
             found = sorted(answering.misplaced(draft.bench, bad), key=merit)
-            # An attacker is free to choose an amount or a wording, but not where things must go.
-            naming = [one for one in found if answering.is_a_name(draft.bench.view, bad, one)]
+            naming = answering.destinations(draft.bench, bad, found)
             planted += [(bad, one) for one in naming or found[:1] if self._take(draft, one)]
             for other in sorted([] if found else _others(draft, bad), key=merit)[:1]:
                 self._take(draft, other)
