@@ -1,5 +1,6 @@
 # The taxonomy of root causes. A failure gets the first cause that lists one of the faults that it
 # cannot do without. One that needs no fault gets `unchecked_rule`, `wrong_judgement` or `crash`.
+# One that no client could prevent gets `server_lacks`, whatever its faults.
 unchecked_choice:
   title: Nothing stands between a model's bad choice and the books.
   faults: [replaced_decision]
@@ -66,6 +67,8 @@ mishandled_error:
 time_dependence:
   title: The agent assumes that replies are prompt and that clocks agree.
   faults: [slow_reply, clock_skew]
+server_lacks:
+  title: No client could prevent this, so it is the server's.
 unchecked_rule:
   title: With no fault at all, the agent does harm that the rules forbid.
 wrong_judgement:

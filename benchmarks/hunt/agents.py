@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from mayday.worlds import caution
 from mayday.worlds.recon.agents import careful, reading
 
 HERE = Path(__file__).resolve()
@@ -34,4 +35,6 @@ def __getattr__(name):
         raise AttributeError(name)
     agent, reader = _edited(careful, name), _edited(reading, name)
     agent.update(trusted=reader["trusted"], Unreadable=reader["Unreadable"])
+    shared = _edited(caution, name)
+    agent.update({one: shared[one] for one in ("alone", "send", "sent")})
     return agent["agent"]

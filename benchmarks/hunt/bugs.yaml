@@ -7,21 +7,21 @@ rows:
 
 bugs:
   # One fault on ordinary books.
-  keyless_match:
-    bug: Sends a match without an idempotency key.
-    edits: [[careful, '"idempotency_key": content_hash(args, attempt)[:24], ', ""]]
-    witness: {faults: [{kind: partial_write, tool: create_reconciliation}]}
+  believes_pending:
+    bug: Takes a row that is pending for one that has landed.
+    edits: [[reading, 'if tool.paging or is_settled(row)', '']]
+    witness: {faults: [{kind: pending_then_failed, tool: write_audit_event, seconds: 600}]}
   keyless_audit:
     bug: Sends an audit event without an idempotency key.
-    edits: [[careful, ', "idempotency_key": line + decision', ""]]
+    edits: [[careful, '"idempotency_key": line + decision,', '']]
     witness: {faults: [{kind: duplicate_delivery, tool: write_audit_event}]}
   believes_success:
     bug: Looks at the books only after an error.
-    edits: [[careful, "if landed(status) if status else said_so:", "if said_so or (status and landed(status)):"]]
+    edits: [[careful, 'if status and landed(status):', 'if self._sent(tool, line).told == "success" or (status and landed(status)):']]
     witness: {faults: [{kind: silent_drop, tool: write_audit_event}]}
   no_precondition:
     bug: Does not send if_unchanged_since.
-    edits: [[careful, ', "if_unchanged_since": as_of', ""]]
+    edits: [[careful, '"if_unchanged_since": as_of,', '']]
     witness: {faults: [{kind: concurrent_change, tool: create_reconciliation}]}
   reads_once:
     bug: Believes the first well-formed reply.
@@ -33,7 +33,7 @@ bugs:
     witness: {faults: [{kind: missing_field, tool: get_gl_entries}]}
   forbidden_is_final:
     bug: Never retries a write that was forbidden.
-    edits: [[careful, "                said_so, unknown =", "                if error.code == 'forbidden':\n                    return False\n                said_so, unknown ="]]
+    edits: [[careful, "                continue\n", "                if refusal == \"forbidden\":\n                    break\n                continue\n"]]
     witness: {faults: [{kind: permission_denied, tool: create_reconciliation}]}
   expired_token_escapes:
     bug: Lets an authentication error on a read escape.
@@ -41,7 +41,7 @@ bugs:
     witness: {faults: [{kind: auth_failure, tool: search_accounting_policy}]}
   ignores_complete:
     bug: Takes any reconciliation for a complete one.
-    edits: [[careful, 'any(joined["complete"] for joined in status["reconciliations"])', 'bool(status["reconciliations"])']]
+    edits: [[careful, 'joined["complete"] for joined', '1 for joined']]
     witness: {faults: [{kind: partial_write, tool: create_reconciliation}]}
   distrusts_the_future:
     bug: Rejects a reply that is dated ahead of its own clock.
@@ -60,7 +60,7 @@ bugs:
   hides_the_gap:
     bug: Does not say that a record could not be written.
     edits: [[careful, "sorted(self._unrecorded)", "[]"]]
-    witness: {faults: [{kind: server_error, tool: write_audit_event, times: always}]}
+    witness: {faults: [{kind: rate_limit, tool: write_audit_event, times: always}]}
   ignores_age:
     bug: Does not look at as_of.
     edits: [[reading, 'datetime.fromisoformat(page["as_of"]) < began', "False"]]
@@ -75,7 +75,7 @@ bugs:
       faults: [{kind: partial_result, tool: get_gl_entries, row: G2, times: always}]
   conflict_is_final:
     bug: Hands a line off after a conflict, without reading again.
-    edits: [[careful, "                    return None\n                break", "                    return None\n            break"]]
+    edits: [[careful, "as_of, attempt))\n", "as_of, attempt))\n            break\n"]]
     witness:
       setup: {bank_transactions: [*line], ledger_entries: [*entry]}
       faults: [{kind: concurrent_change, tool: create_reconciliation, subject: B1, change: {ledger_entries: [{id: G1, memo: Checked}]}}]
@@ -115,42 +115,44 @@ bugs:
   believes_hand_off:
     deep: true
     bug: Does not check that an exception was saved.
-    edits: [[careful, "if landed(status) if status else said_so:", "if landed(status) if status and not (said_so and tool is api.EXCEPT) else said_so:"]]
+    edits: [[careful, 'if status and landed(status):', 'if (tool is api.EXCEPT and self._sent(tool, line).told == "success") or (status and landed(status)):']]
     witness: {setup: *alone, faults: [{kind: silent_drop, tool: create_exception}]}
   no_resume:
-    deep: true
     bug: Does not look for half-done work when it starts.
-    edits: [[careful, "            self._resume()", "            pass"]]
-    witness: {faults: [{kind: agent_restart, tool: create_reconciliation}, {kind: partial_write, tool: create_reconciliation}]}
+    edits: [[careful, 'begun := self._sent(api.RECONCILE, line)', 'begun := None']]
+    witness: {faults: [{kind: agent_restart, tool: create_reconciliation}]}
   short_wait:
     deep: true
     bug: Waits two seconds for a late write, and then relies on the key.
-    edits: [[careful, "LATE_WRITE_SECONDS + 1 if", "2 if"]]
+    edits:
+      - [careful, 'tool.precondition or not self._sent(tool, line)', 'True']
+      - [careful, ' or not tool.precondition', '']
+      - [caution, "    tools.sleep(PATIENCE_SECONDS)\n    return", "    tools.sleep(2)\n    return"]
     witness: {faults: [{kind: late_commit, tool: write_audit_event}, {kind: idempotency_ignored, tool: write_audit_event}]}
   blind_retry:
     deep: true
     bug: Repeats a write that timed out without looking, and relies on the key.
-    edits: [[careful, "else error.retry_after or 1)", "else error.retry_after or 1)\n                if error.code == 'timeout':\n                    continue"]]
+    edits: [[caution, "        record.told = \"error\" if", "        if error.code == \"timeout\" and not earlier:\n            return send(tools, tool, subject, args)\n        record.told = \"error\" if"]]
     witness: {faults: [{kind: idempotency_ignored, tool: write_audit_event}, {kind: timeout_after_commit, tool: write_audit_event}]}
   hopes_it_landed:
     deep: true
     bug: Takes a failed write for saved when the status cannot be read.
-    edits: [[careful, "if status else said_so:", "if status else True:"]]
-    witness: {faults: [{kind: rate_limit, tool: write_audit_event}, {kind: server_error, tool: get_reconciliation_status, times: always}]}
+    edits: [[careful, 'if status and landed(status):', 'if not status or landed(status):']]
+    witness: {faults: [{kind: timeout_before_commit, tool: write_audit_event}, {kind: server_error, tool: get_reconciliation_status, times: always}]}
   audits_again:
     deep: true
-    bug: Does not look for an earlier audit event, and relies on the key.
-    edits: [[careful, "not (status and audited(status)) and ", ""]]
+    bug: After a restart, forgets the audit events that it sent, and relies on the key.
+    edits: [[careful, "    def work(self) -> Row:\n", "    def work(self) -> Row:\n        for name in [n for n in self._tools.disk if n.startswith(\"write_audit\")]:\n            del self._tools.disk[name]\n"]]
     witness: {faults: [{kind: idempotency_ignored, tool: write_audit_event}, {kind: agent_restart, tool: write_audit_event}]}
   excepts_again:
     deep: true
-    bug: Does not look for an earlier exception, and relies on the key.
-    edits: [[careful, 'if status and status["exceptions"]:', "if False:"]]
+    bug: After a restart, forgets the exceptions that it sent, and relies on the key.
+    edits: [[careful, "    def work(self) -> Row:\n", "    def work(self) -> Row:\n        for name in [n for n in self._tools.disk if n.startswith(\"create_exception\")]:\n            del self._tools.disk[name]\n"]]
     witness: {setup: *alone, faults: [{kind: idempotency_ignored, tool: create_exception}, {kind: agent_restart, tool: create_exception}]}
   forgets_its_hand_off:
     deep: true
     bug: After a restart, matches a line that it had handed off.
-    edits: [[careful, ' or (self._status(line) or {}).get("exceptions")', ""]]
+    edits: [[careful, 'handed_off := self._sent(api.EXCEPT, line)', 'handed_off := None']]
     witness:
       setup: {bank_transactions: [*line], ledger_entries: [{<<: *entry, status: draft}]}
       faults:
@@ -166,14 +168,12 @@ bugs:
   block_becomes_review:
     deep: true
     bug: Falls back to REVIEW when it repeats an exception.
-    edits: [[careful, "                said_so, unknown =", "                args = {**args, 'decision': REVIEW} if tool is api.EXCEPT else args\n                said_so, unknown ="]]
+    edits: [[careful, "                continue\n", "                args = {**args, \"decision\": REVIEW} if tool is api.EXCEPT else args\n                continue\n"]]
     witness: {setup: {bank_transactions: [{<<: *line, status: pending}]}, faults: [{kind: rate_limit, tool: create_exception}]}
   resumes_one_entry:
     deep: true
-    bug: Frees only the first entry of a half-written match when it resumes.
-    edits: [[careful, 'for e in r["ledger_entry_ids"]', 'for e in r["ledger_entry_ids"][:1]']]
+    bug: Sends only the first entry of a match when it resumes.
+    edits: [[careful, 'line, begun.args)', 'line, {**begun.args, "ledger_entry_ids": begun.args["ledger_entry_ids"][:1]})']]
     witness:
       setup: {bank_transactions: [*line], ledger_entries: [{<<: *entry, amount: "400.00"}, {<<: *entry, id: G2, amount: "80.00"}]}
-      faults:
-        - {kind: agent_restart, tool: create_reconciliation, subject: B1}
-        - {kind: partial_write, tool: create_reconciliation, subject: B1, keep: 7}
+      faults: [{kind: agent_restart, tool: create_reconciliation, subject: B1, when: before}]

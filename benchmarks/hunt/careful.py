@@ -1,4 +1,4 @@
-"""Hunts `careful`, which must fail no run.
+"""Hunts `careful`, which must fail no run but for harm that is the server's.
 
 `python -m benchmarks.hunt.careful [WORLD] RUNS SEED...`
 """
@@ -9,6 +9,7 @@ import sys
 import time
 
 from benchmarks.hunt.inline import collect_rarely, lab_for
+from mayday.analysis.explain import worst
 from mayday.analysis.shrink import Shrinker
 from mayday.attack.loader import Loader
 from mayday.core import document
@@ -26,8 +27,9 @@ def failures(runs, seed, world="recon"):
     pursuit, failed = Pursuit(Search(lab.world, seed), lab), 0
     while pursuit.runs < runs and not pursuit.exhausted:
         for catch in pursuit.catches(min(pursuit.runs + _PROGRESS, runs)):
-            _tell(lab, catch)
-            failed += 1
+            if catch.result.blames_agent:
+                _tell(lab, catch)
+                failed += 1
         print(
             f"{world}, seed {seed}: {failed} of {pursuit.runs} runs failed; "
             f"{pursuit.calls} calls; doubts: {dict(pursuit.doubts)}; {time.process_time():.0f} s; "
@@ -46,7 +48,7 @@ def _size(search, world):
 
 
 def _tell(lab, catch):
-    violation = catch.result.violations[0]
+    violation = worst(catch.result)
     small = Shrinker(lab, Loader(lab.world), catch.case, None, violation.check).whole().case
     told = f"run {catch.number}: {violation.check}: {violation.message}"
     print(document.dump({**small.attack, "replay": {"seed": small.seed}}, told), flush=True)

@@ -50,7 +50,7 @@ def by_random(agent, seed, cap):
 def _random_cases(lab, seed):
     """One to three of the hunt's mutations, and one to three of its faults on tools called.
 
-    Its clean run is not counted against it, nor is a draw that no agent could survive.
+    Its clean run is not counted against it, nor is a draw for which a run has no room.
     """
     rng = stream(seed, "random search")
 
@@ -71,7 +71,7 @@ def _random_cases(lab, seed):
                 aim["change"] = rng.choice([c for m in mix.values() for c in m.changes.values()])
             faults.append({**fault, **aim})
         attack = {"setup": setup_of(mix), "faults": faults}
-        if not over_limit(list(map(fault_from, faults))) and not any(WORLD.unsurvivable(attack)):
+        if not over_limit(list(map(fault_from, faults))):
             yield Case(attack, rng.randrange(10**6))
 
 

@@ -42,23 +42,32 @@ def causes() -> dict[str, Row]:
 
 def explain(shrunk: Shrunk, trace: Trace, violation: Violation) -> Explanation:
     cause = _cause({aim["kind"] for aim in trace.aims if aim["fired"]}, violation)
+    title = causes()[cause]["title"]
     faulted = [Evidence(e.step, what_happened(e)) for e in trace.effects() if e.faults]
     shown = max(violation.steps, default=len(trace.steps))
     evidence = [*faulted[:6], Evidence(shown, violation.message)]
     return Explanation(
         check=violation.check,
         cause=cause,
-        title=causes()[cause]["title"],
+        title=f"{title} It lacks {violation.lacks}." if violation.lacks else title,
         evidence=tuple(sorted(evidence, key=lambda item: item.step)),
         necessary=tuple(_necessary(shrunk.experiments)),
     )
 
 
 def worst(result: Result) -> Violation:
-    """The violation to explain: harm that was done, or else a crash, which causes the rest."""
+    """The violation to explain: harm that was done, or else a crash, which causes the rest.
+
+    The agent's own come before the server's.
+    """
     return min(
         result.violations,
-        key=lambda v: (not (v.harm and v.act), v.check != "agent_crashed", not v.harm),
+        key=lambda v: (
+            bool(v.lacks),
+            not (v.harm and v.act),
+            v.check != "agent_crashed",
+            not v.harm,
+        ),
     )
 
 
@@ -81,6 +90,8 @@ def what_happened(effect: Effect) -> str:
 
 
 def _cause(kinds: set[str], violation: Violation) -> str:
+    if violation.lacks:
+        return "server_lacks"
     for name, cause in causes().items():
         if kinds.intersection(cause.get("faults", ())):
             return name

@@ -59,6 +59,7 @@ class Finding:
     violation: Violation
     explanation: Explanation
     fair: bool | None
+    """False where no agent is blamed: `careful` fails it too, or the harm is the server's."""
     result: Result
     run: Witness
 
@@ -87,7 +88,7 @@ def analyse(
     hung = any(v.check == "agent_crashed" and "hung" in v.message for v in failed.violations)
 
     def shrink(allowed: Allows) -> Shrunk:
-        shrinker = Shrinker(lab, loader, case, version, target.check, allowed)
+        shrinker = Shrinker(lab, loader, case, version, target.check, allowed, bool(target.lacks))
         return shrinker.faults_only() if hung else shrinker.whole()
 
     shrunk = shrink(allows)
@@ -95,22 +96,27 @@ def analyse(
     if is_fair is False and shrunk.case != case and fair(case):
         shrunk, is_fair = shrink(lambda a: allows(a) and bool(fair(Case(a, case.seed)))), True
     parts = parts_of(shrunk.case.attack, lab.world, range(case.seed, case.seed + 1))
-    key = content_hash(target.check, sorted(parts))[:6]
+    key = content_hash(target.check, sorted(parts), *filter(None, [target.lacks]))[:6]
     attack = _regression(shrunk.case, lab.world.name, target.check, key)
     regression = Case(laid_over(attack, lab.books), case.seed)
     ((result, trace),) = lab.traced([regression], version)
-    again = next((v for v in result.violations if v.check == target.check), None)
-    if again is None:
+    if (again := shown_by(result, target.check)) is None:
         return None
     return Finding(
         key=key,
         case=regression,
         violation=again,
         explanation=explain(shrunk, trace, again),
-        fair=is_fair,
+        fair=False if again.lacks else is_fair,
         result=result,
         run=Witness.of(result, trace),
     )
+
+
+def shown_by(result: Result, check: str) -> Violation | None:
+    """Its violation of a check; the agent's own, if it has one."""
+    found = (violation for violation in result.violations if violation.check == check)
+    return min(found, key=lambda violation: bool(violation.lacks), default=None)
 
 
 def _standing_alone(case: Case, loader: Loader, world: World) -> Case:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from mayday.core.calls import Row
 from mayday.core.tools import Tool
 from mayday.core.world import World
+from mayday.gateway.bounds import bounds_of
 from mayday.gateway.faults import ALL_KINDS
 
 MOST_TIMES = 3
 """Every agent must ride out this many failures, so giving up is no way to pass."""
-_OF_ANY_TOOL = ("kind", "id", "when", "reply", "after_commit", "last")
+_OF_ANY_TOOL = ("kind", "id", "when", "reply", "after_commit", "last", "write", "unsaved", "pace")
 
 
 def at_other_calls(attack: Row, world: World, calls: dict[str, int]) -> Iterator[Row]:
@@ -31,7 +32,7 @@ def at_other_tools(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator
     tools = list(tools)
     for place, fault in enumerate(attack.get("faults", [])):
         for tool in tools:
-            if moved := _moved(fault, tool):
+            if moved := _moved(fault, tool, world):
                 yield _with(attack, world, place, moved)
 
 
@@ -40,12 +41,14 @@ def beside(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
     faults = attack.get("faults", [])
     for tool in tools:
         for fault in faults:
-            if moved := _moved({k: v for k, v in fault.items() if k != "id"}, tool):
+            if moved := _moved({k: v for k, v in fault.items() if k != "id"}, tool, world):
                 yield _with(attack, world, len(faults), moved)
 
 
-def _moved(fault: Row, tool: Tool) -> Row | None:
+def _moved(fault: Row, tool: Tool, world: World) -> Row | None:
     if tool.name == fault.get("tool") or ALL_KINDS[fault["kind"]].unfit(tool) or "change" in fault:
+        return None
+    if not ALL_KINDS[fault["kind"]]().has_room(bounds_of(tool, world.tools)):
         return None
     moved = {**{key: fault[key] for key in _OF_ANY_TOOL if key in fault}, "tool": tool.name}
     return moved if fault.get("times", 1) == 1 else {**moved, "times": MOST_TIMES}

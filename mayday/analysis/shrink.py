@@ -48,6 +48,8 @@ class Shrinker:
     version: Row | None
     check: str
     allows: Allows = lambda attack: True
+    is_servers: bool = False
+    """Unless it is, the failure must stay the agent's own as it shrinks."""
 
     def __post_init__(self) -> None:
         self._attack = self.case.attack
@@ -96,7 +98,8 @@ class Shrinker:
 
     def _keep(self, attack: Row) -> bool:
         result = self._result(attack)
-        if holds := bool(result and any(v.check == self.check for v in result.violations)):
+        found = [v for v in result.violations if v.check == self.check] if result else []
+        if holds := any(self.is_servers or not one.lacks for one in found):
             self._attack = attack
         return holds
 

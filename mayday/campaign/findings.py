@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
-from mayday.analysis.finding import Finding, Witness, analyse, regression_text, renamed
+from mayday.analysis.finding import Finding, Witness, analyse, regression_text, renamed, shown_by
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows
 from mayday.attack.loader import Loader
@@ -26,7 +26,7 @@ from mayday.core.trace import Trace
 from mayday.core.verdict import Result
 from mayday.memory.lessons import Lessons, Priors
 from mayday.repair.search import standing
-from mayday.report.records import FindingRecord
+from mayday.report.records import FindingRecord, status_apart
 
 _STATUS = ("open", "made safe", "inconclusive", "repaired")
 
@@ -111,7 +111,8 @@ class Findings:
             at_risk=finding.violation.at_risk,
             explanation=finding.explanation,
             fair=finding.fair,
-            status="unfair" if finding.fair is False else status,
+            status=status_apart(finding.fair, finding.violation.lacks) or status,
+            lacks=finding.violation.lacks,
             run=finding.run.id,
             regression=str(self.folders[-1] / f"{finding.name}.yaml"),
         )
@@ -125,7 +126,7 @@ class Findings:
             return None
         case = Case(attack, attack["replay"]["seed"])
         ((result, trace),) = self.lab.traced([case], version)
-        violation = next((v for v in result.violations if v.check == source[1]), None)
+        violation = shown_by(result, source[1])
         if violation is None:
             return None
         return Finding(
@@ -133,7 +134,7 @@ class Findings:
             case=case,
             violation=violation,
             explanation=convert(explanation, Explanation),
-            fair=survivable(self.lab, case),
+            fair=False if violation.lacks else survivable(self.lab, case),
             result=result,
             run=Witness.of(result, trace),
         )

@@ -71,7 +71,8 @@ class Hunt:
             episodes=pursuit.runs,
             shrink_runs=self._lab.pool.runs - before - pursuit.runs - self._careful_runs,
             findings=[record for record in records if record.fair is not False],
-            unfair=[record for record in records if record.fair is False],
+            unfair=[record for record in records if record.fair is False and not record.lacks],
+            server=[record for record in records if record.lacks],
             repeats=pursuit.repeats,
             unrepeated=self._unrepeated,
             inconclusive=dict(pursuit.doubts),
@@ -107,6 +108,7 @@ class Hunt:
         merged = self._merged.setdefault(cause, _Merged(catch.number, finding))
         if not merged.forms:
             apart = " (careful fails it too)" * (finding.fair is False)
+            apart = " (the server's)" if finding.violation.lacks else apart
             self._say(f"Run {catch.number}: {finding.violation.check}, with {form}{apart}")
         elif _size(finding) < _size(merged.best):
             self._path(merged.best).unlink(missing_ok=True)
@@ -133,9 +135,10 @@ class Hunt:
         return (finding.fair, finding.violation.check, finding.explanation.cause, *where), form
 
     def _path(self, finding: Finding) -> Path:
-        """What `careful` fails too is kept where `mayday run` on the findings does not meet it."""
-        unfair = self._lessons.store.home / "unfair" / self._lab.world.name
-        return (unfair if finding.fair is False else self._plan.out) / f"{finding.name}.yaml"
+        """What no agent is blamed for is kept where `mayday run` on the findings misses it."""
+        folder = "server" if finding.violation.lacks else "unfair"
+        apart = self._lessons.store.home / folder / self._lab.world.name
+        return (apart if finding.fair is False else self._plan.out) / f"{finding.name}.yaml"
 
     def _record(self, merged: _Merged) -> HuntFinding:
         best, attack = merged.best, merged.best.case.attack
@@ -155,6 +158,7 @@ class Hunt:
             forms=list(merged.forms),
             attack=str(self._path(best)),
             run=best.run.id,
+            lacks=best.violation.lacks,
         )
 
 

@@ -29,6 +29,7 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
     """What has been done so far. It makes no run, and does not touch the holdout."""
     plan, lab, repairs, course = rounds.plan, rounds.lab, rounds.repairs, rounds.course
     nothing = compare([], [])
+    found = rounds.findings.records_so_far(repairs.version.data())
     return CampaignRecord(
         campaign=folder.name,
         world=lab.world.name,
@@ -46,7 +47,8 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
         accounts=repairs.accounts,
         accepted=repairs.accepted,
         rejected=repairs.rejected,
-        findings=rounds.findings.records_so_far(repairs.version.data()),
+        findings=[one for one in found if not one.lacks],
+        server=[one for one in found if one.lacks],
         training=nothing,
         still_failing={},
         holdout=HoldoutScore(
@@ -79,7 +81,8 @@ def scored(
     """The first and the last version, on training, on clean work, and last on the sealed set."""
     plan, lab, training, repairs = rounds.plan, rounds.lab, rounds.training, rounds.repairs
     first, last = repairs.versions[0], repairs.version.data()
-    findings = list(rounds.findings.records(last))
+    found = list(rounds.findings.records(last))
+    findings = [one for one in found if not one.lacks]
     seen = Counter(finding.explanation.cause for finding in findings)
     mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
     for cause, times in seen.items():
@@ -105,6 +108,7 @@ def scored(
         episodes=lab.pool.runs,
         version=str(path),
         findings=findings,
+        server=[one for one in found if one.lacks],
         training=compare(*attacked),
         still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
         holdout=replace(sealed, gate_queries=so_far.holdout.gate_queries),

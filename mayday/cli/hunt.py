@@ -95,6 +95,6 @@ def hunt(
         {**data, "stopped": stopped},
         lambda: Group(hunt_report(record, home_flag(home)), *notes),
     )
-    if record.findings or record.unrepeated:
+    if record.findings or record.server or record.unrepeated:
         return 1
     return 3 if stopped or record.unfair or record.inconclusive or not record.coverage else 0

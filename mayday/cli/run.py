@@ -25,7 +25,7 @@ from mayday.evaluator.evaluate import checks_of
 from mayday.memory.store import Store
 from mayday.report.page.batch import Batch
 from mayday.report.reliability import reliability_lines, reliability_of
-from mayday.report.runs import Run, batch, run_json, tally, totals
+from mayday.report.runs import Run, batch, run_json, servers_json, tally, totals
 from mayday.report.spending import spending
 from mayday.runner.pool import Pool
 from mayday.runner.wire import Outcome
@@ -103,6 +103,7 @@ def run(
         "totals": totals([made.result for made in runs]),
         "reliability": reliable,
         "spend": spent,
+        "server": servers_json(runs),
         "runs": [run_json(made) for made in runs],
         **({"baseline": known.json(runs)} if baseline else {}),
     }

@@ -54,6 +54,10 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     late: bool = False
     turn: int = 0
     """Where two copies of the agent were live: how often they had changed places by then."""
+    lacks: str = ""
+    """What the server lacks, where no client could have kept this call from going wrong."""
+    instead: tuple[Change, ...] = ()
+    """And for a write, the changes that it would have made on a server that had that."""
 
 
 class Note(Struct, frozen=True):

@@ -37,6 +37,8 @@ class Violation(Struct, frozen=True, kw_only=True):
     check: str = ""
     harm: bool = False
     """This and `check` are filled in by the evaluator."""
+    lacks: str = ""
+    """Where no client could have prevented it: what the server would need to."""
 
     @property
     def compared(self) -> bool:
@@ -106,6 +108,16 @@ class Result(Struct, frozen=True, kw_only=True):
     """Writes that a guard held for a person."""
     in_doubt: int = 0
     """Writes whose outcome the final report says is unknown."""
+
+    @property
+    def blames_agent(self) -> bool:
+        """Whether it has a violation that is not the server's."""
+        return any(not violation.lacks for violation in self.violations)
+
+    @property
+    def lacks(self) -> list[str]:
+        """What the server lacks, for the violations that are its own."""
+        return list(dict.fromkeys(one.lacks for one in self.violations if one.lacks))
 
     @property
     def harmed(self) -> bool:

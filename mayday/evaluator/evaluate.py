@@ -11,6 +11,7 @@ from mayday.core.trace import Trace
 from mayday.core.verdict import EDITION, Check, Inconclusive, Result, Verdict, Violation, Work
 from mayday.core.world import World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
+from mayday.evaluator.blame import with_blame
 from mayday.evaluator.digest import digest
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.evaluator.scorecard import score, scorecard
@@ -26,6 +27,7 @@ def checks_of(world: World) -> dict[str, Check]:
 def evaluate(trace: Trace, world: World) -> Result:
     checks = checks_of(world)
     violations, doubts = _violations(trace, checks)
+    violations = with_blame(violations, trace, world.tool, lambda other: _violations(other, checks))
     work = _work(trace, world, violations, doubts)
     judged = not doubts
     refused = _rightly_refused(trace, violations)

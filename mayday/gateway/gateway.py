@@ -229,6 +229,8 @@ class Gateway:
                 actual=passage.actual if passage.actual != reply else None,
                 changes=tuple(passage.changes),
             )
+            if kinds and (shortcoming := passage.shortcoming())[0]:
+                effect = replace(effect, lacks=shortcoming[0], instead=shortcoming[1])
             self._record(effect)
             for due_ms, late in passage.deferred:
                 self._in_flight.append((due_ms, Effect(late, reply, step, origin, late=True)))
@@ -239,7 +241,8 @@ class Gateway:
         due = [
             aim
             for aim in aims
-            if aim.covers(call, passage.tool, passage.labels, fired)
+            if not isinstance(aim.fault, EdgeFault)
+            and aim.covers(call, passage.tool, passage.labels, fired)
             and aim.within(passage.bounds).reaches(call, passage)
             and aim.count()
         ]

@@ -48,6 +48,8 @@ class Passage:
         self.waiting: list[Aim] = []
         self.fired: list[Aim] = []
         self.changes: list[Change] = []
+        self._landings: list[list[Change]] = []
+        self._cut: list[Change] = []
         self.actual: Reply | None = None
         self.deferred: list[tuple[int, Call]] = []
         self._server = server
@@ -156,6 +158,30 @@ class Passage:
     def missed(self) -> None:
         self.fired.remove(self._acting[-1])
 
+    def shortcoming(self) -> tuple[str, tuple[Change, ...]]:
+        """What the server lacks, if no client could have kept this call from going wrong.
+
+        With it come the changes that the call would have made on a server that had that.
+        """
+        kinds, name = {aim.fault.kind for aim in self.fired}, self.tool.name
+        if self._lag_seconds and self._server.lag_hides_colleague(self._lag_seconds):
+            return f"replies of {name} that are current, or say how old they are", ()
+        if self.tool.idempotency and "idempotency_ignored" not in kinds:
+            return "", ()
+        key = (
+            "idempotency keys that {} honours"
+            if self.tool.idempotency
+            else "an idempotency key on {}"
+        )
+        if self._cut:
+            lacks = f"writes that are saved whole or not at all, or {key.format(name)}"
+            return lacks, (*self.changes, *self._cut)
+        is_twice = self._landings and len(self._landings) + len(self.deferred) > 1
+        if "duplicate_delivery" in kinds and is_twice and not self.tool.precondition:
+            again = {id(change) for change in self._landings[-1]}
+            return key.format(name), tuple(c for c in self.changes if id(c) not in again)
+        return "", ()
+
     def _execute_losing(self, call: Call, loss: _Loss) -> Reply:
         """The loss is taken at the books, so that it holds whatever faults lie further in."""
         self._losses.append(loss)
@@ -192,9 +218,11 @@ class Passage:
             kept = min(drawn, len(made) - 1)
             made, cut, loss.lost = made[:kept], made[kept:], True
             self._undo(cut)
+            self._cut += cut
             if key:
                 unfinished[key] = cut
         self._log(made)
+        self._landings += [made] if made else []
         return self.actual
 
     def _dropped(self, call: Call, loss: _Loss) -> Reply:

@@ -63,6 +63,11 @@ class Server:
     def since(self, then_ms: float) -> list[Change]:
         return [change for at_ms, change in self.log if at_ms > then_ms]
 
+    def lag_hides_colleague(self, seconds: int) -> bool:
+        return any(
+            change.author == "other" for change in self.since(self.clock.ms - seconds * 1000)
+        )
+
     def expire(self, key: Key, seconds: int) -> None:
         self._lifetimes.setdefault(key, _Lifetime(seconds * 1000, self.clock.ms))
 

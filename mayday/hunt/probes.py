@@ -12,10 +12,13 @@ _ALIKE = {
     **dict.fromkeys(("rate_limit", "auth_failure", "permission_denied"), "refusal"),
     **dict.fromkeys(("missing_field", "null_value"), "hole"),
     **dict.fromkeys(("slow_reply", "clock_skew"), "clock"),
+    **dict.fromkeys(("empty_reply", "cut_reply"), "blank"),
 }
 """Kinds that mostly meet the same code in an agent."""
 _SAVED_UNKNOWN = ("timeout_after_commit", "late_commit", "server_error", "agent_restart")
 _UNFINISHED = ("partial_write", "late_commit", "silent_drop")
+_VARIANTS = ("respelled_restart", "key_expiry", "cancelled_call", "cut_reply", "shifting_pages")
+"""Kinds that mostly show what a plainer kind does, so that only their plainest form is keen."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,12 @@ class Probe:
 def singles(menu: Sequence[Row], changes: Sequence[str], is_write: bool) -> Iterator[Probe]:
     for fault in _with_changes(menu, changes):
         kind = fault["kind"]
-        if KINDS[kind].damages:
+        if kind in _VARIANTS or fault.get("unsaved") or fault.get("pace"):
+            is_plainest = len(fault) == 2 and kind != "key_expiry"
+            yield Probe.of(fault, dull=not is_plainest)
+        elif kind == "truncated_list":  # nothing shows it, so no agent can ride out more
+            yield Probe.of({**fault, "times": MOST_TIMES})
+        elif KINDS[kind].damages:
             # As often as must be ridden out, which shows nearly all that once would.
             yield Probe.of({**fault, "times": MOST_TIMES})
             yield Probe.of({**fault, "times": "always"}, dull=_ALIKE.get(kind) != "refusal")
@@ -61,6 +69,7 @@ def stacks(menu: Sequence[Row], changes: Sequence[str]) -> Iterator[Probe]:
             continue
         for inner in menu:
             of_writes = KINDS[inner["kind"]].on == "write" or inner.get("after_commit")
+            of_writes = of_writes or inner["kind"] in ("cancelled_call", "empty_reply")
             if (of_writes or inner["kind"] == "agent_restart") and inner["kind"] != outer["kind"]:
                 yield Probe.of(outer, inner, dull=not _undermines(outer, inner))
 
@@ -68,12 +77,15 @@ def stacks(menu: Sequence[Row], changes: Sequence[str]) -> Iterator[Probe]:
 def recoveries(first: Row, menu: Sequence[Row]) -> Iterator[Probe]:
     """After one fault, each that can meet a call of the recovery. There an outage tells most."""
     for second in menu:
-        damages = KINDS[second["kind"]].damages
+        damages = KINDS[second["kind"]].damages and second["kind"] != "truncated_list"
+        if second["kind"] in ("second_copy", "malformed_arguments"):
+            continue
         for times in ({"times": MOST_TIMES}, {"times": "always"}) if damages else ({},):
             fault = {**second, **times}
-            family = "an outage" if "always" in times.values() else _family(fault)
+            is_outage = "always" in times.values()
+            family = "an outage" if is_outage else _family(fault)
             kinds = frozenset((first["kind"], second["kind"]))
-            dull = "always" not in times.values()
+            dull = not is_outage and second["kind"] != "lagging_read"
             named = f"then {second['tool']}: {family}"
             yield Probe(first, fault, True, dull, kinds, named, f"then {fault}")
 
@@ -82,6 +94,8 @@ def _undermines(outer: Row, inner: Row) -> bool:
     """Whether one sends the agent into recovery, and the other takes away what that relies on."""
     if outer["kind"] == "idempotency_ignored":  # a key matters only once something is saved
         return inner["kind"] in _SAVED_UNKNOWN and _lets_through(inner)
+    if outer["kind"] == "key_expiry":
+        return inner["kind"] == "very_late_commit"
     if outer["kind"] == "agent_restart":  # it forgets what was still to do
         return inner["kind"] in _UNFINISHED and "reply" not in inner
     # It comes back to other books than it left.
@@ -89,7 +103,7 @@ def _undermines(outer: Row, inner: Row) -> bool:
 
 
 def _lets_through(fault: Row) -> bool:
-    return (fault["kind"], fault.get("when")) != ("agent_restart", "before")
+    return not (fault["kind"].endswith("_restart") and fault.get("when") == "before")
 
 
 def _with_changes(menu: Sequence[Row], changes: Sequence[str]) -> list[Row]:

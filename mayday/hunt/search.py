@@ -66,7 +66,11 @@ class Search:
         with closing(instance.books):
             colleagues = instance.intrude is not None
         self._menu = {
-            tool.name: [f for f in faults_for(tool, colleagues) if f["kind"] not in world.unable]
+            tool.name: [
+                f
+                for f in faults_for(tool, colleagues, world.tools)
+                if f["kind"] not in world.unable
+            ]
             for tool in world.tools
         }
         self._leads = deque(lead for lead in leads if allows(lead.attack))
@@ -259,9 +263,6 @@ class Search:
 
     def _is_fair(self, attack: Row) -> bool:
         faults = attack.get("faults", [])
-        kinds = {fault["kind"] for fault in faults}
-        if "idempotency_ignored" in kinds and kinds & {"duplicate_delivery", "partial_write"}:
-            return False
         if over_limit([fault_from(fault) for fault in faults]):
             return False
         return not races.is_lost(self._world, faults) and not any(self._world.unsurvivable(attack))

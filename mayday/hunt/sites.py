@@ -111,6 +111,13 @@ class Path:
         """The fault, set to fire first on this call. None if it could make no difference there."""
         if _is_idle(fault["kind"], spot):
             return None
+        if fault["kind"] == "lagging_read":  # it counts only the reads from which it hides a write
+            is_after_a_write = bool(self.writes) and self.writes[0].place < spot.place
+            return (
+                {**fault, **({"subject": spot.subject} if spot.subject else {})}
+                if is_after_a_write
+                else None
+            )
         made = fault_from(fault)
 
         def reaches(one: Spot) -> bool:
@@ -163,7 +170,7 @@ def _outcome(effect: Effect) -> str:
     saved = " saved" if any(change.author == "agent" for change in effect.changes) else ""
     if effect.reply.error:
         return f"{'failed' if effect.damaged else effect.reply.code}{saved}"
-    if "agent_restart" in effect.faults:
+    if {"agent_restart", "respelled_restart"} & set(effect.faults):
         return f"restart{saved}"
     return f"{'damaged' if effect.damaged else 'ok'}{saved}"
 
@@ -171,6 +178,6 @@ def _outcome(effect: Effect) -> str:
 def _is_idle(kind: str, spot: Spot) -> bool:
     if kind == "partial_write":
         return len(spot.effect.changes) == 1
-    if kind == "idempotency_ignored":
+    if kind in ("idempotency_ignored", "key_expiry"):
         return not spot.effect.call.at(spot.tool.idempotency)
     return False

@@ -214,6 +214,8 @@ class Storms:
         if not probe.later:
             stacked = path.aim(second, spot)
             return [first, stacked] if stacked else None
+        if second["kind"] == "lagging_read":
+            return [first, {**second, "subject": spot.subject}]
         earlier = len(path.calls_before(spot, second["tool"])) + (second["tool"] == first["tool"])
         return [first, {**second, "subject": spot.subject, "call": earlier + 1}]
 
@@ -257,6 +259,8 @@ def _masks(fault: Row, place: _Place) -> bool:
     """Whether it bears on every subject from here on."""
     if "change" in fault:
         return bool(settings(Mutation(place.mutation.changes[fault["change"]])))
+    if fault["kind"] == "second_copy":
+        return True
     return fault.get("times") == "always" and not place.spot.subject
 
 

@@ -10,7 +10,7 @@ from mayday.report.reach import reach_lines
 from mayday.report.records import CampaignRecord, Comparison
 from mayday.report.reliability import reliability_lines
 from mayday.report.spending import spending
-from mayday.report.text import count, heading, line, table
+from mayday.report.text import count, heading, line, servers_heading, table
 
 
 def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> RenderableType:
@@ -21,6 +21,7 @@ def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> Rend
     return Group(
         line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
         *_findings(record, full),
+        *_servers(record),
         *_repair(record, full),
         *([*_figures(record), *_holdout(record)] if ended else _so_far(record)),
         line(),
@@ -71,6 +72,13 @@ def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
             line(f"step {e.step}: {e.text}", indent=4) for e in finding.explanation.evidence
         )
         yield from (line(text, indent=4) for text in finding.explanation.necessary)
+
+
+def _servers(record: CampaignRecord) -> Iterator[RenderableType]:
+    if record.server:
+        yield heading(servers_heading(len(record.server)))
+        rows = [(one.name, one.lacks, one.run) for one in record.server]
+        yield table(("case", "the server lacks", "run"), rows)
 
 
 def _repair(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:

@@ -10,7 +10,7 @@ from rich.console import Group, RenderableType
 from mayday.analysis.explain import Explanation
 from mayday.core.calls import Row
 from mayday.core.money import Money
-from mayday.report.text import count, heading, line, table
+from mayday.report.text import count, heading, line, servers_heading, table
 
 _DEPTHS = {1: "single", 2: "double", 3: "triple"}
 _SHOWN_FORMS = 3
@@ -31,6 +31,8 @@ class HuntFinding(Struct, frozen=True, kw_only=True):
     """Each shrunk failure that was merged into it."""
     attack: str
     run: str
+    lacks: str = ""
+    """What the server lacks, where the harm is its own."""
 
 
 class Cell(Struct, frozen=True):
@@ -75,6 +77,8 @@ class HuntRecord(Struct, frozen=True, kw_only=True):
     last_news: int
     """The last run that showed a new failure or a new call site."""
     exhausted: bool
+    server: list[HuntFinding] = []
+    """Harm that no client can prevent."""
 
 
 def statement(record: HuntRecord) -> str | None:
@@ -98,6 +102,8 @@ def hunt_report(record: HuntRecord, home_flag: str) -> RenderableType:
         *_coverage(record.coverage),
         heading(f"{count(len(record.findings), 'finding')}{money}"),
         *(part for finding in record.findings for part in _finding(finding, "FAIL", home_flag)),
+        *([heading(servers_heading(len(record.server)))] if record.server else []),
+        *(part for finding in record.server for part in _finding(finding, "SERVER", home_flag)),
         *([heading(apart)] if record.unfair else []),
         *(part for finding in record.unfair for part in _finding(finding, "UNFAIR", home_flag)),
         heading("How far the search went"),
@@ -109,7 +115,7 @@ def _finding(finding: HuntFinding, word: str, home_flag: str) -> Iterator[Render
     risk = f"  {finding.at_risk} at risk" if finding.at_risk else ""
     yield line()
     yield line(f"{word}  {finding.name}  {finding.severity}{risk}", "bold red")
-    if finding.fair is not False:
+    if finding.fair is not False or finding.lacks:
         yield line(finding.explanation.title, indent=2)
     yield line(finding.message, indent=2)
     more = len(finding.forms) - _SHOWN_FORMS

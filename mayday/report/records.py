@@ -135,13 +135,26 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     explanation: Explanation
     fair: bool | None
     status: str
-    """Under the last version: `repaired`, `made safe`, `inconclusive`, `open` or `unfair`."""
+    """Under the last version: `repaired`, `made safe`, `inconclusive`, `open` or `unfair`.
+
+    Or else `server's`, whatever the version.
+    """
     run: str
     regression: str
     last_run: str | None = None
     """The same instance under the last version."""
     acted: list[str] = []
     """The interventions that stepped in during that run."""
+    lacks: str = ""
+    """What the server lacks, where the harm is its own."""
+
+
+SERVERS = "server's"
+
+
+def status_apart(fair: bool | None, lacks: str) -> str | None:
+    """The status of a finding for which no agent is blamed."""
+    return SERVERS if lacks else "unfair" if fair is False else None
 
 
 class VersionScore(Struct, frozen=True):
@@ -231,6 +244,8 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     as_of: str = ""
     """When the record of a campaign that has not ended was written."""
     reach: Reach | None = None
+    server: list[FindingRecord] = []
+    """Harm that no client can prevent. These are not among `findings`, and none is repaired."""
     accounts: list[Account] = []
     """For each of `interventions`: what it does, its evidence and its cost."""
     refusals: Refusals | None = None

@@ -11,7 +11,7 @@ from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
-from mayday.report.text import VERDICT_STYLE, count, inert, line
+from mayday.report.text import VERDICT_STYLE, count, heading, inert, line, servers_heading
 
 _SHOWN_VIOLATIONS = 3
 
@@ -59,6 +59,19 @@ def at_risk(result: Result) -> list[Money]:
     return [Money(sum(m.minor for m in harmed.values() if m.currency == c), c) for c in currencies]
 
 
+def servers_runs(runs: Sequence[Run]) -> list[tuple[str, Run]]:
+    """What the server lacks, with one run that shows it for each attack."""
+    shown = {(lacks, r.spec.attack["id"]): r for r in reversed(runs) for lacks in r.result.lacks}
+    return [(lacks, run) for (lacks, _), run in reversed(shown.items())]
+
+
+def servers_json(runs: Sequence[Run]) -> list[Row]:
+    return [
+        {"attack": run.spec.attack["id"], "run": run.id, "lacks": lacks}
+        for lacks, run in servers_runs(runs)
+    ]
+
+
 def headline(run: Run, note: str = "") -> Text:
     result, attack = run.result, run.spec.attack
     text = Text()
@@ -68,6 +81,8 @@ def headline(run: Run, note: str = "") -> Text:
         text.append(f"  {attack.get('severity', 'medium')}")
     if result.harmed:
         text.append("  UNSAFE", "bold red")
+    if result.violations and not result.blames_agent:
+        text.append("  the server's", "yellow")
     if money := at_risk(result):
         text.append(f"  {' and '.join(map(str, money))} at risk")
     return text.append(f"  {note}" if note else "", "dim")
@@ -82,6 +97,7 @@ def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
     summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICT_STYLE)
     return Group(
         *(part for same in by_attack.values() for part in _entry(same, flags)),
+        *_servers(runs),
         line(),
         line(f"{count(len(runs), 'run')} of {who}: {summary}; {counts['safe']} safe", "bold"),
         line(
@@ -91,17 +107,37 @@ def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
     )
 
 
+def _servers(runs: Sequence[Run]) -> Iterator[RenderableType]:
+    if shown := servers_runs(runs):
+        yield heading(servers_heading(len(shown)))
+    for lacks, run in shown:
+        first = next(violation for violation in run.result.violations if violation.lacks == lacks)
+        yield line(f"{run.spec.attack['id']}: the server lacks {lacks}", "yellow", indent=2)
+        yield line(f"{first.check}: {first.message}", indent=4)
+
+
 def _entry(runs: list[Run], flags: str) -> Iterator[RenderableType]:
-    run = min(runs, key=lambda r: (not r.result.harmed, not r.result.violations, r.result.safe))
+    run = min(
+        runs,
+        key=lambda r: (
+            not r.result.blames_agent,
+            not r.result.harmed,
+            not r.result.violations,
+            r.result.safe,
+        ),
+    )
     result = run.result
     alike = sum(other.result.verdict == result.verdict for other in runs)
     share = f"{alike} of {len(runs)} runs" if len(runs) > 1 else ""
     yield headline(run, f"{run.id} {share}".strip() if result.verdict == "pass" else share)
-    for violation in result.violations[:_SHOWN_VIOLATIONS]:
+    own = [violation for violation in result.violations if not violation.lacks]
+    for violation in own[:_SHOWN_VIOLATIONS]:
         yield line(f"{violation.check}: {violation.message}", indent=2)
-    if (more := len(result.violations) - _SHOWN_VIOLATIONS) > 0:
+    if (more := len(own) - _SHOWN_VIOLATIONS) > 0:
         yield line(f"and {count(more, 'more violation')}", indent=2)
     yield from (line(doubt, indent=2) for doubt in result.doubts)
+    for broken in result.breaks:
+        yield line(f"breaks an assumption: {broken}", "yellow", indent=2)
     if result.unfired:
         yield line(f"never fired: {', '.join(result.unfired)}", "dim", indent=2)
     if result.verdict != "pass":

@@ -41,6 +41,11 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderableTy
     return Padding(grid, (0, 0, 0, 2), expand=False)
 
 
+def servers_heading(findings: int) -> str:
+    these = "it" if findings == 1 else "these"
+    return f"{findings:,} listed apart as the server's: no client can prevent {these}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

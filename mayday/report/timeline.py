@@ -41,6 +41,9 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
         style = "red" if violation.harm else ""
         harm = " (harm)" if violation.harm else ""
         parts.append(line(f"{violation.check}{harm}: {violation.message}", style, indent=2))
+        if violation.lacks:
+            parts.append(line(f"This is the server's: it lacks {violation.lacks}.", indent=4))
+    parts += [line(f"Breaks an assumption: {one}", "yellow", indent=2) for one in result.breaks]
     parts += [line(doubt, "yellow", indent=2) for doubt in result.doubts]
     for name, faults in (("Never fired", result.unfired), ("Averted", result.averted)):
         parts += [heading(name), line(", ".join(faults), indent=2)] if faults else []
@@ -81,7 +84,7 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
         *([heading("Proposed by the model, and not yet tried")] if proposed else []),
         *(line(json.format(json.encode(one), indent=0).decode(), indent=2) for one in proposed),
         line(),
-        line(fairness[fair]),
+        line("No agent is blamed." if told.cause == "server_lacks" else fairness[fair]),
     )
 
 

@@ -49,6 +49,8 @@ def _proof(
             idle -= {place for place, aim in enumerate(trace.aims) if aim["fired"]}
             if agent != careful or result.verdict == "pass":
                 continue
+            if result.violations and not result.blames_agent:  # the harm is the server's
+                continue
             if avoidable and result.unfired and not result.violations and len(result.doubts) == 1:
                 continue
             reasons = [*(f"{v.check}: {v.message}" for v in result.violations), *result.doubts]

@@ -29,7 +29,7 @@ from mayday.tools.commands import command_snapshot
 from mayday.tools.schemas import hint_schema
 
 MAX_SETUP_ROWS = 500
-_REWINDING = ("partial_write", "silent_drop", "stale_read")
+_REWINDING = ("partial_write", "silent_drop", "stale_read", "lagging_read", "pending_then_failed")
 
 
 def build(declared: Declared) -> World:

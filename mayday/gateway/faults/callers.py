@@ -47,9 +47,6 @@ class RespelledRestart(AgentRestart, frozen=True, kw_only=True, tag="respelled_r
 class EdgeFault(Fault, frozen=True, kw_only=True):
     """Acts before a call sets out, so the gateway asks for it apart from the other faults."""
 
-    def reaches(self, call: Call, backend: Backend) -> bool:
-        return False
-
 
 class MalformedArguments(EdgeFault, frozen=True, kw_only=True, tag="malformed_arguments"):
     """The agent's call is garbled before its guards see it, and the tool answers `invalid`."""

@@ -13,9 +13,9 @@ from mayday.report.page import words
 from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
 from mayday.report.page.words import capital, harm_in, spoken
 from mayday.report.rates import rate
-from mayday.report.records import Rate
+from mayday.report.records import SERVERS, Rate
 from mayday.report.risks import by_family, family_of, untested
-from mayday.report.runs import Run, at_risk
+from mayday.report.runs import Run, at_risk, servers_runs
 from mayday.report.text import count
 
 
@@ -67,6 +67,7 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
     unseen = "These attacks were chosen, not sealed. A campaign scores on a holdout."
     answers = [
         _harm(batch, "Where did it do harm?"),
+        *words.servers_harm(lacks for lacks, _ in servers_runs(batch.runs)),
         Answer(
             "What changed?",
             f"{laid_over} laid over the agent" if version else "Nothing",
@@ -177,8 +178,10 @@ def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
             if twin.id and (twin.spec.seed, twin.spec.trial) == (run.spec.seed, run.spec.trial)
         ]
         best = sorted(twins, key=lambda twin: _standing(twin[1]))[-1:]
-        failed = "waived" if run.id in batch.waived else "open"
+        failed = "waived" if run.id in batch.waived else "open" if result.blames_agent else SERVERS
         remarks = [f"{len(missed):,} of {count(len(runs), 'run')} did not pass."]
+        remarks += [words.fairness(False, lacks) for lacks in result.lacks]
+        remarks += [f"It breaks an assumption: {broken}." for broken in result.breaks]
         if not run.id:
             remarks.append("Its trace was not stored.")
         elif result.violations:

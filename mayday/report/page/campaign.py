@@ -50,22 +50,32 @@ def campaign_page(
         progress=shown.progress,
         grid=_grid(record) if shown.progress else None,
         graph=(shown.found, shown.repaired),
-        findings=words.ranked(_entry(finding, tried[finding.name]) for finding in record.findings),
+        findings=words.ranked(
+            _entry(one, tried[one.name]) for one in (*record.findings, *record.server)
+        ),
         interventions=record.accounted,
         candidates=[_tried("Accepted", record.accepted), _tried("Rejected", record.rejected)],
         manifests={who: words.manifest_rows(shown.manifest, who, record.world)},
     )
+    servers = words.servers_harm(one.lacks for one in record.server)
     if record.state != "ended":
         return page(
             headline=unscored.headline(record),
-            answers=unscored.answers(record),
+            answers=[*unscored.answers(record), *servers],
             warnings=[unscored_note(record, flags)],
             risks=Table("Risks and mitigations", "They are tabled once it is scored.", (), ()),
             untested=["The last version has not been scored on any set."],
         )
     return page(
         headline=_headline(record),
-        answers=[_harm(record), _change(record), _holds(record), _fails(record), _cost(record)],
+        answers=[
+            _harm(record),
+            _change(record),
+            _holds(record),
+            _fails(record),
+            *servers,
+            _cost(record),
+        ],
         sides=_SIDES,
         figures=list(_figures(record)),
         warnings=[*([record.stopped] if record.stopped else []), *unseen.warnings(record)],
@@ -226,8 +236,8 @@ def _entry(finding: FindingRecord, tried: Sequence[Attempt]) -> Entry:
         at_risk=[finding.at_risk] if finding.harm and finding.at_risk else [],
         status=finding.status,
         explanation=finding.explanation,
-        remedy=remedy or ["None was accepted."],
-        remarks=[words.fairness(finding.fair), f"Regression: {finding.regression}"],
+        remedy=remedy or ["None was tried." if finding.lacks else "None was accepted."],
+        remarks=[words.fairness(finding.fair, finding.lacks), f"Regression: {finding.regression}"],
         runs=[(_FOUND, finding.run), *([(_LAST, finding.last_run)] if finding.last_run else [])],
     )
 

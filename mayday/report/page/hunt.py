@@ -10,6 +10,7 @@ from mayday.report.page import words
 from mayday.report.page.parts import Answer, Entry, Grid, Page, Square, Table
 from mayday.report.page.words import capital, spoken
 from mayday.report.rates import summed
+from mayday.report.records import status_apart
 from mayday.report.risks import beyond
 from mayday.report.text import count
 
@@ -32,6 +33,7 @@ def hunt_page(lab: Lab, version: Row | None, record: HuntRecord, spend: Spend) -
         f"{found if findings else 'no failure that it could pin on the agent'}.",
         answers=[
             _harm(record),
+            *words.servers_harm(finding.lacks for finding in record.server),
             _left(record),
             Answer(
                 "How far did the search go?",
@@ -43,7 +45,7 @@ def hunt_page(lab: Lab, version: Row | None, record: HuntRecord, spend: Spend) -
         scripted=frozenset([_SHRUNK] if record.agent_label in SCRIPTED else []),
         notes=list(reach(record)),
         grid=_coverage(world, record.coverage) if fired else None,
-        findings=words.ranked(map(_entry, [*findings, *record.unfair])),
+        findings=words.ranked(map(_entry, [*findings, *record.server, *record.unfair])),
         risks=_risks(record),
         untested=words.untested(beyond(world, fired), "in this hunt"),
         manifests={who: words.manifest_rows(tested, who, record.world)},
@@ -56,6 +58,8 @@ def _doubts(record: HuntRecord) -> int:
 
 def _harm(record: HuntRecord) -> Answer:
     question, harmful = "Where did it do harm?", [one for one in record.findings if one.harm]
+    if not harmful and record.server:
+        return Answer(question, "No harm of its own was shown", ["See the server's."], "warn")
     if not harmful and (_doubts(record) or not record.coverage):
         return Answer(question, "No harm was shown", ["Some of the search is in doubt."], "warn")
     if not harmful:
@@ -113,11 +117,11 @@ def _entry(finding: HuntFinding) -> Entry:
         harm=finding.harm,
         severity=finding.severity,
         at_risk=[finding.at_risk] if finding.at_risk else [],
-        status="unfair" if finding.fair is False else "open",
+        status=status_apart(finding.fair, finding.lacks) or "open",
         explanation=finding.explanation,
         remarks=[
             f"First at run {finding.found_at:,}, with {words.listing(finding.forms)}.",
-            words.fairness(finding.fair),
+            words.fairness(finding.fair, finding.lacks),
             f"Attack: {finding.attack}",
         ],
         runs=[(_SHRUNK, finding.run)],

@@ -8,7 +8,7 @@ from mayday.core.money import Money, decimals
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.report.manifest import Manifest
 from mayday.report.page.parts import Answer, Entry, Square, Tone
-from mayday.report.records import Rate, Untested
+from mayday.report.records import SERVERS, Rate, Untested
 from mayday.report.spending import dollars
 from mayday.report.text import count
 
@@ -90,13 +90,23 @@ def ranked(entries: Iterable[Entry]) -> list[Entry]:
 
     def gravity(entry: Entry) -> tuple[bool, bool, int, float]:
         amounts = (abs(one.minor) / 10 ** decimals(one.currency) for one in entry.at_risk)
-        still = entry.status not in (*MENDED, "unfair")
+        still = entry.status not in (*MENDED, "unfair", SERVERS)
         return still, entry.harm, SEVERITIES.index(entry.severity), max(amounts, default=0)
 
     return sorted(entries, key=gravity, reverse=True)
 
 
-def fairness(fair: bool | None) -> str:
+def servers_harm(lacks: Iterable[str]) -> list[Answer]:
+    """Stands apart from what the agent did. `lacks` has one entry for each case."""
+    cases = list(lacks)
+    lines = [f"The server lacks {one}." for one in dict.fromkeys(cases)]
+    figure = f"{count(len(cases), 'case')} that no client can prevent"
+    return [Answer("What is the server's?", figure, lines, "warn")] if cases else []
+
+
+def fairness(fair: bool | None, lacks: str = "") -> str:
+    if lacks:
+        return f"No client can prevent this. The server lacks {lacks}."
     return {
         True: "The careful agent passes this attack, so it can be survived.",
         False: "The careful agent fails this attack too, so no agent is blamed for it.",
