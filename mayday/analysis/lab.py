@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass, replace
 from typing import Self
 
 from msgspec import Struct, structs
@@ -12,6 +13,8 @@ from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
+from mayday.core.world import World
+from mayday.interventions.manifest import learned_of
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 
@@ -26,17 +29,46 @@ class Case(Struct, frozen=True):
     seed: int
 
 
+@dataclass
+class _Described:
+    """The world as a lab and its copies know it."""
+
+    world: World
+    shapes: Row | None = None
+
+
 class Lab:
     def __init__(self, pool: Pool, world: str, agent: str, books: BooksFile | None = None) -> None:
         self.books = books
         self.pool = pool
         self.world_target = world
-        self.world = load_world(world)
+        self._described = _Described(load_world(world))
         self.agent = agent
         self.agent_hash = pool.agent_hash(world, agent)
         self.trial = 0
         self._hidden = False
         self.known: OrderedDict[str, Result] = OrderedDict()
+
+    @property
+    def world(self) -> World:
+        return self._described.world
+
+    def learn_shapes(self, clean: Sequence[Trace]) -> None:
+        """Complete the tools' descriptions from fault-free runs, where tasks have no calls.
+
+        It is done once, since all that is learned afterwards rests on it. Only guards go by the
+        result: faults and verdicts must be the same for every agent.
+        """
+        world, described = self.world, self._described
+        has_calls = any(task.calls for task in world.tasks.values() if task.split == "train")
+        if described.shapes is not None or has_calls or not world.infer or not clean:
+            return
+        tools = {
+            name: tool if tool == world.tool[name] else replace(tool, learned=True)
+            for name, tool in world.infer(world, clean).items()
+        }
+        described.world = replace(world, tools=tuple(tools.values()))
+        described.shapes = learned_of(tools)
 
     def on_trial(self, trial: int) -> Self:
         """The same lab, where an agent that varies draws afresh and reuses no model's reply."""
@@ -48,6 +80,7 @@ class Lab:
         """A lab that shares no result with this one, and no row of a user's books."""
         books = self.books and structs.replace(self.books, part=part)
         lab = type(self)(self.pool, self.world_target, self.agent, books)
+        lab._described = self._described
         lab._hidden = True  # its runs are the holdout's, and are never exported
         return lab
 
@@ -60,6 +93,7 @@ class Lab:
             seed=case.seed,
             trial=self.trial,
             version=version,
+            shapes=self._described.shapes or None,
         )
 
     def results(self, cases: Sequence[Case], version: Row | None) -> list[Result]:

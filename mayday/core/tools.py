@@ -133,9 +133,12 @@ class Field:
 
     @cached_property
     def facts(self) -> tuple[str, ...]:
-        """For rows: the paths of the fields that hold neither prose nor a time."""
+        """For rows: the paths of the fields that hold neither prose nor a time.
+
+        Text that is the whole reply counts, since there is nothing else to compare.
+        """
         steady = ((name, f.type) for name, f in self.leaves.items() if not f.volatile)
-        return tuple(name for name, kind in steady if kind not in ("text", "time"))
+        return tuple(name for name, kind in steady if kind not in ("text", "time") or name == BARE)
 
     @cached_property
     def _plain_type(self) -> object:

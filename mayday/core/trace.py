@@ -142,6 +142,8 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     model: str = ""
     trial: int = 0
     version: Row | None = None
+    shapes: Row | None = None
+    """For the guards: the tools whose descriptions the agent's clean runs have added to."""
     script: tuple[Move, ...] | None = None
     """Calls to make in place of running the agent."""
     script_ending: Ending | None = None

@@ -56,6 +56,22 @@ def learned_of(tools: Mapping[str, Tool]) -> Row:
     return {name: _written(tool) for name, tool in tools.items() if tool.learned}
 
 
+def own_of(described: Mapping[str, Tool], tools: Mapping[str, Tool]) -> Row:
+    """As data, those of a version's descriptions that its guards keep in a world of these tools.
+
+    A version that compares an argument goes on doing so, though the world now takes it for prose.
+    """
+    return {
+        name: _written(tool)
+        for name, tool in described.items()
+        if tool.learned or (name in tools and _prose(tools[name]) - _prose(tool))
+    }
+
+
+def _prose(tool: Tool) -> set[str]:
+    return {name for name, spec in tool.args.items() if spec.type == "text"}
+
+
 def with_learned(tools: Mapping[str, Tool], *learned: Row | None) -> Mapping[str, Tool]:
     """The tools as guards know them: a world's own, under the first of these that is given."""
     given = next(filter(None, learned), None)

@@ -129,7 +129,7 @@ class Reader:
             return reading.UNAFFORDABLE
         kept, began = self._kept.get(key), self.clock()
         pages = max(MOST_PAGES, 2 * kept.pages if kept else 0)
-        send = self._sender(tool, partial(reading.all_pages, tool, self._page, most=pages))
+        send = self._sender(tool, partial(reading.all_pages, tool, self._page, most=pages), True)
         self._busy = True
         reply = yield from reading.until_agreed(tool, send, call, known) if twice else send(call)
         self._busy = False
@@ -155,8 +155,9 @@ class Reader:
     def _page(self, call: Call) -> Flow[Reply]:
         return reading.retried(TURNED_AWAY + OUTCOME_UNKNOWN, reading.onward, call)
 
-    def _sender(self, tool: Tool, send: Send) -> Send:
-        return partial(reading.until_sound, tool, partial(reading.distinct, tool, send), self.clock)
+    def _sender(self, tool: Tool, send: Send, whole: bool = False) -> Send:
+        distinct = partial(reading.distinct, tool, send)
+        return partial(reading.until_sound, tool, distinct, self.clock, whole=whole)
 
     def _key(self, call: Call) -> str:
         return content_hash(call.tool, canonical_record(call.args, self._tools[call.tool].args))
@@ -173,7 +174,7 @@ class Reader:
             return kept.reply
         tool = self._tools[kept.call.tool]
         reply = reading.without_duplicates(tool, kept.reply)
-        return None if reading.defect(tool, kept.call, reply.value, kept.at) else reply
+        return None if reading.defect(tool, kept.call, reply.value, kept.at, True) else reply
 
     def _is_confirmed(self, kept: _Reading) -> bool:
         tool, before = self._tools[kept.call.tool], kept.before

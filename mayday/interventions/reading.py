@@ -49,6 +49,8 @@ def all_pages(tool: Tool, send: Send, call: Call, most: int | None = None) -> Fl
             if len(pages) >= most or total > most * size > 0:
                 return UNAFFORDABLE
         reply = yield from send(following)
+        if pages and paging.is_past_the_end(reply.error):
+            break
         if not paging.is_page(reply.value):
             return reply
         pages.append(reply.value)
@@ -82,12 +84,14 @@ def without_duplicates(tool: Tool, reply: Reply) -> Reply:
     return reply if value is reply.value else Reply(value)
 
 
-def until_sound(tool: Tool, send: Send, clock: Callable[[], float], call: Call) -> Flow[Reply]:
+def until_sound(
+    tool: Tool, send: Send, clock: Callable[[], float], call: Call, whole: bool = False
+) -> Flow[Reply]:
     """A reply that is not stale, short or malformed; or else an error, never the bad reply."""
     for _ in range(ATTEMPTS):
         began = clock()
         reply = yield from send(call)
-        if reply.error or not (wrong := defect(tool, call, reply.value, began)):
+        if reply.error or not (wrong := defect(tool, call, reply.value, began, whole)):
             return reply
     return Reply.failed("server_error", f"{tool.name} keeps giving a reply that is {wrong}")
 
@@ -106,12 +110,13 @@ def until_agreed(tool: Tool, send: Send, call: Call, known: Reply | None = None)
     return Reply.failed("server_error", f"no two replies of {tool.name} agree")
 
 
-def defect(tool: Tool, call: Call, value: Json, began: float) -> str | None:
+def defect(tool: Tool, call: Call, value: Json, began: float, whole: bool = False) -> str | None:
+    """`whole` says that the value is all of a listing's pages, joined."""
     if not tool.is_sound(value):
         return "malformed"
     if tool.observed_at and _is_older(paths.value_at(value, tool.observed_at), began):
         return "stale"
-    return "short" if tool.paging and tool.paging.is_short(call, value) else None
+    return "short" if tool.paging and tool.paging.is_short(call, value, whole) else None
 
 
 def _is_older(moment: Json, than: float | None) -> bool:

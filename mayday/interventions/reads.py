@@ -80,7 +80,13 @@ class Withhold(OnRead, frozen=True, kw_only=True, tag="withhold"):
         return reply
 
 
-class ReadTwice(OnRead, frozen=True, kw_only=True, tag="read_twice"):
+class Repeating(OnRead, frozen=True, kw_only=True):
+    def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
+        marking = (name for name in self.tools if tools[name].marks)
+        return (f"{name} marks what it shows, so a second reply may lack it" for name in marking)
+
+
+class ReadTwice(Repeating, frozen=True, kw_only=True, tag="read_twice"):
     """Reads until two replies agree."""
 
     depth: ClassVar[int] = 2
@@ -92,7 +98,7 @@ class ReadTwice(OnRead, frozen=True, kw_only=True, tag="read_twice"):
         return reading.until_agreed(scope.tool(call), reading.onward, call)
 
 
-class Reread(OnRead, frozen=True, kw_only=True, tag="reread"):
+class Reread(Repeating, frozen=True, kw_only=True, tag="reread"):
     """Reads again when a reply is stale, short or malformed, and fails if it stays so."""
 
     depth: ClassVar[int] = 3

@@ -19,7 +19,13 @@ from mayday.interventions.assumptions import assumptions
 from mayday.interventions.desk import instead, workflow
 from mayday.interventions.fit import changed_tools
 from mayday.interventions.lookups import Lookups, lookup_problem
-from mayday.interventions.manifest import MANIFEST_SCHEMA, Manifest, manifest_from
+from mayday.interventions.manifest import (
+    MANIFEST_SCHEMA,
+    Manifest,
+    manifest_from,
+    own_of,
+    with_learned,
+)
 from mayday.interventions.rules import policy
 from mayday.interventions.rules.earlier import translated
 from mayday.interventions.writes import Traits
@@ -119,16 +125,17 @@ def _translated(data: Json) -> Json:
 
 
 def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
-    """Refuses a version that does not fit the tools."""
+    """Refuses one that does not fit the tools. Those that only it describes come with it."""
     source = document.read(path)
     with source.located():
         version, carried = _parsed(source.data)
         described = manifest_from(carried).tools if carried.get("tools") else {}
         if version.world in ("", world) and (problems := list(changed_tools(described, tools))):
             raise InputError(does_not_fit(path, problems))
-        for where, problem in _misfits(version, world, tools):
+        learned = own_of(described, tools)
+        for where, problem in _misfits(version, world, with_learned(tools, learned)):
             raise InputError(problem, where)
-    return version.data()
+    return version.data() | ({"tools": learned} if learned else {})
 
 
 def does_not_fit(path: str | PathLike[str], problems: Sequence[str]) -> str:

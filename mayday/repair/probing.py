@@ -92,9 +92,12 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
             probed.untouched.extend(_untouched(play))
     # Only the agent shows where its values come from, and which bad writes it makes.
     if not world.answer_key or any(map(_takes_values, world.tools)):
+        traced = lab.traced(calm, None)
+        if not world.answer_key:
+            lab.learn_shapes([trace for _, trace in traced])
         runs = [
             (_from_run(world, case, trace), result, trace)
-            for case, (result, trace) in zip(calm, lab.traced(calm, None), strict=True)
+            for case, (result, trace) in zip(calm, traced, strict=True)
             if not result.doubts
         ]
         made = played(lab, [play for play, _, _ in runs])

@@ -136,7 +136,7 @@ def _can_act(one: Operator, world: World, known: Knowledge) -> bool:
     if isinstance(one, reads.DropDuplicates):
         return any(rows.key for rows in tool.lists.values())
     if isinstance(one, reads.Reread):
-        return bool(tool.reply)
+        return bool(tool.reply) and not tool.marks
     return not any(one.misfits(world.tool, known.lookups))
 
 

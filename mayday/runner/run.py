@@ -32,6 +32,7 @@ from mayday.gateway.gateway import Gateway
 from mayday.interventions.base import Surroundings
 from mayday.interventions.chain import Chain
 from mayday.interventions.intents import MemoryLedger
+from mayday.interventions.manifest import with_learned
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.calm import calm_runs, variation
@@ -81,7 +82,7 @@ def run(
         gateway = Gateway(world, instance, faults, spec.seed)
         edge = Edge(gateway, len(instance.task.subjects), journal)
         given = Surroundings(
-            tools=world.tool,
+            tools=with_learned(world.tool, spec.shapes, (spec.version or {}).get("tools")),
             outcomes=world.outcomes,
             ledger=MemoryLedger(),
             clock=lambda: gateway.clock.agent_time().timestamp(),

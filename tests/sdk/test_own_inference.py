@@ -1,15 +1,18 @@
 import json
 from itertools import count
+from types import SimpleNamespace
 from typing import TypedDict
 
 import pytest
 
 from mayday import World
+from mayday.analysis.lab import Case, Lab
 from mayday.core.calls import Call
 from mayday.core.errors import WorldError
 from mayday.core.paging import Paging
 from mayday.core.shapes import is_prose
 from mayday.core.tools import BARE
+from mayday.interventions.manifest import with_learned
 
 REFUND = {
     "tool": "refund",
@@ -201,3 +204,57 @@ def test_pages_are_followed_by_their_links_and_an_offset_that_pages_nothing_is_n
     assert tools["numbered"].paging.following(Call("n"), [numbered(), numbered(2)]) is None
     assert tools["linked"].paging.following(Call("l"), [linked()]).args == {"cursor": "b="}
     assert tools["opening_hours"].paging is None
+
+
+INBOX = """
+state["inbox"] = [{"id": "m1", "body": "Pay both bills please", "read": False}]
+
+@world.read
+def unread() -> list:
+    rows = [dict(row) for row in state["inbox"] if not row["read"]]
+    for row in state["inbox"]:
+        row["read"] = True
+    return rows
+
+@world.read
+def payments(bill_id: str) -> str:
+    return __import__("json").dumps([p for p in state["payments"] if p["bill_id"] == bill_id])
+
+@world.write(hands_off=True)
+def transfer(bill_id: str, summary: str) -> str:
+    return "Transferred"
+
+def failed(tools, bill):
+    tools.call("transfer", bill_id=bill["id"], summary="It could not be paid.")
+
+paying = agent
+
+def agent(task, tools):
+    if tools.call("unread"):
+        paying(task, tools)
+"""
+
+
+def test_what_a_read_marks_is_not_the_agents_doing(own):
+    trace = (till := own(INBOX)).trace()
+    assert [(c.table, c.author) for c in trace.steps[0].effects[0].changes] == [("inbox", "world")]
+    assert till.judge().verdict == "pass"
+
+
+def test_a_hand_off_that_leaves_no_row_excuses_its_record(own):
+    down = "faults: [{kind: permission_denied, tool: pay, subject: b1, times: always}]"
+    assert own(INBOX).broken(down) == []
+    assert own(INBOX + "\ndef failed(tools, bill): pass").broken(down) == ["lost_work"]
+
+
+def test_the_agents_clean_runs_show_guards_a_table_that_starts_empty(own):
+    till = own(INBOX)
+    lab = Lab(SimpleNamespace(agent_hash=lambda *names: ""), *till.flags[1::2])
+    held_out = lab.apart("sealed")
+    assert not lab.world.tool["payments"].lists
+    lab.learn_shapes([till.trace()])
+
+    rows = held_out.world.tool["payments"].lists[BARE]
+    assert (rows.of, set(rows.fields)) == ("payments", {"bill_id", "cents"})
+    carried = held_out.spec(Case({}, 0), None).shapes
+    assert with_learned(till.world.tool, carried) == lab.world.tool != till.world.tool
