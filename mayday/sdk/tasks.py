@@ -1,6 +1,7 @@
 """Checks a user's tasks against their world, splits them, and opens the books for one."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 from msgspec import structs
 
 from mayday.core.calls import Call, Json, Row, Task, copied
+from mayday.core.document import Plain
 from mayday.core.errors import InputError, WorldError, unknown
 from mayday.core.offer import offers
 from mayday.core.schema import TEXT, Validator, record, typed
@@ -27,6 +29,7 @@ FEWEST_TO_SEAL = 4
 _NAMES, _ARGUMENTS = ("tool", "name", "function"), ("args", "arguments", "kwargs", "input")
 _PASSED_OVER = ("id", "type")
 """What a provider's record of a call holds beside its name and arguments."""
+_FRACTION = re.compile(r"-?(0|[1-9][0-9]{0,14})\.[0-9]{1,15}")
 _CALL_FORMS = "write a call as {tool: NAME, args: {…}}"
 
 
@@ -72,7 +75,8 @@ class _Reader:
             raise InputError("expected a task: a mapping with an `id` and an `instruction`")
         # Ids keep their spelling, so that 007 is not read as 7.
         spelled = {"id": TEXT, "subjects": {"items": TEXT}, "calls": {}}
-        loose = typed(entry.data, record({**self._schema["properties"], **spelled}))
+        given = {**entry.data, "context": _with_numbers(entry.data.get("context"))}
+        loose = typed(given, record({**self._schema["properties"], **spelled}))
         data = {key: value for key, value in loose.items() if value is not None}
         self._validator.check(data)
         calls = None
@@ -95,11 +99,23 @@ class _Reader:
             name, given = _parts_of_call(item)
             if name not in self._tools:
                 raise InputError(unknown("tool", name, self._tools))
-            args = typed(given, self._takes[name])
+            takes = self._takes[name]
+            open_ = [key for key, schema in takes.get("properties", {}).items() if not schema]
+            numbers = {key: _with_numbers(given[key]) for key in open_ if key in given}
+            args = typed({**given, **numbers}, takes)
             _check_arguments(self._tools[name], args, place)
         except InputError as error:
             raise error.under("calls", place) from None
         return Call(name, args)
+
+
+def _with_numbers(value: Json) -> Json:
+    """Where no schema gives a type, an unquoted `12.5` is a number, as it is in JSON."""
+    if isinstance(value, dict):
+        return {key: _with_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_numbers(item) for item in value]
+    return float(value) if isinstance(value, Plain) and _FRACTION.fullmatch(value) else value
 
 
 def _parts_of_call(item: Json) -> tuple[str, Row]:

@@ -63,13 +63,15 @@ def test_calls_are_read_in_the_forms_that_people_write(call):
 
 def test_yaml_and_json_lines_give_the_same_tasks(tmp_path):
     args = {"bill_id": "007", "amount": "1.10", "rate": 0.5}
-    entries = [task("010", calls=[["pay", args]], turns=["no"]), task("b", calls=[]), task("c")]
+    entries = [task("010", calls=[["pay", args]], turns=["no"]), task("b", calls=[])]
+    entries.append(task("c", context={"limit": 12.5, "plan": "1.10", "code": "007"}))
     lines = "\r\n\r\n".join(map(json.dumps, entries))
     (tmp_path / "t.jsonl").write_text(lines, encoding="utf-8-sig")
     (tmp_path / "t.yaml").write_text(
         "- {id: 010, instruction: Do 010., turns: [no],\n"
         "   calls: [[pay, {bill_id: 007, amount: '1.10', rate: 0.5}]]}\n"
-        "- {id: b, instruction: Do b., calls: []}\n- {id: c, instruction: Do c.}\n"
+        "- {id: b, instruction: Do b., calls: []}\n"
+        "- {id: c, instruction: Do c., context: {limit: 12.5, plan: '1.10', code: 007}}"
     )
     tasks = desk(entries).tasks
     assert desk(tmp_path / "t.jsonl").tasks == desk(str(tmp_path / "t.yaml")).tasks == tasks
