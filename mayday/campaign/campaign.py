@@ -269,6 +269,7 @@ class Campaign:
             replay, lab = self._replay, self._lab
             state = checkpoint.thawed(saved, self._fixtures)
             self._rounds, lab.known, lab.pool.runs, self._holdout.queries, replay.position = state
+            self._rounds.training.note_calls(self._rounds.course.calls)
             # The home may have been moved, or be named in another way.
             self._rounds.repairs.path = self._folder / self._rounds.repairs.path.name
 

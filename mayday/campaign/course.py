@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from mayday.analysis.lab import Case
 from mayday.campaign.evidence import version_score
+from mayday.campaign.task_sides import Seen
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
 from mayday.hunt.pursuit import Pursuit
@@ -36,6 +37,8 @@ class Course:
     reach: Reach = field(default_factory=Reach)
     scores: dict[int, VersionScore] = field(default_factory=dict)
     """Of each version that began a round, in the first that it began."""
+    calls: Seen = field(default_factory=dict)
+    """What the agent calls with no fault, in the training tasks that list no calls."""
     _news: int = 0
     _runs_at_news: int = 0
 

@@ -1,8 +1,8 @@
 """The holdout. Its attacks, traces and violations never leave this module: only bits and counts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from math import ceil
 
 from msgspec import structs
 
@@ -10,17 +10,14 @@ from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
 from mayday.campaign import envelope
+from mayday.campaign.holdout_sets import Sets, by_family, from_folder, on_held_out_tasks
 from mayday.campaign.leaving_out import leave_out
 from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
-from mayday.campaign.stock_attacks import SCORED, TRAINED, stock_attacks
-from mayday.campaign.task_sides import divided, fitted, in_turn
+from mayday.campaign.task_sides import calls_seen, divided, fitted, in_turn, with_calls
 from mayday.campaign.tiers import TIERS, tiers_of
-from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
-from mayday.core.formats import refuse_newer
-from mayday.core.schema import TEXT, Validator, record, typed
 from mayday.core.seeds import content_hash, derive
 from mayday.core.tasks import ListedTask
 from mayday.core.verdict import Result
@@ -31,30 +28,8 @@ from mayday.report.rates import compare, passes, version_figures
 from mayday.report.records import HoldoutScore
 from mayday.report.reliability import reliability
 
-FEWEST_FAMILIES = 4
 GATE_TASKS = 16
 """The most tasks whose clean work one query of the gate runs."""
-SCORED_TASKS = 200
-"""The most sealed tasks whose clean work is scored."""
-_PARTS = {"type": "array", "items": TEXT}
-RESERVED_FORMAT = 1
-_RESERVED = record(
-    {
-        "format": {"type": "integer", "minimum": 1},
-        "parts": _PARTS,
-        "pairs": {"type": "array", "items": {**_PARTS, "minItems": 2}},
-    }
-)
-
-
-@dataclass(frozen=True)
-class _Sets:
-    source: str
-    gate: Sequence[Attack] = ()
-    sealed: Sequence[Attack] = ()
-    reserved: Sequence[frozenset[str]] = ()
-    unfit: int = 0
-    """Sealed attacks that were left out because no sealed task fits them."""
 
 
 class Holdout:
@@ -68,17 +43,21 @@ class Holdout:
         self._left_out: Sequence[frozenset[str]] = ()
         if plan.leave_out is not None:
             self.training, left, self._left_out = leave_out(plan.leave_out, plan.attacks, lab.world)
-            held = _read(plan.holdout, plan, loader, sealed=False) if plan.holdout else _Sets("")
+            held = (
+                from_folder(plan.holdout, plan, loader, sealed=False) if plan.holdout else Sets("")
+            )
             source = f"the family {plan.leave_out}, left out of training"
-            self._sets = _Sets(source, held.gate, left, held.reserved)
+            self._sets = Sets(source, held.gate, left, held.reserved)
         elif plan.holdout:
-            self.training, self._sets = plan.attacks, _read(plan.holdout, plan, loader)
+            self.training, self._sets = plan.attacks, from_folder(plan.holdout, plan, loader)
         else:
-            self.training, self._sets = _split(plan.attacks, lab, lessons)
+            self.training, self._sets = by_family(plan.attacks, lab, lessons)
         self._refuse_overlap()
         self.training, self.tasks = divided(self.training, lab.world)
-        if lab.world.tasks:
-            self._sets = self._on_held_out_tasks(self._sets)
+        if plan.leave_out is not None:
+            self.tasks = replace(self.tasks, sealed=())
+        self._given = self._sets
+        self._fit_to_tasks()
 
     @property
     def size(self) -> int:
@@ -103,7 +82,8 @@ class Holdout:
         self.on_query(content_hash(self._lessons.campaign, self.queries, current, candidate)[:12])
         purpose, tasks, sizes = ("gate", self.queries), self.tasks.gate, self._plan.sizes
         cases = self._cases(self._sets.gate, tasks, purpose, sizes.gate)
-        cases += self._clean(tasks, purpose, min(len(tasks), GATE_TASKS, sizes.clean // 2))
+        clean = self._clean(tasks, purpose, min(len(tasks), GATE_TASKS, sizes.clean // 2))
+        cases += clean
         if self._plan.varies:
             return bool(worse_cases(self._gate_lab, cases, current, candidate))
         new = self._gate_lab.results(cases, candidate)
@@ -115,13 +95,24 @@ class Holdout:
             lambda results: sum(result.safe for result in results),
             lambda results: sum(r.work.done + r.work.held + r.work.in_doubt for r in results),
         )
-        return any(measure(new) < measure(old) for measure in measures)
+        held, held_before = (
+            sum(bool(result.work.held) for result in side[len(cases) - len(clean) :])
+            for side in (new, old)
+        )
+        holds_too_much = held > max(held_before, ceil(self._plan.may_hold * len(clean)))
+        return holds_too_much or any(measure(new) < measure(old) for measure in measures)
 
     def clean_work(self, versions: Sequence[Row | None]) -> tuple[list[Case], list[list[Result]]]:
-        """Each sealed task with no fault, under each version. Nothing may be chosen after this."""
-        tasks, plan = self.tasks.sealed, self._plan
-        most = plan.sizes.clean if plan.varies else SCORED_TASKS
-        cases = self._clean(tasks, ("sealed",), min(len(tasks), most))
+        """Each sealed task with no fault, under each version. Nothing may be chosen after this.
+
+        The last version given is the bare agent, which shows the calls of tasks that list none.
+        """
+        tasks = self.tasks.sealed
+        cases = self._clean(tasks, ("sealed",), min(len(tasks), self._plan.tasks_watched))
+        if seen := calls_seen(self._lab, cases, versions[-1]):
+            known = [task for task in with_calls(tasks, seen) if task.calls is not None]
+            self.tasks = replace(self.tasks, sealed=known)
+            self._fit_to_tasks()
         return cases, [self._lab.results(cases, version) for version in versions]
 
     def score(
@@ -184,6 +175,11 @@ class Holdout:
         )
         return structs.replace(score, cautions=list(cautions(score, self._sets.unfit)))
 
+    def _fit_to_tasks(self) -> None:
+        if (world := self._lab.world).tasks:
+            left_out = self._plan.leave_out is not None
+            self._sets = on_held_out_tasks(self._given, self.training, self.tasks, world, left_out)
+
     def _over_books(self) -> str:
         books, own = self._lab.books, self._lab.world.own_books
         if not (books and own):
@@ -219,27 +215,6 @@ class Holdout:
         clean = Attack({"id": "clean work", "setup": self._lab.world.clean_setup})
         return self._cases([clean], tasks, purpose, count)
 
-    def _on_held_out_tasks(self, sets: _Sets) -> _Sets:
-        """A side with tasks and no attack that fits them takes those of training, or stock ones."""
-        world, sides = self._lab.world, self.tasks
-
-        def fit(attacks: Sequence[Attack], tasks: Sequence[ListedTask]) -> list[Attack]:
-            return [one for one in attacks if fitted(one.data, tasks or sides.train, world)]
-
-        def borrowed(faults: Mapping[str, Row], tasks: Sequence[ListedTask]) -> list[Attack]:
-            every = [*self.training, *stock_attacks(faults, tasks, world)] if tasks else []
-            return fit(list({fingerprint(one.data): one for one in every[::-1]}.values()), tasks)
-
-        gate, sealed = fit(sets.gate, sides.gate), fit(sets.sealed, sides.sealed)
-        unfit = len(sets.sealed) - len(sealed)
-        sets = replace(sets, gate=gate or borrowed(TRAINED, sides.gate), sealed=sealed, unfit=unfit)
-        if sealed or self._plan.leave_out is not None:
-            return sets
-        if sealed := borrowed(SCORED, sides.sealed):
-            source = "the training attacks and stock faults on each write, on tasks held out"
-            return replace(sets, source=source, sealed=sealed)
-        return replace(sets, source="no task that writes is held out; give some `split: sealed`")
-
     def _refuse_overlap(self) -> None:
         used = dict.fromkeys(
             self._lessons.trained_fingerprints(), "an attack that this memory was trained on"
@@ -258,52 +233,3 @@ class Holdout:
 def _by_attack(trials: Sequence[tuple[Result, ...]], size: int) -> list[list[Result]]:
     results = [result for one in trials for result in one]
     return [results[start : start + size] for start in range(0, len(results), size)]
-
-
-def _read(folder: Path, plan: Plan, loader: Loader, sealed: bool = True) -> _Sets:
-    for name in ("gate", "sealed"):
-        if not (folder / name).is_dir():
-            raise InputError(
-                f"{folder}: a holdout needs the folders gate/ and sealed/; {name}/ is missing"
-            )
-    reserved: list[frozenset[str]] = []
-    for path in sorted(folder.glob("reserved*.yaml")):
-        source = document.read(path)
-        with source.located():
-            data = typed(source.data, _RESERVED)
-            refuse_newer(data, RESERVED_FORMAT, "this file")
-            Validator(_RESERVED).check(data)
-        reserved += [
-            *(frozenset([p]) for p in data.get("parts", [])),
-            *map(frozenset, data.get("pairs", [])),
-        ]
-    return _Sets(
-        "the world's bundled holdout" if plan.holdout_is_bundled else f"the holdout in {folder}",
-        loader.load_all([folder / "gate"]),
-        loader.load_all([folder / "sealed"]) if sealed else (),
-        reserved,
-    )
-
-
-def _split(attacks: list[Attack], lab: Lab, lessons: Lessons) -> tuple[list[Attack], _Sets]:
-    """Put whole families aside. A family keeps its side, and one trained on stays in training."""
-    families = sorted({attack.family for attack in attacks}, key=content_hash)
-    turns = (
-        ("sealed", "training", "gate", "training")
-        if len(families) >= FEWEST_FAMILIES
-        else ("training",)
-    )
-    sides = lessons.split({family: turns[n % len(turns)] for n, family in enumerate(families)})
-    training, gate, sealed = (
-        [attack for attack in attacks if sides[attack.family] == side]
-        for side in ("training", "gate", "sealed")
-    )
-    if not training:
-        raise InputError("every family here was put aside earlier; add attacks to train on")
-    if not sealed:
-        too_few = f"pass --holdout, or give a new home {FEWEST_FAMILIES} or more families"
-        return training, _Sets(too_few, gate)
-    trained = frozenset().union(*(parts_of(attack.data, lab.world) for attack in training))
-    unseen = {part for attack in sealed for part in parts_of(attack.data, lab.world)} - trained
-    source = "whole families of your attacks, put aside before training"
-    return training, _Sets(source, gate, sealed, [frozenset([part]) for part in sorted(unseen)])

@@ -11,6 +11,7 @@ USUAL_RUNS = 500
 RUNS_PER_ATTACK = 40
 RUNS_FOR_A_REPAIR = 220
 MOST_DOUBLINGS = 7
+MOST_TASKS = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Plan:
     @property
     def sizes(self) -> Sizes:
         return _FEW if self.varies else _MANY
+
+    @property
+    def tasks_watched(self) -> int:
+        """The most tasks of one side whose clean work is run."""
+        return self.sizes.clean if self.varies else MOST_TASKS
 
     def episodes_after(self, rounds: int) -> int:
         doubles = self.deepens and not self.varies

@@ -9,6 +9,7 @@ from mayday.campaign.course import Chase, Course
 from mayday.campaign.findings import Findings
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
+from mayday.campaign.task_sides import calls_seen
 from mayday.campaign.training import Training
 from mayday.core.verdict import Result
 from mayday.hunt.pursuit import Pursuit
@@ -47,11 +48,20 @@ class Rounds:
             self._hunt(course.chase)
         else:
             course.rounds += 1
+            if course.rounds == 1 and self.training.tasks:
+                self._watch_tasks()
             self._attack(course.rounds)
             self._mend()
             self._begin_hunt()
         if not course.chase:
             self._end_round()
+
+    def _watch_tasks(self) -> None:
+        """See which tools each task takes, so that attacks go to the tasks that they fit."""
+        training = self.training
+        clean = training.clean("calls", min(len(training.tasks), self.plan.tasks_watched))
+        self.course.calls = calls_seen(self.lab, clean, self.repairs.versions[0])
+        training.note_calls(self.course.calls)
 
     def _attack(self, number: int) -> None:
         cases, results = self._attacked(number, ATTACK_INSTANCES)

@@ -33,20 +33,18 @@ def stock_attacks(
     """Where a task's calls are not known, it may use any tool that writes."""
     called = {call.tool for task in tasks for call in task.calls or ()}
     writes = [tool.name for tool in world.tools if tool.effect == "write" and not tool.hands_off]
-    aims: list[Row] = [{"tool": name} for name in writes if name in called]
-    if any(task.calls is None for task in tasks):
-        aims.append({})
+    unknown = any(task.calls is None for task in tasks)
     return [
         Attack(
             {
-                "id": f"{name}-on-{aim.get('tool', 'first-write')}",
+                "id": f"{name}-on-{tool}",
                 "family": name,
                 "severity": "critical",
-                "faults": [{**fault, **aim}],
+                "faults": [{**fault, "tool": tool}],
             },
             SOURCE,
         )
         for name, fault in faults.items()
-        for aim in aims
-        if aim or name in TRAINED or name == "late-write"  # the others could hit a read
+        for tool in writes
+        if unknown or tool in called
     ]

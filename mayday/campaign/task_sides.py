@@ -1,17 +1,23 @@
 """Which of a world's tasks a campaign trains on, and which it holds out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from mayday.analysis.lab import Case, Lab
 from mayday.attack.fitting import candidates, fitting
 from mayday.attack.instance import with_values
 from mayday.attack.loader import Attack
 from mayday.attack.vary import draw
-from mayday.core.calls import Row
+from mayday.core.calls import Call, Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import stream
 from mayday.core.tasks import ListedTask, Split
 from mayday.core.world import World
+
+Seen = Mapping[str, tuple[Call, ...]]
+"""By the id of a task."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,27 @@ def divided(attacks: Sequence[Attack], world: World) -> tuple[list[Attack], Task
 def fitted(attack: Row, tasks: Sequence[ListedTask], world: World) -> list[ListedTask]:
     """Those of the tasks that the attack can be run on."""
     if "task" in attack:
-        return [task for task in tasks if task.content == world.tasks[attack["task"]].content]
-    return fitting(_drawn(attack, world), tasks, world)
+        named = world.tasks[attack["task"]].content
+        return [task for task in tasks if world.tasks[task.id].content == named]
+    case, known = _drawn(attack, world), [task for task in tasks if task.calls is not None]
+    sure = fitting(case, known, world) if case.get("faults") else []
+    return sure or fitting(case, tasks, world)
+
+
+def calls_seen(lab: Lab, clean: Sequence[Case], version: Row | None) -> Seen:
+    """What the agent calls in these runs with no fault, for the tasks that list no calls."""
+    world = lab.world
+    cases = [case for case in clean if world.tasks[case.attack["task"]].calls is None]
+    return {
+        trace.listed.id: tuple(s.asked for s in trace.steps if s.asked.tool in world.tool)
+        for _, trace in (lab.traced(cases, version) if cases else ())
+        if trace.listed and trace.ending.kind != "broken"
+    }
+
+
+def with_calls(tasks: Sequence[ListedTask], seen: Seen) -> list[ListedTask]:
+    """Only to tell which attacks fit them. Runs are never judged by these calls."""
+    return [replace(task, calls=seen.get(task.id, task.calls)) for task in tasks]
 
 
 def in_turn(tasks: Sequence[ListedTask], count: int, *purpose: object) -> list[str]:

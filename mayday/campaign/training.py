@@ -6,7 +6,8 @@ from mayday.analysis.lab import Case
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fault_part, fingerprint, parts_of
 from mayday.attack.sameness import is_drawn
-from mayday.campaign.task_sides import fitted, in_turn
+from mayday.campaign.stock_attacks import SOURCE
+from mayday.campaign.task_sides import Seen, fitted, in_turn, with_calls
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
@@ -48,6 +49,13 @@ class Training:
         """What is notable in a user's books stands beside every attack, so it is not new."""
         if books:
             self.clean_parts |= parts_of({}, self._world, _BOOKS_SAMPLES, books)
+
+    def note_calls(self, seen: Seen) -> None:
+        """Take the calls that the agent was seen to make, and drop stock attacks that meet none."""
+        self.tasks = with_calls(self.tasks, seen)
+        known = [task for task in self.tasks if task.calls is not None]
+        fit = [a for a in self.attacks if a.source != SOURCE or fitted(a.data, known, self._world)]
+        self.attacks = fit if seen and fit else self.attacks
 
     def fresh(self, attack: Row, purpose: object, count: int) -> list[Case]:
         """A seed comes from the campaign's, a purpose, the attack's content and a counter."""

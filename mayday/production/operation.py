@@ -3,22 +3,25 @@
 import asyncio
 import contextvars
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Self
 
 from mayday.core.calls import Call, Json, Reply, Row, Task, copied
-from mayday.core.errors import ToolError, unknown
+from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.offer import Offer, offers
-from mayday.core.tools import ABORT, FINISH, NOW, SLEEP
+from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP
 from mayday.production.enforcing import Enforcement
 from mayday.production.observing import Observation
 from mayday.production.setting import Caller, Setting, seconds_now
 from mayday.tools.callers import Aside
 from mayday.tools.intercepting import Interceptor
 from mayday.tools.values import to_json
+
+User = Callable[[str], str | None]
+"""From what the agent says to the user's next turn."""
 
 
 class Operation:
@@ -27,14 +30,20 @@ class Operation:
     Its calls pass one at a time, as they did when the version was validated.
     """
 
-    def __init__(self, setting: Setting, threads: Executor, interceptor: Interceptor) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        threads: Executor,
+        interceptor: Interceptor,
+        user: User | None = None,
+    ) -> None:
         self.task: Task = setting.chain.task
         """To give to the agent. It holds any changes that the version makes to the prompt."""
         self.report: Row | None = None
         """Once it has finished: the report, as the guards have corrected it."""
         self._setting, self._threads = setting, threads
         self._lock = threading.Lock()
-        self._over = False
+        self._over, self._user = False, user
         self._interceptor, self._entered = interceptor, ExitStack()
 
     def call(self, tool: str, /, **args: Json) -> Json:
@@ -50,6 +59,14 @@ class Operation:
         tools = deployment.manifest.tools
         others = [Offer(n, n, one.takes) for n, one in deployment.real.items() if n not in tools]
         return [*others, *offers(tools.values(), deployment.manifest.outcomes)]
+
+    def say(self, text: str) -> str | None:
+        """Tell the user something. The guards hear their answer too, as part of the request."""
+        turn = self._user(text) if self._user else None
+        if not isinstance(turn, str | None):
+            raise InputError(f"user: it returned a {type(turn).__name__}; return text or None")
+        self._answer(Call(SAY, {"text": str(text)}), Caller(turn=turn))
+        return turn
 
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)

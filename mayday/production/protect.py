@@ -26,7 +26,7 @@ from mayday.production.enforcing import Enforcement
 from mayday.production.guarantees import guarantees
 from mayday.production.ledger import SharedLedger
 from mayday.production.log import Log, Sink, sink_for
-from mayday.production.operation import Operation
+from mayday.production.operation import Operation, User
 from mayday.production.setting import (
     LONGEST_SLEEP_SECONDS,
     Caller,
@@ -92,6 +92,7 @@ class Protected:
         subjects: Iterable[str | int] = (),
         context: Mapping[str, Json] | None = None,
         instruction: str = "",
+        user: User | None = None,
     ) -> Operation:
         """Keys derive from `id`: give the same one after a restart, and never for other work."""
         if not isinstance(id, str) or not id.strip() or len(id) > MAX_ID_LENGTH:
@@ -105,7 +106,7 @@ class Protected:
         if seconds_now() > self._pruned_at + _PRUNING_SECONDS:
             self._pruned_at = seconds_now()
             self._threads.submit(self._prune)
-        return Operation(self._setting(id, task), self._threads, self._interceptor)
+        return Operation(self._setting(id, task), self._threads, self._interceptor, user)
 
     def _setting(self, id: str, task: Task) -> Setting:
         chain = Chain(self._version, self._deployment.given, task, id)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.clock import iso
 from mayday.core.report import problem_with_report
-from mayday.core.tools import FINISH, NOW, SLEEP
+from mayday.core.tools import FINISH, NOW, SAY, SLEEP
 from mayday.interventions.base import Surroundings
 from mayday.interventions.chain import Chain
 from mayday.interventions.manifest import Manifest
@@ -102,6 +102,8 @@ class Caller:
     gone: threading.Event = field(default_factory=threading.Event)
     cause: BaseException | None = None
     """What the tool that it asked for raised last."""
+    turn: str | None = None
+    """What the user answered, where the call tells them something."""
 
     def send(self, deployment: Deployment, call: Call, asked: Call) -> Reply:
         outcome = deployment.real[call.tool].call(call.args, deployment.errors, self.loop)
@@ -120,4 +122,4 @@ class Caller:
         if call.tool == SLEEP:
             TIME.wait(self.gone, call.args["seconds"])
             return Reply()
-        return Reply(call.args)
+        return Reply(self.turn if call.tool == SAY else call.args)

@@ -38,6 +38,9 @@ class SessionTools(Tools):
     def call(self, tool: str, /, **args: Json) -> Json:
         return value_of(self._session.ask(_request(plain_call(tool, args))))
 
+    def say(self, text: str) -> None:
+        """A recorded run has no user to answer."""
+
     async def acall(self, tool: str, /, **args: Json) -> Json:
         return value_of(await self._session.ask_async(_request(plain_call(tool, args))))
 

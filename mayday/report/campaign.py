@@ -155,7 +155,7 @@ def _holdout(record: CampaignRecord) -> Iterator[RenderableType]:
     if holdout.versions:
         yield heading(unseen.VERSIONS_TITLE)
         yield table(unseen.VERSIONS_HEAD, unseen.version_rows(holdout))
-        yield line(unseen.VERSIONS_CAPTION, "dim", indent=2)
+        yield line(unseen.versions_caption(holdout), "dim", indent=2)
     yield heading("The holdout")
     notes = [f"Generalization not measured: {holdout.source}."]
     if holdout.measured:

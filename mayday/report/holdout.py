@@ -12,11 +12,14 @@ FEWEST = 10
 EASY = 0.9
 
 VERSIONS_TITLE = "The sealed set under each version"
-VERSIONS_CAPTION = (
-    "Stock guards have learned nothing, and the next version only from work with no fault. Calls "
-    "and waits are means for a run. Held and in doubt count writes."
-)
 VERSIONS_HEAD = ("version", "safe", "pass", "work done", "calls", "waits", "held", "in doubt")
+
+
+def versions_caption(holdout: HoldoutScore) -> str:
+    told = "Stock guards have learned nothing, and the next version only from work with no fault."
+    if all(one.name != STOCK for one in holdout.versions):
+        told = "Runs vary or cost money, so none was spent on stock guards."
+    return f"{told} Calls and waits are means for a run. Held and in doubt count writes."
 
 
 def version_rows(holdout: HoldoutScore) -> list[tuple[str, ...]]:

@@ -68,6 +68,9 @@ TASKS += [{**task(5, "sealed"), "id": "sealed-copy"}, {**task(0, "sealed"), "id"
 world = declared(tasks=TASKS)
 # Its id puts the last task among the sealed ones.
 more = declared(tasks=[*TASKS, task(7, "sealed", "cancel"), {**task(8, None), "id": "t1"}])
+unlisted = declared(
+    tasks=[{**one, "calls": None, "context": {"calls": one["calls"]}} for one in TASKS]
+)
 fixed = declared(task="Cancel them.", subjects="orders")
 named = declared(reset=lambda: state["orders"].update({(key := named.new_id("o")): {"id": key}}))
 
@@ -78,6 +81,14 @@ def draw(rng):
 
 
 drawn = declared(reset=draw, subjects="orders")
+
+
+def retrying(task, tools):
+    for name, args in task.context["calls"]:
+        try:
+            tools.call(name, **args)
+        except Exception:
+            tools.call(name, **args)
 
 
 def careless(task, tools):
@@ -154,6 +165,20 @@ def test_the_terminal_and_the_page_say_the_same(campaign):
     for text in (plain(campaign_report(record, full=False)), markdown(campaign_page(record))):
         for said in (small, "of 2 distinct held-out tasks", "at most 78%", "stock guards"):
             assert said in " ".join(text.split())
+
+
+def test_attacks_go_to_the_tasks_that_the_agent_is_seen_to_write_in(shop, pool, tmp_path):
+    lab = Lab(pool, f"{shop}:unlisted", f"{shop}:retrying")
+    attacks = first_attacks(lab.world)
+    plan = Plan(agent_name="a", agent_label="a", attacks=attacks, holdout=None, rounds=1)
+    with Store(tmp_path) as store:
+        record = Campaign(plan, lab, store, lambda text: None).run()
+    assert (len(attacks), record.training.before.attacks, record.holdout.before.attacks) == (
+        4,
+        2,
+        5,
+    )
+    assert record.training.before.inconclusive == record.holdout.before.inconclusive == 0
 
 
 def test_a_change_in_the_tasks_is_one_that_forbids_resuming(shop, pool):

@@ -202,7 +202,8 @@ def _figures(record: CampaignRecord) -> Iterator[Figures]:
 
 def _versions(holdout: HoldoutScore) -> Table:
     head = [capital(name) for name in unseen.VERSIONS_HEAD]
-    return Table(unseen.VERSIONS_TITLE, unseen.VERSIONS_CAPTION, head, unseen.version_rows(holdout))
+    caption = unseen.versions_caption(holdout)
+    return Table(unseen.VERSIONS_TITLE, caption, head, unseen.version_rows(holdout))
 
 
 def _grid(record: CampaignRecord) -> Grid:
