@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from sqlalchemy import (
     Executable,
     MetaData,
     Table,
+    bindparam,
     cast,
     func,
     inspect,
@@ -80,12 +82,19 @@ def read_some(
     distinct = {key_of(table, row): one for row, one in zip(asked, keys, strict=True)}
     rows, waiting = [], iter(distinct.values())
     while some := list(islice(waiting, _KEYS_AT_ONCE)):
-        among = key[0].in_([one[0] for one in some]) if len(key) == 1 else tuple_(*key).in_(some)
-        rows += _rows(table, connection.execute(table.select().where(among).order_by(*key)))
+        given = [one[0] for one in some] if len(key) == 1 else some
+        rows += _rows(table, connection.execute(_by_keys(table), {"keys": given}))
     found = {key_of(table, row): row for row in rows}
     if len(found) < len(rows):
         return None
     return {key: None for key in distinct if key not in found} | found
+
+
+@lru_cache(maxsize=256)
+def _by_keys(table: Table) -> Executable:
+    key = list(table.primary_key)
+    among = (key[0] if len(key) == 1 else tuple_(*key)).in_(bindparam("keys", expanding=True))
+    return table.select().where(among).order_by(*key)
 
 
 def key_of(table: Table, row: Row) -> str:

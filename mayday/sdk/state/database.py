@@ -22,6 +22,7 @@ from mayday.sdk.state.logs import LOGS, Log, Written
 ROWS_A_RUN = 200
 """A reset is read in full once in as many runs as it has so many rows."""
 _MOST_STARTS = 4
+_FAILURES = (SQLAlchemyError, sqlite3.Error)
 
 
 @dataclass
@@ -65,6 +66,7 @@ class DatabaseKeeper:
         if self._counters:
             with self._reading() as connection:
                 self._counters.rewind(connection)
+                connection.commit()
 
     def compare(self, one: State, other: State) -> bool:
         with self._reading() as connection:
@@ -98,7 +100,7 @@ class DatabaseKeeper:
 
     def watch(self) -> None:
         """Where triggers cannot be made or taken out, every table is read after every call."""
-        with suppress(SQLAlchemyError), self._engine.begin() as connection:
+        with suppress(*_FAILURES), self._engine.begin() as connection:
             self._mark = self._log.mark(connection)
             if not self._stuck:
                 self._installed = True
@@ -131,7 +133,7 @@ class DatabaseKeeper:
                 mark, written = self._log.take(connection)
                 if mark == self._mark:
                     return written
-            except SQLAlchemyError:
+            except _FAILURES:
                 connection.rollback()
             self._logging, self._mark = False, None
         if (mark := self._log.mark(connection)) != self._mark:  # a tool has changed the schema
@@ -193,7 +195,7 @@ class DatabaseKeeper:
             with self._engine.begin() as connection:
                 self._log.remove(connection)
             self._installed = False
-        except SQLAlchemyError:
+        except _FAILURES:
             # A transaction that a tool keeps open holds the tables. It is tried again later.
             self._stuck = True
 
@@ -221,9 +223,7 @@ class DatabaseKeeper:
         try:
             with self._engine.connect() as connection:
                 yield connection
-                if self._logging or self._counters:
-                    connection.commit()
-        except (SQLAlchemyError, ValueError) as error:
+        except (*_FAILURES, ValueError) as error:
             raise WorldError(f"cannot read the world's database: {_cause(error)}") from None
 
     @contextmanager

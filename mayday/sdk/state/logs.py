@@ -4,16 +4,18 @@ They are put in after the reset and taken out when the run ends. They are ordina
 so see the writes of every connection and process.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, cast, column, select, table, type_coerce
+from sqlalchemy import ARRAY, TEXT, VARCHAR, Column, Connection, Table, cast, func, literal, select
 
 NAME = "mayday_changes"
 _EVENTS = {"INSERT": ("NEW",), "UPDATE": ("OLD", "NEW"), "DELETE": ("OLD",)}
 _LOCK_MS = 200
 
-Written = dict[str, list[tuple[Any, ...]] | None]
+Keys = list[tuple[Any, ...]]
+KeysOf = Callable[[list[Column[Any]], list[Sequence[Any]]], Keys]
+Written = dict[str, Keys | None]
 """By table, the keys of the rows that were written. None where any row may have been."""
 
 
@@ -40,23 +42,16 @@ class Log:
         """The `mark`, and what was written since this was last asked."""
         return None, dict.fromkeys(self._tables)
 
-    def _written(self, connection: Connection, found: Any, schema: str | None) -> Written:
-        """From rows of the log: a table's number, or its negative less one for the whole table."""
-        numbers, written = {row[0] for row in found}, Written()
-        log = table(NAME, column("t"), *map(column, self._keys), schema=schema)
-        for number in sorted(numbers):
-            name = self._names[number if number >= 0 else -number - 1]
-            if number < 0 or name in written:
-                written[name] = None
-                continue
-            key = self._tables[name].primary_key
-            typed = [self._typed(log.c[k], c.type) for k, c in zip(self._keys, key, strict=False)]
-            rows = connection.execute(select(*typed).where(log.c.t == number))
-            written[name] = [tuple(row) for row in rows]
+    def _written(self, found: Iterable[Sequence[Any]], keys_of: KeysOf) -> Written:
+        """From rows of the log. Each has a table's number, which is inverted if it has no key."""
+        logged: dict[int, list[Sequence[Any]]] = {}
+        for row in found:
+            logged.setdefault(row[0], []).append(row[1:])
+        written: Written = {self._names[~number]: None for number in logged if number < 0}
+        for number, keys in logged.items():
+            if number >= 0 and (name := self._names[number]) not in written:
+                written[name] = keys_of(list(self._tables[name].primary_key), keys)
         return written
-
-    def _typed(self, logged: Any, kind: Any) -> Any:
-        return type_coerce(logged, kind)
 
 
 class SqliteLog(Log):
@@ -72,28 +67,39 @@ class SqliteLog(Log):
         self._statements = self._statements or list(self._planned(connection))
         _begin(connection)
         for statement in self._statements:
-            connection.exec_driver_sql(statement)
+            _driver(connection).execute(statement)
 
     def remove(self, connection: Connection) -> None:
         for _, schema, _ in connection.exec_driver_sql("PRAGMA database_list").all():
             where = f"{_quoted(schema)}.sqlite_master WHERE name GLOB '{NAME}*' ORDER BY type DESC"
             for kind, name in connection.exec_driver_sql(f"SELECT type, name FROM {where}").all():
                 _begin(connection)
-                connection.exec_driver_sql(f"DROP {kind} {_quoted(schema)}.{_quoted(name)}")
+                _driver(connection).execute(f"DROP {kind} {_quoted(schema)}.{_quoted(name)}")
 
     def mark(self, connection: Connection) -> object:
-        listed = connection.exec_driver_sql("PRAGMA database_list").all()
-        asked = (f"PRAGMA {_quoted(row[1])}.schema_version" for row in listed if row[1] != "temp")
-        return [connection.exec_driver_sql(one).scalar() for one in asked]
+        db = _driver(connection)
+        schemas = [row[1] for row in db.execute("PRAGMA database_list") if row[1] != "temp"]
+        return [
+            db.execute(f"PRAGMA {_quoted(one)}.schema_version").fetchone()[0] for one in schemas
+        ]
 
     def take(self, connection: Connection) -> tuple[object, Written]:
-        written: Written = dict.fromkeys(self._unlogged)
+        def keys_of(key: list[Column[Any]], rows: list[Sequence[Any]]) -> Keys:
+            dialect = connection.dialect
+            typed = [c.type.dialect_impl(dialect).result_processor(dialect, None) for c in key]
+            return [
+                tuple(make(part) if make else part for make, part in zip(typed, row, strict=False))
+                for row in rows
+            ]
+
+        db, found = _driver(connection), []
         for schema in self._schemas:
             log = f"{_quoted(schema)}.{NAME}"
-            if found := connection.exec_driver_sql(f"SELECT DISTINCT t FROM {log}").all():
-                written |= self._written(connection, found, schema)
-                connection.exec_driver_sql(f"DELETE FROM {log}")
-        return self.mark(connection), written
+            if rows := db.execute(f"SELECT rowid, * FROM {log}").fetchall():
+                db.execute(f"DELETE FROM {log} WHERE rowid <= ?", (rows[-1][0],))
+                db.commit()
+                found += [tuple(row)[1:] for row in rows]
+        return self.mark(connection), self._written(found, keys_of) | dict.fromkeys(self._unlogged)
 
     def _planned(self, connection: Connection) -> Iterator[str]:
         for schema in self._schemas:
@@ -116,7 +122,7 @@ class SqliteLog(Log):
 
     def _logging(self, number: int, one: Table, rows: tuple[str, ...]) -> str:
         if not one.primary_key:
-            return f"INSERT INTO {NAME} (t) VALUES ({-number - 1});"
+            return f"INSERT INTO {NAME} (t) VALUES ({~number});"
         keys = [", ".join(f"{row}.{_quoted(c.name)}" for c in one.primary_key) for row in rows]
         return f"{self._into(one)} VALUES {', '.join(f'({number}, {key})' for key in keys)};"
 
@@ -132,7 +138,7 @@ class SqliteLog(Log):
             if not index.unique or (index.origin == "pk" and {p.coll for p in parts} == {"BINARY"}):
                 continue
             if any(part.name is None or one.c[part.name].computed is not None for part in parts):
-                yield f"INSERT INTO {NAME} (t) VALUES ({-number - 1});"
+                yield f"INSERT INTO {NAME} (t) VALUES ({~number});"
                 continue
             same = " AND ".join(
                 f"{_quoted(p.name)} = NEW.{_quoted(p.name)} COLLATE {_quoted(p.coll)}"
@@ -168,7 +174,7 @@ class PostgresLog(Log):
         for number, one in enumerate(self._tables.values()):
             target = ".".join(_quoted(part) for part in (one.schema, one.name) if part)
             names = [part.name.replace("'", "''") for part in one.primary_key]
-            given = ", ".join(f"'{word}'" for word in (number if names else -number - 1, *names))
+            given = ", ".join(f"'{word}'" for word in (number if names else ~number, *names))
             script += [
                 f"CREATE TRIGGER {NAME} AFTER INSERT OR UPDATE OR DELETE ON {target} "
                 f"FOR EACH ROW EXECUTE FUNCTION {NAME}.log({given})",
@@ -185,27 +191,33 @@ class PostgresLog(Log):
         return connection.exec_driver_sql(self._MARK).scalar()
 
     def take(self, connection: Connection) -> tuple[object, Written]:
-        asked = f"SELECT ({self._MARK}), ARRAY(SELECT DISTINCT t FROM {NAME}.{NAME})"
-        mark, numbers = connection.exec_driver_sql(asked).one()
-        if not numbers:
-            return mark, {}
-        # A write that commits meanwhile must not be deleted unread.
-        connection.exec_driver_sql(f"LOCK {NAME}.{NAME} IN EXCLUSIVE MODE NOWAIT")
-        found = connection.exec_driver_sql(f"SELECT DISTINCT t FROM {NAME}.{NAME}").all()
-        written = self._written(connection, found, NAME)
-        connection.exec_driver_sql(f"DELETE FROM {NAME}.{NAME}")
-        return mark, written
+        def keys_of(key: list[Column[Any]], rows: list[Sequence[Any]]) -> Keys:
+            if all(type(part.type) in (TEXT, VARCHAR) for part in key):
+                return [tuple(row[: len(key)]) for row in rows]
+            texts = [literal([row[n] for row in rows], ARRAY(TEXT)) for n in range(len(key))]
+            typed = [cast(func.unnest(one), c.type) for one, c in zip(texts, key, strict=True)]
+            return [tuple(row) for row in connection.execute(select(*typed))]
 
-    def _typed(self, logged: Any, kind: Any) -> Any:
-        return cast(logged, kind)
+        mark, found = connection.exec_driver_sql(
+            f"WITH taken AS (DELETE FROM {NAME}.{NAME} RETURNING *) SELECT ({self._MARK}), "
+            f"ARRAY(SELECT DISTINCT ARRAY[t::text, {', '.join(self._keys)}] FROM taken)"
+        ).one()
+        written = self._written([(int(number), *key) for number, *key in found], keys_of)
+        connection.commit()
+        return mark, written
 
 
 LOGS: dict[str, type[Log]] = {"sqlite": SqliteLog, "postgresql": PostgresLog}
 
 
+def _driver(connection: Connection) -> Any:
+    """The log is asked after every call, and SQLAlchemy would cost ten times what SQLite does."""
+    return connection.connection.driver_connection
+
+
 def _begin(connection: Connection) -> None:
     """Python's driver would commit each statement that changes the schema on its own."""
-    if not getattr(connection.connection.driver_connection, "in_transaction", True):
+    if not _driver(connection).in_transaction:
         connection.exec_driver_sql("BEGIN")
 
 
