@@ -110,7 +110,7 @@ def _keeper(declared: Declared) -> Keeper:
 
     if not isinstance(state, Engine):
         raise InputError(
-            f"state is a {type(state).__name__}; give a dict, a pydantic model, a dataclass or "
+            f"state is a {type(state).__name__}; give a dict, an object that holds your data, or "
             "a SQLAlchemy engine"
         )
     return DatabaseKeeper(state)

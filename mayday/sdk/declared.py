@@ -65,7 +65,7 @@ class Present:
 class Declared:
     name: str
     state: Any = None
-    """A dict, a pydantic model, a dataclass or a SQLAlchemy engine."""
+    """A dict, an object such as a pydantic model, or a SQLAlchemy engine."""
     _: KW_ONLY
     sandbox: bool = False
     reset: Callable[..., Any] | Command | None = None

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import create_engine, event, text
 
+from mayday.core import targets
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import applied
 from mayday.sdk.state import catalog
@@ -14,10 +15,10 @@ from mayday.sdk.state.database import DatabaseKeeper
 from mayday.sdk.state.keeper import force
 
 SHOP = """
-from sqlalchemy import NullPool, create_engine, event, text
+from sqlalchemy import create_engine, event, text
 from mayday import ToolError, World, checks
 
-engine = create_engine(URL, poolclass=NullPool)
+engine = create_engine(URL)
 
 def sql(*statements, **given):
     with engine.begin() as connection:
@@ -83,6 +84,7 @@ RESET = [
     "INSERT INTO orders (total) VALUES (10), (20.5)"]
 REFUND = "INSERT INTO billing.refunds (order_id) VALUES (:order_id) RETURNING id, number, made_at"
 """
+POSTGRES = pytest.param("postgres", marks=pytest.mark.thorough)
 LOST = "faults: [{kind: timeout_after_commit, tool: refund}]"
 
 
@@ -98,13 +100,16 @@ def engine_url(url):
     return url.replace("postgresql:", "postgresql+psycopg:")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", POSTGRES])
 def shop(request, own):
     if request.param == "sqlite":
-        return own(ON_SQLITE, f"URL = 'sqlite:///shop.db'\n{SHOP}")
-    url = request.getfixturevalue("empty")
-    request.getfixturevalue("postgres").sql(url, POSTGRES_SHOP)
-    return own(ON_POSTGRES, f"URL = {engine_url(url)!r}\n{SHOP}")
+        made = own(ON_SQLITE, f"URL = 'sqlite:///shop.db'\n{SHOP}")
+    else:
+        url = request.getfixturevalue("empty")
+        request.getfixturevalue("postgres").sql(url, POSTGRES_SHOP)
+        made = own(ON_POSTGRES, f"URL = {engine_url(url)!r}\n{SHOP}")
+    yield made
+    targets.load(f"{made.path}:engine", "engine").dispose()
 
 
 def test_double_refund_in_another_schema_is_found_though_the_database_makes_every_id(shop):
@@ -129,7 +134,7 @@ def test_rows_that_are_taken_out_and_put_back_keep_what_the_database_made(shop):
     assert sorted(totals) == ["10.00", "20.50", "7.00"]
 
 
-@pytest.mark.parametrize("shop", ["postgres"], indirect=True)
+@pytest.mark.parametrize("shop", [POSTGRES], indirect=True)
 def test_setup_row_goes_in_as_its_columns_want_it(shop):
     spelled, key = "{A0EEBC999C0B4EF8BB6D6BB9BD380A11}", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
     trace = shop.trace(f"""
@@ -181,7 +186,7 @@ RARE = {
 }
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", POSTGRES])
 def engine(request, tmp_path):
     if request.param == "sqlite":
         with closing(sqlite3.connect(tmp_path / "own.db")) as db:
@@ -280,7 +285,7 @@ def test_triggers_that_a_killed_process_left_are_taken_out(engine):
     assert leftovers(engine) == []
 
 
-@pytest.mark.parametrize("engine", ["postgres"], indirect=True)
+@pytest.mark.parametrize("engine", [POSTGRES], indirect=True)
 def test_session_that_a_tool_leaves_open_costs_only_speed(engine):
     keeper = DatabaseKeeper(engine)
     with engine.connect() as session:

@@ -4,14 +4,17 @@ import copy
 import heapq
 import pickle
 import random
+import threading
+from array import array
 from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
 import yaml
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, PlainSerializer, PrivateAttr
 
 from mayday.core.errors import WorldError
 from mayday.core.trace import applied
@@ -32,6 +35,12 @@ class Account:
 class Slotted:
     cents: Decimal
     tags: list[str]
+
+
+class Plain:
+    def __init__(self, **fields):
+        vars(self).update(fields)
+        self._lock = threading.Lock()
 
 
 class Transfer(BaseModel):
@@ -70,6 +79,7 @@ class World:
             "queue": deque([{"n": 1}]),
             "ordered": OrderedDict(a={"n": 1}),
             "bank": self.bank,
+            "till": Plain(float=1, coins=[Plain(cents=Decimal(1))]),
             "shop": {"name": "S", "sales": [{"cents": 1}], "staff": {"s": {"pay": 1}}},
         }
         self.row, self.address = orders["o2"], orders["o3"]["to"]
@@ -148,6 +158,9 @@ CHANGES = [
     lambda w, s, n: s["shop"]["sales"].append({"cents": n}),
     lambda w, s, n: s["shop"]["staff"]["s"].update(pay=n),
     lambda w, s, n: s["shop"].update(name=str(n)),
+    lambda w, s, n: setattr(s["till"], "float", n),
+    lambda w, s, n: setattr(s["till"].coins[0], "cents", Decimal(n)),
+    lambda w, s, n: s["till"].coins.append(Plain(cents=n)),
 ]
 LISTS = ("open", "holds", "refunds", "seen", "queue", "bank.transfers", "shop.sales")
 
@@ -222,6 +235,18 @@ def test_write_that_a_dict_cannot_tell_of_is_found_by_the_last_look():
     dict.__setitem__(world.state["orders"]["o9"], "cents", -1)
     assert [(c.key, c.after["cents"]) for c in keeper.last_changes()] == [("o9", -1)]
     assert started(keeper)["orders"]["o9"]["cents"] == world.state["orders"]["o9"]["cents"] == 9
+
+
+def test_object_that_cannot_be_watched_is_read_at_every_look():
+    class Series(BaseModel, arbitrary_types_allowed=True):
+        points: Annotated[array, PlainSerializer(list)]
+
+    state = {"series": {"s": Series(points=array("i", [1]))}}
+    keeper = ObjectKeeper(state)
+    started(keeper)
+    assert keeper.changes() == []
+    state["series"]["s"].points.append(2)
+    assert [change.after for change in keeper.changes()] == [{"points": [1, 2]}]
 
 
 def test_row_that_tells_of_its_changes_is_a_plain_dict_to_a_tool():

@@ -121,7 +121,7 @@ def test_nothing_runs_until_the_tools_are_declared_a_sandbox(own, tmp_path):
     [
         ("import no_such_module", "No module named 'no_such_module'"),
         ("world = 3", "is a int, not a World"),
-        ("world.state = 3; world.reset = print", "give a dict, a pydantic model, a dataclass or"),
+        ("world.state = 3; world.reset = print", "give a dict, an object that holds your data"),
         ("world.reset = lambda: 1 / 0", "reset failed: ZeroDivisionError"),
         ("world.subjects = 'bill'", "did you mean 'bills'"),
         ("world.ids = {'x': 'bill'}", "did you mean 'bills'"),

@@ -1,31 +1,56 @@
 """The containers in a user's objects: how each kind is read, copied and put back."""
 
 import copyreg
+import sys
+from abc import ABC
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from itertools import repeat
 from operator import attrgetter, is_
-from types import ModuleType, SimpleNamespace
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import Any, Generic, Self
 
 from msgspec import Struct
 from yaml.representer import Representer, SafeRepresenter
 
 _SEQUENCES = (list, tuple, set, frozenset, deque, bytearray)
+_BASES = (object, Generic, ABC)
+_NOT_RECORDS = {"sqlalchemy", "pydantic"}
 ABSENT = object()
 
 
 def is_record(value: Any) -> bool:
-    """Whether it is a dataclass, a pydantic model or the like."""
-    return _is_record_type(value.__class__)
+    """Whether it is a dataclass, a pydantic model, or a plain object of the user's own class."""
+    return _is_declared(value.__class__) or is_plain_class(value.__class__)
 
 
 @cache
-def _is_record_type(kind: Any) -> bool:
+def _is_declared(kind: Any) -> bool:
     marks = hasattr(kind, "model_dump") or hasattr(kind, "__attrs_attrs__")
     return marks or is_dataclass(kind) or issubclass(kind, Struct | SimpleNamespace)
+
+
+@cache
+def is_plain_class(kind: Any) -> bool:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__ if base not in _BASES}
+    foreign = packages & sys.stdlib_module_names or packages & _NOT_RECORDS
+    return bool(kind.__dictoffset__) and not (foreign or _is_declared(kind))
+
+
+def members(held: Any) -> Mapping[Any, Any]:
+    """The entries of a dict, or the public fields of an object."""
+    if isinstance(held, Mapping):
+        return held
+    names: Any = getattr(held, "__struct_fields__", None)
+    if is_dataclass(held):
+        names = [one.name for one in fields(held)]
+    elif attributes := getattr(held, "__attrs_attrs__", None):
+        names = [one.name for one in attributes]
+    elif names is None:
+        names = [*vars(held), *(getattr(held, "__pydantic_extra__", None) or ())]
+    return {name: getattr(held, name, None) for name in names if not name.startswith("_")}
 
 
 class Telling(dict[Any, Any]):
@@ -112,9 +137,17 @@ def reader(value: Any, any_object: bool) -> Callable[[Any], Any] | None:
         return dict
     if isinstance(value, _SEQUENCES):
         return set if type(value) is set else list
-    if is_record(value) or (any_object and not (callable(value) or isinstance(value, ModuleType))):
+    if _is_declared(value.__class__) or (
+        any_object and (is_record(value) or isinstance(value, Mapping))
+    ):
         return _attributes(value.__class__) if slots_of(value.__class__) else None
-    return None
+    is_value = type(value).__hash__ not in (None, object.__hash__)
+    return unknowable if any_object and not is_value else None
+
+
+def unknowable(value: Any) -> list[Any]:
+    """For an object that shows nothing of itself, such as an array: it may always have changed."""
+    return [ABSENT]
 
 
 @cache
@@ -161,7 +194,7 @@ def put_back(cell: Cell) -> None:
     elif cell.read in (dict, list, set):
         if hasattr(held, "clear"):
             refill(held, seen)
-    else:
+    elif cell.read is not unknowable:
         for name, was, now in zip(slots_of(held.__class__), seen, cell.read(held), strict=True):
             if was is ABSENT and now is not was:
                 delattr(held, name)

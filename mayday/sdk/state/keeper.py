@@ -1,5 +1,6 @@
 """What the books need of each kind of state, and what all kinds have in common."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from msgspec import json
 from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import Change, State
+from mayday.sdk.state.cells import is_record, members
 from mayday.tools.values import to_json
 
 VALUE = "value"
@@ -168,9 +170,25 @@ def differences(before: State, after: State) -> list[Change]:
     ]
 
 
+def json_of(value: Any) -> Json:
+    """Raises `ValueError`, as `to_json` does, which knows no plain objects."""
+    try:
+        return to_json(value)
+    except ValueError:
+        return to_json(_opened(value))
+
+
+def _opened(value: Any) -> Any:
+    if isinstance(value, list | tuple | deque):
+        return list(map(_opened, value))
+    if isinstance(value, Mapping) or is_record(value):
+        return {name: _opened(item) for name, item in members(value).items()}
+    return value
+
+
 def as_row(item: Any) -> Row:
     try:
-        value = to_json(item)
+        value = json_of(item)
     except (ValueError, RecursionError) as error:
         raise not_json(error) from None
     return value if type(value) is dict else {VALUE: value}
@@ -179,7 +197,7 @@ def as_row(item: Any) -> Row:
 def as_rows(items: Sequence[Any]) -> list[Row]:
     try:
         values = [
-            v for at in range(0, len(items), _BATCH) for v in to_json(items[at : at + _BATCH])
+            v for at in range(0, len(items), _BATCH) for v in json_of(items[at : at + _BATCH])
         ]
     except (ValueError, RecursionError) as error:
         raise not_json(error) from None

@@ -7,10 +7,10 @@ from copy import deepcopy
 from typing import Any
 
 from mayday.core.calls import Json, Row
-from mayday.sdk.state.cells import is_record
-from mayday.sdk.state.keeper import content, key_text
-from mayday.sdk.state.tables import LISTS, listed, members
-from mayday.tools.values import from_json, to_json
+from mayday.sdk.state.cells import is_plain_class, is_record, members
+from mayday.sdk.state.keeper import content, json_of, key_text
+from mayday.sdk.state.tables import LISTS, listed
+from mayday.tools.values import from_json
 
 _Path = tuple[Any, ...]
 
@@ -22,14 +22,14 @@ class Natives:
         self._taken: dict[tuple[_Path, bytes], list[Any]] = {}
 
     def keep(self, path: _Path, value: Any) -> None:
-        self._taken.setdefault((path, content(to_json(value))), []).append(value)
+        self._taken.setdefault((path, content(json_of(value))), []).append(value)
 
     def patched(self, held: Any, wanted: Json, path: _Path, like: list[Any], hint: Any) -> Any:
         """`held`, changed in place where it can be. `like` has values from the same field."""
-        if content(to_json(held)) == content(wanted):
+        if content(json_of(held)) == content(wanted):
             return held
         if isinstance(wanted, dict) and (isinstance(held, MutableMapping) or is_record(held)):
-            self.fill(held, to_json(held), wanted, path, like)
+            self.fill(held, json_of(held), wanted, path, like)
             return held
         if isinstance(wanted, list) and isinstance(held, list):
             held[:] = self._items(held, wanted, path, like, hint)
@@ -48,16 +48,16 @@ class Natives:
             if text in now and content(now[text]) == content(value):
                 continue
             inner, hint = (*path, text), hint_of(held, text)
-            others = [members(one).get(text) for one in like if _has_fields(one)]
+            others = [members(one).get(text) for one in like if has_fields(one)]
             if text in names:
                 old = members(held)[names[text]]
                 put(held, names[text], self.patched(old, value, inner, others, hint))
             elif isinstance(held, MutableMapping):
-                siblings = [item for item in held.values() if _has_fields(item)]
+                siblings = [item for item in held.values() if has_fields(item)]
                 held[converted(text, names.values())] = self.made(
                     value, inner, others + siblings, hint
                 )
-            elif not hasattr(type(held), text):  # else it is computed from the others
+            elif not isinstance(getattr(type(held), text, None), property):
                 put(held, text, self.made(value, inner, others, hint))
 
     def made(self, value: Json, path: _Path, like: list[Any], hint: Any) -> Any:
@@ -66,13 +66,14 @@ class Natives:
             return taken.pop()
         if value is None:
             return None
-        if hint not in (None, Any):
-            return _as_hinted(value, hint)
+        records = [one for one in like if has_fields(one)]
+        example = records[0] if isinstance(value, dict) and records else None
+        if hint in (None, Any) and is_record(example):
+            hint = type(example)
+        if hint not in (None, Any) and (made := _as_hinted(value, hint)) is not None:
+            return made
         if isinstance(value, dict):
-            records = [one for one in like if _has_fields(one)]
-            if records and is_record(records[0]):
-                return _as_hinted(value, type(records[0]))
-            fresh: dict[Any, Any] = {}
+            fresh: Any = object.__new__(type(example)) if is_record(example) else {}
             self.fill(fresh, {}, value, path, records)
             return fresh
         if isinstance(value, list):
@@ -99,7 +100,7 @@ def converted(value: Json, like: Iterable[Any]) -> Any:
         elif kind not in (str, bool, float, dict, list):
             with suppress(ValueError):
                 options.append(from_json(value, kind))
-    spelled_alike = (option for option in options if to_json(option) == value)
+    spelled_alike = (option for option in options if json_of(option) == value)
     return next(spelled_alike, options[0] if options else value)
 
 
@@ -131,11 +132,14 @@ def item_hint(hint: Any) -> Any:
     return given[-1] if holds and given else None
 
 
-def _has_fields(value: Any) -> bool:
+def has_fields(value: Any) -> bool:
     return isinstance(value, Mapping) or is_record(value)
 
 
 def _as_hinted(value: Json, hint: Any) -> Any:
+    """None where the hint is a plain class, which nothing says how to make."""
+    if isinstance(value, dict) and isinstance(hint, type) and is_plain_class(hint):
+        return None
     if hasattr(hint, "model_validate") and isinstance(value, dict):
         return hint.model_validate(value, by_name=True)
     return from_json(deepcopy(value), hint)

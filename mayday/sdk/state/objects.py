@@ -1,19 +1,17 @@
 """State in a user's own objects: a dict, a pydantic model or a dataclass."""
 
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from decimal import Decimal
 from functools import partial
 from itertools import islice
 from operator import is_not
 from typing import Any
-from uuid import UUID
 
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import Change, State
-from mayday.sdk.state.cells import is_record
+from mayday.sdk.state.cells import members
 from mayday.sdk.state.keeper import (
     VALUE,
     Found,
@@ -27,9 +25,10 @@ from mayday.sdk.state.keeper import (
     not_json,
 )
 from mayday.sdk.state.listing import Listing
-from mayday.sdk.state.natives import Natives, converted, hint_of, item_hint, put
-from mayday.sdk.state.tables import Part, frame_of, keyed, listed, members, parts_of
+from mayday.sdk.state.natives import converted, has_fields, hint_of, item_hint, put
+from mayday.sdk.state.tables import Part, frame_of, keyed, listed, parts_of
 from mayday.sdk.state.watch import MOVED, Watch
+from mayday.sdk.state.writer import Writer
 from mayday.tools.schemas import hint_schema
 
 _EXAMPLES = 20
@@ -64,7 +63,7 @@ class ObjectKeeper:
         except RecursionError as error:
             raise not_json(error) from None
         self._first: _Tables | None = None
-        self._apart = self._finished = False
+        self._finished = False
         self._layout = Layout({}, {})
         self._examples: dict[str, list[Any]] = {}
 
@@ -72,12 +71,10 @@ class ObjectKeeper:
         self._parts, self._frame = tables.parts, tables.frame
         self._documents, self._listings = tables.documents.copy(), tables.listings.copy()
         self._known = Known(tables.rows)
-        self._natives = Natives()
+        self._writer = Writer()
         self._written: list[Change] = []
         self._shared = set(self._listings)
         """The listings that later runs start from too, which are copied before they change."""
-        self._removed: dict[tuple[str, str], tuple[Any, list[str]]] = {}
-        """Each row that has left a list or a map, and the keys of the list just before."""
 
     def prepare(self) -> None:
         if not self._finished:
@@ -149,7 +146,7 @@ class ObjectKeeper:
         stale = set(map(id, listing.items)) if places is None else places
         found = listing.update(listed(held), stale, known, is_not)
         if gone := {key for key, row in found.items() if row is None}:
-            self._removed |= {(name, key): (item, keys) for key, item in was if key in gone}
+            self._writer.removed |= {(name, key): (item, keys) for key, item in was if key in gone}
         return found
 
     def _listing(self, name: str) -> Listing:
@@ -167,7 +164,7 @@ class ObjectKeeper:
             return VALUE
         if column not in row:
             return None
-        like = [members(one).get(column) for one in self._like(table) if _has_fields(one)]
+        like = [members(one).get(column) for one in self._like(table) if has_fields(one)]
         if part and part.kind == "map":
             like = [*islice(part.held, 1)]
         return key_text(converted(row[column], like))
@@ -195,88 +192,27 @@ class ObjectKeeper:
                 plain = schema.get("type") in ("string", "integer", "number", "boolean")
                 fields.setdefault(column, {"type": [schema["type"]]} if plain else {})
             self._examples[name] = examples = self._like(name)
-            for row in filter(_has_fields, examples):
+            for row in filter(has_fields, examples):
                 for column, value in members(row).items():
-                    if isinstance(value, Decimal | UUID) and column in fields:
+                    if isinstance(value, Decimal) and column in fields:
                         fields[column] = {"type": ["null", "number", "string"]}
         return layout
 
     def write(self, changes: Sequence[Change], apart: bool = False) -> None:
-        self._apart = apart
         for change in changes:
+            part = self._parts.get(change.table) or self._put_back(change.table)
+            like = self._like(change.table)
             try:
-                self._write(change)
+                if part.kind != "list":
+                    self._writer.write(part, change, like, apart)
+                    continue
+                listing = self._listing(change.table)
+                row = self._writer.write_in_list(part, listing, change, like, apart)
             except (ValueError, TypeError, AttributeError) as error:
                 problem = " ".join(str(error).split())[:300]
                 raise InputError(f"{change.table} cannot take this row: {problem}") from None
-
-    def _write(self, change: Change) -> None:
-        table, after = change.table, change.after
-        part = self._parts.get(table) or self._put_back(table)
-        path, like = (table, change.key), self._like(table)
-        hint = hint_of(part.owner, part.name)
-        if part.kind == "list":
-            self._write_list(part, change, like, item_hint(hint))
-        elif part.kind == "document":
-            self._natives.fill(part.held, change.before or {}, after or {}, path, [])
-        elif part.kind == "value" and after is None and isinstance(part.owner, MutableMapping):
-            del part.owner[part.name]
-        elif part.kind == "value":
-            value = self._natives.patched(part.held, (after or {}).get(VALUE), path, [], hint)
-            put(part.owner, part.name, part.held if value is part.held else value)
-        else:
-            held = part.held
-            key: Any = change.key or f"row {len(held) + 1}"
-            if key not in held:
-                others = (
-                    (one for one in held if key_text(one) == key) if change.before else iter(())
-                )
-                key = next(others, converted(key, islice(held, 1)))
-            if after is None:
-                self._removed[path] = (held.pop(key), [])
-            elif key in held or path in self._removed:
-                item = held[key] if key in held else self._removed.pop(path)[0]
-                held[key] = self._item(item, after, path, like, item_hint(hint))
-            else:
-                held[key] = self._item(None, after, path, like, item_hint(hint))
-
-    def _write_list(self, part: Part, change: Change, like: list[Any], hint: Any) -> None:
-        listing, path = self._listing(change.table), (change.table, change.key)
-        keys, items = listing.keys, listing.items
-        listing.moved |= bool(change.key)
-        place = keys.index(change.key) if change.before is not None else len(keys)
-        if change.after is None:
-            self._removed[path] = (items.pop(place), keys.copy())
-            del keys[place]
-        elif change.before is not None:
-            items[place] = self._item(items[place], change.after, path, like, hint)
-        elif change.key:
-            item, order = self._removed.pop(path, (None, []))
-            later = set(order[order.index(change.key) :]) if order else set()
-            place = next((at for at, key in enumerate(keys) if key in later), len(keys))
-            items.insert(place, self._item(item, change.after, path, like, hint))
-            keys.insert(place, change.key)
-        new = [] if change.key else [self._item(None, change.after or {}, path, like, hint)]
-        if isinstance(part.held, list):
-            part.held[:] = items + new
-        elif isinstance(part.held, tuple | frozenset):
-            put(part.owner, part.name, type(part.held)(items + new))
-        else:
-            part.held.clear()
-            (part.held.update if isinstance(part.held, set) else part.held.extend)(items + new)
-        if change.key:  # the listing has it already, so the next look would take it for old
-            now = None if change.after is None else as_row(items[place])
-            self._written += self._known.note(change.table, {change.key: now})
-
-    def _item(self, item: Any, row: Row, path: tuple[str, str], like: list[Any], hint: Any) -> Any:
-        """The row as an item of its table: `item` changed, or a new one."""
-        example = item if item is not None else next(iter(like), None)
-        value = row[VALUE] if row.keys() == {VALUE} and not _has_fields(example) else row
-        if item is None:
-            return self._natives.made(value, path, like, hint)
-        return self._natives.patched(
-            deepcopy(item) if self._apart else item, value, path, like, hint
-        )
+            if change.key:  # the listing has it already, so the next look would take it for old
+                self._written += self._known.note(change.table, {change.key: row})
 
     def _put_back(self, table: str) -> Part:
         """A table that a tool has taken away."""
@@ -302,10 +238,6 @@ class ObjectKeeper:
 
 def _is_same(part: Part, other: Part) -> bool:
     return part.held is other.held and part.kind == other.kind
-
-
-def _has_fields(value: Any) -> bool:
-    return isinstance(value, Mapping) or is_record(value)
 
 
 def _read(part: Part) -> tuple[dict[str, Row], Listing | None]:

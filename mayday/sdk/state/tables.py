@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from mayday.core.calls import Row
-from mayday.sdk.state.cells import is_record
+from mayday.sdk.state.cells import is_record, members
 from mayday.sdk.state.keeper import VALUE, as_rows, content, key_text
 
 LISTS = (list, tuple, set, frozenset, deque)
@@ -97,20 +97,6 @@ def _is_field(name: str) -> bool:
 
 def _is_table(held: Mapping[Any, Any]) -> bool:
     return bool(held) and all(isinstance(row, Mapping) or is_record(row) for row in held.values())
-
-
-def members(held: Any) -> Mapping[Any, Any]:
-    """The entries of a dict, or the public fields of an object."""
-    if isinstance(held, Mapping):
-        return held
-    names: Any = getattr(held, "__struct_fields__", None)
-    if is_dataclass(held):
-        names = [one.name for one in fields(held)]
-    elif attributes := getattr(held, "__attrs_attrs__", None):
-        names = [one.name for one in attributes]
-    elif names is None:
-        names = [*vars(held), *(getattr(held, "__pydantic_extra__", None) or ())]
-    return {name: getattr(held, name, None) for name in names if not name.startswith("_")}
 
 
 def listed(held: Any) -> Sequence[Any]:

@@ -30,6 +30,7 @@ from mayday.sdk.state.cells import (
     reader,
     refill,
     slots_of,
+    unknowable,
 )
 
 LARGE = 32
@@ -183,6 +184,8 @@ class Watch:
     def _take_members(self, cell: Cell) -> dict[Any, None]:
         """Of a sequence, a set or an object. A list that has only grown gives no places."""
         held, seen, kept = cell.held, cell.seen, len(cell.seen)
+        if cell.read is unknowable:
+            return {MOVED: None}
         if type(held) is list and len(held) >= kept:
             exact = cell in self._exact
             if not kept or (all(map(is_, held, seen)) if exact else held[:kept] == seen):
