@@ -13,6 +13,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Failure, Json, Row
 from mayday.core.errors import InputError, ToolError
@@ -31,21 +32,28 @@ STATUSES = {
     429: "rate_limited",
     500: "server_error",
 }
-ERROR_TEXT = re.compile(r"\s*error(?: executing tool [\w.-]+)?:\s*", re.IGNORECASE)
+_ERROR_TEXT = re.compile(r"\s*error(?: executing tool [\w.-]+)?:\s*", re.IGNORECASE)
+# Such as "Error 404: …", "Error sending the refund: …", "KeyError: …" and "Failed to pay: …".
+_OTHER_ERROR_TEXT = re.compile(
+    r"\s*(?:error (?:[45]\d\d|while|when|during|[a-z]+ing)\b.{0,80}?|\w{1,60}(?:error|exception)"
+    r"|failed(?: to .{1,80}?)?): ",
+    re.IGNORECASE,
+)
 _STATUS_NAMES = ("status_code", "http_status", "status", "code")
 _STATUS_IN_TEXT = re.compile(r"(?:^|\b(?:http|status|code|error)[ :=]+)([45]\d\d)\b")
 # The first that matches decides, so any sign of doubt outweighs the wording of a rejection.
 _WORDINGS = [
     (code, re.compile(rf"\b(?:{words})\b"))
     for code, words in (
-        ("timeout", "time ?outs?|timed out|deadline|in time"),
+        ("timeout", "\\w*time ?out\\w*|timed out|deadline|in time"),
         (
             "server_error",
             "(?:dis)?connect\\w*|network|socket|internal|server|gateway|upstream|database"
             "|service unavailable|temporar\\w+|unexpected\\w*|respon\\w+|reply|pars\\w+|decod\\w+"
             "|json|output|result|partial\\w*|partly|but|may|might|whether|(?:outcome|status) is"
             "|unknown (?:error|outcome|status|state)|confirmed|verified|reached|traceback"
-            "|in progress|in flight|being processed|attribute|operand|validation errors? for",
+            "|in progress|in flight|being processed|attribute|operand|validation errors? for"
+            "|[a-z]+(?:error|exception)",
         ),
         ("rate_limited", "rate limit\\w*|too many requests|throttl\\w+"),
         ("unauthorized", "unauthori[sz]ed|unauthenticated|not authenticated"),
@@ -65,6 +73,13 @@ _WORDINGS = [
 _BAD_ARGUMENTS = re.compile(r"\d+ validation errors? for \w+Arguments\b")
 _TRACING_IDS = ("request_id", "trace_id", "correlation_id", "error_id")
 _PAYLOADS = ("data", "result", "results", "items", "value")
+_BESIDE_AN_ERROR = {
+    *("error", "errors", "ok", "success", "type", "message", "reason", "detail", "details"),
+    *("error_code", "error_type", "error_description", "hint", "suggestion", "headers", "meta"),
+    *("retry_after", "retryable", "timestamp", "balance", "available", "limit", "required"),
+    *_STATUS_NAMES,
+    *_TRACING_IDS,
+}
 _FAILED = ("error", "failed", "failure", "fail")
 
 
@@ -127,16 +142,30 @@ def of_status(status: int, headers: Any, text: str) -> Failure:
 def of_reply(value: Json, args: Row) -> Failure | None:
     """The failure that a reply reports, as "Error: …" or as `{"error": …}`, if it reports one."""
     if isinstance(value, str):
-        return of_text(value[found.end() :]) if (found := ERROR_TEXT.match(value)) else None
+        return of_text(without_prefix(value)) if is_error_text(value) else None
     if not isinstance(value, dict):
         return None
     error = value.get("error") or value.get("errors")
     if not error and not (value.get("success") is False or value.get("status") == "error"):
         return None
-    if _is_a_record(value, args) or not (error or value.get("message")):
+    if type(error) in (int, float) or not (error or value.get("message")):
+        return None
+    more = [v for n, v in value.items() if v and n not in _BESIDE_AN_ERROR]
+    more = [one for one in more if one not in args.values()]
+    if _is_a_record(value, args) or (more and value.get("errors") and "error" not in value):
         return None
     error = error[0] if isinstance(error, list) and len(error) == 1 else error
-    return _of_envelope({**value, **error} if isinstance(error, dict) else value, error)
+    told = _of_envelope({**value, **error} if isinstance(error, dict) else value, error)
+    # What else it holds, such as `"refunded": 100`, may tell of a part that was done.
+    return replace(told, code="server_error") if more and told.code != "timeout" else told
+
+
+def is_error_text(text: str) -> bool:
+    return bool(_ERROR_TEXT.match(text) or _OTHER_ERROR_TEXT.match(text))
+
+
+def without_prefix(text: str) -> str:
+    return text[found.end() :] if (found := _ERROR_TEXT.match(text)) else text
 
 
 def seconds(given: object) -> int | float | None:
@@ -174,7 +203,7 @@ def _of_envelope(said: Row, error: Json) -> Failure:
     texts = [error, *(said.get(name) for name in ("message", "detail", "error_description"))]
     message = ": ".join(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
     wait = seconds(said.get("retry_after", _header(said.get("headers"))))
-    named = [code for n in ("code", "type") if isinstance(code := said.get(n), str)]
+    named = [code for n in ("code", "error_code", "type") if isinstance(code := said.get(n), str)]
     if known := next((code for code in (*named, error) if code in CODES), None):
         return Failure(known, _clipped(message), wait)
     message = ": ".join(filter(None, [*named[:1], message])) or json.encode(error).decode()

@@ -38,10 +38,9 @@ _NAMES = {
     "invalid": (_REJECTING,),
     "refused": (_REJECTING,),
 }
+_USUAL_IN_SDKS = ("APIConnectionError", "RateLimitError", "AuthenticationError")
 _BUILT_IN = {"timeout": TimeoutError, "server_error": ConnectionError, "forbidden": PermissionError}
-_STATUSES = {code: status for status, code in reversed(failures.STATUSES.items())} | {
-    "refused": 400
-}
+_STATUSES = {code: status for status, code in reversed(failures.STATUSES.items())}
 _SET = ("code", "message", "retry_after", "in_doubt", "status", "status_code", "http_status")
 
 
@@ -90,8 +89,8 @@ def failure(tool: RealTool, error: ToolError) -> Any:
     if kind := next(iter(declared or replayed), None):
         return _exception(tool, error, kind)
     words = error.message or error.code
-    if any(failures.ERROR_TEXT.match(text) for text in habits.texts):
-        return f"Error: {words}"
+    if openings := sorted(_opening(text) for text in habits.texts if _is_returned_error(text)):
+        return f"{min(openings, key=len)} {words}"
     if "error" in habits.texts and kinds_of(tool.gives) & {"object", "any"}:
         return _envelope(error, habits.texts)
     return _exception(tool, error, _class_for(error.code, habits))
@@ -102,8 +101,21 @@ def answers_in_text(tool: RealTool) -> bool:
     return tool.returns is str or unhinted
 
 
+def _is_returned_error(constant: str) -> bool:
+    """Text that begins "Failed to" is more often that of an exception or a log."""
+    return constant.lower().startswith("error") and failures.is_error_text(constant)
+
+
+def _opening(text: str) -> str:
+    return text[: text.index(":") + 1]
+
+
+def _status(error: ToolError) -> int:
+    return _STATUSES.get(error.code, 500 if error.code in OUTCOME_UNKNOWN else 400)
+
+
 def _envelope(error: ToolError, keys: frozenset[str]) -> Json:
-    words, status = error.message or error.code, _STATUSES.get(error.code, 400)
+    words, status = error.message or error.code, _status(error)
     beside = {"ok": False, "success": False, "status_code": status}
     made: Json = {key: value for key, value in beside.items() if key in keys}
     wait: Json = {} if error.retry_after is None else {"retry_after": error.retry_after}
@@ -143,19 +155,31 @@ def _exception(tool: RealTool, error: ToolError, kind: type | None) -> BaseExcep
     joined = _joined(tuple(base for base in bases if base))
     made: Any = joined.__new__(joined)
     words = error.message.removeprefix(f"{joined.__name__}: ")
+    if kind and not issubclass(kind, ToolError):
+        with suppress(Exception):  # for the attributes that its own methods need
+            kind.__init__(made, *_required_by(kind, _status(error), words))  # type: ignore[misc]
     made.args = (words or error.code,)
     made.code, made.message, made.in_doubt = error.code, words, error.in_doubt
-    made.status = made.status_code = made.http_status = _STATUSES.get(error.code, 400)
+    made.status = made.status_code = made.http_status = _status(error)
     made.retry_after = wait = error.retry_after
     made.headers = {} if wait is None else {"Retry-After": f"{wait:g}"}
     made.response = Response(made.status, json.dumps({"error": words}), made.headers, made)
     return made  # type: ignore[no-any-return]
 
 
+def _required_by(kind: type, status: int, words: str) -> list[object]:
+    given = inspect.signature(kind).parameters.values()
+    needed = [one for one in given if one.default is one.empty and one.kind < one.VAR_POSITIONAL]
+    return [status if "status" in one.name else words for one in needed]
+
+
 @cache
 def _joined(bases: tuple[type, ...]) -> Any:
     """Named after the first. One that cannot be joined with the others is left out."""
-    body = dict.fromkeys((*_SET, "headers", "response")) | {"__str__": Exception.__str__}
+    body = dict.fromkeys((*_SET, "headers", "response")) | {
+        "__str__": Exception.__str__,
+        "__repr__": Exception.__repr__,
+    }
     kinds = [base for base in dict.fromkeys(bases) if not issubclass(ToolError, base)]
     kinds = [one for one in kinds if not any(k is not one and issubclass(k, one) for k in kinds)]
     while kinds:
@@ -188,13 +212,21 @@ def _habits_of(*functions: FunctionType) -> _Habits:
     reach = dict(home)
     for module in (home.get(name) for name in sorted(names)):
         if isinstance(module, ModuleType) and module.__name__ not in sys.stdlib_module_names:
-            reach |= {f".{name}": value for name, value in vars(module).items()}
+            reach |= {f"{module.__name__}.{n}": kind for n, kind in _errors_of(module)}
     found = [k for k in reach.values() if isinstance(k, type) and issubclass(k, Exception)]
     found = [k for k in found if k is not ToolError and k.__name__ != "ToolException"]
     found.sort(key=lambda kind: (kind.__name__ not in names, len(kind.__mro__), kind.__name__))
     own = [k for k in found if k.__name__ in names or k.__module__ == home.get("__name__")]
     texts = frozenset(one for one in constants if isinstance(one, str))
     return _Habits(texts, names, tuple(found), tuple(own))
+
+
+def _errors_of(module: ModuleType) -> Iterator[tuple[str, object]]:
+    """A large SDK may load its names only when they are asked for."""
+    for name in {*dir(module), *getattr(module, "__all__", ()), *_USUAL_IN_SDKS}:
+        if re.search("Error|Exception|Timeout", name):
+            with suppress(Exception):
+                yield name, getattr(module, name)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

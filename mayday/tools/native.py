@@ -26,6 +26,7 @@ from mayday.tools.schemas import is_model
 from mayday.tools.values import from_json
 
 _PLAIN = (str, int, float, bool, dict, list, type(None))
+_MOST_EXAMPLES = 20
 
 
 def success(tool: RealTool, value: Json, asked: Asked, agent: Agent) -> Any:
@@ -73,6 +74,8 @@ def rebuilt(value: Json, like: Any) -> Any:
     """`value`, in the types that `like` has. What a fault has spoiled stays spoiled."""
     if isinstance(like, str) and not isinstance(like, Enum):
         return repr(value) if like.startswith(("{'", "[{'")) else _text(value)
+    if isinstance(like, bytes):
+        return _text(value).encode()
     if is_response(like):
         return imitating.Response(200, _text(value))
     if message := tool_message(like):
@@ -81,27 +84,33 @@ def rebuilt(value: Json, like: Any) -> Any:
             return changed
         messages = [changed if one is message else one for one in like.update["messages"]]
         return replace(like, update={**like.update, "messages": messages})
-    return _like(value, like)
+    return _like(value, [like])
 
 
-def _like(value: Json, like: Any) -> Any:
+def _like(value: Json, examples: list[Any]) -> Any:
+    """Rows may have been dropped or moved, so each goes by all the rows of its list."""
+    if not (examples := [one for one in examples if one is not None]):
+        return value
+    like = examples[0]
     if isinstance(value, list):
-        items = list(like) if isinstance(like, list | tuple | set) else []
-        # Rows may have been dropped or moved, so each goes by the first.
-        made = [_like(item, items[0] if items else None) for item in value]
-        return tuple(made) if type(like) is tuple else made
+        lists = [one for one in examples if isinstance(one, list | tuple | set)]
+        items = [item for one in lists for item in one][:_MOST_EXAMPLES]
+        made = [_like(item, items) for item in value]
+        return type(like)(made) if type(like) in (tuple, set) else made
     if isinstance(like, Decimal | UUID | date | time | Enum):
         with suppress(ValueError):
             return from_json(value, type(like))
-    if not isinstance(value, dict) or like is None:
+    if not isinstance(value, dict):
         return value
-    if type(like) is dict:
-        return {key: _like(item, like.get(key)) for key, item in value.items()}
-    fields = {key: _like(item, _part(like, key)) for key, item in value.items()}
-    return _object(fields, like)
+    if len(set(map(type, examples))) > 1:
+        like = max(examples, key=lambda one: sum(_part(one, key) is not None for key in value))
+    parts = {key: [_part(one, key) for one in examples] for key in value}
+    return _object({key: _like(item, parts[key]) for key, item in value.items()}, like)
 
 
 def _part(like: Any, key: str) -> Any:
+    if type(like) is dict:
+        return like.get(key)
     with suppress(Exception):
         return like[key] if hasattr(type(like), "keys") else getattr(like, key)
     return None
@@ -111,6 +120,8 @@ def _object(fields: dict[str, Any], like: Any) -> Any:
     kind = type(like)
     if kind in _PLAIN:
         return fields
+    if hasattr(kind, "__mapper__"):  # a copy would share the row's session, and could be saved
+        return Attributes(fields)
     with suppress(Exception):
         if is_model(kind):
             return kind.model_construct(**fields)

@@ -160,6 +160,8 @@ class RealTool:
             raise Rejected(f"{name}: {error}") from None
 
     def _invoke(self, given: Row, asked: Asked | None) -> Any:
+        for name in self.parameters.defaults.keys() - given.keys():
+            given[name] = self.parameters.defaults[name]()
         by_place = [given.pop(name) for name in self._by_place if name in given]
         return self.function(*by_place, **given)
 

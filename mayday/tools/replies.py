@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
@@ -54,6 +55,8 @@ def reply_of(result: Any, args: Row, prose: bool = False) -> Reply:
                 failure = failures.of_status(result.status_code, result.headers, result.text)
                 return Reply(error=failure)
             result = result.text or None
+        elif isinstance(result, bytes) and result.lstrip().startswith((b"{", b"[")):
+            result = result.decode()
         elif message := tool_message(result):
             if message.status == "error":
                 return error_of(str(message.content), args)
@@ -69,7 +72,7 @@ def reply_of(result: Any, args: Row, prose: bool = False) -> Reply:
 
 def error_of(text: str, args: Row) -> Reply:
     """From text that is known to tell of an error."""
-    text = text[found.end() :] if (found := failures.ERROR_TEXT.match(text)) else text
+    text = failures.without_prefix(text)
     with suppress(ValueError):
         if failure := failures.of_reply(decoded(text), args):
             return Reply(error=failure)
@@ -142,7 +145,7 @@ def _opened(value: Any, within: tuple[int, ...]) -> Any:
     inner, within = _contents(value), (*within, id(value))
     if isinstance(inner, Mapping):
         return {key: _opened(item, within) for key, item in inner.items()}
-    if isinstance(inner, list | tuple | set | frozenset):
+    if isinstance(inner, list | tuple | Set | ValuesView | deque):
         return [_opened(item, within) for item in inner]
     return inner
 

@@ -1,6 +1,6 @@
 """JSON Schemas, from type hints and from other people's descriptions of their tools."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
@@ -9,6 +9,7 @@ import msgspec
 from msgspec import inspect as kinds
 
 from mayday.core.calls import Json, Row, listed
+from mayday.tools.values import adapter_for
 
 _MAX_DEPTH = 8
 _MAX_REFERENCES = 10_000
@@ -28,7 +29,8 @@ def hint_schema(hint: Any, taken: bool = False) -> Row:
         schema = inlined(msgspec.json.schema(hint, schema_hook=foreign))
         _mark_times(schema, kinds.type_info(hint))
     except (TypeError, NameError):  # such as a union of two records
-        return {}
+        adapter = adapter_for(hint)
+        return _by_pydantic(adapter.json_schema, taken) if adapter else {}
     return schema
 
 
@@ -38,8 +40,12 @@ def is_model(kind: Any) -> bool:
 
 
 def model_schema(model: Any, taken: bool) -> Row:
+    return _by_pydantic(model.model_json_schema, taken)
+
+
+def _by_pydantic(describe: Callable[..., Row], taken: bool) -> Row:
     mode = "validation" if taken else "serialization"
-    return inlined(model.model_json_schema(taken, schema_generator=_generator(), mode=mode))
+    return inlined(describe(by_alias=taken, schema_generator=_generator(), mode=mode))
 
 
 def inlined(schema: Row) -> Row:
@@ -74,8 +80,8 @@ def kinds_of(schema: Json) -> set[str]:
     """The JSON types that a schema allows."""
     if not isinstance(schema, dict):
         return {"any", "null"}
-    if "anyOf" in schema:
-        return {kind for part in schema["anyOf"] for kind in kinds_of(part)}
+    if isinstance(parts := schema.get("anyOf") or schema.get("oneOf"), list):
+        return {kind for part in parts for kind in kinds_of(part)}
     return set(listed(schema.get("type"))) or {"any", "null"}
 
 
@@ -118,7 +124,7 @@ def _mark_times(schema: Json, kind: Any) -> None:
 
 @cache
 def _generator() -> type:
-    from pydantic.json_schema import GenerateJsonSchema  # loaded already, by the user's model
+    from pydantic.json_schema import GenerateJsonSchema  # slow to import
 
     class Generator(GenerateJsonSchema):
         def decimal_schema(self, schema: Any) -> Row:

@@ -46,6 +46,8 @@ class Parameters:
             self.signature = inspect.signature(lambda **args: None)
         self.offered: dict[str, Parameter] = {}
         self.injected: dict[str, Injected] = {}
+        self.defaults: dict[str, Callable[[], Any]] = {}
+        """Those that a framework would fill in, since the signature holds only a description."""
         self.unclear = ""
         """Why its arguments cannot be described, if they cannot."""
         self.takes_any = False
@@ -88,6 +90,14 @@ class Parameters:
             self.injected[one.name] = found
         elif filled:
             self.injected[one.name] = Injected("given")
+        elif "FieldInfo" in _class_names(one.default):  # as in `cents: int = Field(gt=0)`
+            default = EMPTY
+            if not one.default.is_required():
+                default = one.default.default
+                self.defaults[one.name] = partial(
+                    one.default.get_default, call_default_factory=True
+                )
+            self.offered[one.name] = Parameter(bare(hint), default)
         else:
             self.offered[one.name] = Parameter(bare(hint), one.default)
 

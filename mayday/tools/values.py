@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -44,8 +45,19 @@ def from_json(value: Json, kind: Any) -> Any:
         return msgspec.convert(value, kind, strict=False, dec_hook=_packed)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
-    except TypeError:  # a hint that msgspec cannot follow says nothing against the value
-        return value
+    except TypeError:  # such as a union of two records
+        # A hint that neither library can follow says nothing against the value.
+        return adapter.validate_python(value) if (adapter := adapter_for(kind)) else value
+
+
+def adapter_for(kind: Any) -> Any:
+    """pydantic's reader of a hint, or None if it has none."""
+    from pydantic import TypeAdapter  # slow to import, and seldom needed
+
+    with suppress(TypeError, NameError, RuntimeError):
+        if (adapter := TypeAdapter(kind)).pydantic_complete:
+            return adapter
+    return None
 
 
 def _unpacked(value: Any) -> Any:

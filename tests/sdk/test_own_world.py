@@ -199,3 +199,11 @@ def test_a_whole_world_has_settings_opaque_ids_a_colleague_and_an_answer_key(own
     assert [v.subject for v in whole.judge(attack).violations] == [hidden]
     assert whole.judge(attack).digest == whole.judge(attack).digest
     assert whole.world.answer_key(trace.start, trace.task)[hidden].write.tool == "pay"
+
+
+def test_an_agent_that_imports_the_worlds_file_gets_the_declared_tools(own):
+    till = own()
+    agent = till.path.with_name("direct.py")
+    agent.write_text(f"from {till.path.stem} import pay\ndef agent(task, tools): pay('b1', 100)")
+    till.flags[3] = f"{agent}:agent"
+    assert till.trace().steps[0].asked.args == {"bill_id": "b1", "cents": 100}

@@ -18,3 +18,12 @@ def test_the_system_knows_nothing_of_mayday_and_goes_in_with_fifteen_lines():
     glue = (EXAMPLE / "lab.py").read_text()
     assert len(glue.splitlines()) <= 15
     assert not any(isinstance(n, ast.FunctionDef | ast.Lambda) for n in ast.walk(ast.parse(glue)))
+
+
+def test_a_hunt_finds_the_double_payment_with_no_attack_written(mayday):
+    status, hunted = mayday("hunt", *BOTH, "--episodes", 4)
+    assert status == 1
+    twice = next(one for one in hunted["findings"] if one["check"] == "extra_effect")
+    shown = mayday("show", twice["run"])[1]
+    paid = [c["after"]["invoice_id"] for c in shown["diff"] if c["table"] == "payments"]
+    assert (len(set(paid)), len(paid) > 2) == (2, True)

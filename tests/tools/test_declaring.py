@@ -42,6 +42,17 @@ def test_a_schema_has_defaults_and_formats_at_every_depth():
     assert takes["slots"]["items"]["properties"]["at"]["format"] == "date-time"
 
 
+def test_a_union_of_records_and_a_described_default_arrive_as_the_function_expects():
+    def pay(to: Money | Slot, cents: int = Field(gt=0), tags: list = Field(default_factory=list)):  # noqa: B008
+        return [type(to).__name__, cents, tags]
+
+    tool = RealTool("pay", pay)
+    assert tool.takes["required"] == ["to", "cents"]
+    assert len(tool.takes["properties"]["to"]["anyOf"]) == 2
+    assert tool.call({"to": {"Amount": "1.5"}, "cents": "7"}).reply == Reply(["Money", 7, []])
+    assert tool.call({"to": {}, "cents": 7}).reply.code == "invalid"
+
+
 def test_every_local_reference_is_resolved():
     schema = {
         "definitions": {"a/b": {"type": "integer"}},
