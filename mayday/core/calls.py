@@ -17,6 +17,9 @@ OUTCOME_UNKNOWN = ("timeout", "server_error", "cancelled")
 TURNED_AWAY = ("rate_limited", "unauthorized", "forbidden")
 """Errors that may pass, and after which nothing was saved."""
 
+MARK = "mayday"
+"""The key, in a reply, which says that the reply is a guard's."""
+
 LATE_WRITE_SECONDS = 60
 """A write that timed out has either landed this long afterwards, or never will."""
 

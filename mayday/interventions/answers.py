@@ -3,10 +3,9 @@
 from typing import Literal
 
 from mayday.core import paths
-from mayday.core.calls import Json, Reply
+from mayday.core.calls import MARK, Json, Reply
 from mayday.core.tools import BARE, Tool
 
-MARK = "mayday"
 Written = Literal["yes", "no", "earlier", "unknown"]
 
 

@@ -1,10 +1,12 @@
 """Who is calling: an agent that holds the tools themselves, or MAYDAY on its behalf."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol, get_args, get_origin
+from weakref import WeakSet
 
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import WorldError
@@ -66,6 +68,7 @@ _AGENT: ContextVar[Agent | None] = ContextVar("mayday_agent", default=None)
 _ASIDE: ContextVar[bool] = ContextVar("mayday_aside", default=False)
 _CONTEXT: ContextVar[Row | None] = ContextVar("mayday_context", default=None)
 _on_every_thread: list[Agent] = []
+_threads_of_tools: WeakSet[threading.Thread] = WeakSet()
 
 
 class Aside:
@@ -114,7 +117,16 @@ def present() -> Agent | None:
 
 def calling_agent() -> Agent | None:
     """The agent whose own code is running."""
-    return None if _ASIDE.get() else present()
+    if _ASIDE.get() or (not _AGENT.get() and threading.current_thread() in _threads_of_tools):
+        return None
+    return present()
+
+
+def starting(start: Callable[..., Any], args: tuple[Any, ...], named: Row) -> Any:
+    """In place of `Thread.start`. A thread inherits no context, so note those that tools start."""
+    if args and calling_agent() is None and present():
+        _threads_of_tools.add(args[0])
+    return start(*args, **named)
 
 
 def asking(tool: object, args: Row) -> Asked | None:

@@ -157,7 +157,7 @@ def _exception(tool: RealTool, error: ToolError, kind: type | None) -> BaseExcep
     words = error.message.removeprefix(f"{joined.__name__}: ")
     if kind and not issubclass(kind, ToolError):
         with suppress(Exception):  # for the attributes that its own methods need
-            kind.__init__(made, *_required_by(kind, _status(error), words))  # type: ignore[misc]
+            super(ToolError, made).__init__(*_required_by(kind, _status(error), words))
     made.args = (words or error.code,)
     made.code, made.message, made.in_doubt = error.code, words, error.in_doubt
     made.status = made.status_code = made.http_status = _status(error)

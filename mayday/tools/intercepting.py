@@ -1,11 +1,12 @@
 """Takes the calls that an agent makes on the tools themselves through its `tools`."""
 
 import inspect
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from types import FunctionType
 from typing import Any
 
@@ -70,15 +71,21 @@ class Interceptor:
         `detached` says that the door makes the real call in another context than the caller's.
         """
         agent = Agent(door, self._entries, context, detached)
-        for patch in self._patches:
+        patches = [*self._patches, _thread_patch()] if everywhere else self._patches
+        for patch in patches:
             patch.apply()
         try:
             with callers.acting(agent, everywhere):
                 yield agent
         finally:
             agent.entries = {}
-            for patch in self._patches:
+            for patch in patches:
                 patch.remove()
+
+
+@cache
+def _thread_patch() -> Patch:
+    return function_patch(vars(threading.Thread)["start"], callers.starting)
 
 
 def _unbound(function: Any) -> tuple[FunctionType, tuple[Any, ...], Row] | None:

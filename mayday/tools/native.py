@@ -11,12 +11,12 @@ from dataclasses import is_dataclass, replace
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from typing import Any, get_args, get_origin
+from typing import Any, get_args, get_origin, get_type_hints
 from uuid import UUID
 
 from msgspec import Struct
 
-from mayday.core.calls import Json
+from mayday.core.calls import MARK, Json, Row
 from mayday.core.errors import ToolError
 from mayday.tools import imitating
 from mayday.tools.callers import Agent, Asked, Attributes
@@ -44,9 +44,12 @@ def success(tool: RealTool, value: Json, asked: Asked, agent: Agent) -> Any:
         like, artifact = like[0], like[1] if own else None
     if not own and (message := tool_message(like)):  # it answered another call
         like = message.content
+    in_text = imitating.answers_in_text(tool) if like is None else isinstance(like, str)
+    if not in_text and isinstance(value, dict) and value.keys() == {"result", MARK}:
+        value = value["result"]  # a list or a number has no room for a guard's mark
     if like is not None:
         made = rebuilt(value, like)
-    elif imitating.answers_in_text(tool):
+    elif in_text:
         made = _text(value)
     else:
         made = _by_hint(value, tool.returns)
@@ -146,8 +149,24 @@ def _by_hint(value: Json, hint: Any) -> Any:
         return [_by_hint(item, kinds[0] if kinds else Any) for item in value]
     if get_origin(hint) not in (None, dict) and len(kinds) == 1:
         return _by_hint(value, kinds[0])
-    is_object = isinstance(hint, type) and hint is not Any and not issubclass(hint, _PLAIN)
-    return Attributes.throughout(value) if is_object else value
+    if not isinstance(value, dict) or not isinstance(hint, type) or hint is Any:
+        return value
+    with suppress(Exception):
+        return _unchecked(value, hint)
+    return value if issubclass(hint, _PLAIN) else Attributes.throughout(value)
+
+
+def _unchecked(value: Row, kind: Any) -> Any:
+    """A model or a dataclass, although a guard has left some of its fields blank."""
+    if hasattr(kind, "__mapper__") or not (is_model(kind) or is_dataclass(kind)):
+        raise TypeError("it cannot be made from its fields")
+    if is_model(kind):
+        hints = {name: field.annotation for name, field in kind.model_fields.items()}
+        return kind.model_construct(**{n: _by_hint(value.get(n), h) for n, h in hints.items()})
+    made = kind.__new__(kind)
+    for name, hint in get_type_hints(kind).items():
+        object.__setattr__(made, name, _by_hint(value.get(name), hint))
+    return made
 
 
 def _text(value: Json) -> str:

@@ -32,9 +32,11 @@ class Places:
         self.recorded = self.path(".jsonl")
         return record(agent, mayday.Task(world.task, (), world.context), world, self.recorded)
 
-    def protected(self, world, *guards, tools=None, **settings):
+    def protected(self, world, *guards, tools=None, lookups=None, **settings):
         path, manifest = self.path(".yaml"), Manifest(world.build().tool)
-        path.write_text(version_text(Version().adding(guards), "A version", manifest))
+        path.write_text(
+            version_text(Version(lookups=lookups or {}).adding(guards), "A version", manifest)
+        )
         return mayday.protect(tools or world, path, log=lambda record: None, **settings)
 
     def protect(self, world, agent):

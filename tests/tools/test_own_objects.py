@@ -13,7 +13,8 @@ import pytest
 from pydantic import BaseModel
 
 from mayday.core.errors import InputError
-from mayday.interventions.writes import StableKey
+from mayday.interventions.lookups import Lookup
+from mayday.interventions.writes import LookBeforeRetry, StableKey
 from mayday.recording import replay
 
 LOST = {"kind": "timeout_after_commit", "tool": "pay"}
@@ -161,7 +162,8 @@ def test_a_tool_that_calls_a_tool_is_one_call_in_its_callers_context(places, wor
 
     @world.write
     def pay():
-        state["payments"].append({"by": who()})
+        with ThreadPoolExecutor(1) as pool:
+            state["payments"].append({"by": who(), "aside": pool.submit(who).result()})
 
     def working():
         clerk.set("ann")
@@ -173,7 +175,7 @@ def test_a_tool_that_calls_a_tool_is_one_call_in_its_callers_context(places, wor
 
     trace = places.lab(world, agent)
     assert asked(trace) == [("pay", {})]
-    assert [*trace.final_state()["payments"].values()] == [{"by": "ann"}]
+    assert [*trace.final_state()["payments"].values()] == [{"by": "ann", "aside": "nobody"}]
 
 
 def test_an_argument_that_is_not_json_stops_the_command(places, world):
@@ -193,6 +195,26 @@ def test_inside_an_operation_the_tools_themselves_are_guarded(places, world, sta
         bank.pay(Decimal(2))
         guarded_too = tools is None or bool(settings)
         assert [bool(row["key"]) for row in state["payments"][-2:]] == [guarded_too, False]
+
+
+@pytest.mark.parametrize("kind", [Receipt, Slip])
+def test_a_write_that_a_guard_finds_in_the_books_is_answered_in_the_tools_type(
+    places, world, state, kind
+):
+    @world.read
+    def payments() -> list[Slip]:
+        return state["payments"]
+
+    @world.write
+    def pay(amount: Decimal) -> kind:
+        state["payments"].append({"id": 7, "amount": amount})
+        raise TimeoutError
+
+    lookup = Lookup(read="payments", rows="", same={"amount": "amount"}, among_others=True)
+    guarded = places.protected(world, LookBeforeRetry(tools=("pay",)), lookups={"pay": lookup})
+    with guarded.operation("one"):
+        made = pay(Decimal("1.50"))
+    assert (made, len(state["payments"])) == (kind(id=7, amount=Decimal("1.50")), 1)
 
 
 def test_a_recording_of_such_calls_replays_without_the_tools(places, world, state):
