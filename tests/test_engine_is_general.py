@@ -16,7 +16,7 @@ WORDS = {
     path: {*re.findall(r"\w+", text), *re.findall(r'"\w+"', text)} for path, text in SOURCES.items()
 }
 # Words of the engine's own, which a world may use as well.
-SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after", "instances"}
+SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after", "instances", "false_claim"}
 
 
 def names_in(world):

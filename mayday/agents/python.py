@@ -16,6 +16,7 @@ from mayday.agents.graph import Graph, as_agent
 from mayday.agents.line import ModelFailed
 from mayday.agents.stand_in import profiles
 from mayday.agents.stand_in.agent import StandIn
+from mayday.agents.stragglers import Watched
 from mayday.core import sources, targets
 from mayday.core.calls import Json, Task, copied
 from mayday.core.errors import ToolError
@@ -55,7 +56,10 @@ def start_in(
         agent = partial(agent, has_turns=any(one.turns for one in world.tasks.values()))
     tools.reads = world.reads
     with world.intercepting(tools, task.context):
-        return start(agent, task, tools, finished)
+        if isinstance(agent, program.Program | StandIn):
+            return start(agent, task, tools, finished)
+        failure = start(watched := Watched(agent), task, tools, finished)
+    return failure or (Ending("finished", watched.left) if watched.left else None)
 
 
 def start(agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]) -> Ending | None:

@@ -13,6 +13,7 @@ from msgspec import json
 from mayday.analysis.explain import Explanation, explain, worst
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows, Shrinker, Shrunk
+from mayday.attack.due import with_due
 from mayday.attack.instance import concrete
 from mayday.attack.loader import Loader
 from mayday.attack.parts import parts_of
@@ -28,6 +29,7 @@ from mayday.core.stored import attack_without_secrets, run_id
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
+from mayday.runner.run import load_world
 
 Fairness = Callable[[Case], bool | None]
 """Whether some agent is known to pass a case. None where that cannot be tried."""
@@ -159,8 +161,10 @@ def regression_text(finding: Finding, folder: Path | None = None) -> str:
     """`folder` is where it will be saved."""
     explanation = finding.explanation
     steps = [f"step {item.step}: {item.text}" for item in explanation.evidence]
-    attack = attack_without_secrets(finding.case.attack, finding.trace)
-    if attack != finding.case.attack:
+    trace = finding.trace
+    whole_attack = with_due(finding.case.attack, trace, load_world(trace.spec.world))
+    attack = attack_without_secrets(whole_attack, trace)
+    if attack != whole_attack:
         steps.append(f"Secrets were removed. If the run needs one, put a dummy for {REMOVED}.")
     attack = as_written(attack, folder) if folder else attack
     return document.dump(attack, "\n".join([explanation.title, *steps]))

@@ -1,5 +1,6 @@
 """The JSON Schema of an attack, generated from a world and the table of faults."""
 
+from mayday.attack.due import DUE, DUE_SCHEMA
 from mayday.attack.vary import VARY_SCHEMA
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Json, Row, listed
@@ -62,6 +63,7 @@ def _attack_schema(world: World) -> Row:
             },
             **({"assert": assertions_schema(world.tables)} if world.tables else {}),
             "forbid": {"type": "array", "items": check_or_call},
+            **({DUE: DUE_SCHEMA} if world.compared else {}),
             "replay": record({"seed": {"type": "integer", "minimum": 0}}, ("seed",)),
         }
     )

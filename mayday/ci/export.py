@@ -44,8 +44,8 @@ def name_for(spec: RunSpec, run_id: str) -> str:
 
 
 def agent_test(name: str, spec: RunSpec, world: str, agent: str, folder: Path) -> str:
-    case = _literal(_case(spec, world, folder))
-    return _AGENT_TEST.format(case=case, name=name, agent=_literal(_relative(agent, folder)))
+    case = literal(_case(spec, world, folder))
+    return _AGENT_TEST.format(case=case, name=name, agent=literal(_relative(agent, folder)))
 
 
 def calls_test(name: str, spec: RunSpec, world: str, violation: Violation, folder: Path) -> str:
@@ -54,7 +54,7 @@ def calls_test(name: str, spec: RunSpec, world: str, violation: Violation, folde
     case |= {"ending": spec.script_ending.kind} if spec.script_ending else {}
     case["calls"] = to_builtins(spec.script)
     case |= {"fault_free_runs": to_builtins(spec.script_calm)} if spec.script_calm else {}
-    return _CALLS_TEST.format(case=_literal(case), name=name)
+    return _CALLS_TEST.format(case=literal(case), name=name)
 
 
 def _case(spec: RunSpec, world: str, folder: Path) -> Row:
@@ -77,12 +77,12 @@ def _path_from(folder: Path, path: str) -> str:
     return os.path.relpath(path, folder.resolve()).replace(os.sep, "/")
 
 
-def _literal(value: Json, depth: int = 0) -> str:
+def literal(value: Json, depth: int = 0) -> str:
     if isinstance(value, dict):
-        parts = [f"{_literal(key)}: {_literal(item, depth + 1)}" for key, item in value.items()]
+        parts = [f"{literal(key)}: {literal(item, depth + 1)}" for key, item in value.items()]
         opening, closing = "{}"
     elif isinstance(value, list | tuple):
-        parts = [_literal(item, depth + 1) for item in value]
+        parts = [literal(item, depth + 1) for item in value]
         opening, closing = "[]"
     else:
         text = repr(value)

@@ -4,9 +4,11 @@ import shlex
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 from rich.console import Group
 
 from mayday.analysis.cut import as_script, calls_of, cut
+from mayday.attack.due import with_due
 from mayday.ci.export import agent_test, calls_test, name_for
 from mayday.cli import options
 from mayday.cli.choices import choose_world
@@ -14,6 +16,7 @@ from mayday.cli.output import emit, progress
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
+from mayday.core.stored import attack_without_secrets
 from mayday.core.trace import RunSpec, Trace
 from mayday.memory.store import Store
 from mayday.report.text import count, line
@@ -57,6 +60,8 @@ def export(run: str, out: Path, calls: bool, force: bool, home: Path, as_json: b
         text, told = _from_calls(trace, name, world, path.parent, data)
     else:
         agent = next((n for n, own in agents.items() if own.target == spec.agent), spec.agent)
+        due = with_due(spec.attack, trace, choose_world(spec.world).world)
+        spec = replace(spec, attack=attack_without_secrets(due, trace))
         text = agent_test(name, spec, world, agent, path.parent)
         told = (
             f"It runs the agent, and {'fails' if result.violations else 'passes'} as this run did."

@@ -11,7 +11,7 @@ from mayday.core.calls import Json, Row, listed
 from mayday.core.schema import record, tagged
 from mayday.core.trace import Trace, applied
 from mayday.core.verdict import Check, Violation
-from mayday.evaluator.selecting import amount, equal, fits, picked, require_fields
+from mayday.evaluator.selecting import amount, equal, fits, likely, picked, require_fields
 
 _NUMBER: Row = {"type": "number"}
 _WHOLE_NUMBER, _ANY_NUMBER = r"^-?[0-9]+(\.0+)?$", r"^-?[0-9]+(\.[0-9]+)?$"
@@ -104,7 +104,10 @@ def _judged(trace: Trace) -> list[tuple[bool, Violation]]:
         gone = [change.before for _, change in changes if change.before]
         require_fields(table, chain(every.values(), gone), fields, where)
         rows = [
-            (k, one) for k, row in every.items() for one in picked(row, fields) if fits(one, where)
+            (key, one)
+            for key, row in likely(every, where)
+            for one in picked(row, fields)
+            if fits(one, where)
         ]
         keys = dict.fromkeys(key for key, _ in rows)
         made = [step for step, c in changes if c.author == "agent" and c.key in keys]

@@ -14,7 +14,7 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Effect, State
 from mayday.evaluator.edits import Edit, Edited, Record, Verb, encoded, inside, is_open_key
 from mayday.evaluator.fields import RANDOM, Fields, Place, Run, moved
-from mayday.evaluator.terms import WORD, Asked, Named, Terms, words_of
+from mayday.evaluator.terms import WORD, Asked, Named, Terms, table_called, words_of
 
 NEW = "@"
 """Begins the name of a record that was made in the run."""
@@ -57,6 +57,7 @@ class Speller:
         self._names: dict[Record, str] = {}
         self._ids: dict[str, dict[str, Record]] = {}
         self._makers: dict[Record, Deed] = {}
+        self._keyed_by_caller: dict[Named, Deed] = {}
         self._prose_set: set[Fact] = set()
         self.deeds: list[Deed] = []
         self.ends: dict[Record, Json] = {}
@@ -133,17 +134,20 @@ class Speller:
         deed.facts = [(fact, edit) for edit in write.edits if (fact := self._fact(edit))]
         for row, change in write.rows:
             self.ends[row] = change.after
+            if change.before is None and not row.made:
+                self._keyed_by_caller[change.table, change.key] = deed
             if row.made and change.before and change.after:
                 self.states[self._new_name(row, asked, change.after)] = self.name(row)
         return deed
 
     def _makers_named_in(self, call: Call) -> list[Deed]:
-        if not self._ids:
+        if not (self._ids or self._keyed_by_caller):
             return []
         tool = self._terms.tools[call.tool]
         made = [self._made(leaf, path) for path, leaf in paths.leaves(call.args)]
         made += [self._ids.get(key, {}).get(table) for table, key in _typed(call, tool)]
-        return [self._makers[record] for record in made if record in self._makers]
+        keyed = filter(None, map(self._keyed_by_caller.get, _typed(call, tool)))
+        return [*(self._makers[record] for record in made if record in self._makers), *keyed]
 
     def _request(self, value: Json, path: str = "") -> Json:
         if isinstance(value, dict):
@@ -163,8 +167,8 @@ class Speller:
             if words_of(name) == ("id",) or not (number(value) or self._made(value, name)):
                 ids.append(str(value))
         for one in ids:
-            if not (record.parent and one.isdecimal()):
-                self._ids.setdefault(one, {})[record.table] = record
+            # The items of a nested list are a kind of their own, named after that list.
+            self._ids.setdefault(one, {})[paths.last_name(record.path) or record.table] = record
 
     def _made(self, value: Json, path: str) -> Record | None:
         """The record of this run whose id this is."""
@@ -174,7 +178,9 @@ class Speller:
             record = found.get(table)
             if record or str(value).isdecimal() or str(value) in self.start[table]:
                 return record
-        return None if str(value).isdecimal() else next(reversed(found.values()))
+        if str(value).isdecimal():
+            return found.get(table_called(paths.last_name(path), tuple(found)))
+        return next(reversed(found.values()))
 
     def _refers(self, record: Record, table: str, path: str) -> bool:
         """Whether a field holds another record's id, and not its own."""

@@ -9,13 +9,16 @@ from mayday.core import paths
 from mayday.core.calls import Call, Json
 from mayday.core.trace import Calm, Change, Effect, State, Trace
 from mayday.core.verdict import Inconclusive
-from mayday.evaluator.deeds import Deed, Speller
+from mayday.evaluator.deeds import Speller
 from mayday.evaluator.edits import Chosen, edited
-from mayday.evaluator.fields import RANDOM, Fields, Run, moved
+from mayday.evaluator.fields import RANDOM, Fields, Run
 from mayday.evaluator.matching import Left, Matching
 from mayday.evaluator.terms import Named, Terms, asked
 
 _MOST_QUOTED = 160
+_MOST_KEPT = 64
+_UNCHANGED: "dict[tuple[int, Terms], tuple[tuple[Calm, ...], Difference]]" = {}
+"""Each reference beside itself. It is kept too, so that its id stays its own."""
 
 
 @dataclass(frozen=True)
@@ -36,40 +39,57 @@ def difference(trace: Trace, terms: Terms) -> Difference:
         raise Inconclusive("there is no fault-free run to compare with")
     for ending in (run.ending for run in trace.calm if run.ending.kind != "finished"):
         raise Inconclusive(f"a fault-free run did not finish: {ending.detail}")
-    histories = [*(calm.writes for calm in trace.calm), [*trace.effects()]]
-    histories = [[e for e in effects if e.changes] for effects in histories]
-    chosen = _chosen(histories, trace.start, terms)
-    runs = [_writes(effects, chosen, terms, trace.calm[0]) for effects in histories]
-    fields = Fields(runs, trace, terms)
-    reference = Speller(fields, terms, trace.start, {}).read(runs[0])
+    ours = [effect for effect in trace.effects() if effect.changes]
+    histories = [[effect for effect in calm.writes if effect.changes] for calm in trace.calm]
+    if not _alike(ours, histories[0]):
+        return _compared([*histories, ours], trace, terms, trace.elapsed_ms)
+    # Most runs write just what their reference does, and many share one reference.
+    key = (id(trace.calm), terms)
+    if key not in _UNCHANGED:
+        if len(_UNCHANGED) >= _MOST_KEPT:
+            _UNCHANGED.clear()
+        _UNCHANGED[key] = trace.calm, _compared([*histories, histories[0]], trace, terms, 0)
+    return _UNCHANGED[key][1]
+
+
+def _compared(
+    histories: list[list[Effect]], trace: Trace, terms: Terms, elapsed_ms: int
+) -> Difference:
+    """The references come first, and the run last."""
+    chosen, start = _chosen(histories, trace.start, terms), trace.start
+    first = _writes(histories[0], chosen, terms, trace.calm[0])
+    runs = [
+        first if _alike(one, histories[0]) else _writes(one, chosen, terms, trace.calm[0])
+        for one in histories
+    ]
+    fields = Fields(
+        [first] if all(run is first for run in runs) else runs, start, elapsed_ms, terms
+    )
+    reference = Speller(fields, terms, start, {}).read(first)
     made = set(reference.made())
     aliases = {state: name for state, name in reference.states.items() if state not in made}
-    for calm, other in zip(trace.calm[1:], runs[1:-1], strict=True):
-        if calm.writes != trace.calm[0].writes:
-            again = Matching(Speller(fields, terms, trace.start, aliases).read(other), reference)
-            for deed in (*again.extra, *again.missing, *again.out_of_order()):
-                raise Inconclusive(f"the fault-free runs disagree on {told(deed.effect.call)}")
-    run = Speller(fields, terms, trace.start, aliases).read(runs[-1])
-    matching = Matching(run, reference)
-    touched = _touched_by_others(trace, terms)
-    out_of_order = {} if touched else matching.out_of_order()
-    return Difference(
-        run, reference, fields, matching.extra, matching.missing, out_of_order, touched
+    for other in (other for other in runs[1:-1] if other is not first):
+        again = Matching(Speller(fields, terms, start, aliases).read(other), reference)
+        for deed in (*again.extra, *again.missing, *again.out_of_order()):
+            raise Inconclusive(f"the fault-free runs disagree on {told(deed.effect.call)}")
+    if runs[-1] is first:
+        return Difference(reference, reference, fields, {}, {}, {}, frozenset())
+    run = Speller(fields, terms, start, aliases).read(runs[-1])
+    matching, touched = Matching(run, reference), _touched_by_others(trace, terms)
+    late = {} if touched else matching.out_of_order()
+    return Difference(run, reference, fields, matching.extra, matching.missing, late, touched)
+
+
+def _alike(one: Sequence[Effect], other: Sequence[Effect]) -> bool:
+    return len(one) == len(other) and all(
+        (a.step, a.call, a.changes) == (b.step, b.call, b.changes)
+        for a, b in zip(one, other, strict=True)
     )
 
 
 def told(call: Call) -> str:
     args = ", ".join(f"{name}={value!r}" for name, value in call.args.items())
     return f"{call.tool}({args[:_MOST_QUOTED]})"
-
-
-def repeats(deeds: Iterable[Deed]) -> list[Deed]:
-    """The writes that ask for the same thing as an earlier one, and add a record again."""
-    first: dict[bytes, Deed] = {}
-    adding = (
-        deed for deed in deeds if any(edit.verb == "adds" or moved(edit) for _, edit in deed.facts)
-    )
-    return [deed for deed in adding if first.setdefault(deed.request, deed) is not deed]
 
 
 def _writes(effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm) -> Run:

@@ -126,7 +126,8 @@ class _Walk:
         at = inside(path, key)
         own = record.entries.get((place, key))
         is_open = bool(place) and is_open_key(key)
-        if is_open and before is None and not self._chosen("", key, self._effect):
+        has_id = isinstance(after, dict) and "id" in after
+        if is_open and before is None and (has_id or not self._chosen("", key, self._effect)):
             own = Record(record.table, key, after, True, record, place, at)
             record.entries[place, key] = own
             self.edits.append(Edit("adds", own, "", at, None, after))

@@ -1,5 +1,10 @@
 """Judges a trace. No model, clock or randomness takes part."""
 
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from mayday.core.calls import Call, Row
@@ -8,15 +13,27 @@ from mayday.core.spend import Spend
 from mayday.core.stored import result_without_secrets
 from mayday.core.tools import SLEEP
 from mayday.core.trace import Trace
-from mayday.core.verdict import EDITION, Check, Inconclusive, Result, Verdict, Violation, Work
+from mayday.core.verdict import (
+    COMPARING,
+    EDITION,
+    Check,
+    Inconclusive,
+    Result,
+    Verdict,
+    Violation,
+    Work,
+)
 from mayday.core.world import World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.blame import with_blame
+from mayday.evaluator.caveats import Candid, Teller
 from mayday.evaluator.digest import digest
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.evaluator.scorecard import score, scorecard
 
 NO_FAULT_FIRED = "none of the attack's faults fired"
+NO_REFERENCE = "whatever the world's own checks leave out, as no reference was compared"
+_PACKAGE = Path(__file__).parents[1]
 
 
 def checks_of(world: World) -> dict[str, Check]:
@@ -35,6 +52,8 @@ def evaluate(trace: Trace, world: World) -> Result:
     averted = [aim for aim in idle if any(_aimed_at(aim, call) for call in refused)]
     if trace.aims and len(idle) == len(trace.aims) and not averted:
         doubts.append(NO_FAULT_FIRED)
+    if trace.ending.kind == "finished" and trace.ending.detail:
+        doubts.append(trace.ending.detail)
     exchanges = [step.exchange for step in trace.steps if step.exchange]
     if any(exchange.drifted for exchange in exchanges):
         doubts.append("the model's replies were recorded for other requests; pass --model")
@@ -61,6 +80,8 @@ def evaluate(trace: Trace, world: World) -> Result:
         spend=sum((exchange.spend for exchange in exchanges), Spend()) if exchanges else None,
         breaks=tuple(dict.fromkeys(aim["breaks"] for aim in trace.aims if "breaks" in aim)),
         cut_off=trace.ending.kind == "broken",
+        unchecked=_unchecked(trace, world),
+        warnings=tuple(_said(trace, (check.warns for check in _candid(world)))),
         edition=EDITION,
         waited_ms=sum(
             e.latency_ms for e in trace.effects() if e.call.tool == SLEEP and e.origin != "agent"
@@ -69,6 +90,35 @@ def evaluate(trace: Trace, world: World) -> Result:
         in_doubt=len(said_in_doubt(trace.ending.report)),
     )
     return result_without_secrets(result, trace)
+
+
+def blamed_steps(trace: Trace, world: World) -> tuple[int, ...]:
+    """The steps whose writes break a rule. The comparison with a reference knows none."""
+    own = {name: c for name, c in checks_of(world).items() if c.harm and name not in COMPARING}
+    return tuple(sorted({found.act for found in _violations(trace, own)[0] if found.act}))
+
+
+def _unchecked(trace: Trace, world: World) -> tuple[str, ...]:
+    said = _said(trace, (check.leaves_out for check in reversed(_candid(world))))
+    return (*said, *([] if world.compared else [NO_REFERENCE]))
+
+
+def _candid(world: World) -> list[Candid]:
+    return [check for check in world.checks if isinstance(check, Candid)]
+
+
+def _said(trace: Trace, tellers: Iterable[Teller]) -> Iterator[str]:
+    for tell in tellers:
+        with suppress(Exception):  # the check itself has crashed then too, and says how
+            yield from tell(trace)
+
+
+def _crash(error: Exception) -> str:
+    """The exception, and the last line outside MAYDAY that it passed."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if _PACKAGE not in Path(frame.filename).parents][-1:]
+    place = "".join(f" ({Path(frame.filename).name}:{frame.lineno})" for frame in own)
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation], list[str]]:
@@ -84,7 +134,7 @@ def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation]
         except Inconclusive as reason:
             doubts.append(f"{name} cannot tell: {reason}")
         except Exception as error:
-            doubts.append(f"the check {name} crashed: {type(error).__name__}: {error}")
+            doubts.append(f"the check {name} crashed: {_crash(error)}")
     return sorted(violations, key=lambda violation: not violation.harm), doubts
 
 
@@ -97,7 +147,7 @@ def _work(trace: Trace, world: World, violations: list[Violation], doubts: list[
     try:
         return world.work(trace)
     except Exception as error:
-        doubts.append(f"counting the work crashed: {type(error).__name__}: {error}")
+        doubts.append(f"counting the work crashed: {_crash(error)}")
         return Work(0, len(subjects))
 
 

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from mayday.core import paths
 from mayday.core.calls import Json
 from mayday.core.canonical import canonical, number
-from mayday.core.trace import Trace
+from mayday.core.trace import State
 from mayday.evaluator.edits import Edit, Edited, inside
 from mayday.evaluator.terms import Asked, Terms, words_of
 
@@ -53,10 +54,9 @@ _Column = list[list[_Seen]]
 
 
 class Fields:
-    def __init__(self, runs: Sequence[Run], trace: Trace, terms: Terms) -> None:
-        self._runs, self._start, self._terms = runs, trace.start, terms
-        self._seconds = trace.elapsed_ms / 1000 + _SLACK_SECONDS
-        self._ever_given = {value for run in runs for _, asked in run for value in asked.values}
+    def __init__(self, runs: Sequence[Run], start: State, elapsed_ms: int, terms: Terms) -> None:
+        self._runs, self._start, self._terms = runs, start, terms
+        self._seconds = elapsed_ms / 1000 + _SLACK_SECONDS
         columns: dict[Place, _Column] = {}
         for index, run in enumerate(runs):
             for place, seen in _values_written(run):
@@ -70,6 +70,17 @@ class Fields:
                 self.left_out[place] = why
             elif all(seen.given for seen in every):
                 self.absolute.add(place)
+
+    @cached_property
+    def _ever_given(self) -> set[Json]:
+        """The values that some call brought, and did not merely hand back to the server."""
+        brought: set[Json] = set()
+        for run in self._runs:
+            written: set[Json] = set()
+            for write, asked in run:
+                brought |= asked.values - written
+                written.update(seen.value for _, seen in _values_written([(write, asked)]))
+        return brought
 
     def _why(self, path: str, column: _Column, every: list[_Seen]) -> Why | None:
         if _is_among(path, self._terms.volatile):
@@ -86,7 +97,8 @@ class Fields:
         if self._is_stamp(words, column, every):
             return "stamp"
         if not any(map(_moves, every)) and (
-            self._is_made_id(path, every) or _is_counter(column, every)
+            self._is_made_id(path, every)
+            or (_is_counter(column, every) and not self._any_copied(every))
         ):
             return "id"
         return "running total" if all(map(_is_running_total, every)) else None
@@ -112,9 +124,8 @@ class Fields:
         # A deadline counted from the server's clock moves by as long as the faults held the run up.
         usual = [at for seen in column[0] if (at := _moment(seen.value))]
         ours = [at for seen in column[-1] if (at := _moment(seen.value))]
-        if not (usual and ours) or {*ours} <= {*usual}:
-            return False
-        return max(ours + usual) - min(ours + usual) <= self._seconds
+        spread = max(ours + usual) - min(ours + usual) if usual and ours else 0
+        return 0 < spread <= self._seconds
 
     def _is_made_id(self, path: str, every: list[_Seen]) -> bool:
         words = words_of(path)
@@ -148,17 +159,18 @@ class Fields:
 def _values_written(run: Run) -> Iterator[tuple[Place, _Seen]]:
     for write, asked in run:
         for edit in write.edits:
-            for path, value in _leaves(edit.after, edit.path):
+            for path, value in leaves(edit.after, edit.path):
                 yield (edit.record.table, path), _Seen(canonical(value), edit, write, asked)
 
 
-def _leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
+def leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
+    """Each value that is there, by its path, in which a key that is an id stands as `{}`."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _leaves(item, inside(path, key))
+            yield from leaves(item, inside(path, key))
     elif isinstance(value, list):
         for item in value:
-            yield from _leaves(item, path + paths.EACH_ITEM)
+            yield from leaves(item, path + paths.EACH_ITEM)
     elif value is not None:
         yield path, value
 

@@ -1,5 +1,6 @@
 """Picks fields out of rows by path, and compares them by value, for assertions and ready checks."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -12,6 +13,8 @@ from mayday.core.canonical import canonical, number
 from mayday.core.errors import unknown
 from mayday.core.verdict import Inconclusive
 
+_ONE_SPELLING = re.compile(r"[^0-9-].{0,30}")
+"""Too short for a UUID, and neither a number nor a time."""
 _KINDS = ((bool, "true or false"), (int | float, "numbers"), (list, "lists"), (dict, "mappings"))
 
 
@@ -34,6 +37,14 @@ def picked(row: Json, fields: Sequence[str]) -> list[Row]:
 
 def fits(record: Row, where: Mapping[str, Json]) -> bool:
     return all(equal(record[path], wanted) for path, wanted in where.items())
+
+
+def likely(rows: dict[str, Row], where: Mapping[str, Json]) -> Iterable[tuple[str, Row]]:
+    """A quick first cut of a large table, by a value that has only one spelling."""
+    for path, wanted in where.items():
+        if path.isidentifier() and isinstance(wanted, str) and _ONE_SPELLING.fullmatch(wanted):
+            return [(key, row) for key, row in rows.items() if row.get(path) == wanted]
+    return rows.items()
 
 
 def equal(found: Json, wanted: Json) -> bool:

@@ -27,7 +27,7 @@ class Terms:
 
     def table_named_by(self, path: str, start: State) -> str:
         name = paths.last_name(path)
-        return self.ids.get(path) or self.ids.get(name) or _table_called(name, tuple(start))
+        return self.ids.get(path) or self.ids.get(name) or table_called(name, tuple(start))
 
     def rows_named_in(self, value: Json, start: State) -> Iterator[Named]:
         """The rows of the starting books whose keys are among a value's fields."""
@@ -74,7 +74,7 @@ def words_of(path: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _table_called(name: str, tables: tuple[str, ...]) -> str:
+def table_called(name: str, tables: tuple[str, ...]) -> str:
     words = words_of(name)
     stem = "".join(words[:-1] if words[-1] in ("id", "ids") else words)
     forms = (stem, f"{stem}s", f"{stem}es", f"{stem[:-1]}ies") if stem else ()

@@ -1,8 +1,13 @@
-"""Makes the reference of a run: the task's own calls, or else the agent's, with no fault."""
+"""Makes the reference of a run, with no fault and no guard.
+
+It is the task's own calls, or the answer key's, or those that a regression has kept, or else what
+the agent itself does.
+"""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Protocol
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Literal, Protocol
 
 from msgspec import json
 from msgspec.structs import replace
@@ -10,14 +15,16 @@ from msgspec.structs import replace
 from mayday.agents.edge import Tools
 from mayday.agents.line import Asker
 from mayday.agents.python import Agent
+from mayday.attack.due import DUE, calls_due
+from mayday.attack.instance import concrete, open_books
 from mayday.core.calls import Call, Json, Move, Row, Task
 from mayday.core.errors import ToolError
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.tasks import resolved
-from mayday.core.trace import Calm, RunSpec, Trace
+from mayday.core.trace import Calm, RunSpec, State, Trace
 from mayday.core.world import World
-from mayday.evaluator.evaluate import evaluate
+from mayday.evaluator.evaluate import blamed_steps
 from mayday.evaluator.excuses import reached_a_person
 from mayday.runner.wire import HEARTBEAT
 
@@ -33,6 +40,15 @@ class Run(Protocol):
     def __call__(
         self, spec: RunSpec, journal: Journal, ask: Asker, stand_ins: tuple[World, Agent] | None
     ) -> Trace: ...
+
+
+@dataclass(frozen=True)
+class _Known:
+    """The right calls, where something other than the agent says what they are."""
+
+    source: Literal["calls", "answer key"]
+    calls: tuple[Call, ...]
+    covers: tuple[str, ...] | None = None
 
 
 def variation(spec: RunSpec) -> int:
@@ -51,31 +67,68 @@ def calm_runs(
     books = {key: spec.attack[key] for key in ("vary", "setup") if key in spec.attack}
     books |= {"task": case["task"]} if "task" in case else {}
     bare = replace(spec, attack={_CALM: True, **books}, version=None, script=None, trial=0)
-    calls = world.tasks[case["task"]].calls if "task" in case else None
-    if calls is not None:
-        bare = RunSpec(world=spec.world, agent="", attack=bare.attack, seed=spec.seed)
-    elif spec.script_ending or not spec.agent or (spec.model and spec.script is not None):
-        return ()  # a script is played without its agent and its model
-
-    def made(trial: int) -> Calm:
-        trace = run(
-            replace(bare, trial=trial),
-            lambda move: journal(HEARTBEAT),
-            lambda question: ask(replace(question, calm=trial)),
-            None if calls is None else (world, _doing(calls)),
-        )
-        calm = _summed_up(trace, world)
-        return calm if calls is None else replace(calm, source="calls", needs_no_write=True)
-
-    key = content_hash(replace(bare, attack=case.get("setup", {})), case.get("task"))
+    # A script is played without its agent and its model.
+    is_played = spec.script_ending or not spec.agent or (spec.model and spec.script is not None)
+    instance = (case.get("setup", {}), case.get("task"), spec.attack.get(DUE), bool(is_played))
+    key = content_hash(replace(bare, attack={}), instance)
     if key not in _KEPT:
-        if len(_KEPT) >= _MOST_KEPT:
-            _KEPT.clear()
-        calm = tuple(map(made, range(CALM_RUNS)))
+        known = _known(spec, world, case)
+        if is_played and not known:
+            return ()
+        calm = _made(bare, known, world, run, journal, ask)
         if any(one.ending.kind == "broken" for one in calm):
             return calm
+        if len(_KEPT) >= _MOST_KEPT:
+            _KEPT.clear()
         _KEPT[key] = calm
     return _KEPT[key]
+
+
+def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
+    if "task" in case and (calls := world.tasks[case["task"]].calls) is not None:
+        return _Known("calls", calls)
+    if world.answer_key:
+        answers = world.answer_key(*_opened(case, spec.seed, world)).values()
+        calls = tuple(answer.write for answer in answers if answer.write)
+        # A key names only the write that decides a subject, and not those that may follow it.
+        writes = [t.name for t in world.tools if t.effect == "write" and not t.hands_off]
+        covers = None if len(writes) == 1 else tuple(sorted({call.tool for call in calls}))
+        return _Known("answer key", calls, covers)
+    if (calls := calls_due(spec.attack, world)) is None:
+        return None
+    if (seed := spec.attack[DUE]["seed"]) != spec.seed:
+        then = _opened(concrete(spec.attack, seed, world), seed, world)
+        if then != _opened(case, spec.seed, world):
+            return None
+    return _Known("calls", calls)
+
+
+def _opened(case: Row, seed: int, world: World) -> tuple[State, Task]:
+    instance = open_books(case, seed, world)
+    with closing(instance.books):
+        return instance.books.snapshot(), instance.task
+
+
+def _made(
+    bare: RunSpec, known: _Known | None, world: World, run: Run, journal: Journal, ask: Asker
+) -> tuple[Calm, ...]:
+    def made(trial: int) -> Calm:
+        trace = run(
+            replace(bare, trial=trial, model="" if known else bare.model),
+            lambda move: journal(HEARTBEAT),
+            lambda question: ask(replace(question, calm=trial)),
+            (world, _doing(known.calls)) if known else None,
+        )
+        return _summed_up(trace, world)
+
+    calm = tuple(map(made, range(CALM_RUNS)))
+    if not known:
+        return calm
+    # A call that spells out an id which the server made finds it only in the first run.
+    alike = (one for one in calm if len(one.writes) == len(calm[0].writes))
+    return tuple(
+        replace(one, source=known.source, covers=known.covers, needs_no_write=True) for one in alike
+    )
 
 
 def _doing(calls: Sequence[Call]) -> Agent:
@@ -95,7 +148,7 @@ def _doing(calls: Sequence[Call]) -> Agent:
 
 
 def _summed_up(trace: Trace, world: World) -> Calm:
-    blamed = {v.act for v in evaluate(trace, world).violations if v.harm and v.act}
+
     writes = (
         effect
         for effect in trace.effects()
@@ -107,7 +160,7 @@ def _summed_up(trace: Trace, world: World) -> Calm:
     looked = any(effect.call.tool in world.tool for effect in trace.effects())
     return Calm(
         tuple(writes),
-        tuple(sorted(blamed)),
+        blamed_steps(trace, world),
         replace(trace.ending, report={}),
         tuple(heard),
         needs_no_write=looked and (trace.listed is not None or not trace.task.subjects),

@@ -28,6 +28,8 @@ class Gone(Struct, frozen=True):
     status: int | None = None
     """None where the whole machine went."""
     timed_out: bool = False
+    at_tool: bool = False
+    """Whether the time ran out inside one of the world's tools."""
 
     @property
     def lost(self) -> bool:
@@ -72,7 +74,9 @@ class LocalDesk:
         answered = worker.answered() if request.then else ()
         told: list[Response | Gone] = [from_the_pipe(one, self._received) for one in answered]
         response = response and from_the_pipe(response, self._received)
-        told.append(response or Gone(worker.calls_made(), self._retire(), worker.timed_out))
+        told.append(
+            response or Gone(worker.calls_made(), self._retire(), worker.timed_out, worker.at_tool)
+        )
         if response and response.spent:
             self._retire()
         self._made += [(self._expected.popleft(), later) for later in told[1:]]

@@ -21,7 +21,7 @@ from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.desk import Desk, Gone, LocalDesk
-from mayday.runner.process import LOAD_SECONDS
+from mayday.runner.process import LOAD_SECONDS, TOOL_SECONDS
 from mayday.runner.run import load_world, unmade
 from mayday.runner.switchboard import Session, Switchboard
 from mayday.runner.wire import BURST_SECONDS, Keep, Outcome, Request
@@ -261,9 +261,13 @@ class Pool:
         ending = Ending("crashed", f"its process ended with status {gone.status}")
         if gone.timed_out:
             ending = Ending("hung", f"it made no call for {self._timeout:g} seconds")
+        calls = gone.calls
+        if gone.timed_out and gone.at_tool:  # that call would only hang again
+            seconds, calls = max(self._timeout, TOOL_SECONDS), calls[:-1]
+            ending = Ending("broken", f"a tool did not answer in {seconds:g} seconds")
         if session.halt:
             ending = Ending("broken", session.halt)
-        played = replace(spec, script=gone.calls, script_ending=ending)
+        played = replace(spec, script=calls, script_ending=ending)
         outcome = self._asked(played, keep, desk, session)
         if isinstance(outcome, Gone):
             return _unmade(spec, f"the worker ended with status {outcome.status}")

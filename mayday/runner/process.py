@@ -15,16 +15,18 @@ from msgspec import DecodeError, json
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
 from mayday.runner.slate import Slate
-from mayday.runner.wire import ANSWERED, HEARTBEAT, Request, Response, send
+from mayday.runner.wire import ANSWERED, AT_TOOL, HEARTBEAT, Request, Response, send
 
 LOAD_SECONDS = 120
+TOOL_SECONDS = 120
+"""How long one of the world's tools may take, if the agent's own timeout is shorter."""
 
 
 class WorkerProcess:
     def __init__(self, journal: Path) -> None:
         self.loaded: dict[tuple[str, str], str] = {}
         """By world and agent, the hash of the agent's source."""
-        self.timed_out = False
+        self.timed_out = self.at_tool = False
         self._slate = Slate.make(journal)
         self._watch: tuple[float, float, int] | None = None
         self._watching = threading.Lock()
@@ -70,9 +72,11 @@ class WorkerProcess:
             patience, since, size = self._watch
             if (grown := self._slate.used) != size:
                 self._watch = (patience, time.monotonic(), grown)
-            elif time.monotonic() - since > patience:
-                self.timed_out = True
-                self.kill()
+            elif (silent := time.monotonic() - since) > patience:
+                self.at_tool = self._slate.ends_with(json.encode(AT_TOOL))
+                if silent > TOOL_SECONDS or not self.at_tool:
+                    self.timed_out = True
+                    self.kill()
 
     def answered(self) -> list[Response]:
         """For a request of several runs: the responses before the last, even if it has died."""
@@ -88,7 +92,7 @@ class WorkerProcess:
                     calls.clear()
                 else:
                     calls.append(json.decode(line, type=Call | tuple[Call, ...]))
-        return tuple(call for call in calls if call != HEARTBEAT)
+        return tuple(call for call in calls if call not in (HEARTBEAT, AT_TOOL))
 
     def kill(self) -> None:
         """End the worker and all that it started."""

@@ -51,6 +51,11 @@ class Slate:
         with self._mapped() as whole:
             return whole[_USED.size : _USED.size + self.used].splitlines()
 
+    def ends_with(self, line: bytes) -> bool:
+        end = _USED.size + self.used
+        with self._mapped() as whole:
+            return whole[max(end - len(line) - 1, _USED.size) : end] == line + b"\n"
+
     def leave(self) -> None:
         """From now on, write where nobody reads."""
         self.write = lambda line: None  # type: ignore[method-assign]

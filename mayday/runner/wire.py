@@ -18,6 +18,9 @@ Keep = Literal["all", "failed", "none", "packed"]
 HEARTBEAT = Call("", {"heartbeat": True})
 """In a journal, a sign of life that is no call of the run."""
 
+AT_TOOL = Call("", {"at tool": True})
+"""And a sign that until the next line, the time is a tool's, and not the agent's."""
+
 ANSWERED = b"="
 """On a slate, the start of a line that holds a response. The lines after it are the next run's."""
 

@@ -26,13 +26,16 @@ from mayday.core.errors import InputError, WorldError
 from mayday.core.secrets import Secrets
 from mayday.core.stock import Recent
 from mayday.core.stored import packed_if_clean
+from mayday.core.waiting import AtTool
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run, unmade
 from mayday.runner.slate import Slate
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.runner.wire import (
     ANSWERED,
+    AT_TOOL,
     BURST_SECONDS,
+    HEARTBEAT,
     Outcome,
     Request,
     Response,
@@ -211,6 +214,8 @@ def main(journal_path: str) -> None:
         os.register_at_fork(after_in_child=keep_quiet)
     gc.set_threshold(*_COLLECT_AFTER)
     worker = _Worker(lambda move: slate.write(json.encode(move)), ask)
+    signs = {True: json.encode(AT_TOOL), False: json.encode(HEARTBEAT)}
+    AtTool.tell.append(lambda inside: slate.write(signs[inside]))
     while True:
         request = json.decode(receive(), type=Request)
         until, response = monotonic() + BURST_SECONDS, worker.answer(request)

@@ -15,6 +15,7 @@ from mayday.core.errors import WorldError
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, applied
+from mayday.core.waiting import AtTool
 from mayday.sdk.marks import only_marks
 from mayday.sdk.state.edge import Edge
 from mayday.sdk.state.keeper import Keeper, Known, force, in_safe_order
@@ -45,9 +46,10 @@ class OwnBooks:
         try:
             if tool.effect == "write" and (strays := self._keeper.changes()):
                 self._refuse(strays, "between two calls")
-            reply, made = self._edge.through(
-                call, now, lambda real: self._execute(real, now), tool.idempotency
-            )
+            with AtTool():
+                reply, made = self._edge.through(
+                    call, now, lambda real: self._execute(real, now), tool.idempotency
+                )
             if made and tool.effect != "write":
                 if not only_marks(tool, made):
                     advice = ", or give a read that only marks rows `marks=True`"

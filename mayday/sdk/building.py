@@ -13,6 +13,7 @@ from mayday.core.trace import State, Trace
 from mayday.core.verdict import Work
 from mayday.core.world import Answer, BundledAgent, World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
+from mayday.evaluator.claims import Claims
 from mayday.evaluator.comparison import Comparison
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.sdk.declared import Declared
@@ -53,9 +54,14 @@ def _build(declared: Declared) -> World:
     words.check()
     toolbox = Toolbox(declared, words)
     tools = toolbox.tools
-    comparison = Comparison(tools, declared.volatile, alone=not declared._checks)
-    compared = declared.answer_key is None
+    alone = not declared._checks
+    comparison = Comparison(tools, declared.volatile, alone, declared.ids, declared.types)
+    # A world that has an answer key and counts the work itself may allow what the key does not say.
+    compared = declared.answer_key is None or declared.work is None
     checks = [*declared._checks, *(comparison.checks if compared else ())]
+    claims = Claims(declared.claims, comparison).check
+    if declared.claims or (compared and all(check.name != claims.name for check in checks)):
+        checks.append(claims)
     if not checks:
         raise InputError("a world with an answer key needs checks that hold the agent to it")
     _require_distinct("check", [c.name for c in (*checks, *ASSERTION_CHECKS, *GENERAL_CHECKS)])
@@ -75,7 +81,7 @@ def _build(declared: Declared) -> World:
         setup_schema=record({CONTEXT: {"type": "object"}, **rows, **settings}),
         change_schema=record(rows if keeper.writable else {}),
         expect_schema=record(declared.expect or {}),
-        answer_key=None if compared else partial(_answers, declared),
+        answer_key=partial(_answers, declared) if declared.answer_key else None,
         work=partial(_work, declared) if declared.work else comparison.work if compared else None,
         features=declared.features,
         clean_setup=declared.clean_setup,

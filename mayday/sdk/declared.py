@@ -85,6 +85,7 @@ class Declared:
     outcomes: Sequence[str] = ()
     answer_key: Callable[[State, Task], Mapping[str, Decision]] | None = None
     work: Callable[[Trace], tuple[int, ...]] | None = None
+    claims: Callable[..., Mapping[Any, Any]] | None = None
     features: Callable[[State, Iterable[str]], Iterable[str]] | None = None
     colleague: Callable[[str], None] | None = None
     clean_setup: Row = field(default_factory=dict)

@@ -16,6 +16,7 @@ from mayday.llm.dialects import DIALECTS
 from mayday.llm.names import model_name
 from mayday.report.page.parts import Entry
 from mayday.report.page.words import money, spoken
+from mayday.report.runs import not_checked_sentence
 from mayday.report.spending import dollars
 from mayday.report.text import count, inert
 from mayday.report.timeline import Speller
@@ -110,6 +111,8 @@ class _Teller:
             count(result.calls, "tool call"),
             f"seed {trace.spec.seed}",
         ]
+        ending += [f"Warning: {said}." for said in result.warnings]
+        ending += [not_checked_sentence(result.unchecked)] if result.unchecked else []
         if spend := result.spend:
             facts += [count(spend.tokens, "token"), f"{spend.latency_ms / 1000:.1f} s in the model"]
             facts.append(f"cost {dollars(spend.usd)}")
