@@ -186,6 +186,8 @@ def _play(
     spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain], on: Instance
 ) -> Ending | None:
     own, copy = edge.copy, 0
+    if not own:  # a tool may draw its ids from it
+        random.seed(derive(spec.seed, "agent", spec.trial))
     boot()
     for place, move in enumerate(script := spec.script or (), 1):
         if spec.edits and edge.steps and place == len(script):

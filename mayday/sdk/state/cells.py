@@ -141,7 +141,8 @@ def reader(value: Any, any_object: bool) -> Callable[[Any], Any] | None:
         any_object and (is_record(value) or isinstance(value, Mapping))
     ):
         return _attributes(value.__class__) if slots_of(value.__class__) else None
-    is_value = type(value).__hash__ not in (None, object.__hash__)
+    hashing: Any = value.__class__.__hash__
+    is_value = hashing not in (None, object.__hash__)
     return unknowable if any_object and not is_value else None
 
 

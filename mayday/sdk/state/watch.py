@@ -35,6 +35,7 @@ from mayday.sdk.state.cells import (
 
 LARGE = 32
 """From so many members on, a container's dicts tell of their changes."""
+_LONG = 200
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 _FROZEN = (str, int, float, bytes, Decimal, date, datetime, time, timedelta, UUID, Enum)
 MOVED = object()
@@ -46,6 +47,9 @@ class Watch:
         self._cells: dict[int, Cell] = {}
         self._told: Touched = {}
         self._telling, self._plain, self._objects = _Group(), _Group(), _Group()
+        self._long = _Group()
+        """Apart from the plain ones, which are compared twice when one of them has changed."""
+        self._groups = (self._telling, self._plain, self._objects, self._long)
         self._exact: dict[Cell, None] = {}
         self._first: dict[Cell, Any] = {}
         self._linked: list[Cell] = []
@@ -53,7 +57,7 @@ class Watch:
         """The ids of the containers that had themselves changed at the last look that found any."""
         self._add(root, None, None)
         self._first_cells, self._first_exact = len(self._cells), len(self._exact)
-        for group in (self._telling, self._plain, self._objects):
+        for group in self._groups:
             group.first_size = len(group.cells)
         self._linked.clear()
 
@@ -64,6 +68,8 @@ class Watch:
         """
         plain, told = self._plain, self._told
         suspects = [] if plain.held == plain.seen else plain.differing()
+        if self._long.cells:
+            suspects += self._long.differing()
         if self._exact or self._objects.cells:
             suspects += self._objects.differing()
             suspects += [cell for cell in self._exact if not is_identical(cell)]
@@ -95,7 +101,7 @@ class Watch:
             return
         for cell in reversed(self._linked):
             cell.parents.pop()
-        for group in (self._telling, self._plain, self._objects):
+        for group in self._groups:
             group.forget_later()
         for _ in range(len(self._exact) - self._first_exact):
             self._exact.popitem()
@@ -112,8 +118,8 @@ class Watch:
 
     def even_out(self) -> None:
         """Undo what `==` cannot see, such as a new order of keys, or 1.0 in the place of 1."""
-        pairs = zip(self._plain.held, self._plain.seen, strict=True)
-        for held, seen in pairs:
+        for cell in self._plain.cells + self._long.cells:
+            held, seen = cell.held, cell.seen
             if type(held) is list:
                 held[:] = seen
             else:
@@ -130,7 +136,7 @@ class Watch:
             cell = self._cells[id(value)] = Cell(value, read, self._told, parent, hidden)
             cell.named = place == "__dict__"
             if usual:
-                self._plain.add(cell)
+                (self._long if len(value) >= _LONG else self._plain).add(cell)
             else:
                 self._enrol(cell)
             if read is dict:
