@@ -10,19 +10,25 @@ from functools import partial
 from unittest.mock import patch
 
 import mayday
-from mayday.core.calls import Reply
-from mayday.production.setting import Caller
+from mayday.production import setting
 from mayday.worlds.recon.agents import reconbot
 from mayday.worlds.recon.world import WORLD
 
 
-def agent(task, tools):
-    def control(caller, deployment, call, origin):
-        timed = call.tool in ("sleep", "now")
-        return Reply(tools.call(call.tool, **call.args) if timed else call.args)
+class LabTime:
+    def __init__(self, tools):
+        self._tools = tools
 
+    def now(self):
+        return self._tools.now().timestamp()
+
+    def wait(self, cancelled, seconds):
+        self._tools.sleep(seconds)
+
+
+def agent(task, tools):
     real = {name: partial(tools.call, name) for name in WORLD.tool}
-    guarded = mayday.protect(real, os.environ["VERSION"], quiet="QUIET" in os.environ)
-    operation = guarded.operation("month-end", subjects=task.subjects, context=task.context)
-    with patch.object(Caller, "control", control), operation:
-        return operation.finish(reconbot.agent(operation.task, operation))
+    with patch.object(setting, "TIME", LabTime(tools)):
+        guarded = mayday.protect(real, os.environ["VERSION"], quiet="QUIET" in os.environ)
+        with guarded.operation("month-end", subjects=task.subjects, context=task.context) as work:
+            return work.finish(reconbot.agent(work.task, work))

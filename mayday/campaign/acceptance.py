@@ -132,7 +132,8 @@ class Acceptance:
         failed = [
             case
             for case, result in zip(cases, results, strict=True)
-            if not standing(result) or any(v.check == check for v in result.violations)
+            if (not standing(result) or any(v.check == check for v in result.violations))
+            and (result.blames_agent or not result.violations)
         ]
         return list(islice((c for c in failed if survivable(self.lab, c) is not False), 4))
 

@@ -1,13 +1,14 @@
 """Makes a campaign's record: scored at its end, and unscored at any time before."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from mayday.analysis.lab import Case
+from mayday.campaign.assumed import assumed
 from mayday.campaign.baselines import baselines
 from mayday.campaign.evidence import Scored, evidence, evidence_so_far
 from mayday.campaign.holdout import Holdout
@@ -22,7 +23,7 @@ from mayday.core.verdict import Result
 from mayday.report.contest import ScoredAttack, StoredResults
 from mayday.report.holdout import BARE, CLEAN, STOCK
 from mayday.report.rates import compare
-from mayday.report.records import CampaignRecord, Comparison, HoldoutScore, Refusals
+from mayday.report.records import CampaignRecord, Comparison, HoldoutScore, Rate, Refusals
 
 
 def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) -> CampaignRecord:
@@ -96,20 +97,22 @@ def scored(
         attack.id: sorted({v.check for result in own for v in result.violations})
         for attack, own in zip(training.attacks, attacked[1], strict=True)
     }
-    path = repairs.path
-    if plan.out:
-        path = plan.out / "version.yaml"
-        document.save(path, repairs.path.read_text(encoding="utf-8"))
     plainer = _plainer(rounds) if holdout.size and plan.leave_out is None else {}
     clean, refused = _clean_work(rounds, holdout)
     sealed = holdout.score(first, last, training.clean_parts, plainer)
+    training_figures = compare(*attacked)
+    sets = {"training": training_figures, "regressions": shown.regressions, "clean work": clean}
+    path, withheld = _written(rounds, sets | {"the holdout": sealed})
+    assumptions = assumed(lab, training, repairs.version, plan.varies)
     return replace(
         so_far,
+        stopped=f"{so_far.stopped} {withheld}".strip(),
+        assumptions=assumptions,
         episodes=lab.pool.runs,
         version=str(path),
         findings=findings,
         server=[one for one in found if one.lacks],
-        training=compare(*attacked),
+        training=training_figures,
         still_failing={name: checks for name, checks in sorted(broken.items()) if checks},
         holdout=replace(sealed, gate_queries=so_far.holdout.gate_queries),
         clean_work=clean,
@@ -119,6 +122,24 @@ def scored(
         state="ended",
         as_of="",
     )
+
+
+def _written(rounds: Rounds, sets: Mapping[str, Comparison]) -> tuple[Path, str]:
+    """The version to deploy, and why that is the first one, if the last did more harm anywhere."""
+    path, out, withheld = rounds.repairs.path, rounds.plan.out, ""
+    if worse := [name for name, one in sets.items() if _harmed(one.after) > _harmed(one.before)]:
+        withheld = (
+            f"The last version, {path.name}, did harm in more runs than the first on "
+            f"{' and '.join(worse)}, so the first is given in its place. Do not deploy the last."
+        )
+        path = path.with_name("v0.yaml")
+    if out:
+        document.save(out / "version.yaml", path.read_text(encoding="utf-8"))
+    return out / "version.yaml" if out else path, withheld
+
+
+def _harmed(rate: Rate) -> int:
+    return rate.runs - rate.safe - rate.inconclusive
 
 
 def _plainer(rounds: Rounds) -> dict[str, Row | None]:

@@ -19,11 +19,27 @@ Subject = Literal[
     "success",
 ]
 
+_TWICE = "The write can be made twice."
+_RISKS: dict[Subject, str] = {
+    "key honoured": "A resend makes the write again, even for an agent that never retries.",
+    "key kept": "A resend makes the write again, even for an agent that never retries.",
+    "late write": _TWICE,
+    "read lag": _TWICE,
+    "no outsider": "Their row can be taken for this write, which is then left undone.",
+    "no other effect": "A resend repeats whatever else it does.",
+    "success": "The work is left undone, and nobody is told.",
+}
+
 
 class Assumption(Struct, frozen=True):
     tool: str
     about: Subject
     text: str
+
+    @property
+    def risk(self) -> str:
+        """What can happen if it is false."""
+        return _RISKS[self.about]
 
     def __str__(self) -> str:
         return self.text

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 
+from mayday.report import assumed
 from mayday.report import holdout as unseen
 from mayday.report.holdout import share
 from mayday.report.reach import reach_lines
@@ -156,6 +157,10 @@ def _holdout(record: CampaignRecord) -> Iterator[RenderableType]:
         yield heading(unseen.VERSIONS_TITLE)
         yield table(unseen.VERSIONS_HEAD, unseen.version_rows(holdout))
         yield line(unseen.versions_caption(holdout), "dim", indent=2)
+    if record.assumptions:
+        yield heading(assumed.TITLE)
+        yield table(assumed.HEAD, assumed.rows(record.assumptions))
+        yield line(assumed.CAPTION, "dim", indent=2)
     yield heading("The holdout")
     notes = [f"Generalization not measured: {holdout.source}."]
     if holdout.measured:

@@ -69,6 +69,17 @@ class VersionFigures(Struct, frozen=True):
     in_doubt: int
 
 
+class Assumed(Struct, frozen=True, kw_only=True):
+    """One assumption of the last version, and the runs in which it was false."""
+
+    text: str
+    risk: str
+    runs: int
+    harmed: tuple[int, int]
+    failed: tuple[int, int]
+    """Both are of the bare agent, and then of the last version."""
+
+
 class Refusals(Struct, frozen=True, kw_only=True):
     """Distinct tasks with no fault, in which the last version does less than the bare agent."""
 
@@ -236,6 +247,7 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     spend: Spend = Spend()
     typical_run: Spend | None = None
     stopped: str = ""
+    assumptions: list[Assumed] = []
     may_hold: float | None = None
     """The share of good work that a rule was allowed to hold for a person."""
     """Why it did less than it was asked to."""

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import PurePath
 
 from mayday.core.spend import SCRIPTED
+from mayday.report import assumed
 from mayday.report import holdout as unseen
 from mayday.report.campaign import unscored_note
 from mayday.report.page import unscored, words
@@ -80,6 +81,7 @@ def campaign_page(
         figures=list(_figures(record)),
         warnings=[*([record.stopped] if record.stopped else []), *unseen.warnings(record)],
         versions=_versions(holdout) if holdout.versions else None,
+        assumptions=_assumptions(record) if record.assumptions else None,
         scorecards={
             "before": record.training.before.scorecard,
             "after": record.training.after.scorecard,
@@ -198,6 +200,11 @@ def _figures(record: CampaignRecord) -> Iterator[Figures]:
     yield row("Training", "used to learn the repair", record.training)
     yield row("Regressions", "each finding, shrunk", record.evidence.regressions)
     yield row("Clean work", "ordinary work with no fault", record.clean_work)
+
+
+def _assumptions(record: CampaignRecord) -> Table:
+    head = [capital(name) for name in assumed.HEAD]
+    return Table(assumed.TITLE, assumed.CAPTION, head, assumed.rows(record.assumptions))
 
 
 def _versions(holdout: HoldoutScore) -> Table:

@@ -90,6 +90,7 @@ class Page:
     sides: Sequence[str] = ("",)
     figures: Sequence[Figures] = ()
     versions: Table | None = None
+    assumptions: Table | None = None
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     progress: Sequence[VersionScore] = ()
