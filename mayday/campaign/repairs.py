@@ -7,8 +7,9 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from mayday.analysis.finding import Finding
-from mayday.analysis.lab import Lab
+from mayday.analysis.lab import Case, Lab
 from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
+from mayday.campaign.paired import is_worse
 from mayday.core import document
 from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
@@ -17,7 +18,7 @@ from mayday.interventions.manifest import Manifest
 from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
 from mayday.memory.lessons import Lessons, Priors, attempt_key
-from mayday.repair.accounts import PRECAUTION, Usage, accounts
+from mayday.repair.accounts import PRECAUTION, UNNEEDED, Usage, accounts
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.proposals import completed, precautions, widened
 from mayday.repair.search import laid_over, search
@@ -106,6 +107,36 @@ class Repairs:
         if self._acceptance.gate_is_worse(self.version.data(), candidate.data()):
             judgement = Judgement(False, WORSE_ON_THE_GATE)
         self._settle(PRECAUTIONS, bundle, (), candidate, judgement)
+
+    def review_precautions(self, regressions: Sequence[Case]) -> None:
+        """A later repair may have come to lean on one, so each is dropped, and the rest are run.
+
+        Those that are called unneeded stay dropped for the next, so they can all go together.
+        """
+        with_all = self._lab.results(regressions, self.version.data())
+        left = self.version
+
+        def review(atoms: list[Operator]) -> None:
+            nonlocal left
+            kept = [one for one in left.atoms() if one not in atoms]
+            without = replace(left, interventions=()).adding(kept)
+            results = zip(regressions, self._lab.results(regressions, without.data()), strict=True)
+            worse = (
+                c for (c, new), old in zip(results, with_all, strict=True) if is_worse(new, old)
+            )
+            if (case := next(worse, None)) and len(atoms) > 1:
+                review(atoms[: len(atoms) // 2])
+                review(atoms[len(atoms) // 2 :])
+                return
+            left = left if case else without
+            why = f"Needed: without it, {case.attack['id']} does worse." if case else UNNEEDED
+            for place in ((one.slot, one.tools[0]) for one in atoms):
+                self._grounds[place] = self._grounds[place].replace(PRECAUTION, why)
+
+        grounds = ((one, self._grounds.get((one.slot, one.tools[0]), "")) for one in left.atoms())
+        if unasked := [one for one, why in grounds if why.startswith(PRECAUTION)]:
+            review(unasked)
+            self._write(self.path, len(self.accepted))
 
     def _harmless(
         self, kept: list[Operator], more: list[Operator]
@@ -259,9 +290,12 @@ class Repairs:
 
     def _save(self, number: int = 0) -> Path:
         path = self._folder / f"v{number}.yaml"
-        title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
-        manifest = Manifest(self._lab.world.tool, self._lab.world.outcomes)
-        document.save(path, version_text(self.version, title, manifest, self.accounts))
+        self._write(path, number)
         if number:
             self._lessons.version(self._folder.name, number, self.version.data())
         return path
+
+    def _write(self, path: Path, number: int) -> None:
+        title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
+        manifest = Manifest(self._lab.world.tool, self._lab.world.outcomes)
+        document.save(path, version_text(self.version, title, manifest, self.accounts))

@@ -84,6 +84,8 @@ def scored(
     first, last = repairs.versions[0], repairs.version.data()
     found = list(rounds.findings.records(last))
     findings = [one for one in found if not one.lacks]
+    if not plan.varies:
+        repairs.review_precautions(rounds.findings.regressions())
     seen = Counter(finding.explanation.cause for finding in findings)
     mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
     for cause, times in seen.items():
@@ -108,6 +110,7 @@ def scored(
         so_far,
         stopped=f"{so_far.stopped} {withheld}".strip(),
         assumptions=assumptions,
+        accounts=repairs.accounts,
         episodes=lab.pool.runs,
         version=str(path),
         findings=findings,

@@ -10,7 +10,8 @@ from mayday.core.trace import Trace
 from mayday.interventions.base import Intervention, listing
 from mayday.interventions.version import Account, Version
 
-PRECAUTION = "A precaution: no failure has needed it yet, and it lost no work when it was tried."
+PRECAUTION = "A precaution: it was added unasked, and it lost no work when it was tried."
+UNNEEDED = "A precaution: no regression does worse without it."
 INHERITED = "It came with the version that this campaign began from."
 
 
