@@ -57,6 +57,7 @@ class Passage:
         self._acting: list[Aim] = []
         self._as_of: datetime | None = None
         self._lag_seconds = 0
+        self._lagged: tuple[Reply, int, Reply] | None = None
         self._peeked: Reply | None = None
         self._losses: list[_Loss] = []
 
@@ -110,8 +111,7 @@ class Passage:
         return self.execute(call)
 
     def lag_hides(self, call: Call, seconds: int) -> bool:
-        is_recent = self._server.since(self._server.clock.ms - seconds * 1000)
-        return bool(is_recent) and self._lagging(call, seconds) != self.peek(call)
+        return self._lagging(call, seconds) != self.peek(call)
 
     def execute_lagging(self, call: Call, seconds: int) -> Reply:
         self._lag_seconds = max(self._lag_seconds, seconds)
@@ -256,8 +256,10 @@ class Passage:
         return made
 
     def _lagging(self, call: Call, seconds: int) -> Reply:
-        clock = self._server.clock
-        return self._server.read_earlier(call, clock.ms - seconds * 1000, clock.server_time())
+        true = self.peek(call)
+        if self._lagged is None or self._lagged[0] is not true or self._lagged[1] != seconds:
+            self._lagged = true, seconds, self._server.lagging(call, seconds, true)
+        return self._lagged[2]
 
     def _undo(self, changes: Sequence[Change]) -> None:
         self._books.apply(change.inverse() for change in reversed(changes))

@@ -41,18 +41,34 @@ class Server:
     spelling: Spelling | None = None
     """How the agent has spelled its writes since a restart."""
     _lifetimes: dict[Key, _Lifetime] = field(default_factory=dict)
+    _untouched: set[tuple[object, ...]] = field(default_factory=set)
+    """Reads that a pending write or a lag is known to leave alone. To try costs two rewinds."""
 
     def execute(self, call: Call) -> Reply:
         self.touched_ms = self.clock.ms
         return self.instance.books.execute(call, self.clock.server_time())
 
     def with_pending(self, call: Call, reply: Reply) -> Reply:
-        for one in self.pendings:
+        for number, one in enumerate(self.pendings):
+            if not one.rows or (known := ("pending", number, repr(call))) in self._untouched:
+                continue
             # The books may have given the same ids to real rows since.
-            taken = {(change.table, change.key) for _, change in self.log}
-            if one.rows and not any((row.table, row.key) in taken for row in one.rows):
+            taken, true = {(change.table, change.key) for _, change in self.log}, reply
+            if not any((row.table, row.key) in taken for row in one.rows):
                 with self._changed(one.rows):
-                    reply = pending.shown(reply, self.execute(call), one, self.clock.ms)
+                    reply = pending.shown(true, self.execute(call), one, self.clock.ms)
+            if reply is true:
+                self._untouched.add(known)
+        return reply
+
+    def lagging(self, call: Call, seconds: int, true: Reply) -> Reply:
+        """A read's reply without the latest changes, given the one with them."""
+        then_ms = self.clock.ms - seconds * 1000
+        hidden = len(self.since(then_ms))
+        if not hidden or (known := ("lag", hidden, len(self.log), repr(call))) in self._untouched:
+            return true
+        if (reply := self.read_earlier(call, then_ms, self.clock.server_time())) == true:
+            self._untouched.add(known)
         return reply
 
     def read_earlier(self, call: Call, then_ms: float, told_as: datetime) -> Reply:
