@@ -2,6 +2,7 @@
 
 import random
 import sqlite3
+import uuid
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from sqlalchemy import create_engine, event, text
 from mayday.core import targets
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import applied
+from mayday.runner.run import run
 from mayday.sdk.state import catalog
 from mayday.sdk.state.database import DatabaseKeeper
 from mayday.sdk.state.keeper import force
@@ -304,3 +306,47 @@ def test_reset_that_leaves_a_row_still_stops_the_command(own):
     careless = ON_SQLITE.replace('"DELETE FROM billing.refunds", ', "")
     with pytest.raises(WorldError, match=r"of billing\.refunds is left over"):
         own(careless, f"URL = 'sqlite:///shop.db'\n{SHOP}").judge()
+
+
+MODELS = """
+import uuid
+from datetime import UTC, datetime
+from sqlalchemy import Column, DateTime, Integer, MetaData, Table, Uuid, create_engine
+from mayday import Task, World
+
+engine, metadata = create_engine("sqlite:///models.db"), MetaData()
+bills = Table(
+    "bills", metadata, Column("id", Uuid, primary_key=True, default=uuid.uuid4),
+    Column("paid", Integer), Column("made", DateTime, default=lambda: datetime.now(UTC)))
+
+def reset():
+    metadata.drop_all(engine)
+    metadata.create_all(engine)
+    with engine.begin() as connection:
+        connection.execute(bills.insert(), [{"paid": 0}] * 450)
+
+world = World("bills", engine, sandbox=True, reset=reset,
+              task=lambda books: Task("Pay.", tuple(books["bills"])[:1]))
+
+@world.write
+def pay(bill_id: uuid.UUID) -> dict:
+    paying = bills.update().where(bills.c.id == bill_id).values(paid=bills.c.paid + 1)
+    with engine.begin() as connection:
+        return dict(connection.execute(paying.returning(bills)).mappings().one())
+
+def agent(task, tools):
+    tools.call("pay", bill_id=task.subjects[0])
+"""
+
+
+def test_uuid_in_sqlite_shows_as_tools_spell_it_and_new_stamps_need_no_full_read(own, monkeypatch):
+    bills, reads, read_all = own(base=MODELS), [], catalog.read_all
+    first = bills.trace()
+    ((change,),) = (effect.changes for effect in first.effects() if effect.changes)
+    assert change.key == first.task.subjects[0] == str(uuid.UUID(change.key))
+    assert first.steps[0].told.value == change.after == {**change.before, "paid": 1}
+    monkeypatch.setattr(catalog, "read_all", lambda *given: reads.append(1) or read_all(*given))
+    for _ in range(3):
+        again = run(first.spec)
+        assert (again.start, again.steps) == (first.start, first.steps)
+    assert len(reads) == 1

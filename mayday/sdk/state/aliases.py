@@ -69,6 +69,14 @@ def blanked(text: str, is_made: Callable[[str], bool]) -> str:
     return _TOKEN.sub(blank, text)
 
 
+def without_stamps_since(began: float, text: str) -> str:
+    """Without the stamps that the clock has shown since then."""
+    now = time.time()
+    return _STAMP.sub(
+        lambda at: "" if (s := stamp(at[0])) and s.within(began, now) else at[0], text
+    )
+
+
 class Aliases:
     def __init__(self, opened_at: datetime, before: Iterable[Span]) -> None:
         """Stamps from the spans `before` the run show as `opened_at`."""

@@ -1,5 +1,6 @@
 """The tables of a database, in every schema, and the reading and writing of their rows."""
 
+import gc
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -14,6 +15,7 @@ from sqlalchemy import (
     Executable,
     MetaData,
     Table,
+    Uuid,
     bindparam,
     cast,
     func,
@@ -31,7 +33,7 @@ from sqlalchemy.ext.compiler import compiles
 from mayday.core.calls import Json, Row
 from mayday.core.seeds import content_hash
 from mayday.core.trace import Change
-from mayday.sdk.state.columns import bound, native, shown
+from mayday.sdk.state.columns import bound, is_hex_uuid, native, shown
 from mayday.sdk.state.keeper import Found, as_rows, numbered
 from mayday.sdk.state.logs import NAME
 
@@ -63,7 +65,22 @@ def reflected(connection: Connection) -> dict[str, Table]:
         schema = table.schema or default
         if table.name != NAME and (schema, table.name) not in skipped:
             tables.setdefault(str(table.name if schema == default else table.fullname), table)
+    if not connection.dialect.supports_native_uuid:
+        _recall_uuids(tables.values())
     return tables
+
+
+def _recall_uuids(tables: Iterable[Table]) -> None:
+    """Such a database holds a UUID as 32 characters. Only the user's own `Table` says that it is
+    one, which tools and agents then spell with hyphens, and nothing leads from an engine to that.
+    """
+    hexes = [column for table in tables for column in table.columns if is_hex_uuid(column.type)]
+    declared = [one for one in gc.get_objects() if type(one) is Table] if hexes else []
+    for column in hexes:
+        name, names = column.table.name, set(column.table.columns.keys())
+        alike = (one for one in declared if one.name == name and set(one.columns.keys()) == names)
+        if any(isinstance(one.columns[column.name].type, Uuid) for one in alike):
+            column.type = Uuid(native_uuid=False)
 
 
 def read_all(connection: Connection, table: Table) -> dict[str, Row]:

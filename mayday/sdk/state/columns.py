@@ -74,10 +74,15 @@ def native(value: Json, kind: TypeEngine[Any]) -> Any:
         return b64decode(value, validate=True)
     if wanted is datetime and isinstance(value, str):
         return datetime.fromisoformat(value)
-    if isinstance(kind, CHAR) and kind.length == _HEX_UUID:
-        with suppress(ValueError):  # as SQLAlchemy keeps a UUID where there is no such type
-            return UUID(value).hex if len(str(value)) > _HEX_UUID else value
+    if is_hex_uuid(kind) and len(str(value)) > _HEX_UUID:
+        with suppress(ValueError):
+            return UUID(str(value)).hex
     return from_json(value, wanted) if wanted in _PLAIN or wanted is float else value
+
+
+def is_hex_uuid(kind: TypeEngine[Any]) -> bool:
+    """Whether it is what SQLAlchemy keeps a UUID in, where there is no such type."""
+    return isinstance(kind, CHAR) and kind.length == _HEX_UUID
 
 
 def bound(value: Json, column: Column[Any]) -> Any:

@@ -1,6 +1,7 @@
 """A user's state in a SQLAlchemy database."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from typing import Any
 from sqlalchemy import Connection, Engine, StaticPool, Table, event
 from sqlalchemy.exc import SQLAlchemyError
 
-from mayday.core.calls import Row
+from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import Change, State
 from mayday.sdk.state import catalog
+from mayday.sdk.state.aliases import text_of, without_stamps_since
 from mayday.sdk.state.columns import schema_of
 from mayday.sdk.state.counters import Counters
 from mayday.sdk.state.keeper import Known, Layout, in_safe_order
@@ -30,6 +32,9 @@ class _Usual:
     """What one reset gives."""
 
     rows: State
+    made_at: float
+    restamped: bool = False
+    """Whether it has been seen to give them other stamps."""
     unread: int = 0
     """For how many more runs that is taken on trust, once it has given the same twice."""
 
@@ -51,6 +56,7 @@ class DatabaseKeeper:
         self._log = self._kind({})
         self._logging = self._reshaped = self._stuck = False
         self._installed = False
+        self._prepared_at = 0.0
         self._mark: object = None
         self._counters: Counters | None = None
         self._usual: dict[str, _Usual] = {}
@@ -61,6 +67,7 @@ class DatabaseKeeper:
         self._read_at: tuple[int, int] | None = None
 
     def prepare(self) -> None:
+        self._prepared_at = time.time()
         self._installed |= bool(self.place)  # a process that was killed has left its triggers
         self.release()
         if self._counters:
@@ -87,16 +94,30 @@ class DatabaseKeeper:
 
     def _after_reset(self, connection: Connection, reset: str) -> State:
         usual = self._usual.pop(reset, None)
-        if usual and usual.unread and not self._read(connection, Known(usual.rows), self._written):
+        # Stamps have aliases only if they are those of this reset, or of the one before.
+        if usual and usual.restamped and usual.rows is not self._known.base:
+            usual = None
+        if usual and usual.unread and self._is_put_right(connection, usual):
             usual.unread -= 1
         else:
             rows = {name: catalog.read_all(connection, one) for name, one in self._tables.items()}
-            if usual and usual.rows == rows:
-                usual.unread = sum(map(len, rows.values())) // ROWS_A_RUN
+            runs = sum(map(len, rows.values())) // ROWS_A_RUN
+            if usual and (usual.rows == rows or (runs and self._alike(usual, usual.rows, rows))):
+                usual.unread = runs
             else:
-                usual = _Usual(rows)
+                usual = _Usual(rows, self._prepared_at)
         self._usual = dict([*self._usual.items(), (reset, usual)][-_MOST_STARTS:])
         return usual.rows
+
+    def _is_put_right(self, connection: Connection, usual: _Usual) -> bool:
+        left = self._read(connection, Known(usual.rows), self._written)
+        return not left or self._alike(usual, [c.before for c in left], [c.after for c in left])
+
+    def _alike(self, usual: _Usual, one: Json, other: Json) -> bool:
+        """Whether they differ only in the stamps that the resets have made."""
+        then, now = (without_stamps_since(usual.made_at, text_of(rows)) for rows in (one, other))
+        usual.restamped |= then == now
+        return then == now
 
     def watch(self) -> None:
         """Where triggers cannot be made or taken out, every table is read after every call."""
