@@ -23,6 +23,7 @@ def as_script(trace: Trace) -> RunSpec:
         attack=spec.attack,
         seed=spec.seed,
         version=spec.version,
+        shapes=spec.shapes,
         script=trace.moves(),
         script_ending=None if kind == "finished" else Ending(kind),
         script_calm=trace.calm,

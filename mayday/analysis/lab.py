@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from msgspec import Struct, structs
@@ -14,7 +14,7 @@ from mayday.core.seeds import content_hash
 from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 from mayday.core.world import World
-from mayday.interventions.manifest import learned_of
+from mayday.interventions.manifest import learned_of, with_learned
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 
@@ -34,7 +34,8 @@ class _Described:
     """The world as a lab and its copies know it."""
 
     world: World
-    shapes: Row | None = None
+    shapes: Row = field(default_factory=dict)
+    has_learned: bool = False
 
 
 class Lab:
@@ -59,16 +60,22 @@ class Lab:
         It is done once, since all that is learned afterwards rests on it. Only guards go by the
         result: faults and verdicts must be the same for every agent.
         """
-        world, described = self.world, self._described
+        world, described = load_world(self.world_target), self._described
         has_calls = any(task.calls for task in world.tasks.values() if task.split == "train")
-        if described.shapes is not None or has_calls or not world.infer or not clean:
+        if described.has_learned or has_calls or not world.infer or not clean:
             return
-        tools = {
-            name: tool if tool == world.tool[name] else replace(tool, learned=True)
-            for name, tool in world.infer(world, clean).items()
-        }
-        described.world = replace(world, tools=tuple(tools.values()))
-        described.shapes = learned_of(tools)
+        described.has_learned = True
+        inferred = world.infer(world, clean)
+        changed = (name for name, tool in inferred.items() if tool != world.tool[name])
+        self.keep_shapes(learned_of({n: replace(inferred[n], learned=True) for n in changed}))
+
+    def keep_shapes(self, shapes: Row) -> None:
+        """Go by these descriptions, such as those that an earlier version was learned with."""
+        described = self._described
+        if shapes:
+            described.shapes = described.shapes | shapes
+            tools = with_learned(described.world.tool, described.shapes)
+            described.world = replace(described.world, tools=tuple(tools.values()))
 
     def on_trial(self, trial: int) -> Self:
         """The same lab, where an agent that varies draws afresh and reuses no model's reply."""

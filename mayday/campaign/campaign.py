@@ -210,6 +210,7 @@ class Campaign:
         folder, say, is_late = self._folder, self._tell, self._is_late
         folders = [one / "regressions" for one in (folder, plan.out) if one]
         acceptance = self._judging(lab, training, holdout.is_worse, may_hold=plan.may_hold)
+        lab.keep_shapes((plan.base or {}).get("tools", {}))
         first = version_from(plan.base) if plan.base else Version(world=lab.world.name)
         shared = (plan, lab, lessons, holdout, self._loader, priors, training, say, is_late, folder)
         self._fixtures = {str(n): one for n, one in enumerate((*shared, *folders))}

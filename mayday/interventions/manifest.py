@@ -1,7 +1,7 @@
 """What a version file says of its tools, so that its guards can run where there is no world."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -62,7 +62,7 @@ def own_of(described: Mapping[str, Tool], tools: Mapping[str, Tool]) -> Row:
     A version that compares an argument goes on doing so, though the world now takes it for prose.
     """
     return {
-        name: _written(tool)
+        name: _written(replace(tool, learned=True))
         for name, tool in described.items()
         if tool.learned or (name in tools and _prose(tools[name]) - _prose(tool))
     }

@@ -12,7 +12,7 @@ from mayday.core.errors import WorldError
 from mayday.core.paging import Paging
 from mayday.core.shapes import is_prose
 from mayday.core.tools import BARE
-from mayday.interventions.manifest import with_learned
+from mayday.interventions.manifest import own_of, with_learned
 
 REFUND = {
     "tool": "refund",
@@ -258,3 +258,7 @@ def test_the_agents_clean_runs_show_guards_a_table_that_starts_empty(own):
     assert (rows.of, set(rows.fields)) == ("payments", {"bill_id", "cents"})
     carried = held_out.spec(Case({}, 0), None).shapes
     assert with_learned(till.world.tool, carried) == lab.world.tool != till.world.tool
+
+    later = Lab(lab.pool, *till.flags[1::2])
+    later.keep_shapes(own_of(lab.world.tool, till.world.tool))
+    assert later.world.tool == lab.world.tool
