@@ -69,9 +69,15 @@ class Lab:
         changed = (name for name, tool in inferred.items() if tool != world.tool[name])
         self.keep_shapes(learned_of({n: replace(inferred[n], learned=True) for n in changed}))
 
-    def keep_shapes(self, shapes: Row) -> None:
+    @property
+    def learned(self) -> tuple[Row, bool]:
+        """What `keep_shapes` needs to make another lab know the same."""
+        return self._described.shapes, self._described.has_learned
+
+    def keep_shapes(self, shapes: Row, has_learned: bool = False) -> None:
         """Go by these descriptions, such as those that an earlier version was learned with."""
         described = self._described
+        described.has_learned |= has_learned
         if shapes:
             described.shapes = described.shapes | shapes
             tools = with_learned(described.world.tool, described.shapes)

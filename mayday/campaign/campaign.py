@@ -263,12 +263,13 @@ class Campaign:
         # With no checkpoint the journal grows, but the campaign can still be resumed from it.
         with suppress(*checkpoint.UNSAVEABLE):
             if not replay.met_secrets:
-                replay.fold(checkpoint.frozen(state, self._fixtures))
+                replay.fold(checkpoint.frozen((state, lab.learned), self._fixtures))
 
     def _restore(self, journal: Journal) -> None:
         if saved := journal.get("state", "checkpoint", bytes):
             replay, lab = self._replay, self._lab
-            state = checkpoint.thawed(saved, self._fixtures)
+            state, learned = checkpoint.thawed(saved, self._fixtures)
+            lab.keep_shapes(*learned)
             self._rounds, lab.known, lab.pool.runs, self._holdout.queries, replay.position = state
             self._rounds.training.note_calls(self._rounds.course.calls)
             # The home may have been moved, or be named in another way.

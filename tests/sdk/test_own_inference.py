@@ -261,4 +261,6 @@ def test_the_agents_clean_runs_show_guards_a_table_that_starts_empty(own):
 
     later = Lab(lab.pool, *till.flags[1::2])
     later.keep_shapes(own_of(lab.world.tool, till.world.tool))
-    assert later.world.tool == lab.world.tool
+    resumed = Lab(lab.pool, *till.flags[1::2])
+    resumed.keep_shapes(*lab.learned)
+    assert later.world.tool == resumed.world.tool == lab.world.tool
