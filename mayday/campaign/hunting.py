@@ -20,6 +20,7 @@ from mayday.hunt.pursuit import Catch, Pursuit
 from mayday.hunt.search import Search
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
+from mayday.report.caveats import caveats_of
 from mayday.report.hunt import Cell, Depth, HuntFinding, HuntRecord
 
 
@@ -76,6 +77,7 @@ class Hunt:
             repeats=pursuit.repeats,
             unrepeated=self._unrepeated,
             inconclusive=dict(pursuit.doubts),
+            caveats=caveats_of(pursuit.telling.values()),
             coverage=[
                 Cell(tool, kind, **pursuit.coverage[tool, kind])
                 for tool in self._lab.world.tool

@@ -27,10 +27,13 @@ from mayday.cli.models import (
 from mayday.cli.output import emit, exit_status, home_flag, progress
 from mayday.cli.stored import stored_id
 from mayday.core import document
+from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec, Trace
+from mayday.core.verdict import EDITION
 from mayday.core.world import World
 from mayday.evaluator.diff import state_diff
+from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store
 from mayday.report import timeline
 from mayday.report.runs import Run, batch, headline, run_json
@@ -203,10 +206,26 @@ def replay(
             else "the agent or the world varies"
         )
         told = f"This differs from run {run_id} ({before.verdict}): {why}."
-    data = {**run_json(made), "replay_of": run_id, "reproduced": same}
+    data: Row = {"replay_of": run_id, "reproduced": same, "played_from": "the agent"}
+    is_same_agent = again.agent_hash == spec.agent_hash or spec.agent.startswith("mayday.")
+    if (
+        not same
+        and before.edition < EDITION
+        and is_same_agent
+        and not (agent or version or models.model)
+    ):
+        # Today's guards and ids are not those of the release that made it.
+        made = Run(run_id, spec, evaluate(trace, world))
+        data |= {"reproduced": made.result.digest == before.digest, "today": new_id}
+        data["played_from"] = "its recorded effects"
+        told = (
+            f"Run {run_id} is from an earlier release, so it was played from its recorded effects. "
+            f"Made afresh it differs: run {new_id} ({outcome.result.verdict})."
+        )
     notes = [*spending(outcome.result.spend), *map(line, filter(None, (note, told)))]
-    emit(as_json, data, lambda: Group(batch([made], str(who), home_flag(home)), *notes))
-    return exit_status([outcome.result])
+    report = Group(batch([made], str(who), home_flag(home)), *notes)
+    emit(as_json, {**run_json(made), **data}, lambda: report)
+    return exit_status([made.result])
 
 
 def _agent_to_replay(

@@ -32,6 +32,7 @@ from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.evaluator.scorecard import score, scorecard
 
 NO_FAULT_FIRED = "none of the attack's faults fired"
+CRASHED = " crashed: "
 NO_REFERENCE = "whatever the world's own checks leave out, as no reference was compared"
 _PACKAGE = Path(__file__).parents[1]
 
@@ -134,7 +135,7 @@ def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation]
         except Inconclusive as reason:
             doubts.append(f"{name} cannot tell: {reason}")
         except Exception as error:
-            doubts.append(f"the check {name} crashed: {_crash(error)}")
+            doubts.append(f"the check {name}{CRASHED}{_crash(error)}")
     return sorted(violations, key=lambda violation: not violation.harm), doubts
 
 
@@ -147,7 +148,7 @@ def _work(trace: Trace, world: World, violations: list[Violation], doubts: list[
     try:
         return world.work(trace)
     except Exception as error:
-        doubts.append(f"counting the work crashed: {_crash(error)}")
+        doubts.append(f"counting the work{CRASHED}{_crash(error)}")
         return Work(0, len(subjects))
 
 

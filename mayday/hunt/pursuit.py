@@ -11,10 +11,13 @@ from mayday.analysis.lab import Case, Lab
 from mayday.core.calls import Row
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
+from mayday.evaluator.evaluate import CRASHED
 from mayday.hunt.search import Search, Shot
 
 _TRIES = 10
 """To plan a batch of which some run is admitted."""
+
+_MOST_TELLING = 30
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Pursuit:
         """`repeats` are the failed runs that an earlier catch explains."""
         self.exhausted = False
         self.doubts: Counter[str] = Counter()
+        self.telling: dict[object, Result] = {}
+        """One result for each thing that was left unchecked, was warned of, or crashed."""
         self.coverage: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         """By tool and kind, the runs in which it fired: `survived`, `failed` or `unclear`."""
         self._lab, self._version, self._admit = lab, version, admit
@@ -92,6 +97,10 @@ class Pursuit:
         rest = "survived" if result.verdict == "pass" else "unclear"
         for cell in fired:
             self.coverage[cell]["failed" if cell in guilty else rest] += 1
+        crashed = (said.partition(CRASHED)[0] for said in result.doubts if CRASHED in said)
+        for said in (*result.unchecked, *result.warnings, *crashed):
+            if len(self.telling) < _MOST_TELLING:
+                self.telling.setdefault(said, result)
         # That no fault fired is the search's own miss, and says nothing of the agent.
         missed = bool(trace.aims) and not fired and len(result.doubts) == 1
         if result.verdict == "inconclusive" and not missed:

@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 from mayday.analysis.explain import Explanation
 from mayday.core.calls import Row
 from mayday.core.money import Money
+from mayday.report.caveats import Caveats
 from mayday.report.text import count, heading, line, servers_heading, table
 
 _DEPTHS = {1: "single", 2: "double", 3: "triple"}
@@ -79,6 +80,7 @@ class HuntRecord(Struct, frozen=True, kw_only=True):
     exhausted: bool
     server: list[HuntFinding] = []
     """Harm that no client can prevent."""
+    caveats: Caveats = Caveats()
 
 
 def statement(record: HuntRecord) -> str | None:
@@ -157,5 +159,6 @@ def reach(record: HuntRecord) -> Iterator[str]:
         yield f"{count(record.unrepeated, 'failed run')} did not fail again, so no attack is saved."
     for doubt, runs in record.inconclusive.items():
         yield f"{count(runs, 'run')} inconclusive: {doubt}"
+    yield from record.caveats.sentences()
     if any(finding.fair is None for finding in record.findings):
         yield "This world has no careful agent: fairness unproved."

@@ -1,6 +1,6 @@
 """Reports of a batch of runs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec import to_builtins
@@ -11,10 +11,10 @@ from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
+from mayday.report.caveats import caveats_of
 from mayday.report.text import VERDICT_STYLE, count, heading, inert, line, servers_heading
 
 _SHOWN_VIOLATIONS = 3
-_SHOWN_NAMES = 6
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
             "Harmful calls: {attempted} attempted, {executed} executed. "
             "Legitimate work: {work[done]} of {work[due]} done.".format(**sums)
         ),
-        *caveats([run.result for run in runs]),
+        *caveats_of(run.result for run in runs).lines(crashes=False),
     )
 
 
@@ -116,38 +116,6 @@ def _servers(runs: Sequence[Run]) -> Iterator[RenderableType]:
         first = next(violation for violation in run.result.violations if violation.lacks == lacks)
         yield line(f"{run.spec.attack['id']}: the server lacks {lacks}", "yellow", indent=2)
         yield line(f"{first.check}: {first.message}", indent=4)
-
-
-def not_checked(results: Iterable[Result]) -> list[str]:
-    """What any of these results leaves out, each kind once, with all the fields that they name."""
-    kinds: dict[str, dict[str, None]] = {}
-    for said in dict.fromkeys(said for result in results for said in result.unchecked):
-        kind, _, names = said.removesuffix(")").partition(" (")
-        kinds.setdefault(kind, {}).update(dict.fromkeys(filter(None, names.split(", "))))
-    return [f"{kind} ({_few([*names])})" if names else kind for kind, names in kinds.items()]
-
-
-def warnings(results: Iterable[Result]) -> list[str]:
-    found = dict.fromkeys(said for result in results for said in result.warnings)
-    return [*found][:_SHOWN_VIOLATIONS]
-
-
-def caveats(results: Sequence[Result]) -> Iterator[Text]:
-    return caveat_lines(not_checked(results), warnings(results))
-
-
-def caveat_lines(unchecked: Sequence[str], warned: Sequence[str]) -> Iterator[Text]:
-    yield from (line(f"Warning: {said}.", "yellow") for said in warned)
-    if unchecked:
-        yield line(not_checked_sentence(unchecked), "dim")
-
-
-def not_checked_sentence(unchecked: Sequence[str]) -> str:
-    return f"Not checked: {'; '.join(unchecked)}."
-
-
-def _few(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN_NAMES]) + (", and more" if len(names) > _SHOWN_NAMES else "")
 
 
 def _entry(runs: list[Run], flags: str) -> Iterator[RenderableType]:

@@ -14,7 +14,8 @@ from mayday.evaluator.diff import state_diff
 from mayday.evaluator.scorecard import WEIGHTS
 from mayday.llm.dialects import DIALECTS
 from mayday.llm.names import model_name
-from mayday.report.runs import Run, caveats, headline
+from mayday.report.caveats import caveats_of
+from mayday.report.runs import Run, headline
 from mayday.report.spending import dollars, spending
 from mayday.report.text import count, heading, line, table
 
@@ -60,7 +61,7 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
         heading(f"Score {result.score:g} of 100, {work}"),
         table(("", "earned", "weight"), rows),
     ]
-    return Group(*parts, *spending(result.spend), *caveats([result]))
+    return Group(*parts, *spending(result.spend), *caveats_of([result]).lines(crashes=False))
 
 
 def explanation(told: Explanation, fair: bool | None) -> RenderableType:

@@ -4,8 +4,13 @@ import ast
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from mayday.agents.python import agent_hash
+from mayday.core.calls import Reply
 from mayday.core.errors import WorldError
+from mayday.evaluator.evaluate import evaluate
+from mayday.memory.store import Store
 
 TWO_STEPS = """
 import uuid
@@ -77,3 +82,20 @@ def test_work_recorded_for_other_books_is_set_aside_with_a_warning(own):
 def test_a_due_that_cannot_be_read_names_its_cause(own, call, message):
     with pytest.raises(WorldError, match=message):
         own().judge(f"due: {{seed: 1, books: other, calls: ['{call}']}}")
+
+
+def test_an_earlier_releases_run_replays_and_its_verdict_is_corrected_not_damaged(own, mayday):
+    world = own("def failed(tools, bill): tools.call('pay', bill_id=bill['id'], cents=1)")
+    trace = world.trace("faults: [{kind: timeout_before_commit, tool: pay}]")
+    # As an earlier release might have stored it: other replies, and a verdict that was wrong.
+    trace.steps[0] = replace(trace.steps[0], told=Reply({"spelled": "otherwise"}))
+    trace.spec = replace(trace.spec, agent_hash=agent_hash(trace.spec.agent))
+    then = replace(evaluate(trace, world.world), verdict="pass", violations=(), edition=1)
+    with Store(Path(".mayday")) as store:
+        (run,) = store.save_runs([(then, trace)])
+    status, verified = mayday("verify")
+    assert (status, verified["differing"]) == (0, [])
+    assert "it is fail (extra_effect, lost_work)" in verified["corrected"][0]["reason"]
+    status, replayed = mayday("replay", run)
+    assert (status, replayed["reproduced"], replayed["id"]) == (1, True, run)
+    assert replayed["played_from"] == "its recorded effects"

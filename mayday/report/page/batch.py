@@ -8,6 +8,7 @@ from functools import cached_property
 from mayday.analysis.explain import worst
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
+from mayday.report.caveats import caveats_of
 from mayday.report.manifest import Manifest, manifest
 from mayday.report.page import words
 from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
@@ -93,6 +94,7 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
         findings=words.ranked(_entries(batch, [])),
         risks=_risks([batch], laid_over),
         untested=_untested(world, [batch]),
+        notes=caveats_of(run.result for run in batch.runs).sentences(),
         manifests={who: words.manifest_rows(batch.manifest(world), who, world.name)},
     )
 
@@ -131,6 +133,7 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
         ),
         risks=_risks(batches, ""),
         untested=_untested(world, batches),
+        notes=caveats_of(run.result for batch in batches for run in batch.runs).sentences(),
         manifests={
             b.name: words.manifest_rows(b.manifest(world), b.name, world.name) for b in batches
         },

@@ -14,9 +14,9 @@ from mayday.core.trace import Effect, Step, Trace
 from mayday.core.verdict import Result, Violation
 from mayday.llm.dialects import DIALECTS
 from mayday.llm.names import model_name
+from mayday.report.caveats import caveats_of
 from mayday.report.page.parts import Entry
 from mayday.report.page.words import money, spoken
-from mayday.report.runs import not_checked_sentence
 from mayday.report.spending import dollars
 from mayday.report.text import count, inert
 from mayday.report.timeline import Speller
@@ -111,8 +111,7 @@ class _Teller:
             count(result.calls, "tool call"),
             f"seed {trace.spec.seed}",
         ]
-        ending += [f"Warning: {said}." for said in result.warnings]
-        ending += [not_checked_sentence(result.unchecked)] if result.unchecked else []
+        ending += caveats_of([result]).sentences(crashes=False)
         if spend := result.spend:
             facts += [count(spend.tokens, "token"), f"{spend.latency_ms / 1000:.1f} s in the model"]
             facts.append(f"cost {dollars(spend.usd)}")
