@@ -36,6 +36,7 @@ COMMANDS = {
     "report": ("recall", "Show the latest campaign."),
     "verify": ("verify", "Judge the stored traces again, and compare."),
     "proxy": ("proxy", "Guard a real MCP server with a version."),
+    "watched": ("watched", "Count how often each watching condition would have stopped a write."),
     "intents": ("intents", "List the writes that are in doubt or held, and answer them."),
     "memory": ("recall", "Show what has been learned."),
 }

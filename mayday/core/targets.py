@@ -75,7 +75,9 @@ def _from_file(path: Path) -> ModuleType:
     module = sys.modules[name] = module_from_spec(spec)
     try:
         with _importable(path.resolve()):
-            spec.loader.exec_module(module)
+            # With no cached bytecode, which would be one more copy of any secret in the file.
+            code = compile(path.read_bytes(), spec.origin or path, "exec", dont_inherit=True)
+            exec(code, vars(module))
     except BaseException:
         del sys.modules[name]
         raise

@@ -12,6 +12,7 @@ from mayday.core.calls import Json, Row
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.paging import Paging
 from mayday.core.schema import TEXT
+from mayday.core.secrets import names_a_secret, scrub
 from mayday.core.tools import CONTROLS, Field, Tool
 
 MANIFEST_SCHEMA: Row = {
@@ -84,20 +85,30 @@ def _decoded(learned: bytes) -> Mapping[str, Tool]:
 
 
 def _written(record: Any) -> Row:
-    """Without what has its default."""
+    """Without what has its default, and without the secrets that a docstring may hold."""
     data: Row = {}
     for one in fields(record):
         value = getattr(record, one.name)
         if value == (one.default if one.default_factory is MISSING else one.default_factory()):
             continue
         if one.name in _HOLD_FIELDS:
-            value = {name: _written(spec) for name, spec in value.items()}
+            value = {name: _written(_discreet(name, spec)) for name, spec in value.items()}
+        elif one.name == "description":
+            value = scrub(value)
         elif one.name in _AS_JSON:
-            value = json.encode(value).decode()
+            value = json.encode(scrub(value)).decode()
         elif isinstance(value, tuple):
             value = list(value)
         data[one.name] = _written(value) if is_dataclass(value) else value
     return data
+
+
+def _discreet(name: str, spec: Field) -> Field:
+    """A secret's default is a secret."""
+    if spec.default is None or not names_a_secret(name):
+        return spec
+    offered = {key: part for key, part in (spec.offered or {}).items() if key != "default"}
+    return replace(spec, default=None, offered=offered or None)
 
 
 def _read(kind: Any, data: Json, where: Where) -> Any:

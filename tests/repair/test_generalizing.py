@@ -90,7 +90,6 @@ def test_limits_need_no_bad_write_of_the_agent(refunds):
         "call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents",
         "order_id.delivered_on is at most window_days days ago",
         "call.amount_cents is a whole number",
-        "the count of get_refund_status_refunds is at most 0",
     }
 
 

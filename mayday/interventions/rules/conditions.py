@@ -202,8 +202,8 @@ class Compare(Condition, frozen=True, tag="compare"):
         if self.relation == AT_MOST and isinstance(left, Sum) and left.minus and left.unsigned:
             sums = " and ".join(" plus ".join(terms) for terms in (left.add, left.minus))
             return f"the sums of {sums} agree" + f" within {limit}" * bool(self.right)
-        if self.relation == AT_MOST and isinstance(left, Count) and left.where and not self.right:
-            return f"{left.of} has no row where {_all(left.where)}"
+        if self.relation == AT_MOST and isinstance(left, Count) and not self.right:
+            return f"{left.of} has no row" + f" where {_all(left.where)}" * bool(left.where)
         loosely = ", ignoring case and punctuation" * self.loosely
         return f"{_said(left)} {self.relation} {limit}{loosely}"
 

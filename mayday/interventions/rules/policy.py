@@ -28,6 +28,9 @@ from mayday.interventions.rules.origin import Origins
 from mayday.interventions.rules.rivals import first_broken, is_broken
 from mayday.interventions.writes import OnWrite
 
+BROKEN = "it is not so that "
+"""How a refusal or a note begins, before the sentence of the condition."""
+
 
 class Rule(OnWrite, frozen=True, kw_only=True):
     kind: ClassVar[Kind] = "policy rule"
@@ -157,13 +160,13 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         facts = seen.readings
         for one in self.watch:
             if _can_be_told(one, facts) and is_broken(one, facts):
-                scope.note("watched", f"it is not so that {one.describe()}")
+                scope.note("watched", f"{BROKEN}{one.describe()}")
         # A read that is too dear makes the rule weaker. It is no reason to refuse.
         asked = [one for one in self.asked if _can_be_told(one, facts)]
         for unchecked in (one.describe() for one in self.asked if one not in asked):
             scope.note("watched", f"there is too much to read to check that {unchecked}")
         if broken := first_broken(asked, facts):
-            reason = f"it is not so that {broken.describe()}"
+            reason = f"{BROKEN}{broken.describe()}"
             if broken in self.conditions:
                 return Ruling(None, reason)
             because = "" if broken == Either(()) else f", since {reason}"

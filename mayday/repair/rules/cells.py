@@ -4,20 +4,19 @@ import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from random import Random
 
 from mayday.core import paths
 from mayday.core.calls import Json, Row
 from mayday.core.canonical import number, same
+from mayday.core.seeds import content_hash
 from mayday.core.tools import Field
 from mayday.core.trace import Change, Edit, State
 
 Place = tuple[str, str]
 """A table and a key."""
 
-_LOW, _UP, _DIGITS = string.ascii_lowercase, string.ascii_uppercase, string.digits
-_SHIFT = str.maketrans(
-    _LOW + _UP + _DIGITS, _LOW[7:] + _LOW[:7] + _UP[7:] + _UP[:7] + _DIGITS[3:] + _DIGITS[:3]
-)
+_ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 
 
 @dataclass(frozen=True)
@@ -111,12 +110,23 @@ def like(value: Json, model: Json) -> Json:
 def unlike(value: Json) -> Json:
     """A value of the same shape that means something else."""
     if isinstance(value, str):
-        return value.translate(_SHIFT) or "other"
+        return _scrambled(value) if any(map(str.isalnum, value)) else "other"
     if isinstance(value, list):
         return list(map(unlike, value))
     if isinstance(value, dict):
         return {name: unlike(item) for name, item in value.items()}
     return not value if isinstance(value, bool) else (value or 0) + 1
+
+
+def _scrambled(text: str) -> str:
+    """Each letter and digit becomes another, for good, since the text may be a password."""
+    draw = Random(content_hash(text))
+
+    def other(sign: str) -> str:
+        alphabet = next((one for one in _ALPHABETS if sign in one), _ALPHABETS[0])
+        return draw.choice(alphabet.replace(sign, "")) if sign.isalnum() else sign
+
+    return "".join(map(other, text))
 
 
 def respelled(text: str) -> str:

@@ -117,7 +117,7 @@ class Earning:
                     found[-1] += lists.exclusions(base, made)
         # What was learned on one record must be what the other shows.
         self._found += [one for one in found[0] if all(one in other for other in found)]
-        self._found += lists.requirements(self._bases)
+        self._found += lists.requirements(self._bases, FEWEST_UNITS)
 
     def _stopped_by(self, one: AnyCondition) -> set[Example]:
         blamed = self._blamed()

@@ -72,13 +72,13 @@ class Lists:
                     ):
                         yield from self._caps(pivot, own, term, step)
 
-    def requirements(self, bases: Sequence[Example]) -> Iterator[AnyCondition]:
+    def requirements(self, bases: Sequence[Example], tries: int) -> Iterator[AnyCondition]:
         """Rows without which a write is blamed: always, or once its number is large enough."""
         own = [t for base in bases[:1] for t in precedents.own_numbers(self._bench, base)][:1]
         largest = sorted(bases, key=lambda e: [-(number(v) or 0) for t in own for v in e.values(t)])
         for of in self._view.lists():
             about = ((base, self._about(base, of)) for base in largest[:40])
-            for base, rows in islice(((b, rows) for b, rows in about if len(rows) == 1), 1):
+            for base, rows in islice(((b, rows) for b, rows in about if len(rows) == 1), tries):
                 if pivot := self._pivot(base, of, rows[0]):
                     yield from self._required(pivot, own)
 

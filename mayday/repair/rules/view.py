@@ -8,7 +8,7 @@ from itertools import product
 from mayday.core import paths
 from mayday.core.calls import Json
 from mayday.core.canonical import canonical_record
-from mayday.core.secrets import names_a_secret
+from mayday.core.secrets import names_a_secret, scrub
 from mayday.core.seeds import content_hash
 from mayday.core.tools import BARE, Field, Tool
 from mayday.interventions.probe import context_spec
@@ -53,6 +53,7 @@ class View:
     def __init__(self, tool: Tool, samples: Sequence[Sample], tools: Mapping[str, Tool]) -> None:
         self.tool, self.tools = tool, tools
         self.sources: dict[str, Source] = {}
+        self._secret: set[str] = set()
         context = {name: value for one in samples for name, value in one.task.context.items()}
         self.specs = {CALL: tool.arguments, TASK: context_spec(tools, context)}
         self.settings = _settings(samples, tools)
@@ -63,7 +64,15 @@ class View:
         for source in list(self._relations(reads)):
             several = len(tools[source.read].lists) > 1 and source.rows != ITSELF
             self._add(f"{source.read}_{source.rows}" if several else source.read, source)
-        self._drop_repeated_sides(samples[:20])
+        every = [self._facts(sample, self.sources) for sample in samples[:20]]
+        self._drop_repeated_sides(every)
+        self._secret = {
+            f"{side}.{path}"
+            for facts in every[:3]
+            for side, rows in facts.sides.items()
+            for path, leaf in (pair for row in rows[:20] for pair in paths.leaves(row))
+            if isinstance(leaf, str) and scrub(leaf) != leaf
+        }
 
     @property
     def named(self) -> list[str]:
@@ -104,7 +113,9 @@ class View:
         return [
             term
             for term in every
-            if term.startswith(f"{of}.") and paths.is_single(term[len(of) :])
+            if term.startswith(f"{of}.")
+            and paths.is_single(term[len(of) :])
+            and term not in self._secret
             if path_of(term) not in unused and not any(map(names_a_secret, paths.steps(term)[1:]))
         ]
 
@@ -186,9 +197,9 @@ class View:
                 if (read, by, of) not in taken:
                     yield Source(read, by, of, rows)
 
-    def _drop_repeated_sides(self, samples: Sequence[Sample]) -> None:
+    def _drop_repeated_sides(self, every: Sequence[Facts]) -> None:
         """Two ways to the same rows, as by an order's customer and by the task's, need one read."""
-        every, shown = [self._facts(sample, self.sources) for sample in samples], []
+        shown = []
         for name, source in list(self.sources.items()):
             spec, rows = self.specs[name], [facts.sides.get(name) for facts in every]
             seen = (id(spec), source.by, rows)
