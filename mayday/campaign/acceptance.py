@@ -90,6 +90,11 @@ class Acceptance:
         tested = "clean work, regressions, each training attack, each fault and the gate"
         return Judgement(True, f"it does no worse on {tested}", usage=used)
 
+    def calls_made(self, version: Row | None) -> int:
+        """On the clean instances, the guards' calls included."""
+        clean = self.training.clean("acceptance", CLEAN_INSTANCES)
+        return sum(result.calls for result in self.lab.results(clean, version))
+
     @property
     def _too_much_is_held(self) -> str:
         return f"it holds more than {self.may_hold:.0%} of clean work for a person"
@@ -107,8 +112,8 @@ class Acceptance:
         """On each training attack, and with each fault on each tool whose guards have changed."""
         training, world = self.training, self.lab.world
         old, new = version_from(current), version_from(candidate)
-        held = old.atoms()
-        touched = {one.tools[0] for one in new.atoms() if one not in held}
+        sides = old.atoms(), new.atoms()
+        touched = {one.tools[0] for n in (0, 1) for one in sides[n] if one not in sides[1 - n]}
         touched |= {n for n, lookup in new.lookups.items() if old.lookups.get(n, lookup) != lookup}
         single = [
             {"id": f"{kind} on {name}", "faults": [{"kind": kind, "tool": name}]}

@@ -14,20 +14,26 @@ from mayday.core import document
 from mayday.core.calls import copied
 from mayday.core.seeds import content_hash
 from mayday.interventions.advice import Advice
+from mayday.interventions.desk.workflow import Once
 from mayday.interventions.manifest import Manifest
+from mayday.interventions.reads import ReadTwice
 from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
+from mayday.interventions.writes import LookBeforeRetry
 from mayday.memory.lessons import Lessons, Priors, attempt_key
 from mayday.repair.accounts import PRECAUTION, UNNEEDED, Usage, accounts
 from mayday.repair.knowledge import Knowledge
-from mayday.repair.proposals import completed, precautions, widened
+from mayday.repair.proposals import completed, cost, precautions, widened
 from mayday.repair.search import laid_over, search
 from mayday.report.records import Attempt
 
 PROBED_COMPANIES = 60
 MOST_REFINEMENTS = 4
 PRECAUTIONS = "precautions"
-"""Stands in the place of a finding's name."""
+ECONOMY = "economy"
+"""These stand in the place of a finding's name."""
+MOST_CALLS_FOR_EACH = 2
+"""How many calls a guarded clean run should make for each that the bare agent does."""
 
 
 class Repairs:
@@ -107,6 +113,32 @@ class Repairs:
         if self._acceptance.gate_is_worse(self.version.data(), candidate.data()):
             judgement = Judgement(False, WORSE_ON_THE_GATE)
         self._settle(PRECAUTIONS, bundle, (), candidate, judgement)
+
+    def economize(self) -> None:
+        """While guards more than double a clean run's calls, drop those that others make needless."""
+        acceptance = self._acceptance
+        if not (self.accepted and acceptance.takes_precautions):
+            return
+        most = MOST_CALLS_FOR_EACH * acceptance.calls_made(None)
+        for one in sorted(self.version.atoms(), key=cost, reverse=True):
+            current = self.version.data()
+            if acceptance.calls_made(current) <= most:
+                return
+            reads = isinstance(one, Once | ReadTwice | LookBeforeRetry)
+            if not reads or (tried := content_hash("without", one)) in self._offered:
+                continue
+            self._offered.add(tried)
+            kept = [other for other in self.version.atoms() if other != one]
+            candidate = replace(self.version, interventions=()).adding(kept)
+            needed = completed(kept, self._lab.world, self._known, candidate) != kept
+            if needed or acceptance.calls_made(candidate.data()) >= acceptance.calls_made(current):
+                continue
+            judgement = acceptance.does_no_worse(current, candidate.data())
+            if judgement.accepted and not acceptance.gate_is_worse(current, candidate.data()):
+                self._offered.add(content_hash(one))
+                self._settle(
+                    ECONOMY, [], (), candidate, judgement, f"no {one.name} on {one.listing}"
+                )
 
     def review_precautions(self, regressions: Sequence[Case]) -> None:
         """A later repair may have come to lean on one, so each is dropped, and the rest are run.
@@ -257,6 +289,7 @@ class Repairs:
         needed: Sequence[Operator],
         candidate: Version,
         judgement: Judgement,
+        dropped: str = "",
     ) -> None:
         merged = Version().adding(bundle).interventions
         if judgement.accepted:
@@ -270,12 +303,12 @@ class Repairs:
         attempt = Attempt(
             finding=name,
             interventions=copied(to_builtins(merged)),
-            summary=[f"{one.name} on {one.listing}" for one in merged],
+            summary=[f"{one.name} on {one.listing}" for one in merged] or [dropped],
             reason=judgement.reason,
             version=str(self.path) if judgement.accepted else None,
         )
         (self.accepted if judgement.accepted else self.rejected).append(attempt)
-        names = " + ".join(dict.fromkeys(one.name for one in merged))
+        names = " + ".join(dict.fromkeys(one.name for one in merged)) or dropped
         ending = (
             f"accepted as {self.path.stem}"
             if judgement.accepted

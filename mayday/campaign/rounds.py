@@ -94,6 +94,7 @@ class Rounds:
                 self.repairs.mend(finding)
         if not self.is_late():
             self.repairs.take_precautions(self.findings.gravest_first())
+            self.repairs.economize()
 
     def _begin_hunt(self) -> None:
         """Attack the newest version. The search goes on from where the last round left it."""

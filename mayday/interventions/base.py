@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # these are built on the protocol here
     from mayday.interventions.sameness import OperationIntents
     from mayday.interventions.witness import Witness
     from mayday.interventions.writes import WritePlan
+    from mayday.interventions.writing import Write
 
 T = TypeVar("T")
 Flow = Generator[Call, Reply, T]
@@ -74,6 +75,8 @@ class Shared:
     notes: list[Note] = field(default_factory=list)
     heard: list[tuple[Call, Json]] = field(default_factory=list)
     """The agent's own calls that succeeded, in order, each with what it was told."""
+    to_confirm: list["Write"] = field(default_factory=list)
+    """Reported successes that wait for the look that follows another write."""
     asked: str = ""
     """The tool of the agent's present call."""
     acting: str = ""

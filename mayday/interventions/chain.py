@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from mayday.core.calls import Call, Reply, Task
-from mayday.core.tools import CONTROLS, SLEEP
+from mayday.core.tools import ABORT, CONTROLS, FINISH, SLEEP
 from mayday.interventions import referral, writing
 from mayday.interventions.base import Flow, Intervention, Scope, Shared, Surroundings
 from mayday.interventions.intents import Intent, LedgerError
@@ -43,7 +43,7 @@ class Chain:
         if self._keeps_fates:
             checked = tuple(name for name, plan in shared.plans.items() if plan.checks)
             layers += [referral.Referral(tools=checked)]
-            layers += [referral.LastLook(tools=()), referral.Disclosure(tools=())]
+            layers += [referral.Disclosure(tools=())]
         layers.sort(key=lambda one: one.depth)
         self._layers = [(layer, Scope(layer.name, shared)) for layer in layers]
         self._watchers: dict[tuple[int, str], int | None] = {}
@@ -57,6 +57,8 @@ class Chain:
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         if (tool := shared.tools.get(call.tool)) and tool.problem(call.args):
             return (yield call, "agent")
+        if self._keeps_fates and call.tool in (FINISH, ABORT):
+            yield from self._driven(writing.last_look(shared), None, "ledger")
         try:
             reply = yield from self._from(0, call, "agent")
         except LedgerError as error:

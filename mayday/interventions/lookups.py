@@ -40,6 +40,8 @@ class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The statuses that landed rows were seen to have. A row with another proves nothing."""
     settled: dict[str, bool] = {}
     """The flags by which a record that was saved whole differed from one that was cut short."""
+    answers_with_id: bool = False
+    """Whether the write's reply gives the id of the record that it has made."""
     among_others: bool = False
     """Whether earlier records may stand in that list, so that only one more shows a write."""
     decides: bool = False

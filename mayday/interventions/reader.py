@@ -1,11 +1,12 @@
 """Every read that a guard makes. It reuses what is known, and keeps to a budget."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Json, Reply
 from mayday.core.canonical import canonical, canonical_record
+from mayday.core.paths import with_value
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.interventions import reading
@@ -107,20 +108,52 @@ class Reader:
             return known
         return (yield from self.anew(call, twice=call.tool in self._twice or self._strict))
 
+    def of_this_turn(self, call: Call) -> Reply | None:
+        """What a guard has read during the agent's present call, with no write since."""
+        kept = self._kept.get(self._key(call))
+        return kept.reply if kept and kept.turn == self._turn and kept.current else None
+
     def for_rule(self, call: Call, steady: bool) -> Flow[Reply]:
-        """Read once more, since the agent may have misread it, or it may have changed since."""
-        kept, tool = self._kept.get(self._key(call)), self._tools[call.tool]
-        if kept and kept.turn == self._turn and kept.current:
-            return kept.reply
+        """A reading that was not confirmed is made once more, as the agent may have misread it."""
+        if known := self.of_this_turn(call):
+            return known
+        kept, tool = (
+            self._kept.get(self._key(call)) or self._among_more(call),
+            self._tools[call.tool],
+        )
         if kept and not self._strict and (known := self._sound(kept)):
-            age, covered = self.clock() - kept.at, self.conditional and tool.observed_at
-            lasts = CONDITIONAL_SECONDS if covered else RECENT_SECONDS if steady else -1
-            if age <= lasts and (self._is_confirmed(kept) or (kept.turn and not kept.before)):
+            covered = self.conditional and tool.observed_at
+            lasts = CONDITIONAL_SECONDS if covered else RECENT_SECONDS * (steady or kept.current)
+            is_trusted = self._is_confirmed(kept) or (kept.turn and not kept.before)
+            if is_trusted and self.clock() - kept.at < lasts:
                 self.reused += 1
                 return known
         self.reused += not (kept or self._strict)
         twice = bool(kept and kept.current) or call.tool in self._twice or self._strict
         return (yield from self.anew(call, twice, self._sound(kept) if kept else None))
+
+    def _among_more(self, call: Call) -> _Reading | None:
+        """A read of some ids, cut from one of more ids or of all. So one call serves many writes."""
+        tool = self._tools[call.tool]
+        ids = tool.named(call.args)
+        if len(call.args) != 1 or len(ids) != 1 or len(tool.lists) != 1:
+            return None
+        ((path, wanted),), ((name, rows),) = ids.items(), tool.lists.items()
+        if not rows.key or rows.by_path[rows.key].of != tool.arguments.leaves[path].of:
+            return None
+        for kept in reversed(self._kept.values()):
+            if kept.call.tool == call.tool and (whole := self._sound(kept)):
+                found = [
+                    row for row in tool.rows_at(whole.value, name) if rows.id_of(row) in wanted
+                ]
+                if len(found) == len(set(wanted)) and rows.type == "rows":
+                    paging, value = tool.paging, whole.value
+                    cut = (
+                        paging.with_rows(value, found) if paging else with_value(value, name, found)
+                    )
+                    before = Reply(cut) if self._is_confirmed(kept) else None
+                    return replace(kept, call=call, reply=Reply(cut), before=before)
+        return None
 
     def anew(self, call: Call, twice: bool, known: Reply | None = None) -> Flow[Reply]:
         """With `twice`, until two readings agree. One of the two may be what is `known`."""

@@ -6,26 +6,11 @@ from mayday.core.calls import Call, Reply
 from mayday.core.report import said_in_doubt
 from mayday.core.tools import ABORT, FINISH, Tool
 from mayday.interventions.answers import mark_of
-from mayday.interventions.base import Flow, Scope, Shared
+from mayday.interventions.base import Flow, Scope
 from mayday.interventions.desk.standing import hand_off, hand_off_tool
-from mayday.interventions.intents import Intent
 from mayday.interventions.sameness import named_records
 from mayday.interventions.writes import OnWrite
-from mayday.interventions.writing import looked_for_again
-
-
-class LastLook(OnWrite, frozen=True, kw_only=True, tag="ledger"):
-    """Before any guard acts at the end, looks once more for each write that is in doubt."""
-
-    depth: ClassVar[int] = 9
-
-    def watches(self, call: Call) -> bool:
-        return call.tool in (FINISH, ABORT)
-
-    def around(self, call: Call, scope: Scope) -> Flow[Reply]:
-        for intent in _in_doubt(scope.shared):
-            yield from looked_for_again(intent, scope.shared)
-        return (yield call)
+from mayday.interventions.writing import left_in_doubt
 
 
 class Referral(OnWrite, frozen=True, kw_only=True, tag="require"):
@@ -52,20 +37,15 @@ class Disclosure(OnWrite, frozen=True, kw_only=True, tag="ledger"):
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:
         shared = scope.shared
-        for intent in _in_doubt(shared) if not shared.given.outcomes else ():
+        for intent in left_in_doubt(shared) if not shared.given.outcomes else ():
             if intent.in_doubt and not shared.tools[intent.tool].hands_off:
                 why = f"{intent.tool} may or may not have been saved; check before it is made again"
                 yield from refer(scope, Call(intent.tool, intent.args), why)
-        named = [name for one in _in_doubt(shared) for name in one.subjects or [one.tool]]
+        named = [name for one in left_in_doubt(shared) for name in one.subjects or [one.tool]]
         if call.tool == FINISH and named:
             scope.note("in doubt", f"the outcome is unknown for {', '.join(dict.fromkeys(named))}")
             call = call.with_args({"in_doubt": sorted({*said_in_doubt(call.args), *named})})
         return (yield call)
-
-
-def _in_doubt(shared: Shared) -> list[Intent]:
-    known = (one for one in shared.intents.all() if one.tool in shared.plans)
-    return [i for i in known if shared.plans[i.tool].guarded and (i.in_doubt or i.unconfirmed)]
 
 
 def refer(scope: Scope, write: Call, reason: str) -> Flow[None]:

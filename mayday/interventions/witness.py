@@ -44,7 +44,7 @@ class Witness:
 
     def baseline(self, call: Call, free: bool = False) -> Flow[Baseline | None]:
         """From one read at most. With `free`, only from what has just been read anyway."""
-        if (asked := self._asked(call)) is None:
+        if (asked := self.call_for(call)) is None:
             return None
         known = self.reader.recalled(asked)
         reply, more = (
@@ -64,9 +64,10 @@ class Witness:
     def look(self, intent: Intent, others: Sequence[Intent], once: bool = False) -> Flow[Sighting]:
         """`others` are the intents at the same place. With `once`, one reading is believed."""
         call = Call(intent.tool, intent.args)
-        if (asked := self._asked(call)) is None:
+        if (asked := self.call_for(call)) is None:
             return UNSEEN
-        reply = yield from self.reader.anew(asked, twice=not once)
+        known = self.reader.of_this_turn(asked) if once else None
+        reply = known or (yield from self.reader.anew(asked, twice=not once))
         if reply.error and reply.code != "not_found":
             return UNSEEN
         rows = [] if reply.error else self.lookup.listed(reply.value)
@@ -79,12 +80,15 @@ class Witness:
         spec = self.lookup.spec(self.read)
         if self.lookup.updates or not (spec and spec.key):
             return ""
+        kinds = {one.of for one in self.write.record.leaves.values() if one.type == "id"}
+        if not (self.lookup.answers_with_id or spec.by_path[spec.key].of in kinds):
+            return ""
         given = {str(value) for _, value in paths.leaves(call.args)}
         names = ("", spec.key, paths.last_name(spec.key))
         ids = (value for path, value in paths.leaves(reply) if path in names)
         return next((str(canonical(i)) for i in ids if i and str(i) not in given), "")
 
-    def _asked(self, call: Call) -> Call | None:
+    def call_for(self, call: Call) -> Call | None:
         subjects = self.lookup.subjects(call)
         if self.lookup.by and not subjects:
             return None
@@ -108,6 +112,8 @@ class Witness:
         near = self._near(rows, call)
         if own := next((row for row in near if intent.row and self._id(row) == intent.row), None):
             return self._found(own)
+        if intent.row and intent.fate == "landed" and self.lookup.answers_with_id:
+            return Sighting("absent")
         taken = {other.row for other in others} - {""}
         near = [row for row in near if self._id(row) not in taken]
         alike = [row for row in near if self._is_of(row, call)]
@@ -115,7 +121,7 @@ class Witness:
             return self._found(alike[0]) if alike else Sighting("absent")
         if baseline is None or (baseline.partial and not self._is_covered(near, rows, baseline)):
             # A success that was reported needs only some row like it to be believed.
-            reported = alike and intent.fate == "landed" and not intent.row
+            reported = alike and intent.fate == "landed"
             return self._found(alike[-1]) if reported else UNSEEN if near else Sighting("absent")
         before = [(id_, is_alike) for id_, is_alike in baseline.rows if id_ not in taken]
         new = self._new(near, before, call)

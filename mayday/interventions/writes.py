@@ -128,6 +128,8 @@ class WritePlan:
     operators: Sequence[Intervention]
     holds_all: bool = False
     """Whether the user has asked for `hold_repeats` on every guarded write."""
+    is_followed: bool = False
+    """Whether a follow-up comes after it, and is confirmed by the read that shows this too."""
 
     @cached_property
     def guarded(self) -> bool:
@@ -156,6 +158,12 @@ class WritePlan:
         return any(getattr(one, "confirm", False) for one in self.operators)
 
     @cached_property
+    def is_confirmed_later(self) -> bool:
+        """A resend is then late, so the server must be checking what the rules found."""
+        is_safe = self.tool.precondition or self.tool.hands_off or not self.checks
+        return self.confirms and self.is_followed and bool(is_safe)
+
+    @cached_property
     def holds(self) -> bool:
         return self.holds_all or any(isinstance(one, HoldRepeats) for one in self.operators)
 
@@ -182,6 +190,10 @@ def plans_of(
     holds_all: bool = False,
 ) -> dict[str, WritePlan]:
     ordered = sorted(interventions, key=lambda one: one.depth)
+    followed = {name for one in ordered if one.name == "follow_up" for name in one.tools}
+    confirmed = {name for one in ordered if getattr(one, "confirm", False) for name in one.tools}
+    shared_reads = {lookups[name].read for name in followed & confirmed & lookups.keys()}
+    decisions = {n for n, one in lookups.items() if one.decides and one.read in shared_reads}
     return {
         name: WritePlan(
             tool,
@@ -189,6 +201,7 @@ def plans_of(
             traits.get(name, Traits()),
             [one for one in ordered if name in one.tools],
             holds_all,
+            name in decisions,
         )
         for name, tool in tools.items()
         if tool.effect == "write"

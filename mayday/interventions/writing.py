@@ -33,7 +33,9 @@ def written(call: Call, shared: Shared) -> Flow[Reply]:
             waited, pause = waited + pause, min(2 * pause, 1.0)
         subjects = tuple(plan.tool.subjects(call.args, shared.task.subjects))
         write = Write(call, plan, shared.intents.of(call, identity, subjects), shared)
-        return (yield from write.run())
+        reply = yield from write.run()
+        yield from _confirmed_with(write, shared)
+        return reply
     except LedgerError as error:
         why = f"the ledger cannot be used: {error}"
         shared.note("ledger", "refused", why)
@@ -43,6 +45,29 @@ def written(call: Call, shared: Shared) -> Flow[Reply]:
     finally:
         with suppress(LedgerError):  # the lease then runs out
             shared.given.ledger.release(owner)
+
+
+def _confirmed_with(write: "Write", shared: Shared) -> Flow[None]:
+    """The look that has confirmed a follow-up shows the decision before it too."""
+    for earlier in [one for one in shared.to_confirm if one is not write]:
+        if earlier.shows_with(write):
+            shared.to_confirm.remove(earlier)
+            yield from earlier.confirm()
+
+
+def last_look(shared: Shared) -> Flow[None]:
+    """Before any guard acts at the end, look once more for each write that is not known."""
+    with suppress(LedgerError):
+        doubted = left_in_doubt(shared)
+        while shared.to_confirm:
+            yield from shared.to_confirm.pop(0).confirm()
+        for intent in doubted:
+            yield from looked_for_again(intent, shared)
+
+
+def left_in_doubt(shared: Shared) -> list[Intent]:
+    known = (one for one in shared.intents.all() if one.tool in shared.plans)
+    return [i for i in known if shared.plans[i.tool].guarded and (i.in_doubt or i.unconfirmed)]
 
 
 def looked_for_again(intent: Intent, shared: Shared) -> Flow[None]:
@@ -103,6 +128,14 @@ class Write:
                 self._found(sighting, earlier=True)
         elif intent.in_doubt and self._doubt.is_cleared:
             self._save("rejected")
+
+    def confirm(self) -> Flow[None]:
+        self._shared.acting = self._looker
+        yield from self._confirmed(Reply(self._intent.reply))
+
+    def shows_with(self, other: "Write") -> bool:
+        reads = [w._witness.call_for(w._call) if w._witness else None for w in (self, other)]
+        return other._plan.confirms and not other._plan.is_confirmed_later and reads[0] == reads[1]
 
     def _checked(self) -> Flow[Reply | None]:
         """A write that may have landed is not judged by the marks that it left itself."""
@@ -262,6 +295,9 @@ class Write:
         plan = self._plan
         self._landed(reply)
         damaged = plan.guarded and self._is_damaged(reply)
+        if plan.is_confirmed_later and not damaged:
+            self._shared.to_confirm.append(self)
+            return reply
         return (yield from self._confirmed(reply)) if plan.confirms or damaged else reply
 
     def _is_damaged(self, reply: Reply) -> bool:
@@ -314,6 +350,7 @@ class Write:
         """An agent may repeat a call because it has looked, and has not seen the first."""
         intent, plan, shared = self._intent, self._plan, self._shared
         shared.intents.told.add(intent.id)
+        shared.to_confirm[:] = [one for one in shared.to_confirm if one._intent.id != intent.id]
         reply = Reply(intent.reply)
         if plan.traits.safe_to_repeat and not intent.key:  # someone else may have changed it since
             intent.fate = "recorded"

@@ -161,7 +161,8 @@ def _new_row(
     among_others = not lookup.by or any(lookup.listed(showing.before) for showing in showings)
     statuses = {p: tuple(sorted(v)) for p, v in seen.items() if all(type(s) is str for s in v)}
     merit = (3 if answered else 2 if same else 0, not among_others, bool(lookup.by), len(same))
-    yield merit, replace(lookup, same=same, statuses=statuses, among_others=among_others)
+    lookup = replace(lookup, same=same, statuses=statuses, among_others=among_others)
+    yield merit, replace(lookup, answers_with_id=answered)
 
 
 def _set_fields(

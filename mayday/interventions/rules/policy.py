@@ -69,7 +69,8 @@ class Rule(OnWrite, frozen=True, kw_only=True):
         gathering = Gathering(shared.tools, call, shared.task.context, origins)
 
         def fetch(read: Call) -> Flow[Reply | None]:
-            steady = self.settings is not None and read.tool == self.settings.read
+            is_setting = self.settings is not None and read.tool == self.settings.read
+            steady = is_setting or scope.tool(call).hands_off
             reply = yield from read_soundly(scope, read, steady)
             return None if reply.code == "unaffordable" else reply
 
