@@ -9,6 +9,14 @@ from mayday.core.errors import InputError, unknown
 
 MAX_MINOR = 10**15
 _AMOUNT = re.compile(r"([+-]?)([0-9]{1,18})(?:\.([0-9]{1,18}))?")
+_WRITTEN = [
+    re.compile(
+        rf"([+-]?)([0-9]{{1,18}}|[1-9][0-9]{{0,2}}(?:[{group}' \xa0\u202f\u2019][0-9]{{3}}){{1,5}}"
+        rf"|[1-9][0-9]?(?:[{group}][0-9]{{2}}){{1,7}}[{group}][0-9]{{3}})(?:[{mark}]([0-9]{{1,18}}))?"
+    )
+    for mark, group in (".,", ",.")
+]
+"""With its digits grouped, under each decimal mark."""
 
 
 class Money(Struct, frozen=True):
@@ -33,16 +41,31 @@ def decimals(currency: str) -> int:
     return int(places[currency])
 
 
-def to_minor(amount: str, currency: str) -> int:
-    """Read `19.99` exactly. An amount finer than its currency is refused, never rounded."""
-    parts = _AMOUNT.fullmatch(amount.strip())
-    if not parts:
+def _parts(amount: str) -> tuple[str, str, str]:
+    """The sign, the whole number and the fraction, if there is only one way to read them."""
+    found = [
+        (parts[1], re.sub("[^0-9]", "", parts[2]), parts[3] or "")
+        for shape in _WRITTEN
+        if (parts := shape.fullmatch(amount))
+    ]
+    if len(set(found)) > 1:
+        ways = " or ".join(f"{sign}{whole}.{part or '00'}" for sign, whole, part in found)
+        raise InputError(f"{amount[:40]!r} can be read two ways; write {ways}")
+    if not found:
         raise InputError(
-            f"{amount[:40]!r} is not an amount; write digits with a decimal point and no "
-            "separators or currency sign, such as -1250.00"
+            f"{amount[:40]!r} is not an amount; write digits with a decimal point and no currency "
+            "sign, such as -1250.00"
         )
-    places = decimals(currency)
-    sign, whole, fraction = parts[1], parts[2], (parts[3] or "").rstrip("0")
+    return found[0]
+
+
+def to_minor(amount: str, currency: str) -> int:
+    """Read `19.99` or `1,250.00` exactly. One finer than its currency is refused, never rounded."""
+    if plain := _AMOUNT.fullmatch(amount.strip()):
+        sign, whole, fraction = plain.groups("")
+    else:
+        sign, whole, fraction = _parts(amount.strip())
+    places, fraction = decimals(currency), fraction.rstrip("0")
     if len(fraction) > places:
         nearest = f"{sign}{whole}.{fraction[:places]}".rstrip(".")
         raise InputError(

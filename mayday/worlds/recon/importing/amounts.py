@@ -52,6 +52,7 @@ class Written(NamedTuple):
     """`debit` or `credit`, where it is marked so."""
     typed: bool = False
     """Whether a spreadsheet held it as a number."""
+    plus: bool = False
 
 
 def split(cell: str | float) -> Written:
@@ -68,6 +69,7 @@ def split(cell: str | float) -> Written:
         raise refusal
     text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).strip().lstrip("'")
     text = re.sub(r"(?<=[0-9])[.,]-{1,2}$", "", text)  # 12.- is a round sum, not a negative one
+    text = re.sub(r"^--(?!-)", "", text)  # an export's way of reversing a negative amount
     if not (number := _NUMBER.search(text)):
         raise refusal
     before, after = (_TOKEN.findall(t) for t in (text[: number.start()], text[number.end() :]))
@@ -83,7 +85,25 @@ def split(cell: str | float) -> Written:
         or not all(unit in _SHARED_SIGNS or currency_named(unit) for unit in units)
     ):
         raise refusal
-    return Written(number[0], signs in ("-", "()"), "".join(units), "".join(sides))
+    negative = signs in ("-", "()")
+    return Written(number[0], negative, "".join(units), "".join(sides), plus=signs == "+")
+
+
+def is_amount(cell: str | float) -> bool:
+    try:
+        return bool(marks_of(split(cell)))
+    except InputError:
+        return False
+
+
+def roughly(cells: Iterable[str | float]) -> list[int] | None:
+    """A column in ten-thousandths, which is enough to compare it with another, if it is money."""
+    try:
+        written = [split(cell or "0") for cell in cells]
+        mark = column_marks(enumerate(written))[0]
+        return [minor(one._replace(unit=""), mark, "CLF") for one in written]
+    except InputError:
+        return None
 
 
 def currency_named(unit: str) -> str:
@@ -143,4 +163,6 @@ def minor(amount: Written, mark: str, currency: str) -> int:
 def exact(text: str, currency: str) -> int:
     """An amount in a bank's own format: either decimal mark, and no grouping."""
     digits = text.strip().replace(",", ".").rstrip(".")
+    if digits.count(".") > 1:
+        raise InputError(f"{text[:40]!r} is not an amount")
     return to_minor(re.sub(r"^([+-]?)\.", r"\g<1>0.", digits), currency)

@@ -50,7 +50,7 @@ def test_any_text_is_read_or_refused_and_never_crashes(text):
 @pytest.mark.parametrize(
     "cell",
     [
-        *("NaN", "inf", "n/a", "#REF!", "about 12", "1,2,3", "--5", "(5", "-5 CR", "5%", "12k"),
+        *("NaN", "inf", "n/a", "#REF!", "about 12", "1,2,3", "---5", "(5", "-5 CR", "5%", "12k"),
         *("1.005", "12 50", "2026-03-01", "1e99", "$5", "5 USD", float("nan"), 0.001, 1e300),
     ],
 )
@@ -65,6 +65,7 @@ def test_what_is_no_amount_in_euros_is_refused(cell):
         ("1,23,456.50", "INR", 12345650),
         ("Fr. 12.-", "CHF", 1200),
         ("-$.50", "USD", -50),
+        ("--$34.20", "USD", 3420),
         ("1.25E+3", "USD", 125000),
         ("8990.739999999998", "USD", 899074),
         ("1,234.567", "KWD", 1234567),
