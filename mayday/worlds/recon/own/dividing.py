@@ -1,13 +1,14 @@
 """Cuts books into items that a run can hold, and deals them to training and the holdout."""
 
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, pairwise
 from zlib import crc32
 
 from mayday.core.books_file import Part
-from mayday.core.calls import Row
 from mayday.worlds.recon.own.index import Crowded, IndexedLedger, Traits
 from mayday.worlds.recon.own.stored import Item
 from mayday.worlds.recon.rules import Decision
@@ -38,26 +39,28 @@ def decisions(ledger: IndexedLedger) -> dict[str, Decision]:
 def divide(ledger: IndexedLedger, key: dict[str, Decision], left_out: Collection[str]) -> Division:
     rows = [*ledger.lines.values(), *ledger.entries.values()]
     number = {row["id"]: place for place, row in enumerate(rows)}
-    part_of = _dealt(rows, ledger, key)
-    alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    for entry in ledger.entries.values():
-        place = number[entry["id"]]
-        alike[part_of[place], entry["amount_minor"], entry["date"][:7]].append(place)
+    decided = [key.get(line) for line in ledger.lines]
+    part_of = _dealt(ledger, decided)
     division, first_entry = Division(), len(ledger.lines)
+    alike: dict[tuple[Part, str], dict[int, list[int]]] = defaultdict(dict)
+    for place, entry in enumerate(ledger.entries.values(), first_entry):
+        month = alike[part_of[place], entry["date"][:7]]
+        month.setdefault(entry["amount_minor"], []).append(place)
     done: set[str] = set()
-    for line_id, line in ledger.lines.items():
+    for line, decision, part in zip(ledger.lines.values(), decided, part_of, strict=False):
+        line_id = line["id"]
         if line_id in done or line_id in left_out:
             continue
-        match = key[line_id].match if line_id in key else None
+        match = decision.match if decision else None
         subjects = match.lines if match else frozenset([line_id])
-        bearing = _bearing(ledger, subjects) if all(s in key for s in subjects) else None
-        if bearing is None:
+        known = decision and all(s in key for s in subjects if s != line_id)
+        if (bearing := _bearing(ledger, subjects) if known else None) is None:
             division.crowded.append(line_id)
             continue
-        done |= subjects
-        held, part = {number[row] for row in bearing}, part_of[number[line_id]]
+        done |= subjects - {line_id}
+        held = {number[row] for row in bearing}
         # They cannot change the answer, but an agent that goes by amount may take one.
-        same = alike.get((part, line["amount_minor"], line["date"][:7]), [])[:_LOOKALIKES_TRIED]
+        same = alike[part, line["date"][:7]].get(line["amount_minor"], [])[:_LOOKALIKES_TRIED]
         held.update([place for place in same if place not in held][:_LOOKALIKES])
         division.parts[part].append(
             Item(
@@ -93,9 +96,31 @@ def _bearing(ledger: IndexedLedger, subjects: Iterable[str]) -> set[str] | None:
     return held if len(held) <= MAX_ITEM_ROWS else None
 
 
-def _dealt(rows: Sequence[Row], ledger: IndexedLedger, key: dict[str, Decision]) -> list[Part]:
+def _dealt(ledger: IndexedLedger, decided: Sequence[Decision | None]) -> list[Part]:
     """Each row's part. Rows that could bear on each other, however indirectly, share one."""
-    root = list(range(len(rows)))
+    groups = _groups(list(ledger.traits.values()), ledger.policy.window)
+    sizes, matchable = array("i", [0]) * len(groups), bytearray(len(groups))
+    found = []
+    for group, decision in zip(groups, decided, strict=False):
+        if decision:
+            found += [group] * (not sizes[group])
+            sizes[group] += 1
+            matchable[group] |= bool(decision.match)
+    # Matchable groups first, then the larger ones. One number sorts far quicker than a tuple.
+    found.sort(key=lambda g: crc32(b"%d" % g) - (matchable[g] << 56) - (sizes[g] << 32))
+    filled = dict.fromkeys(SHARES, 0)
+    part_of: list[Part] = ["training"] * len(groups)
+    for group in found:
+        # The part that would then be least full, so that the largest groups go to training.
+        size = sizes[group] / 2
+        part_of[group] = part = min(SHARES, key=lambda p: (filled[p] + size) / SHARES[p])
+        filled[part] += sizes[group]
+    return [part_of[group] for group in groups]
+
+
+def _groups(rows: Sequence[Traits], window: int) -> Sequence[int]:
+    """For each row, the place of the row that stands for its group."""
+    root = array("i", range(len(rows)))
 
     def find(place: int) -> int:
         while root[place] != place:
@@ -103,35 +128,22 @@ def _dealt(rows: Sequence[Row], ledger: IndexedLedger, key: dict[str, Decision])
             place = root[place]
         return place
 
-    for one, other in _links([ledger.traits[row["id"]] for row in rows], ledger.policy.window):
+    for one, other in _links(rows, window):
         root[find(one)] = find(other)
-    sizes: Counter[int] = Counter()
-    matchable = set()
-    for place, row in enumerate(rows):
-        if row["id"] in key:
-            sizes[find(place)] += 1
-            if key[row["id"]].match:
-                matchable.add(find(place))
-    filled = dict.fromkeys(SHARES, 0)
-    part_of: dict[int, Part] = {}
-    for group in sorted(sizes, key=lambda g: (g not in matchable, -sizes[g], crc32(b"%d" % g))):
-        # The part that would then be least full, so that the largest groups go to training.
-        size = sizes[group] / 2
-        part_of[group] = part = min(SHARES, key=lambda p: (filled[p] + size) / SHARES[p])
-        filled[part] += sizes[group]
-    return [part_of.get(find(place), "training") for place in range(len(rows))]
+    return array("i", map(find, range(len(rows))))
 
 
 def _links(rows: Sequence[Traits], window: int) -> Iterator[tuple[int, int]]:
     """Neighbours in time that share a reference, or a name that some row has without one."""
-    bare = {row.name for row in rows if row.name and not row.reference}
-    runs: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    bare = {row.name: (row.name,) for row in rows if row.name and not row.reference}
+    days = array("i", (row.day for row in rows))
+    runs: dict[str | tuple[str], array[int]] = defaultdict(partial(array, "i"))
     for place, row in enumerate(rows):
         if row.reference:
-            runs["reference", row.reference].append((row.day, place))
-        if row.name in bare:
-            runs["name", row.name].append((row.day, place))
+            runs[row.reference].append(place)
+        if name := bare.get(row.name):
+            runs[name].append(place)
     for run in runs.values():
-        for (day, one), (next_day, other) in pairwise(sorted(run)):
-            if next_day - day <= window:
+        for one, other in pairwise(sorted(run, key=days.__getitem__)):
+            if days[other] - days[one] <= window:
                 yield one, other

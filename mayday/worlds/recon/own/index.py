@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
+from itertools import product
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -66,31 +67,36 @@ def _traits(rows: Iterable[Row]) -> dict[str, Traits]:
 
 
 class _Side:
+    """Rows are filed by period, so that a search touches little memory however long the books."""
+
     def __init__(self, rows: Iterable[Row], traits: dict[str, Traits], window: int) -> None:
-        self._traits, self._window = traits, window
-        self._filed: dict[Key, list[Dated]] = defaultdict(list)
-        self._found: dict[str, list[Row] | None] = {}
-        for dated in sorted(((traits[row["id"]].day, row) for row in rows), key=_DAY):
-            for key in traits[dated[1]["id"]].filed_under():
-                self._filed[key].append(dated)
+        self._traits, self._window, self._period = traits, window, 2 * window + 1
+        self._filed: dict[int, dict[Key, list[Dated]]] = defaultdict(dict)
+        self._found: dict[str, list[Row]] = {}
+        dated = [(traits[row["id"]], row) for row in rows]
+        for own, row in sorted(dated, key=lambda pair: pair[0].day):
+            filed, entry = self._filed[own.day // self._period], (own.day, row)
+            for key in own.filed_under():
+                filed.setdefault(key, []).append(entry)
 
     def near(self, other: Row) -> list[Row]:
         """The rows, of any status, whose party and date go with a row of the other side."""
-        if other["id"] not in self._found:
-            self._found[other["id"]] = self._search(self._traits[other["id"]])
-        if (found := self._found[other["id"]]) is None:
-            raise Crowded
+        if (found := self._found.get(other["id"])) is None:
+            found = self._found[other["id"]] = self._search(self._traits[other["id"]])
         return found
 
-    def _search(self, other: Traits) -> list[Row] | None:
-        day = other.day
+    def _search(self, other: Traits) -> list[Row]:
+        first, last = other.day - self._window, other.day + self._window
+        periods = [self._filed[n] for n in range(first // self._period, last // self._period + 1)]
         found: list[Row] = []
-        for key in other.sought_under():
-            if filed := self._filed.get(key):
-                start = bisect_left(filed, day - self._window, key=_DAY)
-                end = bisect_right(filed, day + self._window, key=_DAY)
+        for key, period in product(other.sought_under(), periods):
+            if filed := period.get(key):
+                start, end = (
+                    bisect_left(filed, first, key=_DAY),
+                    bisect_right(filed, last, key=_DAY),
+                )
                 if len(found) + end - start > MAX_CANDIDATES:
-                    return None
+                    raise Crowded
                 found += [row for _, row in filed[start:end]]
         return found
 
@@ -114,8 +120,8 @@ class IndexedLedger(Ledger):
 
     def matches(self, line: Row, policy: Policy) -> Iterator[Match]:
         """Remembers the few that most lines have, because each rival asks for them again."""
-        if line["id"] in self._matches:
-            yield from self._matches[line["id"]]
+        if (known := self._matches.get(line["id"])) is not None:
+            yield from known
             return
         found = []
         for match in super().matches(line, policy):
