@@ -33,6 +33,11 @@ _PER_TABLE: dict[str, Row] = {
         "metavar": "ROW",
         "help": "Leave a row out; may be repeated.",
     },
+    "word": {
+        "multiple": True,
+        "metavar": "WORD=MEANING",
+        "help": "A status or type that means booked, pending, void, in or out; may be repeated.",
+    },
 }
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -54,7 +59,7 @@ def _file(*names: str, **settings: Any) -> Callable[[F], F]:
     "--bank",
     multiple=True,
     required=True,
-    help="CAMT.053, MT940, OFX, BAI2, CSV or Excel; may be repeated.",
+    help="CAMT, MT940, OFX, BAI2, CSV, Excel or a zip of these; may be repeated.",
 )
 @_file("--ledger", multiple=True, help="CSV or Excel; may be repeated.  [default: generate one]")
 @_file("--matches", help="Past matches: a table with the columns bank and ledger.")
@@ -105,17 +110,21 @@ def import_(
 
     out = out or home / "books.jsonl"
     _protect([*bank, *ledger, *filter(None, [matches])], out, saved, save_options)
-    settings = settings_from(saved, _as_settings(given))
+    settings, asked = (settings_from(under, _as_settings(given)) for under in (saved, None))
+
+    def write() -> None:
+        made = make_books(bank, ledger, matches, settings, asked)
+        if save_options:
+            save_settings(save_options, settings)
+        document.save(out, made.text)
+        command = f"mayday improve --books {shlex.quote(str(out))}"
+        emit(as_json, summary_json(made, str(out)), lambda: summary(made, str(out), command))
+
     gc.disable()  # millions of small records and no cycles: collecting would only cost time
     try:
-        made = make_books(bank, ledger, matches, settings)
+        write()
     finally:
         gc.enable()
-    if save_options:
-        save_settings(save_options, settings)
-    document.save(out, made.text)
-    command = f"mayday improve --books {shlex.quote(str(out))}"
-    emit(as_json, summary_json(made, str(out)), lambda: summary(made, str(out), command))
 
 
 def _protect(read: list[Path], out: Path, saved: Path | None, save_options: Path | None) -> None:
@@ -137,9 +146,10 @@ def _as_settings(given: Row) -> Row:
     }
     for side in _SIDES:
         table = {name: given[f"{side}_{name}"] for name in _PER_TABLE}
-        table |= {"columns": _pairs(f"--{side}-column", table.pop("column"))}
+        for name in ("column", "word"):
+            table[f"{name}s"] = _pairs(f"--{side}-{name}", table.pop(name))
         table["skip"] = list(table["skip"])
-        data[side] = {name: value for name, value in table.items() if value and name != "column"}
+        data[side] = {name: value for name, value in table.items() if value}
     return {name: value for name, value in data.items() if value or value is False}
 
 

@@ -1,152 +1,289 @@
-"""Sorts a table's rows into lines, summary rows and rows to skip."""
+"""Sorts a table's rows into lines, summary rows, headings and rows to skip."""
 
 import re
-from dataclasses import dataclass, field
 
 from mayday.core.errors import InputError
+from mayday.worlds.recon.importing.amounts import is_amount
 from mayday.worlds.recon.importing.dates import readings
-from mayday.worlds.recon.importing.grid import Cell, Grid
-from mayday.worlds.recon.importing.headers import MONEY, meaning, summary_in
-from mayday.worlds.recon.importing.layout import Layout, text_of
-from mayday.worlds.recon.importing.reading import Side
+from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
+from mayday.worlds.recon.importing.headers import MONEY, PARTIES, meaning
+from mayday.worlds.recon.importing.labels import (
+    balance_in,
+    heading_text,
+    is_bad_date,
+    is_total,
+    label_in,
+    only_figure,
+)
+from mayday.worlds.recon.importing.reading import MAX_LINES, check_count
+from mayday.worlds.recon.importing.records import Record, Table, skip_advice
+from mayday.worlds.recon.importing.statuses import Statuses, status_in
 
 _DIGIT = re.compile(r"\d")
-_NOTHING = ("", "-", "--", "\u2013", "\u2014")
+_MAY_BE_A_DATE = re.compile(r"(?:[^\W\d]{3,9},? ){0,2}\d+\D{0,12}\d")
+_ENDS = ("opening", "closing")
+_VOID = "cancelled, declined or a memo"
 
 
-@dataclass(slots=True)
-class Record:
-    number: int
-    cells: list[Cell]
-    kind: str = "line"
-    """`line`, `opening`, `closing` or `total`."""
-    section: str = ""
-    """The heading that it stands under."""
-    more: str = ""
-    """Text from the rows that continue it."""
-
-
-@dataclass
-class Body:
-    records: list[Record] = field(default_factory=list)
-    skipped: list[tuple[int, str]] = field(default_factory=list)
-
-
-def is_blank(cell: Cell) -> bool:
-    return cell in _NOTHING
-
-
-def skip_advice(side: Side, number: int) -> str:
-    return f"mend the row, or leave it out with --{side}-skip {number}"
-
-
-def body_of(grid: Grid, layout: Layout, side: Side, skip: tuple[int, ...]) -> Body:
-    sorter = _Sorter(grid, layout, side)
-    for number, cells in grid.rows[: layout.start]:
-        sorter.above(number, cells)
-    for number, cells in grid.rows[layout.start :]:
-        if number in skip:
-            sorter.body.skipped.append((number, "left out on request"))
-        elif reason := sorter.take(number, cells):
-            sorter.body.skipped.append((number, reason))
-    return sorter.body
+def sort_rows(grid: Grid, table: Table, skip: tuple[int, ...]) -> None:
+    layout = table.layout
+    if len(grid.raw) > MAX_LINES:
+        date = layout.column["date"]
+        days = (str(row[date]) for row in grid.raw[layout.start :] if date < len(row))
+        check_count(sum(1 for day in days if _MAY_BE_A_DATE.match(day)))
+    sorter, left_out = _Sorter(grid, table), set(skip)
+    for number, cells in grid.rows():
+        if number in left_out:
+            reason = sorter.leave_out(number, cells)
+        else:
+            reason = (sorter.above if number <= layout.start else sorter.take)(number, cells)
+        if reason:
+            table.skipped.append((number, reason))
+    sorter.check_entry_has_rows()
+    table.lines = [record for record in table.records if record.kind == "line"]
 
 
 class _Sorter:
-    def __init__(self, grid: Grid, layout: Layout, side: Side) -> None:
-        self.body = Body()
-        self._grid, self._layout, self._side = grid, layout, side
-        self._date = layout.column["date"]
-        self._money = [column for role, column in layout.column.items() if role in MONEY]
-        self._balance = layout.column.get("balance")
-        self._labels = [
-            *layout.memos,
-            *(c for r, c in layout.column.items() if r == "counterparty"),
-        ]
-        self._width = max(len(layout.header), max([*layout.column.values(), *layout.memos]) + 1)
-        self._section, self._last_width = "", 0
+    """Each method that takes a row answers why it is not a line, if it is not."""
 
-    def above(self, number: int, cells: list[Cell]) -> None:
-        """Title rows may state the balances."""
+    def __init__(self, grid: Grid, table: Table) -> None:
+        layout, side = table.layout, table.side
+        self._grid, self._table, self._layout, self._side = grid, table, layout, side
+        self._statuses = Statuses(grid, layout, side, table.wording)
+        self._date, self._balance = layout.column["date"], layout.column.get("balance")
+        self._money = [c for role, c in layout.column.items() if role in (*MONEY, "fee")]
+        self._amounts = [layout.column[role] for role in layout.money()]
+        self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
+        self._reference = [c for role, c in layout.column.items() if role == "reference"]
+        self._other_dates = [c for c in layout.named("date") if c != self._date]
+        self._awaits_booking = side == "bank" and self._date in layout.named("booking date")
+        self._section, self._section_status, self._last_width = "", "", 0
+        self._seen_booked = False
+        self._heading_column: int | None = None
+        self._dating: Record | None = None
+        """The dated row that the next row follows on from, with no total or heading between."""
+        self._bare_entry: Record | None = None
+        """A journal's dated row with no amount, until a row with an amount follows it."""
+
+    def leave_out(self, number: int, cells: list[Cell]) -> str:
+        cells = cells + [""] * (self._layout.width - len(cells))
+        priced = any(is_amount(cells[column]) for column in self._money)
+        self._table.left_out[number] = priced and bool(readings(cells[self._date]))
+        return "left out on request"
+
+    def above(self, number: int, cells: list[Cell]) -> str:
+        """Title rows may state the balances, and the last is the first section's heading."""
         filled = [cell for cell in cells if cell != ""]
         if number == self._layout.start and self._layout.header:
-            return
-        kind = summary_in(filled[0]) if filled and isinstance(filled[0], str) else ""
-        figures = [c for c in filled[1:] if _DIGIT.search(str(c)) and not _is_dated_text(c)]
-        if kind in ("opening", "closing") and len(figures) == 1:
-            stated: list[Cell] = [""] * self._width
-            stated[self._money[0] if self._balance is None else self._balance] = figures[0]
-            self.body.records.append(Record(number, stated, kind))
-            self.body.skipped.append((number, f"{kind} balance"))
-        else:
-            self.body.skipped.append((number, "above the table" if filled else "blank"))
+            return ""
+        kind = label_in(filled[0]) if filled and isinstance(filled[0], str) else ""
+        if kind in _ENDS and (stated := only_figure(filled[1:])) != "":
+            blank: list[Cell] = [""] * self._layout.width
+            self._table.records.append(Record(number, blank, kind, self._section, stated=stated))
+            return f"{kind} balance"
+        if filled:
+            self._table.titles.append(" ".join(map(text_of, filled)))
+            self._begin_section(self._table.titles[-1])
+        return "above the table" if filled else "blank"
 
     def take(self, number: int, given: list[Cell]) -> str:
-        """Why the row is not a line, if it is not."""
-        if all(is_blank(cell) for cell in given):
+        if all(map(is_blank, given)):
             return "blank"
-        cells = given + [""] * (self._width - len(given))
+        cells = given + [""] * (self._layout.width - len(given))
+        record = Record(number, cells, section=self._section)
         priced = any(_DIGIT.search(str(cells[column])) for column in self._money)
         if not readings(cells[self._date]):
-            return self._undated(number, cells, priced)
+            return self._undated(record, priced)
+        self.check_entry_has_rows()
         self._check_width(number, given)
-        labels = [text for text in (cells[c] for c in self._labels) if isinstance(text, str)]
+        if kind := self._dated_balance(cells, priced):
+            return self._summary(record, kind)
+        self._dating = record
+        return self._line(record)
+
+    def _dated_balance(self, cells: list[Cell], priced: bool) -> str:
+        labels = [text for c in self._labels if isinstance(text := cells[c], str) and text]
         # With an amount, only the bare words will do: a payment's text may begin with them.
-        kinds = (meaning("summary", text) if priced else summary_in(text) for text in labels)
-        if kind := next((kind for kind in kinds if kind in ("opening", "closing")), None):
-            self.body.records.append(Record(number, cells, kind, self._section))
-            return f"{kind} balance"
-        if all(is_blank(cells[column]) for column in self._money):
-            raise self._refusal(number, "it has a date but no amount")
-        self.body.records.append(Record(number, cells, section=self._section))
+        for kind in (meaning("summary", text) if priced else label_in(text) for text in labels):
+            if kind and kind != "total":
+                return kind
+        alone = len(labels) == 1 and all(is_blank(cells[column]) for column in self._reference)
+        return balance_in(labels[0]) if alone else ""
+
+    def _line(self, record: Record) -> str:
+        record.status = self._statuses.of(record.cells) or self._section_status
+        if record.status == "void" and self._side == "bank":
+            return _VOID
+        if not self._has_amount(record.cells):
+            if record.status:
+                return f"{record.status}, with no amount"
+            self._bare_entry = record
+            if self._side == "bank":
+                self.check_entry_has_rows()
+            return "the date of the rows below"
+        try:
+            self._statuses.check(record.cells)
+        except InputError as error:
+            raise InputError(f"row {record.number}: {error}") from None
+        self._bare_entry = None
+        self._table.records.append(record)
         return ""
 
+    def _has_amount(self, cells: list[Cell]) -> bool:
+        """Beside columns for money in and out, a fee may have a row to itself."""
+        if any(not is_blank(cells[column]) for column in self._amounts):
+            return True
+        charged = any(re.search("[1-9]", str(cells[column])) for column in self._money)
+        return charged and len(self._amounts) > 1
+
+    def check_entry_has_rows(self) -> None:
+        if self._bare_entry:
+            raise self._refusal(self._bare_entry.number, "it has a date but no amount")
+
     def _check_width(self, number: int, given: list[Cell]) -> None:
-        width = len(self._layout.header) or self._last_width or len(given)
-        if any(cell != "" for cell in given[width:]):
-            problem = f"it has more than {width} cells; a separator in its text may need quotes"
-            raise self._refusal(number, problem)
-        last = self._grid.ends_abruptly and number == self._grid.rows[-1][0]
+        width = self._layout.width
+        if any(cell != "" for cell in given[width:]) and not self._may_be_wider(given):
+            raise InputError(
+                f"row {number}: it has more than {width} cells; put quotation marks around the "
+                "cell that holds a separator"
+            )
+        last = self._grid.ends_abruptly and number == len(self._grid.raw)
         if last and len(given) < min(self._last_width or width, width):
-            raise self._refusal(number, "the file is truncated in the middle of this row")
+            raise self._truncated(number)
         self._last_width = len(given)
 
-    def _undated(self, number: int, cells: list[Cell], priced: bool) -> str:
-        records, filled = self.body.records, [n for n, c in enumerate(cells) if not is_blank(c)]
-        texts, day = [text_of(cells[n]) for n in filled], text_of(cells[self._date])
+    def _may_be_wider(self, given: list[Cell]) -> bool:
+        """With no header, rows may end in more text, unless a separator could have cut a number."""
+        beside = [given[c + step] for c in self._money for step in (-1, 1) if c + step >= 0]
+        shifted = any(not (is_blank(given[c]) or is_amount(given[c])) for c in self._money)
+        cut = any(re.fullmatch(r"\d{1,3}(\.\d+)?", text_of(cell)) for cell in beside)
+        return not (self._layout.header or shifted or cut)
+
+    def _undated(self, record: Record, priced: bool) -> str:
+        cells = record.cells
+        filled = [column for column, cell in enumerate(cells) if not is_blank(cell)]
+        texts, day = [text_of(cells[column]) for column in filled], text_of(cells[self._date])
         if texts == [name for name in self._layout.header if not is_blank(name)]:
             return "the header again"
-        kind = next(filter(None, map(summary_in, texts)), "")
-        misdated = bool(_DIGIT.search(day)) and not summary_in(day)
-        balanced = self._balance in filled
-        if kind and not misdated and (priced or (balanced and kind != "total")):
-            records.append(Record(number, cells, kind, self._section))
-            return "total" if kind == "total" else f"{kind} balance"
+        filled.sort(key=lambda column: column in self._money or column == self._balance)
+        if priced and (status := self._unbooked(cells, day)):
+            return _VOID if status == "void" else "pending, with no booking date"
+        kind = next(filter(None, map(label_in, texts)), "")
+        in_entry = priced and not day and self._continues_entry(cells, kind)
+        if kind and not in_entry and not is_bad_date(day):
+            return self._labelled(record, kind, filled, priced)
         if priced and not day and all(n in self._money or n == self._balance for n in filled):
-            records.append(Record(number, cells, "total", self._section))
-            return "total"
-        if priced:
-            raise self._refusal(number, f"{day[:40]!r} is not a date" if day else "it has no date")
-        if (
-            re.fullmatch(r"[\d./-]+", day)
-            and self._grid.ends_abruptly
-            and number == self._grid.rows[-1][0]
+            return self._summary(record, "total")
+        if in_entry:
+            assert self._dating
+            record.first, cells[self._date] = self._dating, self._dating.cells[self._date]
+            self._check_width(record.number, cells)
+            return self._line(record)
+        if not priced:
+            return self._unpriced(record, filled)
+        if self._side == "ledger" and not self._dating and self._only_heading(cells, filled):
+            return self._heading(record, filled)
+        problem = f"{day[:40]!r} is not a date" if day else "it has no date"
+        raise self._refusal(record.number, problem)
+
+    def _unbooked(self, cells: list[Cell], day: str) -> str:
+        if self._side == "ledger":
+            return "void" if self._statuses.of(cells) == "void" and not self._dating else ""
+        status = self._statuses.of(cells) or self._section_status
+        said = meaning("for a date", day) or status_in(day) or meaning("unbooked", day)
+        if said in ("pending", "void"):
+            return status or said
+        began = any(readings(cells[column]) for column in self._other_dates)
+        return status or ("pending" if is_blank(day) and began and self._awaits_booking else "")
+
+    def _continues_entry(self, cells: list[Cell], label: str) -> bool:
+        """A journal dates an entry once. A statement may date a day once, if balances prove it."""
+        if not self._dating:
+            return False
+        named = any(not is_blank(cells[column]) for column in self._labels)
+        if self._side == "bank":
+            balanced = self._balance is not None and not is_blank(cells[self._balance])
+            return balanced and named and not label
+        if (account := self._layout.column.get("account")) is None:
+            return named and not label
+        name = text_of(cells[account])
+        return not is_blank(name) and not meaning("summary", name) and not is_total(name)
+
+    def _labelled(self, record: Record, kind: str, filled: list[int], priced: bool) -> str:
+        if not priced and self._balance not in filled:
+            record.stated = only_figure([record.cells[column] for column in filled[1:]])
+        if not priced and (
+            kind == "total" or (record.stated == "" and self._balance not in filled)
         ):
-            raise self._refusal(number, "the file is truncated in the middle of this row")
-        if records and records[-1].kind == "line" and set(filled) <= set(self._labels):
-            records[-1].more = f"{records[-1].more[:1000]} {' '.join(texts)}"
+            self._dating = None
+            return "no date and no amount"
+        named = [c for c in filled if not label_in(text_of(record.cells[c]))]
+        if kind == "opening" and self._side == "ledger" and named and named[0] == filled[0]:
+            self._begin_section(heading_text(record.cells, named, self._money))
+            record.section = self._section
+        return self._summary(record, kind)
+
+    def _summary(self, record: Record, kind: str) -> str:
+        self.check_entry_has_rows()
+        self._dating = None
+        if kind == "balance":
+            return "a balance"
+        record.kind = kind
+        self._table.records.append(record)
+        return "total" if kind == "total" else f"{kind} balance"
+
+    def _unpriced(self, record: Record, filled: list[int]) -> str:
+        records, day = self._table.records, text_of(record.cells[self._date])
+        last = self._grid.ends_abruptly and record.number == len(self._grid.raw)
+        if last and re.fullmatch(r"[\d./-]+", day):
+            raise self._truncated(record.number)
+        if self._side == "bank" and self._begin_status(text_of(record.cells[filled[0]])):
+            return "a heading"
+        heading = self._side == "ledger" and filled[0] == self._heading_column
+        if self._dating and records and set(filled) <= set(self._labels) and not heading:
+            texts = " ".join(text_of(record.cells[column]) for column in filled)
+            records[-1].more = f"{records[-1].more[:1000]} {texts}"
             return "text added to the line above"
-        if len(filled) == 1:
-            self._section = texts[0]
+        if len(filled) == 1 or (self._side == "ledger" and filled[0] != self._balance):
+            return self._heading(record, filled)
         return "no date and no amount"
+
+    def _only_heading(self, cells: list[Cell], filled: list[int]) -> bool:
+        """A name with a figure beside it, and none of the text that a payment has."""
+        return filled[0] not in self._money and not set(filled[1:]) & set(self._labels)
+
+    def _heading(self, record: Record, filled: list[int]) -> str:
+        """A general ledger's heading may carry the account's opening balance."""
+        figures = [c for c in filled[1:] if c in (*self._money, self._balance)]
+        if filled[0] == self._balance or self._bare_entry:
+            return "no date and no amount"
+        self._begin_section(heading_text(record.cells, filled, self._money))
+        self._heading_column, self._dating, record.section = filled[0], None, self._section
+        if any(is_amount(record.cells[column]) for column in figures):
+            self._summary(record, "opening")
+            return "a heading with an opening balance"
+        return "no date and no amount"
+
+    def _begin_section(self, text: str) -> None:
+        self._section = text or self._section
+        pending = self._side == "bank" and meaning("unbooked", text) == "pending"
+        self._section_status = "pending" if pending else ""
+
+    def _begin_status(self, heading: str) -> bool:
+        """Whether this begins a statement's pending rows, or ends them."""
+        if meaning("unbooked", heading) == "pending":
+            self._section_status = "pending"
+            return True
+        titled = any(meaning("unbooked", title) == "pending" for title in self._table.titles)
+        if status_in(heading) != "booked" or not (titled or self._section_status):
+            return False
+        for record in self._table.records if titled and not self._seen_booked else ():
+            record.status = record.status or "pending"
+        self._section_status, self._seen_booked = "", True
+        return True
+
+    def _truncated(self, number: int) -> InputError:
+        return InputError(f"row {number}: the file is truncated in this row; export it again")
 
     def _refusal(self, number: int, problem: str) -> InputError:
         return InputError(f"row {number}: {problem}; {skip_advice(self._side, number)}")
-
-
-def _is_dated_text(cell: Cell) -> bool:
-    return (
-        isinstance(cell, str)
-        and not re.fullmatch(r"[\d]+([.,]\d+)?", cell)
-        and bool(readings(cell))
-    )

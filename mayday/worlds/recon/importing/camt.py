@@ -1,4 +1,4 @@
-"""Reads ISO 20022 CAMT.053 statements, versions .02 to .08."""
+"""Reads ISO 20022 statements (CAMT.053), reports (.052) and notifications (.054)."""
 
 import io
 from xml.etree.ElementTree import Element, ParseError
@@ -21,10 +21,11 @@ from mayday.worlds.recon.importing.reading import (
 
 MAX_DEPTH = 40
 _STATUS = {"BOOK": "", "PDNG": "pending", "FUTR": "pending"}
+_BLOCKS = {"CAMT.052": "Rpt", "CAMT.053": "Stmt", "CAMT.054": "Ntfctn"}
 
 
-def read_camt(raw: bytes, currency: str) -> Reading:
-    reader = _Reader(currency)
+def read_camt(raw: bytes, kind: str, currency: str) -> Reading:
+    reader, block = _Reader(kind, currency), _BLOCKS[kind]
     above: list[Element] = []
     try:
         for event, element in iterparse(io.BytesIO(raw), ("start", "end"), forbid_dtd=True):
@@ -35,10 +36,10 @@ def read_camt(raw: bytes, currency: str) -> Reading:
                     raise InputError(f"its XML is nested too deeply; the limit is {MAX_DEPTH}")
                 continue
             above.pop()
-            if element.tag == "Ntry" and above and above[-1].tag == "Stmt":
+            if element.tag == "Ntry" and above and above[-1].tag == block:
                 reader.entry(above[-1], element)
                 above[-1].remove(element)
-            elif element.tag == "Stmt":
+            elif element.tag == block:
                 reader.end(element)
                 element.clear()
     except DefusedXmlException:
@@ -71,13 +72,13 @@ def _signed(element: Element, currency: str, usual: str = "") -> int:
         raise InputError(f"its amount is in {amount.get('Ccy')!r}, in an account in {currency}")
     value = exact(amount.text or "", currency)
     if value < 0 and not usual:
-        raise InputError("its amount is negative, which CAMT.053 does not allow")
+        raise InputError("its amount is negative, which CAMT does not allow")
     return -abs(value) if way == "DBIT" else value
 
 
 class _Reader:
-    def __init__(self, currency: str) -> None:
-        self.reading = Reading(format="CAMT.053", unit="entry")
+    def __init__(self, kind: str, currency: str) -> None:
+        self.reading = Reading(format=kind, unit="entry")
         self._currency, self._count, self._in_statement = currency, 0, 0
         self._statement: Statement | None = None
         self._day = ""
@@ -91,7 +92,7 @@ class _Reader:
                 account=account, currency=currency_of(stated, self._currency)
             )
             days = (_text(balance, "Dt/Dt", "Dt/DtTm") for balance in block.findall("Bal"))
-            self._day, self._in_statement = max(days, default=""), 0
+            self._day, self._in_statement = max(days, default="") or _text(block, "CreDtTm"), 0
         return self._statement
 
     def entry(self, block: Element, entry: Element) -> None:
@@ -106,7 +107,7 @@ class _Reader:
             if status not in _STATUS:
                 raise InputError(f"the status {status[:40]!r} is unknown")
             day = _text(entry, "BookgDt/Dt", "BookgDt/DtTm", "ValDt/Dt", "ValDt/DtTm")
-            note = "entries with no date of their own take that of the closing balance"
+            note = "entries with no date of their own take that of the statement"
             if not day and note not in self.reading.notes:
                 self.reading.notes.append(note)
             line = Line(

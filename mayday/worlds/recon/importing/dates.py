@@ -91,16 +91,30 @@ def _day(year: str, month: int, day: str) -> str | None:
     return iso_date(century + int(year), month, int(day))
 
 
+def months_named(word: str) -> list[int]:
+    """The months whose names begin with this folded word."""
+    return [n for n, names in enumerate(_MONTHS, 1) if len(word) > 2 and f" {word}" in f" {names}"]
+
+
 def _named(text: str) -> dict[str, str]:
     tokens = re.findall(r"[0-9]+|[^\W\d]+", _FILLER.sub(" ", folded(text)))
     numbers = [token for token in tokens if token.isascii() and token.isdigit()]
     words = [token for token in tokens if token not in numbers]
-    if len(numbers) != 2 or len(words) != 1 or len(words[0]) < 3:
+    if len(numbers) != 2 or len(words) != 1:
         return {}
-    months = [n for n, names in enumerate(_MONTHS, 1) if f" {words[0]}" in f" {names}"]
+    months = months_named(words[0])
     day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
     found = _day(year, months[0], day) if len(months) == 1 else None
     return dict.fromkeys(ORDERS, found) if found else {}
+
+
+def is_written_date(cell: str | float) -> bool:
+    """A bare number may be a date only under a header that says so, or as yyyymmdd."""
+    return (
+        isinstance(cell, str)
+        and not re.fullmatch(r"\d{5}([.,]\d+)?", cell)
+        and bool(readings(cell))
+    )
 
 
 def column_order(cells: Iterable[tuple[int, str | float]], given: str, option: str) -> str:

@@ -9,10 +9,12 @@ from pathlib import Path
 from msgspec import structs
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.files import read_file
+from mayday.worlds.recon.importing.effect import check_effect
+from mayday.worlds.recon.importing.files import read_files
 from mayday.worlds.recon.importing.ledgers import generated_ledger, keep_cash
+from mayday.worlds.recon.importing.overlaps import drop_overlaps
 from mayday.worlds.recon.importing.past import Disagreement, Names, disagreements, read_matches
-from mayday.worlds.recon.importing.proof import drop_overlaps, prove
+from mayday.worlds.recon.importing.proof import prove
 from mayday.worlds.recon.importing.reading import MAX_LINES, MAX_TEXT, Reading, Side
 from mayday.worlds.recon.importing.settings import Settings
 from mayday.worlds.recon.importing.stand_ins import with_stand_ins
@@ -43,11 +45,17 @@ class Imported:
 
 
 def make_books(
-    bank: Sequence[Path], ledger: Sequence[Path], matches: Path | None, settings: Settings
+    bank: Sequence[Path],
+    ledger: Sequence[Path],
+    matches: Path | None,
+    settings: Settings,
+    asked: Settings | None = None,
 ) -> Imported:
+    """`asked` has the options that were given for these files, and not saved for any files."""
     if matches and not ledger:
         raise InputError("--matches needs the --ledger whose entries it names")
     banks, ledgers = _proved(bank, ledger, settings)
+    check_effect(asked or Settings(), banks, ledgers)
     keys: dict[str, str] = {}
     lines, entries = _postings(banks, "bank", keys), _postings(ledgers, "ledger", keys)
     past = read_matches(matches, Names(lines, keys), Names(entries, keys)) if matches else {}
@@ -83,19 +91,23 @@ def make_books(
 def _proved(
     bank: Sequence[Path], ledger: Sequence[Path], settings: Settings
 ) -> tuple[list[Reading], list[Reading]]:
-    banks = [read_file(path, "bank", settings.bank, settings.currency) for path in bank]
+    banks = read_files(bank, "bank", settings)
     for reading in banks:
-        prove(reading, "bank")
+        prove(reading)
     currencies = {s.currency for reading in banks for s in reading.statements if s.lines}
     if not currencies:
         raise InputError(f"{bank[0]}: the statement has no lines")
-    usual = min(currencies) if len(currencies) == 1 else ""
-    ledgers = [read_file(p, "ledger", settings.ledger, settings.currency or usual) for p in ledger]
+    usual = settings.currency or (min(currencies) if len(currencies) == 1 else "")
+    ledgers = read_files(ledger, "ledger", structs.replace(settings, currency=usual))
     keep_cash(ledgers, banks, settings.cash_accounts if ledgers else ())
     for reading in ledgers:
-        prove(reading, "ledger")
+        prove(reading)
     drop_overlaps(banks)
     drop_overlaps(ledgers)
+    for side, readings in (("bank", banks), ("ledger", ledgers)):
+        count = sum(len(s.lines) for reading in readings for s in reading.statements)
+        if count > MAX_LINES:
+            raise InputError(f"the {side} files have {count:,} lines; the limit is {MAX_LINES:,}")
     return banks, ledgers
 
 
@@ -117,6 +129,4 @@ def _postings(readings: Sequence[Reading], side: Side, keys: dict[str, str]) -> 
             keys[label] = line.key
         if cut:
             reading.notes.append(f"text was cut to {MAX_TEXT} characters in {cut:,} of its lines")
-    if len(rows) > MAX_LINES:
-        raise InputError(f"the {side} files have {len(rows):,} lines; the limit is {MAX_LINES:,}")
     return rows

@@ -21,6 +21,8 @@ _TAG = re.compile(
 )
 _STATEMENTS = ("STMTRS", "CCSTMTRS", "INVSTMTRS")
 _LINES = ("STMTTRN", "STMTTRNP")
+_OUT = ("DEBIT", "POS", "CHECK", "FEE", "SRVCHG", "DIRECTDEBIT", "CASH")
+_IN = ("CREDIT", "DEP", "DIRECTDEP")
 
 
 def read_ofx(text: str, currency: str) -> Reading:
@@ -40,6 +42,7 @@ def read_ofx(text: str, currency: str) -> Reading:
                 raise InputError("a statement in the file is truncated")
             if head is not None:
                 reading.statements.append(_statement(head, held, count, currency))
+                reading.notes += _follow_types(reading.statements[-1], held)
             head, fields, held, count = None if closes else {}, None, [], count + len(held)
         elif tag in _LINES:
             fields = None if closes else {"": tag}
@@ -79,3 +82,19 @@ def _statement(
             )
         statement.lines.append(line)
     return statement
+
+
+def _follow_types(statement: Statement, held: list[dict[str, str]]) -> list[str]:
+    """Some cards write charges as positive amounts, against the format. The types show it."""
+    types = [fields.get("TRNTYPE", "").upper() for fields in held]
+    typed = list(zip(statement.lines, types, strict=True))
+    outs = [line for line, kind in typed if kind in _OUT and line.amount_minor]
+    if not outs or any(line.amount_minor < 0 for line in outs):
+        return []
+    ins = [line.amount_minor for line, kind in typed if kind in _IN and line.amount_minor]
+    signed = any(line.amount_minor < 0 for line in statement.lines)
+    if signed and (max(ins, default=0) > 0 or (not ins and len(outs) * 2 < len(typed))):
+        return []
+    for line in statement.lines if signed else outs:
+        line.amount_minor = -line.amount_minor
+    return ["positive debits are read as money out, as their types show"]

@@ -8,8 +8,8 @@ from pathlib import Path
 from mayday.core.errors import InputError
 from mayday.core.text import fold_reference
 from mayday.worlds.recon.importing.files import read_grid
+from mayday.worlds.recon.importing.grid import text_of
 from mayday.worlds.recon.importing.headers import folded
-from mayday.worlds.recon.importing.layout import text_of
 from mayday.worlds.recon.importing.reading import at
 from mayday.worlds.recon.own.stored import Posting
 from mayday.worlds.recon.rules import Decision, Match
@@ -50,7 +50,7 @@ def read_matches(path: Path, lines: Names, entries: Names) -> dict[str, Match]:
     groups: dict[str, set[str]] = {}
     matched = set()
     with at(str(path)):
-        rows = [(n, [text_of(cell) for cell in cells]) for n, cells in read_grid(path).rows]
+        rows = [(n, [text_of(cell) for cell in cells]) for n, cells in read_grid(path).rows()]
         rows = [(number, cells) for number, cells in rows if any(cells)]
         header = [set(folded(name).split()) for name in rows[0][1]] if rows else []
         columns = [

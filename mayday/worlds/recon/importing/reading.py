@@ -1,7 +1,7 @@
 """What a reader makes of one file."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
@@ -43,6 +43,12 @@ class Statement:
     closing: int | None = None
     lines: list[Line] = field(default_factory=list)
     proof: str = ""
+    uncovered: list[int] = field(default_factory=list)
+    """The places of the lines that the proof does not cover."""
+    titles: tuple[str, ...] = ()
+    """The text above a table, which may name an account that no column does."""
+    remedy: "Callable[[Statement, int], str] | None" = None
+    """Finds what to advise if the balance at this place does not agree with the lines."""
 
     @property
     def settled(self) -> list[Line]:
@@ -62,6 +68,21 @@ class Reading:
     statements: list[Statement] = field(default_factory=list)
     skipped: list[tuple[int, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    surely_accounts: bool = False
+    """Whether its sections have totals or balances of their own."""
+    left_out: dict[int, bool] = field(default_factory=dict)
+    """The rows left out on request, and whether each looked like an ordinary line."""
+    words: set[str] = field(default_factory=set)
+    """Those of the words that the user explained which it holds."""
+
+
+class NoStatement(InputError):
+    """The file is of another kind altogether."""
+
+
+def check_count(lines: int) -> None:
+    if lines > MAX_LINES:
+        raise InputError(f"it has {lines:,} lines; the limit is {MAX_LINES:,}")
 
 
 @contextmanager

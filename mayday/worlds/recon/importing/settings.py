@@ -12,6 +12,7 @@ from mayday.core.errors import InputError, unknown
 from mayday.core.money import MAX_MINOR, decimals
 from mayday.core.schema import Validator, schema_of, typed
 from mayday.worlds.recon.importing.headers import ROLES
+from mayday.worlds.recon.importing.reading import Side
 from mayday.worlds.recon.opening import YEARS
 
 SETTINGS_FORMAT = 1
@@ -30,6 +31,8 @@ class TableSettings(_Options, frozen=True):
     sheet: str = ""
     encoding: str = ""
     skip: tuple[int, ...] = ()
+    words: dict[str, Literal["booked", "pending", "void", "in", "out"]] = {}
+    """What the file means by a status or a direction."""
 
 
 class PolicySettings(_Options, frozen=True):
@@ -47,6 +50,9 @@ class Settings(_Options, frozen=True):
     cash_accounts: tuple[str, ...] = ()
     policy: PolicySettings = PolicySettings()
     stand_ins: bool = False
+
+    def of(self, side: Side) -> TableSettings:
+        return self.bank if side == "bank" else self.ledger
 
 
 _SCHEMA = schema_of(Settings)

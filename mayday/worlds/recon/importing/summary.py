@@ -51,6 +51,7 @@ def _side(rows: Sequence[Posting], readings: Sequence[Reading]) -> Row:
                     "lines": len(statement.settled),
                     "net_minor": statement.net,
                     "proof": statement.proof or None,
+                    "uncovered": statement.uncovered,
                 }
                 for statement in reading.statements
             ],
@@ -108,6 +109,9 @@ def _statement(statement: Statement, unit: str) -> str:
         told += f" ({_places([one.place for one in settled], unit)}), {days[0]} to {days[-1]}"
     told += f", net {Money(statement.net, statement.currency)}"
     told += f", and {unsettled:,} pending, draft or void" if unsettled else ""
+    if statement.uncovered:
+        places = _places(statement.uncovered, unit)
+        return f"{told}; no balance covers {places}, and the rest agree: {statement.proof}"
     return f"{told}; " + (f"proved: {statement.proof}" if statement.proof else _UNPROVED)
 
 

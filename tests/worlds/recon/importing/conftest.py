@@ -1,6 +1,8 @@
 """Imports files that a test writes, through the command itself."""
 
 import json
+import re
+import shlex
 
 import pytest
 
@@ -47,6 +49,17 @@ class Importer:
         assert status == 2
         assert not [path for path in self.folder.iterdir() if "books" in path.name]
         return err
+
+    def moved(self, bank, *options):
+        """The amounts of the booked lines, in whole units of the currency."""
+        self(bank, "--currency", "EUR", *options)
+        return [row["amount_minor"] / 100 for row in self.lines if row["status"] == "booked"]
+
+    def advised(self, bank, *options, **files):
+        """Each option that a refusal names, as arguments."""
+        refusal = self.refusal(bank, "--currency", "EUR", *options, **files)
+        named = re.findall(r"--[a-z-]+ (?:'[^']+'|[^\s;,]+)", refusal)
+        return [shlex.split(option) for option in named]
 
     def field(self, name, side="lines"):
         return [row[name] for row in getattr(self, side)]

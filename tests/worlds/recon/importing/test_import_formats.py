@@ -1,10 +1,14 @@
+import io
 import json
 import os
+import re
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from mayday.cli import importing
+from mayday.worlds.recon.importing import archive, body, files, reading
 
 PUBLIC = Path(
     os.environ.get("STATEMENTS_DIR") or Path(__file__).parents[4] / "../shared/statements"
@@ -151,3 +155,84 @@ def test_an_account_swept_to_zero_still_shows_its_overlap(imp):
 def test_a_missing_extra_is_named(imp, monkeypatch):
     monkeypatch.setattr(importing, "find_spec", lambda name: None)
     assert "pip install 'mayday-recon[import]'" in imp.refusal(MT940)
+
+
+def camt(kind, root, block):
+    return CAMT.replace("053", kind).replace("BkToCstmrStmt", root).replace("Stmt>", f"{block}>")
+
+
+REPORT = camt("052", "BkToCstmrAcctRpt", "Rpt")
+NOTIFICATION = re.sub(
+    "<Bal>.*</Bal>", "", camt("054", "BkToCstmrDbtCdtNtfctn", "Ntfctn"), flags=re.S
+)
+
+
+def zipped(**members):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as made:
+        for name, content in members.items():
+            made.writestr(name, content)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(("kind", "content"), [("CAMT.052", REPORT), ("CAMT.054", NOTIFICATION)])
+def test_reports_and_notifications_are_read_like_statements(imp, kind, content):
+    (file,) = imp(content)["bank"]["files"]
+    assert imp.field("amount_minor") == [10000, -3000]
+    assert (file["format"], bool(file["statements"][0]["proof"])) == (kind, kind == "CAMT.052")
+
+
+def test_a_notification_adds_nothing_to_a_day_that_a_statement_proves(imp):
+    itemized = NOTIFICATION.replace(">100.00", ">40.00")
+    assert imp.moved(itemized, "--bank", imp.file("statement", CAMT)) == [100, -30]
+
+
+def test_a_zip_is_read_file_by_file_and_says_what_it_passed_over(imp):
+    april = ":20:A\n:25:NL01\n:60F:C260401EUR60,\n:61:260401C5,NTRFNONREF\n:62F:C260401EUR65,\n"
+    members = {"b/april.sta": april, "a/march.xml": CAMT, "copy.pdf": "%PDF-1.7"}
+    members |= {"__MACOSX/a/._march.xml": "\0\5", "readme.txt": "Your statements.\n"}
+    first, second = imp(zipped(**members))["bank"]["files"]
+    assert imp.field("amount_minor") == [10000, -3000, 500]
+    assert (first["format"], second["path"].endswith("bank/b/april.sta")) == ("CAMT.053", True)
+    assert first["notes"] == [
+        "passed over copy.pdf, which is no statement",
+        "passed over readme.txt, which is no statement",
+    ]
+
+
+BAD_ZIPS = {
+    "two.xml: unbalanced": zipped(**{"one.xml": CAMT, "two.xml": CAMT.replace(">30.", ">31.")}),
+    "two.xml: this is a web page": zipped(**{"one.xml": CAMT, "two.xml": "<html>"}),
+    "a zip in a zip": zipped(inner=zipped(one=CAMT)),
+    "this is a PDF": zipped(copy="%PDF-1.7"),
+    "the zip is empty": zipped(),
+    "truncated or damaged": zipped(one=CAMT)[:-30],
+    "the limit is 1,000": zipped(**{str(number): "" for number in range(1001)}),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_ZIPS)
+def test_a_bad_zip_is_refused_with_its_cause(imp, cause):
+    assert cause in imp.refusal(BAD_ZIPS[cause])
+
+
+def test_a_zip_that_would_swell_is_refused(imp, monkeypatch):
+    monkeypatch.setattr(archive, "MAX_BYTES", 1 << 20)
+    assert "more than the limit of 1 MiB" in imp.refusal(zipped(one=" " * (2 << 20)))
+
+
+TABLE = "Date,Amount\n2026-03-01,100.00\n2026-03-02,-30.00\nTotal,70.00\n"
+
+
+@pytest.mark.parametrize("content", [*FILES.values(), TABLE], ids=[*FILES, "CSV"])
+def test_too_many_lines_are_refused_before_any_is_read(imp, monkeypatch, content):
+    def limit(lines):
+        for module in (reading, files, body):
+            monkeypatch.setattr(module, "MAX_LINES", lines)
+
+    limit(2)
+    assert imp.moved(content) == [100, -30]
+    limit(1)
+    unreadable = re.sub(r"(?<=[+>C,])100(?=[.,]|00,S)", "x", content)
+    assert unreadable != content
+    assert "it has 2 lines; the limit is 1" in imp.refusal(unreadable)

@@ -28,10 +28,7 @@ SHEET = [
     [date(2026, 3, 13), "Café Lumière", "00412", -48.3 - 0.2],
 ]
 SAVED_AS = {
-    **{
-        name: BANK.encode(name)
-        for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac_roman")
-    },
+    **{name: BANK.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
     "tabs and old line ends": BANK.replace(",", "\t").replace("\n", "\r"),
     "titles and a total": f"Statement\nPrinted,2026-04-01\n\n{HEAD}\n{ROWS},,,,\nTotal,,,1201.50",
     "no header": ROWS,
@@ -65,12 +62,21 @@ def test_a_table_reads_the_same_however_it_was_saved(imp, way):
         ("cp1251", "Общество Ромашка и партнеры"),
         ("cp932", "株式会社やまだ商事の振込"),
         ("cp1250", "Łukasz Żółć"),
+        ("mac_roman", "Café Müller"),
     ],
 )
-def test_other_scripts_are_recognized_and_the_guess_is_told(imp, encoding, name):
-    told = imp((HEAD + f"2026-03-02,{name},R1,5.00,EUR\n" * 3).encode(encoding))
+def test_a_named_encoding_is_used_and_no_other_is_guessed_in_silence(imp, encoding, name):
+    table = (HEAD + f"2026-03-02,{name},R1,5.00,EUR\n" * 3).encode(encoding)
+    _, out, err = imp.command("import", "--bank", imp.file("bank", table), "--out", imp.out)
+    assert "--bank-encoding" in out + err
+    imp(table, "--bank-encoding", encoding)
     assert imp.field("counterparty") == [name] * 3
-    assert "--bank-encoding" in told["bank"]["files"][0]["notes"][-1]
+
+
+@pytest.mark.parametrize("named", ["utf-8", "UTF8", "utf-8-sig"])
+def test_a_byte_order_mark_is_no_part_of_the_first_cell(imp, named):
+    imp('"2026-03-02",Okra,-5.00\n'.encode("utf-8-sig"), *EUR, "--bank-encoding", named)
+    assert imp.field("date") == ["2026-03-02"]
 
 
 def test_a_ledgers_debit_is_money_in_and_a_banks_is_money_out(imp):
@@ -129,7 +135,7 @@ REFUSED = {
     "another decimal mark": BANK + '2026-03-20,Okra,,"5,00",EUR\n',
     "the status 'odd' is unknown": "Date,Amount,Status\n2026-03-01,5,odd\n",
     "'fee' does not say which way": "Date,Amount,Type\n2026-03-01,5,debit\n2026-03-01,5,fee\n",
-    "could each be the amount": "Date,Amount (net),Amount (gross)\n2026-03-01,5,6\n",
+    "could each be the amount": "Date,Amount (a),Amount (b)\n2026-03-01,5,6\n",
     "no column for the other direction": "Date,Debit,Tulo\n2026-03-01,0.00,6.00\n",
     "the table has no lines": HEAD,
     "the file is empty": "\ufeff\n",
@@ -255,3 +261,7 @@ def test_control_characters_in_a_file_never_reach_the_terminal(imp):
     printed = imp.printed(table, *EUR)
     assert "\x1b" not in printed
     assert "[red]x" in printed
+
+
+def test_text_that_is_whole_utf_8_is_read_as_that(imp):
+    assert imp.moved("Date\tAmount\n2026-03-02\t-€42.10\n") == [-42.10]

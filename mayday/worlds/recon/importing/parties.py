@@ -1,0 +1,153 @@
+"""Tells the holder's account and name from the other party's, by what the columns hold."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from mayday.core.errors import InputError
+from mayday.worlds.recon.importing.grid import text_of
+from mayday.worlds.recon.importing.headers import PARTIES, is_bare_name, role_of
+from mayday.worlds.recon.importing.ledgers import accounts_named
+from mayday.worlds.recon.importing.records import Table
+from mayday.worlds.recon.importing.steps import moved_by
+
+_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z0-9]){11,30}")
+_ACCOUNT_NUMBER = re.compile(r"\d[\d ./-]{5,}\d")
+
+
+def holds_accounts(values: Sequence[str]) -> bool:
+    """Whether most of these are IBANs."""
+    return sum(bool(_IBAN.fullmatch(value)) for value in values) * 2 > len(values)
+
+
+def find_cash_account(table: Table, wanted: Sequence[str]) -> None:
+    """A ledger may give each account a name and a code. Go by the one that the user went by."""
+    layout = table.layout
+    if "account" in layout.given or not wanted:
+        return
+    for column in layout.named("own account", "account", "code"):
+        names = list({text_of(record.cells[column]) for record in table.lines} - {""})
+        if any(accounts_named(name, names) for name in wanted):
+            layout.column["account"] = column
+            return
+
+
+def find_own_account(table: Table) -> None:
+    """A column that is only called "Account" may hold the other party's."""
+    layout = table.layout
+    if "account" in layout.given or "account" not in layout.column:
+        return
+    del layout.column["account"]
+    rivals = [c for c in layout.named("own account", "account") if c in layout.unused()]
+    # Of two such columns, the holder's is the one that is always filled and changes least.
+    rivals.sort(key=lambda c: (_kind(table, c) != "own account", _spread(table.texts(c))))
+    if own := next(([column] for column in rivals if not _is_the_others(table, column)), None):
+        layout.column["account"] = own[0]
+    else:
+        table.notes.append(
+            f"{layout.name(rivals[0])} is taken for the other party's account; if it is yours, "
+            f"pass {table.option('account', rivals[0])}"
+        )
+
+
+def _kind(table: Table, column: int) -> str:
+    return role_of(table.layout.title(column))[0]
+
+
+def _spread(texts: Sequence[str]) -> tuple[bool, bool]:
+    return "" in texts, len(set(texts)) > 1
+
+
+def _is_the_others(table: Table, column: int) -> bool:
+    layout, accounts = table.layout, table.texts(column)
+    if _kind(table, column) == "own account" or not any(accounts):
+        return False
+    after_party = column > 0 and _kind(table, column - 1) in PARTIES
+    with_bank = _kind(table, column + 1) == "bank code"
+    if len(set(accounts)) == 1:
+        return after_party and with_bank
+    money = [layout.column[role] for role in layout.money()]
+    changes = [
+        follows
+        for n, follows in enumerate(moved_by(table, money))
+        if follows is not None and accounts[n] != accounts[n + 1]
+    ]
+    if changes:
+        # One balance that runs on from one account to the next is that of neither.
+        return sum(changes) * 2 > len(changes)
+    if "" in accounts or with_bank:
+        return True
+    return _goes_with_the_party(table, column)
+
+
+def _goes_with_the_party(table: Table, column: int) -> bool:
+    """The holder's accounts each deal with many parties, and another's with that one alone."""
+    layout, accounts = table.layout, table.texts(column)
+    parties = [c for role, c in layout.column.items() if role in PARTIES]
+    if not (texts := parties or layout.memos):
+        return False
+    names = zip(*map(table.texts, texts), strict=True)
+    distinct = len(set(accounts))
+    if len(set(zip(accounts, names, strict=True))) >= distinct * 1.25:
+        return False
+    beside = any(abs(column - party) == 1 for party in parties)
+    if beside and column > min(texts):
+        return True
+    if distinct < 3 and column < min(texts) and not beside:
+        return False
+    raise InputError(
+        f"{layout.name(column)} changes with the other party; if it is that party's account, pass "
+        f"{table.option('account')}, and if these are your accounts, pass "
+        f"{table.option('account', column)}"
+    )
+
+
+def find_other_party(table: Table) -> None:
+    """Pass over a column of account numbers, and one that holds the holder's own name."""
+    layout = table.layout
+    for role in ({"payer", "payee"} & layout.column.keys()) - layout.given.keys():
+        if _holds_numbers(table.texts(layout.column[role])):
+            del layout.column[role]
+    if layout.guessed or "counterparty" in layout.given or "counterparty" not in layout.column:
+        return
+    del layout.column["counterparty"]
+    rivals = [c for c in layout.named("counterparty") if c in layout.unused()]
+    named = [c for c in rivals if not _holds_numbers(table.texts(c))]
+    sides = [c for role, c in layout.column.items() if role in PARTIES]
+    varied = [column for column in named if _varies(table.texts(column))]
+    if not varied and any(_varies(table.texts(column)) for column in sides):
+        return
+    filled = [c for c in named if any(table.texts(c)) and not _is_the_holder(table, c, named)]
+    if best := varied or filled:
+        layout.column["counterparty"] = best[0]
+    elif not sides and not layout.memos:
+        layout.column["counterparty"] = rivals[0]
+    elif any(table.texts(rivals[0])):
+        table.notes.append(
+            f"{layout.name(rivals[0])} does not seem to name the other party; if it does, pass "
+            f"{table.option('counterparty', rivals[0])}"
+        )
+    else:
+        layout.column["counterparty"] = rivals[0]
+
+
+def _holds_numbers(texts: Iterable[str]) -> bool:
+    values = [text for text in texts if text]
+    numbers = sum(bool(_IBAN.fullmatch(v) or _ACCOUNT_NUMBER.fullmatch(v)) for v in values)
+    return numbers * 2 > len(values)
+
+
+def _varies(texts: Sequence[str]) -> bool:
+    return len(set(texts)) > 1
+
+
+def _is_the_holder(table: Table, column: int, rivals: Sequence[int]) -> bool:
+    """One bare name on every line: beside a better name or the account, or going both ways."""
+    layout = table.layout
+    if len(table.lines) < 2 or not is_bare_name(layout.title(column)):
+        return False
+    if rivals[0] != column or abs(layout.column.get("account", -9) - column) == 1:
+        return True
+    money = [table.texts(layout.column[role]) for role in layout.money()]
+    ways = {(n, "-" in text) for n, texts in enumerate(money) for text in texts if text}
+    described = any(_varies(table.texts(memo)) for memo in layout.memos)
+    return described and len(ways) > 1 and len(table.lines) > 2

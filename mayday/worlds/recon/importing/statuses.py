@@ -1,0 +1,119 @@
+"""Says whether a row of a table moved money: booked, pending, a draft, or void."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from mayday.core.errors import InputError
+from mayday.worlds.recon.importing.dates import readings
+from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
+from mayday.worlds.recon.importing.headers import folded, hints, meaning
+from mayday.worlds.recon.importing.layout import Layout
+from mayday.worlds.recon.importing.reading import Side
+from mayday.worlds.recon.importing.wording import Wording
+
+_GRAVITY = {"": 0, "booked": 0, "pending": 1, "draft": 1, "void": 2}
+_NEGATIONS = {"not", "no", "non", "nicht", "niet", "nao", "ej", "ikke", "nie", "to", "zu"}
+_PREFIX = re.compile(r"[\[(*]*([^\W\d]{5,20})(?:[\])*:]| [-\u2013\u2014])")
+_LONGEST_PHRASE = 30
+
+
+@lru_cache(maxsize=1024)
+def status_in(text: str) -> str:
+    """What a cell says, in one word or in a few around it, as in "Payment declined"."""
+    words = folded(text).split()
+    if (whole := meaning("status", text)) or len(words) > 3 or _NEGATIONS & set(words):
+        return whole
+    said = {meaning("status", word) for word in words if word != "memo"} - {""}
+    return said.pop() if len(said) == 1 else ""
+
+
+class Statuses:
+    def __init__(self, grid: Grid, layout: Layout, side: Side, wording: Wording) -> None:
+        self._layout, self._side, self._wording = layout, side, wording
+        rows = [row for row in grid.head[layout.start :] if len(row) > layout.column["date"]]
+        self._rows = [row for row in rows if readings(row[layout.column["date"]])]
+        if "status" not in layout.given:
+            self._drop_places()
+        self._named = layout.column.get("status")
+        self._told: list[int] = []
+        self._flags: dict[int, str] = {}
+        self._types: list[int] = []
+        self._labels: list[int] = []
+        if layout.given.get("status") != "":
+            self._find_others()
+
+    def _values(self, column: int) -> set[str]:
+        cells = (row[column] for row in self._rows if column < len(row))
+        return {text_of(cell) for cell in cells if not is_blank(cell)}
+
+    def _drop_places(self) -> None:
+        """A column called "State" may be part of an address."""
+        if (column := self._layout.column.get("status")) is not None:
+            values = self._values(column) - {"OK"}
+            if values and all(re.fullmatch("[A-Z]{2}", value) for value in values):
+                del self._layout.column["status"]
+
+    def _find_others(self) -> None:
+        """A status may also stand under a name such as "Info", as a flag, or as a row's type."""
+        layout = self._layout
+        direction = [column for role, column in layout.column.items() if role == "direction"]
+        for column in layout.unused() + direction:
+            if flag := meaning("flag", layout.title(column)):
+                self._flags[column] = flag
+            elif self._side == "bank" and "other status" not in hints(
+                "in a header", layout.title(column)
+            ):
+                values = self._values(column)
+                said = {meaning("status", v) or _of_a_transaction(v) for v in values if not _way(v)}
+                (self._told if said and not said & {"", "draft"} else self._types).append(column)
+        for column in (*self._told, *self._flags):
+            if column not in direction:
+                layout.extras[column] = "status"
+        self._labels = layout.memos[:1] if self._side == "bank" else []
+
+    def of(self, cells: Sequence[Cell]) -> str:
+        """`pending`, `draft` or `void`, the gravest that any cell says, or nothing."""
+        said = [self._wording.status(text_of(cells[c]), status_in) for c in self._told]
+        if self._named is not None and not is_blank(word := text_of(cells[self._named])):
+            said.append(self._wording.status(word, status_in))
+        said += [_flagged(flag, text_of(cells[column])) for column, flag in self._flags.items()]
+        said += [self._unbooked(text_of(cells[column])) for column in self._types]
+        for column in self._labels:
+            prefix = _PREFIX.match(text_of(cells[column]))
+            if prefix and (status := self._unbooked(prefix[1])) == "pending":
+                said.append(status)
+        gravest = max(said, key=_GRAVITY.__getitem__, default="")
+        return "" if gravest == "booked" else gravest
+
+    def _unbooked(self, text: str) -> str:
+        if not text or len(text) > _LONGEST_PHRASE or text[-1].isdigit():
+            return ""
+        return self._wording.status(text, lambda text: meaning("unbooked", text))
+
+    def check(self, cells: Sequence[Cell]) -> None:
+        """Refuse a row whose status is unknown."""
+        word = "" if self._named is None else text_of(cells[self._named])
+        if not is_blank(word) and not self._wording.status(word, status_in):
+            raise InputError(
+                f"the status {word[:40]!r} is unknown; pass {self._wording.option(word, 'booked')} "
+                f"if such a row moved money, {self._wording.option(word, 'void')} if it never "
+                f"will, or {self._wording.option(word, 'pending')}"
+            )
+
+
+def _way(text: str) -> str:
+    return meaning("direction", text)
+
+
+def _of_a_transaction(text: str) -> str:
+    """Outside a column of statuses, a phrase counts only if its other word says nothing more."""
+    words = [word for word in folded(text).split() if word not in ("transaction", "umsatz")]
+    return meaning("status", "".join(words))
+
+
+def _flagged(flag: str, text: str) -> str:
+    answer = meaning("answer", text)
+    if flag == "booked":
+        return "pending" if answer == "no" else ""
+    return "" if is_blank(text) or answer == "no" else flag

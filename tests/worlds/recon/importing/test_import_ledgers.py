@@ -1,0 +1,170 @@
+import pytest
+
+BANK = (
+    "Date,Counterparty,Amount,Currency\n2026-03-16,Norda,500.00,EUR\n2026-03-18,Okra,-80.00,EUR\n"
+)
+SECTIONS = """,Date,Name,Debit,Credit,Balance
+1000 · Till,,,,,35.00
+Total 1000 · Till,,,0.00,0.00,35.00
+1010 · Main Bank,,,,,1000.00
+,2026-03-16,Norda,500.00,,1500.00
+,2026-03-17,Okra,,80.00,1420.00
+Total 1010 · Main Bank,,,500.00,80.00,1420.00
+4000 · Sales,,,,,0.00
+,2026-03-16,Norda,,500.00,500.00
+Total 4000 · Sales,,,0.00,500.00,500.00
+TOTAL,,,500.00,580.00,
+"""
+JOURNAL = """Date,Num,Name,Account,Debit,Credit
+2026-03-16,,Norda,1010 Main Bank,500.00,
+,,,Sales,,500.00
+,,,,500.00,500.00
+2026-03-17,301,Okra,Supplies,80.00,
+,,,1010 Main Bank,,80.00
+,,,,80.00,80.00
+TOTAL,,,,580.00,580.00
+"""
+LEDGERS = {
+    "headings with a balance": SECTIONS,
+    "headings in the column of dates": """Datum;Name;Soll;Haben;Saldo
+1010 Main Bank;;;;1.000,00
+16.03.2026;Norda;500,00;;1.500,00
+17.03.2026;Okra;;80,00;1.420,00
+4000 Erlöse;;;;-20,00
+16.03.2026;Norda;;500,00;-520,00
+""",
+    "headings in the column of names": """Date,Name,Debit,Credit
+,1010 Main Bank,,
+2026-03-16,Norda,500.00,
+2026-03-17,Okra,,80.00
+,4000 Sales,,
+2026-03-16,Norda,,500.00
+""",
+    "a code and a name, and the balance as a debit": """Code,Title,Date,Name,Debit,Credit
+1010,Main Bank,,,1000.00,
+,,2026-03-16,Norda,500.00,
+,,2026-03-17,Okra,,80.00
+Total,,,,1500.00,80.00
+4000,Sales,,,,20.00
+,,2026-03-16,Norda,,500.00
+""",
+    "a heading that labels its balance": """,Date,Name,Amount,Balance
+Main Bank (1010),,Opening balance,,1000.00
+,2026-03-16,Norda,500.00,1500.00
+,2026-03-17,Okra,-80.00,1420.00
+Sales (4000),,Opening balance,,0.00
+,2026-03-16,Norda,500.00,500.00
+""",
+    "a balance under each heading, and nested totals": """,Date,Name,Amount,Balance
+Sales,,,,
+,2026-03-16,Norda,500.00,500.00
+Total for Sales,,,500.00,
+Banks,,,,
+1010 Main Bank,,,,
+,Beginning Balance,,,1000.00
+,2026-03-16,Norda,500.00,1500.00
+,2026-03-17,Okra,-80.00,1420.00
+Total for 1010 Main Bank,,,420.00,
+1020 Savings,,,,
+,2026-03-17,Interest,3.00,3.00
+Total for 1020 Savings,,,3.00,
+Total for Banks,,,423.00,
+""",
+    "a header under each heading": """General ledger
+Account: 1010 Main Bank
+Date,Name,Debit,Credit
+2026-03-16,Norda,500.00,
+2026-03-17,Okra,,80.00
+
+Account: 4000 Sales
+Date,Name,Debit,Credit
+2026-03-16,Norda,,500.00
+""",
+    "one account, named in the title": """1010 Main Bank
+Date,Name,Debit,Credit
+2026-03-16,Norda,500.00,
+2026-03-17,Okra,,80.00
+""",
+    "a journal dated once": JOURNAL,
+    "a journal dated on a row of its own": """Fecha;Nombre;Cuenta;Debe;Haber
+16.03.2026;Norda;;;
+;;1010 Main Bank;500,00;
+;;7000 Ventas;;500,00
+17.03.2026;Okra;;;
+;;6000 Compras;80,00;
+;;1010 Main Bank;;80,00
+""",
+    "a code beside the name": """Date,Name,Debit,Credit,Account Code,Account
+2026-03-16,Norda,500.00,,01010,Main Bank
+2026-03-16,Norda,,500.00,200,Sales
+2026-03-17,Okra,,80.00,01010,Main Bank
+""",
+}
+
+
+@pytest.mark.parametrize("cash", ["1010", "main bank"])
+@pytest.mark.parametrize("layout", LEDGERS)
+def test_only_the_cash_accounts_rows_are_read(imp, layout, cash):
+    told = imp(BANK, "--cash-account", cash, ledger=LEDGERS[layout])
+    assert imp.field("amount_minor", "entries") == [50000, -8000]
+    assert imp.field("date", "entries") == ["2026-03-16", "2026-03-17"]
+    assert imp.field("counterparty", "entries") == ["Norda", "Okra"]
+    assert told["answer_key"]["AUTO"] == 2
+
+
+def test_a_headings_balance_is_its_own_accounts_and_proves_it(imp):
+    cash = ("--cash-account", "1010")
+    (statement,) = imp(BANK, *cash, ledger=SECTIONS)["ledger"]["files"][0]["statements"]
+    assert statement["proof"] == "1,000.00 EUR + lines = 1,420.00 EUR"
+    assert "unbalanced" in imp.refusal(BANK, *cash, ledger=SECTIONS.replace("1000.00", "990.00"))
+
+
+@pytest.mark.parametrize("role", ["balance=", "account="])
+def test_sections_stay_apart_with_a_role_switched_off(imp, role):
+    told = imp(BANK, "--cash-account", "1010", "--ledger-column", role, ledger=SECTIONS)
+    assert told["ledger"]["net_minor"] == {"EUR": 42000}
+
+
+def test_an_entrys_rows_share_its_number_but_a_days_rows_share_only_the_date(imp):
+    imp(BANK, "--cash-account", "1010", ledger=JOURNAL)
+    assert imp.field("reference", "entries") == ["", "301"]
+    imp(BANK, ledger="Date,Name,Memo,Amount\n2026-03-16,Norda,,500.00\n,,Stamps,-2.00\n")
+    assert imp.field("counterparty", "entries") == ["Norda", ""]
+    assert imp.field("date", "entries") == ["2026-03-16"] * 2
+
+
+def test_a_journal_is_never_taken_for_one_account(imp):
+    assert imp.advised(BANK, ledger=JOURNAL) == [["--cash-account", "NAME"]]
+    unnamed = (
+        "Date,Name,Konts,Debit,Credit\n2026-03-16,Norda,Bank,500.00,\n2026-03-16,Norda,Sales,,500\n"
+    )
+    assert "a journal of several accounts" in imp.refusal(BANK, ledger=unnamed)
+    named = ("--ledger-column", "account=Konts", "--cash-account", "Bank")
+    assert imp(BANK, *named, ledger=unnamed)["ledger"]["net_minor"] == {"EUR": 50000}
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "cause"),
+    [
+        (("--cash-account", "1010"), {"ledger": BANK}, "selects nothing"),
+        (("--cash-account", "1011"), {"ledger": SECTIONS}, "unknown account '1011'"),
+        (("--cash-account", "1010"), {}, "selects nothing without a --ledger"),
+        (("--bank-skip", "9"), {}, "leaves out nothing"),
+        (("--bank-sheet", "March"), {}, "no --bank file is a workbook"),
+        (("--ledger-column", "amount=3"), {}, "no --ledger file is a table"),
+        (("--bank-word", "Denied=void"), {}, "no row has the status or type 'Denied'"),
+    ],
+)
+def test_an_option_that_selects_nothing_is_an_error(imp, options, files, cause):
+    assert cause in imp.refusal(BANK, *options, **files)
+
+
+def test_saved_options_may_have_nothing_to_select_this_time(imp):
+    saved = imp.folder / "options.yaml"
+    imp(BANK, "--cash-account", "1010", "--save-options", saved, ledger=SECTIONS)
+    assert imp(BANK, "--options", saved)["ledger"]["generated"]
+
+
+def test_a_row_left_out_of_one_table_takes_no_payment_from_another(imp):
+    other = imp.file("other", BANK.replace("2026-03-18", "end"))
+    assert "would leave out a payment" in imp.refusal(BANK, "--bank", other, "--bank-skip", "3")
