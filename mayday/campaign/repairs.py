@@ -115,7 +115,7 @@ class Repairs:
         self._settle(PRECAUTIONS, bundle, (), candidate, judgement)
 
     def economize(self) -> None:
-        """While guards more than double a clean run's calls, drop those that others make needless."""
+        """While guards more than double a clean run's calls, drop those that are needless."""
         acceptance = self._acceptance
         if not (self.accepted and acceptance.takes_precautions):
             return

@@ -133,7 +133,7 @@ class Reader:
         return (yield from self.anew(call, twice, self._sound(kept) if kept else None))
 
     def _among_more(self, call: Call) -> _Reading | None:
-        """A read of some ids, cut from one of more ids or of all. So one call serves many writes."""
+        """A read of some ids, cut from one of more ids or of all: one call serves many writes."""
         tool = self._tools[call.tool]
         ids = tool.named(call.args)
         if len(call.args) != 1 or len(ids) != 1 or len(tool.lists) != 1:
