@@ -70,8 +70,8 @@ def accepted(saved: Saved, shared: RunSpec, pool: Pool, world: World) -> tuple[A
     ):
         why = [*(violation.message for violation in result.violations), *result.doubts][0]
         raise InputError(f"{saved.path}: the run with no fault cannot be a reference: {why}")
-    old = saved.attack.get(DUE, {})
-    new = attack_without_secrets(with_due(bare, trace, world), trace).get(DUE, old)
+    old: Row = saved.attack.get(DUE, {})
+    new: Row = attack_without_secrets(with_due(bare, trace, world), trace).get(DUE, old)
     lines = list(ndiff(old.get("calls", []), new.get("calls", [])))
     gone, added = ([text[2:] for text in lines if text[0] == sign] for sign in "-+")
     text = "" if new == old else _rewritten(saved.path, new)

@@ -54,7 +54,7 @@ def _by_value(row: Row) -> Row:
             kinds |= {"number", "string"}
             loose[name] = {"title": title, "type": sorted(kinds), "pattern": pattern}
     nested = [name for name, column in columns.items() if not _is_scalar(column)]
-    into = {"patternProperties": {f"^({'|'.join(map(re.escape, nested))})[.\\[{{]": {}}}
+    into: Row = {"patternProperties": {f"^({'|'.join(map(re.escape, nested))})[.\\[{{]": {}}}
     return {**row, "properties": {**columns, **loose}, **(into if nested else {})}
 
 

@@ -165,14 +165,14 @@ class _Walk:
 
 def _origins(before: list[Json], after: list[Json]) -> list[int | None]:
     """For each item of a list, the place that it had before, or None if it is new."""
-    unclaimed: dict[bytes, list[int]] = {}
+    unclaimed: dict[bytes, list[int | None]] = {}
     for place in reversed(range(len(before))):
         unclaimed.setdefault(encoded(before[place]), []).append(place)
     if len(before) == len(after) and sum(a != b for a, b in zip(before, after, strict=True)) == 1:
         origins = [n if before[n] == value else None for n, value in enumerate(after)]
     else:
         origins = [(unclaimed.get(encoded(value)) or [None]).pop() for value in after]
-    left: dict[bytes, list[int]] = {}
+    left: dict[bytes, list[int | None]] = {}
     for place in sorted({*range(len(before))} - {*origins}, reverse=True):
         if isinstance(before[place], dict):
             left.setdefault(encoded(before[place].get("id")), []).append(place)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
-from rich.text import Text
+from rich.console import RenderableType
 
 from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import CRASHED
@@ -35,7 +35,7 @@ class Caveats(Struct, frozen=True):
         left_out = [f"Not checked: {'; '.join(self.unchecked)}."] if self.unchecked else []
         return [*(f"Warning: {said}." for said in warned), *left_out]
 
-    def lines(self, crashes: bool = True) -> Iterator[Text]:
+    def lines(self, crashes: bool = True) -> Iterator[RenderableType]:
         for said in self.sentences(crashes):
             yield line(said, "yellow" if said.startswith("Warning") else "dim")
 

@@ -64,7 +64,7 @@ def calm_runs(
         return spec.script_calm
     if _CALM in spec.attack or spec.probe:
         return ()
-    books = {key: spec.attack[key] for key in ("vary", "setup") if key in spec.attack}
+    books: Row = {key: spec.attack[key] for key in ("vary", "setup") if key in spec.attack}
     books |= {"task": case["task"]} if "task" in case else {}
     bare = replace(spec, attack={_CALM: True, **books}, version=None, script=None, trial=0)
     # A script is played without its agent and its model.

@@ -96,7 +96,9 @@ def examine_writes(
 def _sound_runs(
     target: str, world: World, agent: str, attacks: Sequence[Row], seed: int
 ) -> Iterator[Trace]:
-    books = [{k: one[k] for k in ("task", "vary", "setup") if k in one} for one in attacks]
+    books: list[Row] = [
+        {k: one[k] for k in ("task", "vary", "setup") if k in one} for one in attacks
+    ]
     train = [task for task in world.tasks.values() if task.split == "train"]
     # One task for each set of tools comes first, so that every kind of write is met.
     kinds = {frozenset(call.tool for call in task.calls or ()): task for task in train}
