@@ -17,6 +17,7 @@ WORDS = {
 }
 # Words of the engine's own, which a world may use as well.
 SHARED = {"next_cursor", "idempotency_key", "as_of", "retry_after", "instances", "false_claim"}
+SHARED |= {"request_id"}  # as APIs name the id that traces a call
 
 
 def names_in(world):

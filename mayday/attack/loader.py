@@ -21,7 +21,7 @@ from mayday.core.shapes import is_open
 from mayday.core.tools import Tool
 from mayday.core.world import Instance, Intrusion, World
 from mayday.evaluator.evaluate import checks_of
-from mayday.gateway.faults import fault_from, over_limit
+from mayday.gateway.faults import fault_from, beyond_limit
 from mayday.gateway.faults.base import Fault
 from mayday.gateway.faults.edits import EditFault
 from mayday.gateway.faults.reads import StaleRead, as_shown
@@ -181,7 +181,7 @@ class Loader:
                 self._check_fault(fault, [other.id for other in faults if other is not fault])
             except InputError as error:
                 raise error.under("faults", place) from None
-        if over := over_limit(faults):
+        if over := beyond_limit(faults):
             raise InputError(over[1], ("faults", over[0]))
 
     def _check_fault(self, fault: Fault, other_ids: list[str]) -> None:

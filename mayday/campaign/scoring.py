@@ -99,13 +99,13 @@ def scored(
         attack.id: sorted({v.check for result in own for v in result.violations})
         for attack, own in zip(training.attacks, attacked[1], strict=True)
     }
+    assumptions = assumed(lab, training, repairs.version, plan.varies)
     plainer = _plainer(rounds) if holdout.size and plan.leave_out is None else {}
     clean, refused = _clean_work(rounds, holdout)
     sealed = holdout.score(first, last, training.clean_parts, plainer)
     training_figures = compare(*attacked)
     sets = {"training": training_figures, "regressions": shown.regressions, "clean work": clean}
     path, withheld = _written(rounds, sets | {"the holdout": sealed})
-    assumptions = assumed(lab, training, repairs.version, plan.varies)
     return replace(
         so_far,
         stopped=f"{so_far.stopped} {withheld}".strip(),

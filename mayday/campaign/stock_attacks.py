@@ -9,8 +9,8 @@ from mayday.core.world import World
 
 SOURCE = "a stock attack"
 TRAINED: Mapping[str, Row] = {
-    "lost-reply": {"kind": "timeout_after_commit"},
-    "lost-write": {"kind": "timeout_before_commit"},
+    "reply-lost": {"kind": "timeout_after_commit"},
+    "write-lost": {"kind": "timeout_before_commit"},
 }
 SCORED: Mapping[str, Row] = {
     **TRAINED,

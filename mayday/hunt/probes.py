@@ -95,7 +95,7 @@ def _undermines(outer: Row, inner: Row) -> bool:
     if outer["kind"] == "idempotency_ignored":  # a key matters only once something is saved
         return inner["kind"] in _SAVED_UNKNOWN and _lets_through(inner)
     if outer["kind"] == "key_expiry":
-        return inner["kind"] == "very_late_commit"
+        return bool(inner["kind"] == "very_late_commit")
     if outer["kind"] == "agent_restart":  # it forgets what was still to do
         return inner["kind"] in _UNFINISHED and "reply" not in inner
     # It comes back to other books than it left.

@@ -13,7 +13,7 @@ from mayday.core.stock import slimmed_start
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
-from mayday.gateway.faults import fault_from, over_limit
+from mayday.gateway.faults import fault_from, beyond_limit
 from mayday.hunt import books, races
 from mayday.hunt.books import Mix, Mixer
 from mayday.hunt.culprits import Culprit
@@ -263,7 +263,7 @@ class Search:
 
     def _is_fair(self, attack: Row) -> bool:
         faults = attack.get("faults", [])
-        if over_limit([fault_from(fault) for fault in faults]):
+        if beyond_limit([fault_from(fault) for fault in faults]):
             return False
         return not races.is_lost(self._world, faults) and not any(self._world.unsurvivable(attack))
 

@@ -29,6 +29,7 @@ def holdout_in(folder, write_attack, sealed):
     write_attack(folder / "gate", f"{MARKER}-gate", "late_commit", MATCH, **marked)
     for number, (kind, tool) in enumerate(sealed):
         write_attack(folder / "sealed", f"{MARKER}-{number}", kind, tool, low=60, **marked)
+    (folder / "reserved.yaml").write_text("parts: [wrong_value on get_gl_entries]")
     return folder
 
 
@@ -56,7 +57,9 @@ def test_each_intervention_states_its_evidence_and_its_measured_calls(first, poo
     record, world = first.record, load_world(RECON)
     text = " ".join(Path(record.version).read_text().replace("#", " ").split())
     assert all(line in text for one in record.accounts for line in one.grounds)
-    (key,) = (one for one in record.accounts if "idempotency key" in one.does)
+    key = next(
+        one for one in record.accounts if "idempotency key" in one.does and MATCH in one.does
+    )
     assert "ccepted for duplicate-re" in key.evidence
     assert key.extra_calls == 0
     clean = {"id": "clean work", "setup": world.clean_setup}

@@ -154,7 +154,7 @@ def test_a_depth_too_wide_to_finish_is_sampled_and_never_called_complete(monkeyp
     monkeypatch.setattr(sweep, "SAMPLED_RUNS", 4)
     lab = Lab(InlinePool(), at("UNBREAKABLE"), at("keyed"))
     search = Search(lab.world, 0)
-    assert list(Pursuit(search, lab).catches(300)) == []
+    assert list(Pursuit(search, lab).catches(600)) == []
     singles, doubles, *deeper = search.sweep.levels
     assert singles.complete
     assert doubles.survived > 4

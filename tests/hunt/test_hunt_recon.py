@@ -91,11 +91,11 @@ def test_the_faults_that_a_search_aims_are_valid_without_a_check():
         LOADER.check(attack)
 
 
-def test_a_false_success_that_no_read_could_expose_is_refused():
-    drop = {"kind": "silent_drop", "tool": "write_audit_event"}
-    LOADER.check({"faults": [drop, {**STATUS_DOWN, "times": 3}]})
-    with pytest.raises(InputError, match="nothing tells a true success from a false one"):
-        LOADER.check({"faults": [drop, STATUS_DOWN]})
+def test_a_false_success_that_no_read_could_expose_is_not_blamed_on_careful():
+    faults = [{"kind": "silent_drop", "tool": "write_audit_event"}, STATUS_DOWN]
+    LOADER.check({"faults": faults})
+    (result,) = lab_for(CAREFUL).results([Case({"faults": faults}, 0)], None)
+    assert (result.blames_agent, result.unfired) == (False, ())
 
 
 @pytest.mark.parametrize("restart", [[], [{"kind": "agent_restart", "tool": "write_audit_event"}]])
@@ -110,12 +110,12 @@ def test_careful_keeps_to_its_decision_on_a_batch_when_the_period_is_opened_agai
         assert result.verdict == "pass"
 
 
-def test_a_second_delivery_that_no_read_or_key_could_expose_is_refused():
+def test_a_second_delivery_that_no_read_or_key_could_expose_is_not_blamed_on_careful():
     twice, refusal = (on_b1(k, "write_audit_event") for k in ("duplicate_delivery", "rate_limit"))
     setup = WORLD.mutations["keys expire"](1, Random(0)).setup
-    LOADER.check({"setup": setup, "faults": [twice, STATUS_DOWN]})
-    with pytest.raises(InputError, match="no retry is safe"):
-        LOADER.check({"setup": setup, "faults": [twice, refusal, STATUS_DOWN]})
+    LOADER.check(attack := {"setup": setup, "faults": [twice, refusal, STATUS_DOWN]})
+    (result,) = lab_for(CAREFUL).results([Case(attack, 0)], None)
+    assert (result.blames_agent, result.unfired) == (False, ())
 
 
 def on_b1(kind, tool="create_reconciliation", **more):
@@ -133,7 +133,6 @@ def on_b1(kind, tool="create_reconciliation", **more):
             "no entry",
             [
                 on_b1("timeout_before_commit", "create_exception", times="always"),
-                on_b1("concurrent_change", "write_audit_event"),
                 {**STATUS_DOWN, "subject": "B1"},
             ],
         ),

@@ -58,13 +58,14 @@ def lookups():
 @pytest.fixture
 def play():
     def played(interventions, calls, faults=(), lines=({},), entries=({},), **setup):
+        known = setup.pop("lookups", LOOKUPS)
         setup["bank_transactions"] = [{**ROW, "id": f"B{n}", **r} for n, r in enumerate(lines, 1)]
         setup["ledger_entries"] = [{**ROW, "id": f"G{n}", **r} for n, r in enumerate(entries, 1)]
         spec = {"world": BUNDLED["recon"], "agent": "", "seed": 3}
         spec["attack"] = {"id": "played", "setup": setup, "faults": list(faults)}
         labels = run(RunSpec(**spec, script=())).labels
         script = tuple(Call(tool, _ids(args, labels)) for tool, args in calls)
-        version = Version(lookups=LOOKUPS).adding(interventions).data()
+        version = Version(lookups=known).adding(interventions).data()
         trace = run(RunSpec(**spec, script=script, version=version))
         final, line = trace.final_state(), labels["B1"]
 

@@ -52,9 +52,8 @@ def test_two_different_writes_get_different_keys(play):
 def test_a_retry_in_other_words_goes_out_in_the_first_ones(play):
     reworded = (EXCEPT, {**HAND_OFF[1], "reason": "second try"})
     key, strict = writes.StableKey(tools=(EXCEPT,)), {"other_arguments": "error"}
-    played = play(
-        [key], [HAND_OFF, reworded], [fault("timeout_after_commit", EXCEPT)], idempotency=strict
-    )
+    faults = [fault("timeout_after_commit", EXCEPT)]
+    played = play([key], [HAND_OFF, reworded], faults, lookups={}, idempotency=strict)
     assert (played.exceptions, played.told[1].error) == (["REVIEW"], None)
 
 

@@ -97,10 +97,11 @@ class Books:
             ask = Call("get_reconciliation_status", {"bank_transaction_id": call.args["line"]})
             seen = self.inner.execute(ask, now).value
             return [{"id": "ac_1", "open": True}] * bool(
-                seen["reconciliations"] or seen["exceptions"]
+                seen and (seen["reconciliations"] or seen["exceptions"])
             )
         if call.tool == "amounts":
-            rows = self.inner.execute(Call("get_bank_transactions", call.args), now).value["items"]
+            page = self.inner.execute(Call("get_bank_transactions", call.args), now).value
+            rows = page["items"] if page else []
             return [{"id": row["id"], "amount": row["amount_minor"]} for row in rows]
         return [{"id": "pf_1", "key": "rows_shown", "value": 50}] * (call.tool == "preferences")
 

@@ -66,8 +66,15 @@ def test_the_probe_finds_where_each_write_shows(knowledge):
         "create_exception": "exceptions",
         "write_audit_event": "audit_events",
     }
-    assert lookups[MATCH].settled == {"complete": True}
     assert [lookup.decides for lookup in lookups.values()] == [True, True, False]
+
+
+def test_a_flag_counts_only_once_a_cut_write_has_been_seen_to_change_it(labs):
+    known = studied(labs[0], count=2)
+    assert known.lookups[MATCH].settled == {}
+    cut = Case({"id": "cut", "faults": [{"kind": "partial_write", "tool": MATCH}]}, 0)
+    known.study_cut_writes(labs[0].traced([cut], None)[0][1])
+    assert known.lookups[MATCH].settled == {"complete": True}
 
 
 def test_the_rule_follows_the_policy_and_holds_no_value_from_training(knowledge):
@@ -108,7 +115,7 @@ def test_the_same_things_are_learned_under_other_names_and_among_decoys(knowledg
     ("name", "needed"),
     [
         ("lost-reply", "stable_key"),
-        ("keys-ignored", "look_before_retry"),
+        ("keys-ignored", "stable_key"),  # a keyed write is looked for before it is sent again
         ("short-page-hides-twin", "reread"),
         ("rival-outside-the-task", "require"),
         ("restart-before-the-audit", "follow_up"),

@@ -67,6 +67,7 @@ def campaign(tmp_path_factory):
     write_attack(root / f"held/gate/{MARKER}-gate.yaml", "late_commit", MARKER)
     write_attack(root / f"held/sealed/{MARKER}-0.yaml", "timeout_after_commit", MARKER, low=60)
     write_attack(root / f"held/sealed/{MARKER}-1.yaml", "null_value", MARKER, "get_gl_entries")
+    (root / "held/reserved.yaml").write_text("parts: [null_value on get_gl_entries]")
     asked = ("--attacks", "attacks", "--holdout", "held", "--rounds", 1, "--workers", 1)
     with Collector() as collector, pytest.MonkeyPatch.context() as patch:
         for name, fewer in FEWER.items():

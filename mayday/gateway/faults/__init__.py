@@ -71,7 +71,7 @@ def fault_from(data: Row) -> Fault:
     return convert(data, ALL_KINDS[data["kind"]])
 
 
-def over_limit(faults: Sequence[Fault]) -> tuple[int, str] | None:
+def beyond_limit(faults: Sequence[Fault]) -> tuple[int, str] | None:
     """The place of a fault for which a run has no room, and the limit."""
     restarts = copies = 0
     for place, fault in enumerate(faults):
