@@ -21,7 +21,7 @@ from mayday.core.shapes import is_open
 from mayday.core.tools import Tool
 from mayday.core.world import Instance, Intrusion, World
 from mayday.evaluator.evaluate import checks_of
-from mayday.gateway.faults import fault_from, beyond_limit
+from mayday.gateway.faults import beyond_limit, fault_from
 from mayday.gateway.faults.base import Fault
 from mayday.gateway.faults.edits import EditFault
 from mayday.gateway.faults.reads import StaleRead, as_shown

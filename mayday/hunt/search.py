@@ -13,7 +13,7 @@ from mayday.core.stock import slimmed_start
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
-from mayday.gateway.faults import fault_from, beyond_limit
+from mayday.gateway.faults import beyond_limit, fault_from
 from mayday.hunt import books, races
 from mayday.hunt.books import Mix, Mixer
 from mayday.hunt.culprits import Culprit

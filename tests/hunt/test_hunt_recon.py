@@ -10,7 +10,6 @@ from benchmarks.hunt.inline import lab_for
 from mayday.analysis.lab import Case
 from mayday.analysis.shrink import Shrinker
 from mayday.attack.loader import Loader
-from mayday.core.errors import InputError
 from mayday.hunt.books import setup_of
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
