@@ -141,7 +141,7 @@ def said(conditions):
             'approval("payouts", "approvals", per="claim_id", over=("amount", 500),'
             ' where={"state": "granted"}, not_by=("by", "user_id"))',
             "if call.payout.amount is more than 500, then list_approvals has a row where "
-            "list_approvals.state is granted and list_approvals.by differs from task.user_id",
+            "list_approvals.by differs from task.user_id and list_approvals.state is granted",
         ),
     ],
 )

@@ -1,6 +1,7 @@
 """The conditions that are worth an experiment. None of them names an open value."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, permutations, product
 
 from mayday.core import paths
@@ -48,7 +49,8 @@ class Candidates:
                 yield c.Is(term, tuple(sorted(map(str, seen))))
             few = len(_seen(self._real, term)) < FEW_VALUES
             for value in sorted(map(str, _seen(bad, term) - seen)):
-                if value in words or (few and is_word(value) and value in self._met(bad, term)):
+                met = few and self.may_name(value) and value in self._met(bad, term)
+                if met or value in words:
                     yield c.IsNot(term, (value,))
         for term in view.terms(*DATES, "id", "code"):
             if side_of(term) != CALL and _seen(good, term) == {""}:
@@ -57,6 +59,17 @@ class Candidates:
 
     def words(self, term: str) -> list[str]:
         return self._words.beside(paths.last_name(term))
+
+    def may_name(self, value: Json) -> bool:
+        """Whether it is a word. An id or a name may look like one, as `ann` does."""
+        return is_word(value) and value not in self._names
+
+    @cached_property
+    def _names(self) -> set[Json]:
+        view = self._view
+        every = (term for side in view.specs for term in view.fields_of(side))
+        naming = (t for t in every if side_of(t) == TASK or view.field(t).type in ("id", "name"))
+        return {value for term in naming for value in _seen(self._real, term)}
 
     def terms(self, *types: str) -> list[str]:
         """Those that every good write has a value for. An argument may be left out by some."""

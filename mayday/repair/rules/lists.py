@@ -23,7 +23,6 @@ from mayday.repair.rules.cells import Place, respelled, unlike
 from mayday.repair.rules.limits import HUGE, LONG_AGO_DAYS, plain, threshold
 from mayday.repair.rules.moves import Mover, later, step_of
 from mayday.repair.rules.view import Example
-from mayday.repair.rules.words import is_word
 
 Counts = Callable[[Example], bool]
 """Whether the row played its part in an experiment."""
@@ -175,9 +174,10 @@ class Lists:
             needed = fits and not pivot.example.sample.blamed
             if needed and still(pivot.example.values(actor)[0]) is False and still(others[0]):
                 yield c.Compare(term, c.DIFFERS, actor)
-        if field.type in ("enum", "bool") or is_word(value) or not value:
+        may_name = self._candidates.may_name
+        if field.type in ("enum", "bool") or may_name(value) or not value:
             met = (
-                v for e in self._bench.results for v in e.values(term) if is_word(v) or not value
+                v for e in self._bench.results for v in e.values(term) if may_name(v) or not value
             )
             others = list(dict.fromkeys([*others, *(v for v in met if v and v != value)]))[:8]
             said = {other: still(other) for other in others}
@@ -229,7 +229,7 @@ class Lists:
         return tuple(
             c.Is(term, (value,))
             for term in self._view.fields_of(pivot.of)
-            if is_word(value := pivot.value(term)) or isinstance(value, bool)
+            if self._candidates.may_name(value := pivot.value(term)) or isinstance(value, bool)
             if before and paths.value_at(before, path_of(term)) not in (value, None)
         )
 
