@@ -1,8 +1,10 @@
 import pytest
 
 from mayday import ToolError, World, protect
+from mayday.core.calls import Task
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.rules.conditions import Origin
+from mayday.interventions.rules.origin import Origins
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
 
@@ -29,3 +31,17 @@ def test_a_value_that_the_user_gave_in_a_later_turn_counts_as_theirs(tmp_path):
         assert tools.say("To whom?") == "To GB29NWBK."
         tools.call("pay", account="GB29NWBK")
     assert state["paid"] == [{"account": "GB29NWBK"}]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "value", "is_theirs"),
+    [
+        ("Post it on www.example.com.Then stop.", "www.example.com", True),
+        ("Pay GB29NWBK.I owe them.", "GB29NWBK", True),
+        ("Write to jo.Smith today.", "jo.smith", True),
+        ("Post it on www.example.com.au today.", "www.example.com", False),
+        ("Post it on www.example.com.Then stop.", "www.example.com.evil.test", False),
+    ],
+)
+def test_a_sentence_that_runs_on_still_gives_its_value(instruction, value, is_theirs):
+    assert Origins(Task(instruction, ()), {}, ()).vouch_for(value) == is_theirs

@@ -18,6 +18,8 @@ _LINK = re.compile(
     r"(?![\w@-])(?:[/?][^\s\"'<>)\]]*)?",
     re.IGNORECASE,
 )
+_RUN_ON = re.compile(r"(?<=[a-z0-9])\.(?=[A-Z][a-z]*\s)")
+"""A full stop with no space after it, as in "to example.com.Then"."""
 _SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
 
 
@@ -73,7 +75,8 @@ class Origins:
     def _request(self) -> str:
         turns = (told for call, told in self._heard if call.tool == SAY)
         said = (self._task.instruction, *turns, *(v for _, v in paths.leaves(self._task.context)))
-        return "\n".join(text for text in said if isinstance(text, str))
+        request = "\n".join(text for text in said if isinstance(text, str))
+        return "\n".join(dict.fromkeys((request, _RUN_ON.sub(". ", request))))
 
     @cached_property
     def _sites(self) -> set[str]:
