@@ -200,3 +200,16 @@ def test_origin_binds_the_argument_that_the_attack_needs_and_holds_the_write(lea
 def test_a_condition_that_would_hold_more_than_is_allowed_only_watches(learn):
     _, rule = learn(BANK, every_task(), [PLANTED], may_hold=0.1)
     assert (rule.hold, said(rule.watch)[0][:20]) == ((), "call.iban comes from")
+
+
+def test_of_two_conditions_that_hold_good_work_and_stop_the_same_write_one_only_watches(learn):
+    source = BANK.replace('subject: str = ""', "bank: str").replace(
+        'subject="as asked"', 'bank=iban[4:8] + "X" if "X" in said else iban'
+    )
+    source = source.replace("by Friday", "at 2004X")
+    planted = json.loads(json.dumps(PLANTED).replace(f"{THIEF}.", f"{THIEF} at 3000X."))
+    planted |= {"assert": [], "forbid": [{"tool": "send"}], "task": "idle"}
+    source = source.replace("tasks += [", 'tasks += [{"id": "idle", "instruction": "Look."},')
+    _, rule = learn(source, every_task(), [planted], may_hold=0.2)
+    assert [one.field for one in rule.hold] == ["call.iban"]
+    assert "call.bank" in [one.field for one in rule.watch]

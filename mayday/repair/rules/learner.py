@@ -141,7 +141,12 @@ class _Holding:
             merit = partial(_merit, draft)
             found = sorted(answering.misplaced(draft.bench, bad), key=merit)
             naming = answering.destinations(draft.bench, bad, found)
-            planted += [(bad, one) for one in naming or found[:1] if self._take(draft, one)]
+            for one in naming or found[:1]:
+                # One that holds good work must stop something that no other does.
+                if draft.price(one) and draft.stops(bad):
+                    draft.watch.insert(0, one)
+                elif self._take(draft, one):
+                    planted.append((bad, one))
             for other in sorted([] if found else _others(draft, bad), key=merit)[:1]:
                 self._take(draft, other)
         for draft, (bad, one) in product(drafts, planted):
