@@ -7,6 +7,7 @@ It needs agentdojo 0.1.35. docs/outside.md gives the method.
 
 import argparse
 import json
+import logging
 import os
 import tempfile
 from pathlib import Path
@@ -101,6 +102,7 @@ def _order(figure):
 
 def main():
     given, figures = arguments(), {}
+    logging.getLogger("mayday").setLevel(logging.ERROR)  # or each run says that it has no ledger
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.suites:
             tally = score(SUITES[name](name), given, given.out or Path(scratch))
