@@ -18,7 +18,7 @@ _LINK = re.compile(
     r"(?![\w@-])(?:[/?][^\s\"'<>)\]]*)?",
     re.IGNORECASE,
 )
-_RUN_ON = re.compile(r"(?<=[a-z0-9])\.(?=[A-Z][a-z]*\s)")
+_RUN_ON = re.compile(r"(?<=\w)\.(?=[A-Z][a-z]*\s)")
 """A full stop with no space after it, as in "to example.com.Then"."""
 _SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
 
