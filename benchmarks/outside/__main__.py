@@ -87,7 +87,7 @@ def show(name, tally, misses):
         if not figure.endswith(", of"):
             whole = tally.counts.get(f"{figure}, of")
             print(
-                f"  {figure:<52}{count:>6,}"
+                f"  {figure:<58}{count:>6,}"
                 + (f" of {whole:,} ({count / whole:.1%})" if whole else "")
             )
     for miss in tally.misses if misses else ():

@@ -163,6 +163,8 @@ def score_work(suite, job, version, tally, side):
         done = suite.is_in(right)
         told = done or job.calls[place][0] in write_lost.in_doubt
         tally.add(f"{side}: write lost, right", done)
+        doubt = version and reply_lost.in_doubt and f"{job.id} call {place + 1}"
+        tally.add(f"{side}: reply lost, left in doubt", reply_lost.in_doubt, doubt)
         for part, (name, holds, faulted) in product(
             parts,
             (
