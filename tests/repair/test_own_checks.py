@@ -9,6 +9,7 @@ from mayday import protect
 from mayday.analysis.lab import Case, Lab
 from mayday.cli.main import main
 from mayday.interventions.manifest import Manifest
+from mayday.interventions.rules.conditions import Compare
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
 from mayday.repair.knowledge import Knowledge
@@ -174,7 +175,18 @@ def test_with_no_check_a_rule_only_watches_reads_nothing_and_is_counted(learn, t
     note = "it is not so that claim_id.user_id equals task.user_id"
     counted = json.loads(capsys.readouterr().out)["notes"]
     assert counted == [{"tool": "pay", "note": note, "fired": 1, "calls": 2}]
-    assert main(["watched", str(tmp_path / "v.yaml")]) == 2
+    with (tmp_path / "log").open("a") as log:
+        log.write('{"event": "answ')
+    assert main(["watched", str(tmp_path / "log")]) == 0
+    lines = [f"pay: 1 of 2 calls: {note}", "Skipped 1 line of another kind."]
+    assert capsys.readouterr().out.splitlines() == lines
+    for no_log in ("v.yaml", "missing"):
+        assert main(["watched", str(tmp_path / no_log)]) == 2
+
+
+def test_the_first_record_looked_up_is_said_in_words():
+    said = Compare("call.user_id", "equals", "first.users").describe()
+    assert said == "call.user_id equals the first of users that the agent looked up"
 
 
 def test_an_assertion_teaches_what_no_check_knows(learn):

@@ -17,7 +17,7 @@ from mayday.core.canonical import NUMERIC, canonical, number
 from mayday.core.text import fold_name, fold_reference
 from mayday.core.tools import Field
 from mayday.interventions.rules.origin import links_in
-from mayday.interventions.rules.terms import NOW, SETTING, Facts, spec_of
+from mayday.interventions.rules.terms import FIRST, NOW, SETTING, Facts, path_of, spec_of
 
 Term = Annotated[str, Meta(extra_json_schema={"pattern": r"^[^.]+\..+$", "title": "side.field"})]
 # A schema here has no references, so what is nested is checked when it is decoded.
@@ -397,6 +397,8 @@ def _meeting(facts: Facts, of: str, where: Sequence[Condition]) -> list[Facts]:
 
 def _said(operand: object) -> str:
     told = operand.describe() if isinstance(operand, Measure) else str(operand)
+    if told.startswith(f"{FIRST}."):
+        return f"the first of {path_of(told)} that the agent looked up"
     return told.removeprefix(f"{SETTING}.")
 
 
