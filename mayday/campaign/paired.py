@@ -6,7 +6,7 @@ from math import comb
 from mayday.analysis.lab import Case, Lab
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
-from mayday.repair.search import standing
+from mayday.repair.search import Standing, standing
 
 SUSPICION = 0.1
 """A candidate is refused on less evidence than it is accepted on."""
@@ -26,7 +26,9 @@ def chance(wins: int, losses: int) -> float:
 def is_worse(new: Result, old: Result) -> bool:
     """Work that a guard holds for a person, or truthfully leaves in doubt, is not lost."""
     kept = new.work.done + new.work.held + new.work.in_doubt
-    return standing(new) < standing(old) or kept < old.work.done
+    # A fault cannot fire on a write that is held.
+    now = Standing.PASSED if standing(new) == Standing.UNTESTED and new.work.held else standing(new)
+    return now < standing(old) or kept < old.work.done
 
 
 def paired(
