@@ -17,6 +17,7 @@ from mayday.repair.probing import Probed, Sample, bad_writes, probe
 from mayday.repair.rules.desk import hiding, learn_route
 from mayday.repair.rules.learner import DEFAULT_MAY_HOLD, RuleLearner
 from mayday.repair.traits import Behaviour, are_repeated, behaviour_of, whole_flags
+from mayday.repair.unused import made_up_writes
 
 
 class Knowledge:
@@ -28,6 +29,7 @@ class Knowledge:
         self._flags: dict[str, dict[str, bool]] = {}
         self._lab = lab
         self._samples: dict[str, list[Sample]] = {}
+        self._made_up: dict[str, list[Sample]] = {}
         self._rules = RuleLearner(lab, may_hold)
         self._untouched: Counter[str] = Counter()
         self._studied: set[str] = set()
@@ -56,13 +58,17 @@ class Knowledge:
         """Where training has cut a write short, find out how a read shows that."""
         cut = {effect.call.tool for effect in trace.effects() if "partial_write" in effect.faults}
         for name in sorted((cut & self.lookups.keys()) - self._flags.keys()):
-            self._flags[name] = whole_flags(self._lab, self.lookups[name], self._samples[name])
+            self._flags[name] = whole_flags(self._lab, self.lookups[name], self._samples_of(name))
             self.lookups[name] = replace(self.lookups[name], settled=self._flags[name])
 
     def takes_key(self, name: str) -> bool:
         """Whether the tool has an idempotency key, and no experiment has seen it ignored."""
         known = self._behaviour.get(name)
         return bool(self._lab.world.tool[name].idempotency) and (not known or known.honours_key)
+
+    def is_doubled(self, name: str) -> bool:
+        """Whether an experiment has seen a repeat of the write change the books again."""
+        return name in self._behaviour and self._behaviour[name].doubles
 
     def basis(self, tool: str) -> tuple[int, int]:
         """How many good and bad writes its rules were learned from."""
@@ -72,11 +78,21 @@ class Knowledge:
         self.lookups, self.guards = {}, []
         tools, rules = self._lab.world.tool, self._rules.rules()
         for name in tools:
-            if samples := self._samples.get(name):
+            if samples := self._samples_of(name):
                 self._learn(name, samples)
             if rule := rules.get(name):
                 subject = subject_argument(tools[name], samples) if samples else None
                 self.guards += [rule, *hiding(rule, subject, tools)]
+
+    def _samples_of(self, name: str) -> list[Sample]:
+        """Where a world lists tasks, those that training has not seen may use any write."""
+        world, tool = self._lab.world, self._lab.world.tool[name]
+        if name in self._samples or tool.effect != "write" or tool.hands_off:
+            return self._samples.get(name, [])
+        if name not in self._made_up and world.tasks and self._samples and not world.outcomes:
+            others = [sample for some in self._samples.values() for sample in some[:10]]
+            self._made_up[name] = made_up_writes(self._lab, tool, others)
+        return self._made_up.get(name, [])
 
     def _learn(self, name: str, samples: list[Sample]) -> None:
         tools = self._lab.world.tool

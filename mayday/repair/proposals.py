@@ -116,7 +116,10 @@ def precautions(
     """For the tools in use: guards against harm, and what costs little until a fault comes."""
     held = base.atoms()
     found: list[Operator] = [one for one in known.guards if not isinstance(one, reads.Hide | Route)]
-    for name in used:
+    # Another task may use a write that these runs have not.
+    for name in dict.fromkeys(
+        (*used, *filter(known.is_doubled, world.tool if world.tasks else ()))
+    ):
         if world.tool[name].effect == "read":
             found += [one for one in _on_read(name) if not cost(one)]
         else:

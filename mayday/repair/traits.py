@@ -29,6 +29,8 @@ _CUTS = (1, 2, 3, 5)
 class Behaviour:
     traits: Traits
     honours_key: bool
+    doubles: bool
+    """Whether a repeat changes the books again. A server may refuse it by itself."""
     says_once: bool
     """Whether one of the world's own checks blames a repeat."""
 
@@ -48,6 +50,7 @@ def behaviour_of(lab: Lab, tool: Tool, samples: Sequence[Sample]) -> Behaviour:
     return Behaviour(
         traits,
         honours_key=not any(any(_moved(writes[-1].changes)) for _, writes in under_a_key if writes),
+        doubles=any(any(_moved(write.changes)) for _, writes in repeats for write in writes[1:]),
         says_once=any(
             _blames_the_repeat(lab, s, r) for s, (r, _) in zip(tried, repeats, strict=True)
         ),
