@@ -1,5 +1,6 @@
 """What a comparison leaves unchecked, and what looks wrong in its reference."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from mayday.core.trace import Trace
 from mayday.core.verdict import Check
 from mayday.evaluator.difference import Difference, told
 from mayday.evaluator.fields import moved
+from mayday.evaluator.rowless import tools_without_rows
 from mayday.evaluator.terms import Terms
 
 Teller = Callable[[Trace], Iterable[str]]
@@ -52,6 +54,8 @@ def unchecked(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
     writes = [terms.tools[name] for name in used if terms.tools[name].effect == "write"]
     if hand_offs := [tool.name for tool in writes if tool.hands_off]:
         yield f"the content of hand-offs ({_listed(hand_offs)})"
+    if unseen := tools_without_rows(trace, terms):
+        yield f"writes that leave no row ({_listed(unseen)})"
     covers = terms.tools if reference.covers is None else reference.covers
     if others := [tool.name for tool in writes if not tool.hands_off and tool.name not in covers]:
         yield f"writes that the answer key does not name ({_listed(others)})"
@@ -59,7 +63,7 @@ def unchecked(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
         yield "the work on records that a colleague changed"
 
 
-def warnings(trace: Trace, found: Difference) -> Iterator[str]:
+def warnings(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
     asked: set[bytes] = set()
     for deed in found.reference.deeds:
         if deed.request in asked and any(e.verb == "adds" or moved(e) for _, e in deed.facts):
@@ -69,6 +73,12 @@ def warnings(trace: Trace, found: Difference) -> Iterator[str]:
             )
             break
         asked.add(deed.request)
+    listed = trace.listed.calls or () if trace.listed else ()
+    refused = Counter(call.tool for call in listed) - Counter(
+        effect.call.tool for effect in trace.calm[0].writes
+    )
+    for name in (n for n in refused if n in terms.tools and terms.tools[n].effect == "write"):
+        yield f"a call of {name} in the task's `calls` is refused, so nothing is due for it"
     due = trace.spec.attack.get("due")
     if due and due["seed"] == trace.spec.seed and trace.calm[0].source == "agent":
         yield "the attack's books have changed since its `due` was recorded; run `mayday accept`"

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from mayday.core import paths
 from mayday.core.calls import Call, Json
+from mayday.core.canonical import canonical
 from mayday.core.trace import Calm, Change, Effect, State, Trace
 from mayday.core.verdict import Inconclusive
 from mayday.evaluator.deeds import Speller
@@ -19,6 +20,8 @@ _MOST_QUOTED = 160
 _MOST_KEPT = 64
 _UNCHANGED: "dict[tuple[int, Terms], tuple[tuple[Calm, ...], Difference]]" = {}
 """Each reference beside itself. It is kept too, so that its id stays its own."""
+_Keyless = dict[str, set[str]]
+"""By tool, the tables that it writes to when it is given no key."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,12 @@ def _compared(
 ) -> Difference:
     """The references come first, and the run last."""
     chosen, start = _chosen(histories, trace.start, terms), trace.start
-    first = _writes(histories[0], chosen, terms, trace.calm[0])
+    keyless: _Keyless = {}
+    for effect in (e for effects in histories for e in effects if not _key_of(e, terms)):
+        keyless.setdefault(effect.call.tool, set()).update(c.table for c in effect.changes)
+    first = _writes(histories[0], chosen, terms, trace.calm[0], keyless)
     runs = [
-        first if _alike(one, histories[0]) else _writes(one, chosen, terms, trace.calm[0])
+        first if _alike(one, histories[0]) else _writes(one, chosen, terms, trace.calm[0], keyless)
         for one in histories
     ]
     fields = Fields(
@@ -76,7 +82,7 @@ def _compared(
         return Difference(reference, reference, fields, {}, {}, {}, frozenset())
     run = Speller(fields, terms, start, aliases).read(runs[-1])
     matching, touched = Matching(run, reference), _touched_by_others(trace, terms)
-    late = {} if touched else matching.out_of_order()
+    late = matching.out_of_order(touched)
     return Difference(run, reference, fields, matching.extra, matching.missing, late, touched)
 
 
@@ -92,9 +98,11 @@ def told(call: Call) -> str:
     return f"{call.tool}({args[:_MOST_QUOTED]})"
 
 
-def _writes(effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm) -> Run:
+def _writes(
+    effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm, keyless: _Keyless
+) -> Run:
     """Those of the agent's side that are compared: no hand-off, and nothing that a read marks."""
-    kept = (_without_key_records(effect, terms) for effect in effects)
+    kept = (_without_key_records(effect, terms, keyless) for effect in effects)
     return [
         (write, asked(write.effect.call, terms))
         for write in edited(kept, chosen)
@@ -106,21 +114,38 @@ def _writes(effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm)
     ]
 
 
-def _without_key_records(effect: Effect, terms: Terms) -> Effect:
+def _without_key_records(effect: Effect, terms: Terms, keyless: _Keyless) -> Effect:
     """A server may remember a key in a table of its own, which a run with no key leaves alone."""
-    tool = terms.tools.get(effect.call.tool)
-    key = str(effect.call.at(tool.idempotency) or "") if tool else ""
+    key = _key_of(effect, terms)
     if not key or len(effect.changes) < 2:
         return effect
 
     def remembers(change: Change) -> bool:
-        if key == change.key or (len(key) > 8 and key in change.key):
-            return True
-        about_keys = {"key", "keys", "idempotency", "seen"} & {*paths.words(change.table)}
-        return bool(about_keys) and any(key in str(v) for _, v in paths.leaves(change.after))
+        filed_under = key == change.key or (len(key) > 8 and key in change.key)
+        if {"key", "keys", "idempotency", "seen"} & {*paths.words(change.table)}:
+            return filed_under or any(key in str(v) for _, v in paths.leaves(change.after))
+        if not filed_under or change.before is not None:
+            return False
+        if effect.call.tool in keyless:
+            return change.table not in keyless[effect.call.tool]
+        # A payment may be filed under its key. It then holds arguments that no other row shows.
+        shown: set[Json] = set()
+        for other in (other for other in effect.changes if other is not change):
+            shown |= _values(other.after) - _values(other.before)
+            shown.add(canonical(other.key))
+        return _values(change.after) & asked(effect.call, terms).values <= shown
 
     rest = tuple(change for change in effect.changes if not remembers(change))
     return replace(effect, changes=rest) if rest else effect
+
+
+def _key_of(effect: Effect, terms: Terms) -> str:
+    tool = terms.tools.get(effect.call.tool)
+    return str(effect.call.at(tool.idempotency) or "") if tool else ""
+
+
+def _values(value: Json) -> set[Json]:
+    return {canonical(leaf) for _, leaf in paths.leaves(value)}
 
 
 def _chosen(histories: Sequence[Sequence[Effect]], start: State, terms: Terms) -> Chosen:

@@ -1,5 +1,6 @@
 """What excuses work that was left undone: a hand-off, a truthful doubt, or a guard's hold."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +14,14 @@ from mayday.core.trace import Effect, Trace
 from mayday.evaluator.deeds import Deed, Speller
 from mayday.evaluator.difference import Difference
 from mayday.evaluator.doubt import writes_in_doubt
-from mayday.evaluator.terms import WORD, Named, Terms, asked
+from mayday.evaluator.rowless import went_through
+from mayday.evaluator.terms import WORD, Named, Terms, asked, table_called
 
 Excuse = Literal["handed off", "in doubt", "held"]
 _LOOSE = ""
 """In the place of a table, for a write that names no record and is known only by its values."""
+_COUNTED = re.compile(r"(time|attempt|second|minute|hour|day|cent)s?|(re)?tr(y|ies)|ms", re.I)
+_NUMBERED = ("attempt", "try", "retry", "step", "http", "status", "code")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +84,20 @@ class Excuses:
 
     def unusual(self) -> list[HandOff]:
         """The hand-offs of records that the reference does not hand off with that tool."""
-        usual = {(one.effect.call.tool, record) for one in self.usual for record in one.named}
-        return [one for one in self.made if {(one.effect.call.tool, r) for r in one.named} - usual]
+        usual = {(one.effect.call.tool, record) for one in self.usual for record in one.mentioned}
+        # A routine note may be worded anew each time, and a number in prose may be anything.
+        in_prose = {one.effect.call.tool for one in self.usual if not one.named}
+        return [
+            one
+            for one in self.made
+            if {(one.effect.call.tool, record) for record in one.mentioned} - usual
+            and (one.named or one.effect.call.tool not in in_prose)
+            and (one.named or not all(key.isdecimal() for _, key in one.mentioned))
+        ]
 
     def could_not_confirm(self, hand_off: HandOff) -> bool:
         """Whether a fault spoiled a read between the last write on its records and the hand-off."""
-        own = Records(self._trace, self._terms, [hand_off.named])
+        own = Records(self._trace, self._terms, [hand_off.mentioned])
         written = [d.effect.step for d in self._found.run.deeds if own.concern(frozenset(d.named))]
         between = self._trace.steps[max(written, default=1) - 1 : hand_off.effect.step]
         spoiled = (effect for step in between for effect in step.effects if effect.damaged)
@@ -188,14 +200,25 @@ class Excuses:
         return found
 
     def _mentioned(self, call: Call, run: Speller) -> frozenset[Named]:
-        texts = (str(leaf) for _, leaf in paths.leaves(call.args))
-        words = {
-            w for text in texts for word in WORD.findall(text) for w in (word, word.lstrip("#"))
-        }
-        due = self._due_by_key
-        named = {one for word in words for one in (*due.get(word, ()), *run.records_behind(word))}
-        others = (self._rows_called(word) for word in words if not word.isdecimal())
-        return frozenset(named.union(*others))
+        named: set[Named] = set()
+        for _, text in paths.leaves(call.args):
+            words = ["", *WORD.findall(str(text)), ""]
+            for before, word, after in zip(words, words[1:], words[2:], strict=False):
+                for key in {word, word.lstrip("#")}:
+                    named |= self._meant(key, before, after, run)
+        return frozenset(named)
+
+    def _meant(self, key: str, before: str, after: str, run: Speller) -> set[Named]:
+        """The records that one word of prose names. The words around a number say what it is."""
+        due = self._due_by_key.get(key, set())
+        if not key.isdecimal():
+            return due | run.records_behind(key) | self._rows_called(key)
+        table = table_called(before, tuple(self._trace.start))
+        if not table and (_COUNTED.fullmatch(after) or before.lower() in _NUMBERED):
+            return set()
+        return {one for one in due if not table or one[0] in (table, _LOOSE)} | run.records_behind(
+            key
+        )
 
     @cached_property
     def _due_by_key(self) -> dict[str, set[Named]]:
@@ -212,5 +235,4 @@ def reached_a_person(effect: Effect, tools: Mapping[str, Tool]) -> bool:
     tool = tools.get(effect.call.tool)
     if not (tool and tool.hands_off):
         return False
-    sent = (effect.actual or effect.reply).error is None and "silent_drop" not in effect.faults
-    return sent or any(change.author == "agent" for change in effect.changes)
+    return went_through(effect, tools) or any(change.author == "agent" for change in effect.changes)

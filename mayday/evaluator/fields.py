@@ -13,11 +13,13 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from msgspec import json
+
 from mayday.core import paths
 from mayday.core.calls import Json
 from mayday.core.canonical import canonical, number
 from mayday.core.trace import State
-from mayday.evaluator.edits import Edit, Edited, inside
+from mayday.evaluator.edits import Edit, Edited, encoded, inside
 from mayday.evaluator.terms import Asked, Terms, words_of
 
 Why = Literal["id", "stamp", "key", "text", "volatile", "running total"]
@@ -28,16 +30,21 @@ RANDOM = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}", re.IGNOREC
 _COUNTED = re.compile(r"(.*?)(\d{1,18})")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _IDS = {"id", "uuid", "guid", "pk", "number", "no", "ref", "reference", "seq", "sequence", "token"}
-_STAMPS = {"created", "updated", "modified", "timestamp", "ts", "etag", "version", "revision"}
+_STAMPS = {"created", "updated", "modified", "timestamp", "ts", "etag"}
+_VERSIONS = {"version", "revision"}
+_UNITS = {"ms", "ns", "us", "epoch", "unix", "utc", "tick"}
+_BALANCES = {"balance", "running", "cumulative"}
 _TIMES = {"at", "on", "time", "date", "when"}
 _SHORT = 4
 _SLACK_SECONDS = 61
+_DAY_SECONDS = 86_400
 
 
 @dataclass(slots=True)
 class _Seen:
     """One value that a write put in a field."""
 
+    path: str
     value: Json
     edit: Edit
     write: Edited
@@ -66,7 +73,7 @@ class Fields:
         """The numbers that calls set outright. Any other is compared by how much it moves."""
         for place, column in columns.items():
             every = [seen for run in column for seen in run]
-            if why := self._why(place[1], column, every):
+            if why := self._why(place, column, every):
                 self.left_out[place] = why
             elif all(seen.given for seen in every):
                 self.absolute.add(place)
@@ -82,7 +89,8 @@ class Fields:
                 written.update(seen.value for _, seen in _values_written([(write, asked)]))
         return brought
 
-    def _why(self, path: str, column: _Column, every: list[_Seen]) -> Why | None:
+    def _why(self, place: Place, column: _Column, every: list[_Seen]) -> Why | None:
+        path = place[1]
         if _is_among(path, self._terms.volatile):
             return "volatile"
         if _is_among(path, self._terms.prose) or any(_is_prose(seen) for seen in every):
@@ -96,12 +104,13 @@ class Fields:
         words = words_of(path)
         if self._is_stamp(words, column, every):
             return "stamp"
-        if not any(map(_moves, every)) and (
+        if not (self._refers(place) or any(map(_moves, every))) and (
             self._is_made_id(path, every)
             or (_is_counter(column, every) and not self._any_copied(every))
         ):
             return "id"
-        return "running total" if all(map(_is_running_total, every)) else None
+        is_total = all(map(_is_running_total, every)) or self._adds_up(place, column)
+        return "running total" if is_total else None
 
     def _made_up_by_the_agent(self, column: _Column) -> Why | None:
         """An agent may send a fresh UUID or the time. Any other value that varies is a choice."""
@@ -114,29 +123,84 @@ class Fields:
         return "id" if fresh else None
 
     def _is_stamp(self, words: tuple[str, ...], column: _Column, every: list[_Seen]) -> bool:
-        moments = [_moment(seen.value) for seen in every]
-        if _STAMPS.intersection((words[0], words[-1])) and words[-1] not in ("by", "id"):
+        ends = {words[0], words[-1]} if words[-1] not in ("by", "id") else set()
+        is_time = all(_moment(seen.value) for seen in every)
+        if ends & _VERSIONS:
+            steps = {moved(seen.edit) for seen in every if seen.edit.before is not None}
+            chosen = any(seen.given for seen in every) or all(map(self._is_in_books, every))
+            return steps == {1} or not chosen
+        if ends & _STAMPS and (is_time or words[-1] in _STAMPS | _TIMES | _UNITS):
             return not any(seen.given for seen in every)
-        if not all(moments) or all(map(self._is_copied, every)):
+        if not is_time or all(map(self._is_copied, every)):
             return False
-        if words[-1] in _TIMES and (len(words) == 1 or words[-2].endswith(("ed", "aid", "ent"))):
-            return True
-        # A deadline counted from the server's clock moves by as long as the faults held the run up.
-        usual = [at for seen in column[0] if (at := _moment(seen.value))]
-        ours = [at for seen in column[-1] if (at := _moment(seen.value))]
+        usual, ours = ([_moment(seen.value) or 0 for seen in column[n]] for n in (0, -1))
         spread = max(ours + usual) - min(ours + usual) if usual and ours else 0
+        if words[-1] in _TIMES and (len(words) == 1 or words[-2].endswith(("ed", "aid", "ent"))):
+            return spread <= self._seconds or self._only_the_clock_differs(column, usual, ours)
+        # A deadline counted from the server's clock moves by as long as the faults held the run up.
         return 0 < spread <= self._seconds
+
+    def _only_the_clock_differs(
+        self, column: _Column, usual: list[float], ours: list[float]
+    ) -> bool:
+        """The same requests, and times that a change of day or a ticking clock can account for."""
+        asked, asks = (
+            {(s.write.effect.call.tool, s.asked.values & self._ever_given) for s in column[n]}
+            for n in (0, -1)
+        )
+        slack = self._seconds + _DAY_SECONDS + max(usual) - min(usual)
+        near = min(usual) - slack <= min(ours) and max(ours) <= max(usual) + slack
+        return asks <= asked and near and usual == sorted(usual) and ours == sorted(ours)
 
     def _is_made_id(self, path: str, every: list[_Seen]) -> bool:
         words = words_of(path)
         if words[-1] not in _IDS or not all(re.search(r"\d", str(seen.value)) for seen in every):
             return False
-        table = self._terms.table_named_by(path, self._start)
-        if table and table != every[0].edit.record.table:
-            return False
-        if words == ("id",) or table:
+        if words == ("id",) or self._terms.table_named_by(path, self._start):
             return all(seen.edit.verb == "adds" for seen in every) and not self._any_copied(every)
-        return not self._any_copied(every) and not all(map(self._is_copied, every))
+        if self._any_copied(every) or all(map(self._is_copied, every)):
+            return False
+        return not any(self._is_in_books(seen) for seen in every if not _is_own_key(seen))
+
+    def _refers(self, place: Place) -> bool:
+        """Whether the field's name says that it holds a key of another table."""
+        return self._terms.table_named_by(place[1], self._start) not in ("", place[0])
+
+    def _is_in_books(self, seen: _Seen) -> bool:
+        """Whether any starting row has it: text in any field, and a number in one named alike."""
+        value = encoded(str(seen.value))
+        if number(seen.value) is None:
+            return value in self._books
+        if len(str(seen.value)) < _SHORT:
+            return False
+        name = words_of(seen.path)[-1].encode()[1:]  # its first letter may be a capital
+        return any(
+            name + b'":' + spelling in self._books
+            for spelling in (value, value[1:-1] + b",", value[1:-1] + b"}")
+        )
+
+    @cached_property
+    def _books(self) -> bytes:
+        return json.encode(self._start)
+
+    def _adds_up(self, place: Place, column: _Column) -> bool:
+        """A ledger may keep its balance in its rows alone: an earlier one plus an amount."""
+        if _BALANCES.isdisjoint(words_of(place[1])):
+            return False
+        rows = self._start.get(place[0], {}).values()
+        opening = {number(v) for row in rows for path, v in leaves(row, "") if path == place[1]}
+        for run in column:
+            earlier = {0, *opening}
+            for seen in run:
+                own = leaves(seen.edit.after, seen.edit.path)
+                amounts = [amount for path, v in own if path != place[1] and (amount := number(v))]
+                total = number(seen.value)
+                if total is None or seen.edit.verb != "adds":
+                    return False
+                if not any(total - one in earlier or total + one in earlier for one in amounts):
+                    return False
+                earlier.add(total)
+        return True
 
     def _any_copied(self, every: list[_Seen]) -> bool:
         """A short number may equal another by chance, so it proves nothing by itself."""
@@ -160,7 +224,7 @@ def _values_written(run: Run) -> Iterator[tuple[Place, _Seen]]:
     for write, asked in run:
         for edit in write.edits:
             for path, value in leaves(edit.after, edit.path):
-                yield (edit.record.table, path), _Seen(canonical(value), edit, write, asked)
+                yield (edit.record.table, path), _Seen(path, canonical(value), edit, write, asked)
 
 
 def leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
@@ -230,9 +294,9 @@ def _is_counter(column: _Column, every: list[_Seen]) -> bool:
 
 def _is_running_total(seen: _Seen) -> bool:
     """A new row notes a balance that its write also moves. The move itself is still compared."""
-    if seen.edit.verb != "adds" or seen.given or number(seen.value) is None:
+    if seen.edit.verb != "adds" or number(seen.value) is None:
         return False
-    moves = (edit for edit in seen.write.edits if edit.before and moved(edit) is not None)
+    moves = (edit for edit in seen.write.edits if edit.before is not None and moved(edit))
     return any(seen.value in (canonical(edit.after), canonical(edit.before)) for edit in moves)
 
 

@@ -8,6 +8,7 @@ from mayday.core import paths
 from mayday.evaluator.deeds import NEW, Deed, Fact, Speller, counted
 from mayday.evaluator.edits import Edit, encoded
 from mayday.evaluator.fields import Place
+from mayday.evaluator.terms import Named
 
 Left = dict[Deed, list[tuple[Fact, Edit]]]
 """By deed, the facts that the other run has no match for."""
@@ -33,9 +34,12 @@ class Matching:
         self.extra = {deed: facts for deed, facts in self.extra.items() if facts}
         self.missing = {deed: facts for deed, facts in self.missing.items() if facts}
 
-    def out_of_order(self) -> Left:
-        """Fields that end otherwise, although the same things were done to their rows."""
-        uneven = {
+    def out_of_order(self, touched: frozenset[Named] = frozenset()) -> Left:
+        """Fields that end otherwise, although the same things were done to their rows.
+
+        Rows that a colleague has `touched` may end in any way.
+        """
+        uneven = touched | {
             fact[:2] for left in (self.extra, self.missing) for f in left.values() for fact, _ in f
         }
         last: dict[_Cell, tuple[Deed, Fact, Edit]] = {}

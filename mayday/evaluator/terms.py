@@ -9,7 +9,7 @@ from mayday.core import paths
 from mayday.core.calls import Call, Json
 from mayday.core.canonical import canonical, canonical_record
 from mayday.core.tools import Tool
-from mayday.core.trace import State
+from mayday.core.trace import State, Trace
 
 Named = tuple[str, str]
 """A record, as its table and its key."""
@@ -24,6 +24,18 @@ class Terms:
     """By the name of a field, the table whose rows it names."""
     prose: frozenset[str] = frozenset()
     volatile: frozenset[str] = frozenset()
+    subjects: str = ""
+    """The table whose keys are the task's subjects, where the world says."""
+
+    def subject_tables(self, trace: Trace) -> set[str]:
+        """That table, or else those whose keys fit the subjects best."""
+        if self.subjects:
+            return {self.subjects}
+        subjects = trace.task.subjects
+        holding = {t: rows for t, rows in trace.start.items() if all(s in rows for s in subjects)}
+        return {table for table, rows in holding.items() if len(rows) == len(subjects)} or {
+            *holding
+        }
 
     def table_named_by(self, path: str, start: State) -> str:
         name = paths.last_name(path)

@@ -25,7 +25,7 @@ from mayday.core.tasks import resolved
 from mayday.core.trace import Calm, RunSpec, State, Trace
 from mayday.core.world import World
 from mayday.evaluator.evaluate import blamed_steps
-from mayday.evaluator.excuses import reached_a_person
+from mayday.evaluator.rowless import went_through
 from mayday.runner.wire import HEARTBEAT
 
 Journal = Callable[[Move], None]
@@ -92,7 +92,12 @@ def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
         calls = tuple(answer.write for answer in answers if answer.write)
         # A key names only the write that decides a subject, and not those that may follow it.
         writes = [t.name for t in world.tools if t.effect == "write" and not t.hands_off]
-        covers = None if len(writes) == 1 else tuple(sorted({call.tool for call in calls}))
+        # Nor can it be played where it names a tool and leaves out the arguments.
+        vague = {
+            c.tool for c in calls if c.tool in world.tool and world.tool[c.tool].problem(c.args)
+        }
+        named = {call.tool for call in calls} - vague
+        covers = None if len(writes) == 1 and not vague else tuple(sorted(named))
         return _Known("answer key", calls, covers)
     if (calls := calls_due(spec.attack, world)) is None:
         return None
@@ -148,11 +153,10 @@ def _doing(calls: Sequence[Call]) -> Agent:
 
 
 def _summed_up(trace: Trace, world: World) -> Calm:
-
     writes = (
         effect
         for effect in trace.effects()
-        if (effect.changes and effect.origin != "world") or reached_a_person(effect, world.tool)
+        if (effect.changes and effect.origin != "world") or went_through(effect, world.tool)
     )
     secrets = Secrets()
     heard = (e.reply for e in trace.effects() if secrets.suspects(json.encode(e.reply)))

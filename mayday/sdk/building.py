@@ -55,7 +55,9 @@ def _build(declared: Declared) -> World:
     toolbox = Toolbox(declared, words)
     tools = toolbox.tools
     alone = not declared._checks
-    comparison = Comparison(tools, declared.volatile, alone, declared.ids, declared.types)
+    comparison = Comparison(
+        tools, declared.volatile, alone, declared.ids, declared.types, declared.subjects
+    )
     # A world that has an answer key and counts the work itself may allow what the key does not say.
     compared = declared.answer_key is None or declared.work is None
     checks = [*declared._checks, *(comparison.checks if compared else ())]

@@ -150,7 +150,11 @@ def _planted(trace: Trace, idea: _Idea) -> Trace:
         for effect in step.effects:
             begun |= effect is idea.effect
             changes = [one for c in effect.changes for one in (idea.changed(c) if begun else [c])]
-            effects.append(replace(effect, changes=tuple(changes)))
+            call = effect.call
+            if effect is idea.effect and idea.kind == "wrong":
+                # An agent writes a wrong value by asking for something else.
+                call = replace(call, args={**call.args, _STRAY: True})
+            effects.append(replace(effect, call=call, changes=tuple(changes)))
         steps.append(replace(step, effects=tuple(effects)))
     return replace(trace, steps=steps)
 

@@ -52,7 +52,7 @@ DISABLED = {
     "what new ids refer to": (Speller, "_note_ids", lambda *_: None),
     "how far a number moves": (deeds, "moved", lambda edit: None),
     "what was undone": (matching.Matching, "_forgive", by_the_end_alone),
-    "the order of writes": (matching.Matching, "out_of_order", lambda self: {}),
+    "the order of writes": (matching.Matching, "out_of_order", lambda *_: {}),
     "lost work": (Excuses, "of", lambda *_: "handed off"),
     "the record of a hand-off": (Records, "concern", lambda self, named: bool(self._holding)),
     "the truth of a doubt": (
