@@ -76,6 +76,7 @@ class Accounts:
         booked = [None if record.status else id(statement) for record, statement in pairs]
         steps = Steps(self._balances, booked, first.opening, first.closing)
         nets, may_owe = movements(table, self._figures, steps)
+        nets = [-net if r.turned else net for r, net in zip(table.lines, nets, strict=True)]
         costs = fees.fees_of(table, self._figures, steps, nets)
         nets = [net - cost for net, cost in zip(nets, costs, strict=True)]
         if may_owe and steps.oppose(nets):

@@ -3,12 +3,13 @@
 import re
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.amounts import is_amount
+from mayday.worlds.recon.importing.amounts import is_amount, roughly
 from mayday.worlds.recon.importing.dates import readings
 from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
-from mayday.worlds.recon.importing.headers import MONEY, PARTIES, meaning
+from mayday.worlds.recon.importing.headers import MONEY, PARTIES, hints, meaning
 from mayday.worlds.recon.importing.labels import (
     balance_in,
+    has_cents,
     heading_text,
     is_bad_date,
     is_total,
@@ -54,6 +55,8 @@ class _Sorter:
         self._money = [c for role, c in layout.column.items() if role in (*MONEY, "fee")]
         self._amounts = [layout.column[role] for role in layout.money()]
         self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
+        self._describing = layout.describing()
+        self._nets = [] if layout.given.keys() & {"amount", "fee"} else layout.named("net")
         self._reference = [c for role, c in layout.column.items() if role == "reference"]
         self._other_dates = [c for c in layout.named("date") if c != self._date]
         self._awaits_booking = side == "bank" and self._date in layout.named("booking date")
@@ -64,6 +67,8 @@ class _Sorter:
         """The dated row that the next row follows on from, with no total or heading between."""
         self._bare_entry: Record | None = None
         """A journal's dated row with no amount, until a row with an amount follows it."""
+        self._maybe_paid: list[Record] = []
+        """Rows after a line that read like a balance, but are payments if another line follows."""
 
     def leave_out(self, number: int, cells: list[Cell]) -> str:
         cells = cells + [""] * (self._layout.width - len(cells))
@@ -97,21 +102,43 @@ class _Sorter:
         self.check_entry_has_rows()
         self._check_width(number, given)
         if kind := self._dated_balance(cells, priced):
+            if priced and kind == "balance" and self._dating and self._names_a_shop(cells):
+                self._maybe_paid.append(record)
+                return "a balance"
             return self._summary(record, kind)
+        while self._maybe_paid:
+            paid = self._maybe_paid.pop(0)
+            self._table.skipped.remove((paid.number, "a balance"))
+            if reason := self._line(paid):
+                self._table.skipped.append((paid.number, reason))
         self._dating = record
         return self._line(record)
 
+    def _names_a_shop(self, cells: list[Cell]) -> bool:
+        return any("shop" in hints("in a balance label", str(cells[c])) for c in self._describing)
+
     def _dated_balance(self, cells: list[Cell], priced: bool) -> str:
-        labels = [text for c in self._labels if isinstance(text := cells[c], str) and text]
+        labels = [text for c in self._describing if isinstance(text := cells[c], str) and text]
         # With an amount, only the bare words will do: a payment's text may begin with them.
         for kind in (meaning("summary", text) if priced else label_in(text) for text in labels):
             if kind and kind != "total":
                 return kind
         alone = len(labels) == 1 and all(is_blank(cells[column]) for column in self._reference)
-        return balance_in(labels[0]) if alone else ""
+        kind = balance_in(labels[0]) if alone else ""
+        return "" if kind and priced and self._has_other_balance(cells) else kind
+
+    def _has_other_balance(self, cells: list[Cell]) -> bool:
+        """A row whose amount differs from its balance is a payment, whatever it is called."""
+        if self._balance is None or is_blank(cells[self._balance]):
+            return False
+        sizes = roughly(cells[column] for column in (self._balance, *self._amounts)) or [0]
+        return any(size and abs(size) != abs(sizes[0]) for size in sizes[1:])
 
     def _line(self, record: Record) -> str:
         record.status = self._statuses.of(record.cells) or self._section_status
+        balance = "" if self._balance is None else text_of(record.cells[self._balance])
+        if self._balance is not None and balance[:1].isalpha() and status_in(balance) == "pending":
+            record.status, record.cells[self._balance] = record.status or "pending", ""
         if record.status == "void" and self._side == "bank":
             return _VOID
         if not self._has_amount(record.cells):
@@ -133,12 +160,25 @@ class _Sorter:
         """Beside columns for money in and out, a fee may have a row to itself."""
         if any(not is_blank(cells[column]) for column in self._amounts):
             return True
+        if "amount" in self._layout.column and any(is_amount(cells[c]) for c in self._nets[:1]):
+            return True
         charged = any(re.search("[1-9]", str(cells[column])) for column in self._money)
         return charged and len(self._amounts) > 1
 
     def check_entry_has_rows(self) -> None:
-        if self._bare_entry:
-            raise self._refusal(self._bare_entry.number, "it has a date but no amount")
+        if not (record := self._bare_entry):
+            return
+        table, layout = self._table, self._layout
+        others = [column for column in layout.unused() if has_cents(record.cells[column])]
+        if others and "amount" in layout.column:
+            one, other = layout.column["amount"], others[0]
+            raise InputError(
+                f"row {record.number}: it has no amount in {layout.name(one)}, but has one in "
+                f"{layout.name(other)}; if these hold money out and money in, pass "
+                f"{table.option('out', one)} {table.option('in', other)} or the reverse; otherwise "
+                + skip_advice(self._side, record.number)
+            )
+        raise self._refusal(record.number, "it has a date but no amount")
 
     def _check_width(self, number: int, given: list[Cell]) -> None:
         width = self._layout.width
@@ -204,10 +244,21 @@ class _Sorter:
         if self._side == "bank":
             balanced = self._balance is not None and not is_blank(cells[self._balance])
             return balanced and named and not label
+        # No row of an entry has both a debit and a credit, as a sum of rows has.
+        sides = sum(bool(re.search("[1-9]", str(cells[column]))) for column in self._amounts)
+        if sides > 1 or self._sums_its_account(cells):
+            return False
         if (account := self._layout.column.get("account")) is None:
             return named and not label
         name = text_of(cells[account])
         return not is_blank(name) and not meaning("summary", name) and not is_total(name)
+
+    def _sums_its_account(self, cells: list[Cell]) -> bool:
+        """Whether a row is labelled as a total or a balance, under the account of the row above."""
+        account, records = self._layout.column.get("account"), self._table.records
+        if account is None or not records or records[-1].cells[account] != cells[account]:
+            return False
+        return any(meaning("summary", str(cells[column])) for column in self._describing)
 
     def _labelled(self, record: Record, kind: str, filled: list[int], priced: bool) -> str:
         if not priced and self._balance not in filled:

@@ -3,13 +3,36 @@
 from collections.abc import Sequence
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.amounts import roughly
+from mayday.worlds.recon.importing.amounts import currency_named, roughly
 from mayday.worlds.recon.importing.cards import mostly_negative
 from mayday.worlds.recon.importing.figures import Figures
-from mayday.worlds.recon.importing.grid import is_blank
+from mayday.worlds.recon.importing.grid import is_blank, text_of
 from mayday.worlds.recon.importing.headers import folded, hints, meaning
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import Steps, moved_by
+
+_HEADER = "in a header"
+
+
+def check_settled(table: Table) -> None:
+    """Stop if the amount differs from one that was billed or settled, and no balance decides."""
+    layout = table.layout
+    amount = layout.column.get("amount")
+    if amount is None or "amount" in layout.given or layout.column.keys() & {"balance", "fee"}:
+        return
+    cues = {column: hints(_HEADER, layout.title(column)) for column in layout.unused()}
+    for column in (column for column in cues if cues[column] == {"settled", "amount"}):
+        ours, theirs = (roughly(table.texts(c)) or [] for c in (amount, column))
+        if _already_net(table) or not any(
+            b and abs(a) != abs(b) for a, b in zip(ours, theirs, strict=False)
+        ):
+            continue
+        units = [table.option("currency", c) for c in cues if cues[c] == {"settled", "currency"}]
+        raise InputError(
+            f"{layout.name(amount)} and {layout.name(column)} differ; choose the one that the "
+            f"account moved by, with {table.option('amount', amount)} or "
+            + " ".join([table.option("amount", column), *units[:1]])
+        )
 
 
 def prefer_net(table: Table) -> None:
@@ -20,12 +43,15 @@ def prefer_net(table: Table) -> None:
     if gross is None or net is None or layout.given.keys() & {"amount", "fee"}:
         return
     pairs = [(record.cells[gross], record.cells[net]) for record in table.lines]
+    bare = [record.number for record in table.lines if is_blank(record.cells[gross])]
     if any(is_blank(after) and not is_blank(before) for before, after in pairs):
+        if bare:
+            raise InputError(f"row {bare[0]}: it has no amount in {layout.name(gross)}; write one")
         return
-    if any(_differ_by(table, gross, net, tax) for tax in layout.named("tax")):
+    if not bare and any(_differ_by(table, gross, net, tax) for tax in layout.named("tax")):
         return
     by_net, by_gross = (moved_by(table, [column]).count(True) for column in (net, gross))
-    if by_net > by_gross or (by_net == by_gross and any(_fee_columns(table))):
+    if bare or by_net > by_gross or (by_net == by_gross and any(_fee_columns(table))):
         layout.column["amount"] = net
         layout.column.pop("fee", None)
     elif by_net == by_gross and table.side == "bank" and any(a != b for a, b in pairs):
@@ -52,7 +78,7 @@ def _fee_columns(table: Table) -> tuple[list[int], list[int]]:
         column
         for column in layout.unused()
         if column not in named
-        and "fee" in hints("in a header", layout.title(column))
+        and "fee" in hints(_HEADER, layout.title(column))
         and roughly(table.texts(column))
     ]
     return named, hinted
@@ -64,7 +90,17 @@ def _money_words(table: Table) -> list[str]:
 
 
 def _already_net(table: Table) -> bool:
-    return any(meaning("columns", word) == "net" for word in _money_words(table))
+    """By its name, or as debits and credits that differ from a gross amount beside them."""
+    layout = table.layout
+    if any(meaning("columns", word) == "net" for word in _money_words(table)):
+        return True
+    if len(layout.money()) < 2 or not (named := layout.named("amount")):
+        return False
+    columns = [named[0], *(layout.column[role] for role in layout.money())]
+    sizes = [roughly(table.texts(column)) or [] for column in columns]
+    return any(
+        abs(gross) != abs(one) + abs(other) for gross, one, other in zip(*sizes, strict=False)
+    )
 
 
 def fees_of(table: Table, figures: Figures, steps: Steps, nets: Sequence[int]) -> list[int]:
@@ -76,7 +112,7 @@ def fees_of(table: Table, figures: Figures, steps: Steps, nets: Sequence[int]) -
         layout.column.pop("fee", None)
         return nothing
     named, hinted = _fee_columns(table)
-    costs = {column: _costs(figures.values(column)) for column in named + hinted * (not given)}
+    costs = {c: _costs(_own_fees(table, figures, c)) for c in named + hinted * (not given)}
     costs = {column: cost for column, cost in costs.items() if any(cost)}
     if not costs:
         return nothing
@@ -97,6 +133,16 @@ def fees_of(table: Table, figures: Figures, steps: Steps, nets: Sequence[int]) -
     doubt = f"; if they include it already, pass {table.option('fee')}" * (included == apart)
     table.notes.append(f"{' and '.join(names)} is taken off the amounts{doubt * (not given)}")
     return fees
+
+
+def _own_fees(table: Table, figures: Figures, column: int) -> list[int]:
+    """A fee that is charged in another currency comes out of another account."""
+    layout = table.layout
+    units = [c for c in layout.unused() if hints(_HEADER, layout.title(c)) >= {"fee", "currency"}]
+    for record, currency in zip(table.lines, figures.currencies, strict=True) if units else ():
+        if currency_named(text_of(record.cells[units[0]]).upper()) not in ("", currency):
+            figures.written(column).pop(record.number, None)
+    return figures.values(column)
 
 
 def _costs(values: list[int]) -> list[int]:

@@ -10,6 +10,7 @@ from mayday.worlds.recon.importing import amounts
 from mayday.worlds.recon.importing.dates import is_written_date
 from mayday.worlds.recon.importing.grid import Cell, Grid, text_of
 from mayday.worlds.recon.importing.headers import MONEY, meaning
+from mayday.worlds.recon.importing.labels import has_cents
 from mayday.worlds.recon.importing.layout import Layout, find_column
 from mayday.worlds.recon.importing.parties import holds_accounts
 from mayday.worlds.recon.importing.reading import NoStatement, Side
@@ -45,6 +46,14 @@ def guessed_layout(grid: Grid, given: dict[str, str], side: Side) -> Layout:
         columns = _money_roles(rows, numbers, free) | columns
     memos = _text_roles(rows, [column for column in free if column not in numbers], columns)
     used = {role: column for role, column in columns.items() if column >= 0}
+    if "date" in used and not used.keys() & MONEY and (pair := _taking_turns(rows, numbers)):
+        one, other = (column + 1 for column in pair)
+        option = f"--{side}-column"
+        raise InputError(
+            f"columns {one} and {other} take turns to hold the amount; if column {one} is money "
+            f"out, pass {option} out={one} {option} in={other}; if it is money in, pass {option} "
+            f"in={one} {option} out={other}"
+        )
     if "date" not in used or not used.keys() & MONEY:
         raise InputError(f"cannot tell which columns hold the date and the amount; {advice}")
     first = next((n for n in range(start) if _may_be_a_line(sample[n], used)), start)
@@ -52,6 +61,13 @@ def guessed_layout(grid: Grid, given: dict[str, str], side: Side) -> Layout:
         above = sample[first - 1] if first else []
         header = [text_of(cell) for cell in above] if len(above) == width else []
     return Layout(first, header, width, used, memos, given, guessed=True)
+
+
+def _taking_turns(rows: Rows, numbers: dict[int, list[int]]) -> list[int]:
+    """Two columns of money, of which each row fills just one."""
+    priced = [c for c in numbers if _mostly_money([row[c] for row in rows])]
+    pairs = zip(*(numbers[column] for column in priced), strict=True)
+    return priced if len(priced) == 2 and all(bool(a) != bool(b) for a, b in pairs) else []
 
 
 def _usual_width(rows: Rows) -> int:
@@ -73,17 +89,13 @@ def _may_be_a_line(cells: Sequence[Cell], columns: dict[str, int]) -> bool:
     if columns["date"] < len(cells) and is_written_date(cells[columns["date"]]):
         others = [cell for cell in cells if not is_written_date(cell)]
         filled = len(others) > 1 and any(cell in others and cell != "" for cell in money)
-        return filled or any(map(amounts.is_amount, money)) or any(map(_has_cents, others))
-    return any(map(_has_cents, money)) and len(cells) > 2
-
-
-def _has_cents(cell: Cell) -> bool:
-    return amounts.is_amount(cell) and bool(re.search(r"\d[.,]\d\d?(?!\d)", text_of(cell)))
+        return filled or any(map(amounts.is_amount, money)) or any(map(has_cents, others))
+    return any(map(has_cents, money)) and len(cells) > 2
 
 
 def _mostly_money(cells: Sequence[Cell]) -> bool:
     filled = [cell for cell in cells if cell != ""]
-    return sum(map(_has_cents, filled)) * 2 >= len(filled) > 0
+    return sum(map(has_cents, filled)) * 2 >= len(filled) > 0
 
 
 def _money_roles(rows: Rows, numbers: dict[int, list[int]], free: list[int]) -> dict[str, int]:

@@ -46,6 +46,10 @@ def _is_dated_text(cell: Cell) -> bool:
     return is_written_date(cell) and not re.fullmatch(r"\d+([.,]\d+)?", text_of(cell))
 
 
+def has_cents(cell: Cell) -> bool:
+    return is_amount(cell) and bool(re.search(r"\d[.,]\d\d?(?!\d)", text_of(cell)))
+
+
 def is_bad_date(day: str) -> bool:
     return bool(re.search(r"\d", day)) and not label_in(day) and not _WORD.search(day)
 

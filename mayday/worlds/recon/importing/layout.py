@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.dates import is_written_date
 from mayday.worlds.recon.importing.grid import Grid, text_of
-from mayday.worlds.recon.importing.headers import MONEY, ROLES, folded, role_of
+from mayday.worlds.recon.importing.headers import MONEY, PARTIES, ROLES, folded, role_of
 from mayday.worlds.recon.importing.reading import Side
 
 _HEADER_WITHIN = 100
@@ -49,6 +49,11 @@ class Layout:
         used = {*self.column.values(), *self.memos, *self.extras}
         return [column for column in range(self.width) if column not in used]
 
+    def describing(self) -> list[int]:
+        """The columns that say what a row is for or, if none is known, those of unknown names."""
+        known = [*(c for role, c in self.column.items() if role in PARTIES), *self.memos]
+        return known or [column for column in self.unused() if not role_of(self.title(column))[0]]
+
     def money(self) -> list[str]:
         return [role for role in self.column if role in MONEY]
 
@@ -80,6 +85,14 @@ def check_money(layout: Layout, side: Side) -> None:
     """Refuse money columns that were found by name, if another choice was as likely."""
     if layout.guessed or layout.given.keys() & MONEY:
         return
+    outward = {"out", "debit" if side == "bank" else "credit"}
+    if set(layout.money()) == outward:
+        one, other = sorted(layout.column[role] for role in outward)
+        raise InputError(
+            f"by their names, {layout.name(one)} and {layout.name(other)} are both money out; if "
+            f"{layout.name(other)} is money in, pass --{side}-column out={one + 1} --{side}-column "
+            f"in={other + 1}, or the reverse if {layout.name(one)} is"
+        )
     for role in layout.money():
         column = layout.column[role]
         own = role_of(layout.header[column])
@@ -90,11 +103,11 @@ def check_money(layout: Layout, side: Side) -> None:
                 f"one that the account moved by, with {choices}"
             )
         if len(layout.money()) == 1 and role != "amount":
-            (other,) = set(next(way for way in _WAYS if role in way)) - {role}
+            (missing,) = set(next(way for way in _WAYS if role in way)) - {role}
             raise InputError(
                 f"found {layout.name(column)} but no column for the other direction; name it with "
-                f"--{side}-column {other}=COLUMN, or pass --{side}-column {role}={column + 1} if "
-                "there is none"
+                f"--{side}-column {missing}=COLUMN, or pass --{side}-column {role}={column + 1} "
+                "if there is none"
             )
 
 

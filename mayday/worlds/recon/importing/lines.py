@@ -53,7 +53,8 @@ def join_entries(table: Table, nets: Sequence[int]) -> None:
 
 def lines_of(table: Table, nets: Sequence[int], order: str, epoch: date) -> Iterator[Line]:
     layout, text = table.layout, table.text
-    described = not layout.column.keys() & PARTIES
+    named = [column for role, column in layout.column.items() if role in PARTIES]
+    described = not any(record.cells[column] for record in table.lines for column in named)
     parts = [c for c in layout.memos if described and len({r.cells[c] for r in table.lines}) > 1]
     # Where rows name both sides, one of them is the holder.
     both = any(text(record, "payer") and text(record, "payee") for record in table.sample)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.grid import text_of
-from mayday.worlds.recon.importing.headers import PARTIES, is_bare_name, role_of
+from mayday.worlds.recon.importing.headers import PARTIES, folded, is_bare_name, role_of
 from mayday.worlds.recon.importing.ledgers import accounts_named
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import moved_by
 
-_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z0-9]){11,30}")
+_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z0-9]){11,30}", re.IGNORECASE)
 _ACCOUNT_NUMBER = re.compile(r"\d[\d ./-]{5,}\d")
 
 
@@ -24,11 +24,14 @@ def find_cash_account(table: Table, wanted: Sequence[str]) -> None:
     layout = table.layout
     if "account" in layout.given or not wanted:
         return
+    whole, partly = [], []
     for column in layout.named("own account", "account", "code"):
         names = list({text_of(record.cells[column]) for record in table.lines} - {""})
-        if any(accounts_named(name, names) for name in wanted):
-            layout.column["account"] = column
-            return
+        found = [(name, one) for name in wanted for one in accounts_named(name, names)]
+        whole += [column for name, one in found if folded(name) == folded(one)]
+        partly += [column] * bool(found)
+    if partly:
+        layout.column["account"] = (whole or partly)[0]
 
 
 def find_own_account(table: Table) -> None:

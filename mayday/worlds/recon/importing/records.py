@@ -23,6 +23,8 @@ class Record:
     """A balance that stands outside the money columns."""
     first: "Record | None" = None
     """For a line with no date of its own, the row that dates it."""
+    turned: bool = False
+    """Whether its amount is written from the side of its contra account."""
 
 
 @dataclass(kw_only=True)

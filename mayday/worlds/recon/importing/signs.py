@@ -8,7 +8,7 @@ from mayday.worlds.recon.importing import cards
 from mayday.worlds.recon.importing.cards import mostly_negative, mostly_positive
 from mayday.worlds.recon.importing.figures import INWARD, Figures
 from mayday.worlds.recon.importing.grid import text_of
-from mayday.worlds.recon.importing.headers import hints, role_of
+from mayday.worlds.recon.importing.headers import MONEY, folded, hints, role_of
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import Steps
 
@@ -36,6 +36,12 @@ def movements(table: Table, figures: Figures, steps: Steps) -> Movements:
     roles = table.layout.money()
     if len(roles) > 1:
         nets = _of_two_columns(table, figures, steps)
+        # Balances tell which column they rise by, but not whether they are held or owed.
+        guessed = table.layout.guessed and not table.layout.given.keys() & MONEY
+        if guessed and cards.orientation(table, nets, steps)[0] < 0:
+            column = table.layout.column
+            column["in"], column["out"] = column["out"], column["in"]
+            return Movements([-net for net in nets], may_owe=True)
         card = table.side == "bank" and steps.oppose(nets) and cards.is_a_card(table, nets)
         return Movements(nets, card)
     return _OneColumn(table, figures, steps, roles[0]).movements()
@@ -126,9 +132,16 @@ class _OneColumn:
                 continue
             if words and self._tells_all(column, named=False):
                 return _Direction(column, whole=True)
-            if column not in layout.memos and {"debit", "out"} & set(map(self._way, words)):
+            said = {"debit", "out"} & set(map(self._way, words))
+            if (said and column not in layout.memos) or self._is_either_or(column, words):
                 partial = partial or _Direction(column, whole=False)
         return partial
+
+    def _is_either_or(self, column: int, words: set[str]) -> bool:
+        """Whether a header such as "B/A" names the two marks of amounts that have no signs."""
+        halves = {folded(half)[:1] for half in self._table.layout.title(column).split("/")}
+        marks = {folded(word)[:1] for word in words}
+        return len(words) == len(halves) == 2 and marks == halves and min(self._values) >= 0
 
     def _way(self, word: str) -> str:
         way = self._table.wording.way(word)

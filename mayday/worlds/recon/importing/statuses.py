@@ -15,6 +15,7 @@ from mayday.worlds.recon.importing.wording import Wording
 _GRAVITY = {"": 0, "booked": 0, "pending": 1, "draft": 1, "void": 2}
 _NEGATIONS = {"not", "no", "non", "nicht", "niet", "nao", "ej", "ikke", "nie", "to", "zu"}
 _PREFIX = re.compile(r"[\[(*]*([^\W\d]{5,20})(?:[\])*:]| [-\u2013\u2014])")
+_SUFFIX = re.compile(r"[\[(]([^\W\d]{5,20})[\])]$")
 _LONGEST_PHRASE = 30
 
 
@@ -59,14 +60,18 @@ class Statuses:
         layout = self._layout
         direction = [column for role, column in layout.column.items() if role == "direction"]
         for column in layout.unused() + direction:
+            cues = hints("in a header", layout.title(column))
             if flag := meaning("flag", layout.title(column)):
                 self._flags[column] = flag
-            elif self._side == "bank" and "other status" not in hints(
-                "in a header", layout.title(column)
-            ):
+            elif self._side == "bank" and "other status" not in cues:
                 values = self._values(column)
                 said = {meaning("status", v) or _of_a_transaction(v) for v in values if not _way(v)}
-                (self._told if said and not said & {"", "draft"} else self._types).append(column)
+                if said and not said & {"", "draft"}:
+                    self._told.append(column)
+                elif "status" in cues and said & {"pending", "void"} and self._named is None:
+                    self._named = layout.column["status"] = column
+                else:
+                    self._types.append(column)
         for column in (*self._told, *self._flags):
             if column not in direction:
                 layout.extras[column] = "status"
@@ -80,13 +85,17 @@ class Statuses:
         said += [_flagged(flag, text_of(cells[column])) for column, flag in self._flags.items()]
         said += [self._unbooked(text_of(cells[column])) for column in self._types]
         for column in self._labels:
-            prefix = _PREFIX.match(text_of(cells[column]))
-            if prefix and (status := self._unbooked(prefix[1])) == "pending":
+            text = text_of(cells[column])
+            tag = _PREFIX.match(text) or (text.endswith((")", "]")) and _SUFFIX.search(text))
+            if tag and (status := self._unbooked(tag[1])) == "pending":
                 said.append(status)
         gravest = max(said, key=_GRAVITY.__getitem__, default="")
         return "" if gravest == "booked" else gravest
 
     def _unbooked(self, text: str) -> str:
+        prefix = _PREFIX.match(text)
+        if prefix and folded(prefix[1]) != "memo" and (status := self._unbooked(prefix[1])):
+            return status
         if not text or len(text) > _LONGEST_PHRASE or text[-1].isdigit():
             return ""
         return self._wording.status(text, lambda text: meaning("unbooked", text))

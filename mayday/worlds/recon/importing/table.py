@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mayday.core.errors import InputError, unknown
-from mayday.worlds.recon.importing import fees, parties
+from mayday.worlds.recon.importing import contra, fees, parties
 from mayday.worlds.recon.importing.accounts import Accounts
 from mayday.worlds.recon.importing.amounts import currency_named
 from mayday.worlds.recon.importing.body import sort_rows
@@ -28,12 +28,18 @@ def read_table(grids: Sequence[Grid], side: Side, settings: Settings) -> Reading
     sort_rows(grid, table, own.skip)
     if not table.lines:
         raise InputError("the table has no lines")
+    contra_column = None
     if side == "bank":
         parties.find_own_account(table)
         parties.find_other_party(table)
     else:
-        parties.find_cash_account(table, [one.partition("=")[0] for one in settings.cash_accounts])
+        wanted = [one.partition("=")[0] for one in settings.cash_accounts]
+        parties.find_cash_account(table, wanted)
+        if (contra_column := contra.find_contra_account(table)) is not None:
+            contra.turn_to_cash(table, contra_column, wanted)
     fees.prefer_net(table)
+    if side == "bank":
+        fees.check_settled(table)
     figures = Figures(table, own.decimal, _currency_above(grid, layout) or settings.currency)
     order = date_order(table, own.dates)
     accounts = Accounts(table, figures)
@@ -43,8 +49,8 @@ def read_table(grids: Sequence[Grid], side: Side, settings: Settings) -> Reading
         accounts.check_not_a_journal(nets)
     reading = Reading(format="Excel" if grid.sheet else "CSV", unit="row", skipped=table.skipped)
     reading.statements = accounts.statements(lines_of(table, nets, order, grid.epoch))
-    reading.surely_accounts, reading.left_out = accounts.summed_apart, table.left_out
-    reading.words = table.wording.met
+    reading.surely_accounts = accounts.summed_apart or contra_column is not None
+    reading.words, reading.left_out = table.wording.met, table.left_out
     if others := [repr(other.sheet) for other in grids if other is not grid and other.raw]:
         reading.notes.append(f"read the sheet {grid.sheet!r}, and not {', '.join(others[:10])}")
     reading.notes += [f"{'guessed from the content: ' * layout.guessed}{layout}", *table.notes]

@@ -19,7 +19,7 @@ def decoded(raw: bytes, given: str, option: str) -> tuple[str, str]:
         raise InputError(f"{option}: unknown encoding {given[:40]!r}") from None
     # An encoding that the user names is taken however odd its text looks.
     allowed, disorder = ([named], 100.0) if named else (_UNNAMED, 0.5)
-    fitting = from_bytes(raw, cp_isolation=allowed, threshold=disorder)
+    fitting = from_bytes(raw, cp_isolation=allowed, threshold=disorder, preemptive_behaviour=False)
     # The library ranks a euro sign in UTF-8 below the three letters that cp1252 makes of it.
     found = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if found is None:

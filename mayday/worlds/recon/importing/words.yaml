@@ -19,14 +19,14 @@ columns:
     processing date, settlement date, settled date, payment date, date time, date and time,
     transaction time, created, created at, created on, created date, date created, creation date,
     erstellt, erstellt am, date de création, fecha de creación, timestamp, umsatzdatum, kaufdatum,
-    purchase date, date de transaction, fecha de transacción, started date
+    purchase date, date de transaction, fecha de transacción, started date, charge date
   amount: >-
     amount total, amount, transaction amount, signed amount, betrag, umsatz, buchungsbetrag,
     montant, importe, monto, importo, bedrag, transactiebedrag, valor, montante, belopp, beløp,
     beløb, kwota, částka, määrä, tutar, сумма, 金額, 金额, 交易金额, 금액, billing amount, billed amount,
     total amount, total collected, gross, gross amount, amount gross, brutto, bruttobetrag, brut,
     montant brut, bruto, importe bruto, valor bruto, lordo, importo lordo, avant commission, value,
-    amt, sum
+    amt, sum, amount num
   net: >-
     net, net amount, amount net, net total, total net, netto, nettobetrag, montant net, neto,
     importe neto, monto neto, importo netto, nettobedrag, nettobelopp, líquido, valor líquido
@@ -40,7 +40,7 @@ columns:
     umsatzsteuer, tva, iva, btw, moms
   debit: >-
     debit, debits, debit amount, debit amt, amount debit, net debit, dr, soll, sollbetrag,
-    umsatz soll, debe, débito, dare, debet, winien, дебет, 借方, 借方金額, 借方金额, 차변
+    umsatz soll, debe, débito, dare, debet, winien, дебет, 借方, 借方金額, 借方金额, 차변, charges, purchases
   credit: >-
     credit, credits, credit amount, credit amt, amount credit, net credit, cr, haben, habenbetrag,
     umsatz haben, haber, crédito, avere, kredit, кредит, 貸方, 貸方金額, 贷方, 贷方金额, 대변
@@ -62,7 +62,8 @@ columns:
     saldo na mutatie, saldo na trn, остаток, 残高, 余额, 잔액
   currency: >-
     currency, currency code, ccy, curr, cur, währung, waehrung, whg, wkz, devise, monnaie, monn,
-    moneda, divisa, moeda, munt, valuta, waluta, валюта, 通貨, 币种, 통화
+    moneda, divisa, moeda, munt, valuta, waluta, валюта, 通貨, 币种, 통화, iso currency code,
+    payment currency, account currency, net currency
   own account: >-
     auftragskonto, iban auftragskonto, own account, our account, my account, eigenes konto,
     eigen rekening
@@ -71,7 +72,13 @@ columns:
     nominal code, bank account, account name, account full name, account title, gl code,
     distribution account, konto, kontonummer, sachkonto, kontobezeichnung, compte, numéro de compte,
     compte num, compte lib, produit, cuenta, conto, conta, rekening, rekeningnummer,
-    grootboekrekening, счет, 勘定科目, 科目
+    grootboekrekening, счет, 勘定科目, 科目, full account name, g/l account no, g/l account number
+  debit account: debit account, account debit, dr account, sollkonto, konto soll, compte débit, 借方勘定科目
+  credit account: >-
+    credit account, account credit, cr account, habenkonto, konto haben, compte crédit, 貸方勘定科目
+  contra account: >-
+    contra account, offset account, balancing account, bal account no, gegenkonto, gegenkto,
+    tegenrekening, compte de contrepartie, contrapartida, contropartita, motkonto, modkonto
   code: code, acct, acct no, acct code, account ref, nominal, n/c, kontonr
   type: type, transaction type, typ, art, umsatzart, tipo, kind
   bank code: bic, swift, bic code, swift code, bic swift, blz, bankleitzahl, bank code, sort code
@@ -82,7 +89,8 @@ columns:
     tegenpartij, contrepartie, contraparte, controparte, motpart, modpart, protistrana, kontrahent,
     контрагент, 对方户名, name, vendor, supplier, customer, customer/vendor, contact, merchant, partner,
     partner name, geschäftspartner, händler, commerçant, comercio, esercente, tiers, nom, nombre,
-    proveedor, cliente, nome, naam, naam / omschrijving, namn, navn, 取引先, 거래처
+    proveedor, cliente, nome, naam, naam / omschrijving, namn, navn, 取引先, 거래처,
+    nom contrepartie contient, naam consument
   payer: >-
     payer, payer name, sender, remitter, debtor, auftraggeber, zahlungspflichtige r, absender,
     émetteur, donneur d'ordre, ordenante, ordinante, opdrachtgever, avsändare, nadawca, maksaja
@@ -102,7 +110,8 @@ columns:
     transaction details, particulars, text, purpose, label, verwendungszweck, vwz, buchungstext,
     beschreibung, libellé, écriture lib, concepto, descripción, descrizione, causale, descrição,
     histórico, omschrijving, mededelingen, tekst, beskrivning, opis, tytuł, açıklama, rubrik,
-    описание, назначение платежа, 摘要, 内容, 적요
+    описание, назначение платежа, 摘要, 内容, 적요, trans description, communication, communications,
+    dettagli
   status: >-
     status, transaction status, payment status, booking status, posting status, buchungsstatus,
     state, statut, état, estado, stato, situação, stan, stav, статус
@@ -113,14 +122,16 @@ columns:
 
 # What a whole cell says of the way that the money went.
 direction:
-  debit: debit, d, dr, db, dbit, soll, s, debet, debe, débito, dare
-  credit: credit, c, cr, crdt, haben, h, kredit, haber, crédito, avere
+  debit: debit, d, dr, db, dbit, soll, s, debet, debe, débito, dare, borç, terhelés, obciążenie
+  credit: credit, c, cr, crdt, haben, h, kredit, haber, crédito, avere, alacak, jóváírás, uznanie, k
   in: >-
     in, deposit, bij, incoming, inflow, received, receipt, income, gutschrift, eingang, abono,
-    money in, entrada, entrata, accredito
+    money in, entrada, entrata, accredito, ingreso, einnahme, recette, receita, insättning, приход,
+    入金, 收入
   out: >-
     out, withdrawal, af, outgoing, outflow, sent, spent, expense, belastung, ausgang, cargo,
-    money out, saída, uscita, addebito, purchase, kauf, einkauf, achat, compra, acquisto, aankoop
+    money out, saída, uscita, addebito, purchase, kauf, einkauf, achat, compra, acquisto, aankoop,
+    gasto, egreso, ausgabe, dépense, despesa, uttag, расход, 出金, 支出
 
 status:
   booked: >-
@@ -130,13 +141,13 @@ status:
     gebucht, abgeschlossen, ausgeführt, abgerechnet, erfolgreich, comptabilisé, comptabilisée,
     validé, terminé, effectué, exécuté, contabilizado, completado, completada, realizado,
     contabilizzato, completato, completata, eseguito, geboekt, voltooid, concluído, concluída,
-    bokförd, slutförd, utförd, bogført, udført, zaksięgowana, zakończono, zrealizowana
+    bokförd, slutförd, utförd, bogført, udført, zaksięgowana, zakończono, zrealizowana, paid out
   pending: >-
     pending, pdng, processing, in progress, on hold, held, authorized, authorised, scheduled,
     reserved, not booked, vorgemerkt, ausstehend, nicht gebucht, in bearbeitung, en attente,
     en cours, à venir, pendiente, in attesa, in sospeso, non contabilizzato, autorizzato,
     in behandeling, gereserveerd, pendente, reserverat, reserverad, reserveret, reservert,
-    oczekująca
+    oczekująca, venter
   draft: draft, unposted, not posted, parked, entwurf, brouillon, borrador, concept
   void: >-
     void, voided, cancelled, canceled, deleted, declined, denied, refused, failed, rejected,
@@ -156,7 +167,7 @@ unbooked:
     in attesa, non contabilizzato, reserverat, reservation köp
   void: >-
     declined, denied, memo, shopping cart item, void of authorization, void of authorisation,
-    abgelehnt, warenkorbartikel
+    abgelehnt, warenkorbartikel, failed
 
 # What may stand in place of a date, besides the words above.
 for a date:
@@ -185,7 +196,8 @@ summary:
     saldo final, saldo finale, eindsaldo
   total: >-
     total, totals, subtotal, grand total, sum, net movement, net change, summe, gesamt, gesamtsumme,
-    zwischensumme, totaux, sous total, totale, totaal, suma, summa, razem, итого, 合計, 合计, 합계
+    zwischensumme, totaux, sous total, totale, totaal, suma, summa, razem, итого, 合計, 合计, 합계,
+    period total, period change, current period change
 
 # The sections below hold single words, which count wherever they stand in a cell.
 in a balance label:
@@ -199,19 +211,25 @@ in a balance label:
   unusable: >-
     available, current, day, daily, verfügbarer, aktueller, letzter, disponible, disponibile,
     actuel, actual, atual, dia
+  shop: new
   filler: >-
-    at, of, as, on, the, per, period, statement, account, ledger, book, new, month, am, zum, zu,
+    at, of, as, on, the, per, period, statement, account, ledger, book, month, am, zum, zu,
     vom, des, der, zeitraums, periode, au, en, de, du, la, le, a, al, del, do, da, em, periodo,
     compte, comptable, contable, contabile, op, van, créditeur, débiteur
 in a header:
   card: >-
     card, cardholder, cardmember, karte, kartennummer, karteninhaber, kreditkarte,
     kreditkartennummer, carte, tarjeta, carta, cartão, kaart, kaartnummer, creditcard,
-    creditcardnummer, kort, kortnummer, mcc
-  merchant: merchant, payee, category, händler, commerçant, comercio, esercente, categoria
+    creditcardnummer, kort, kortnummer, mcc, 利用金額, ご利用金額, カード, 카드, 信用卡
+  merchant: merchant, händler, commerçant, comercio, esercente
+  spending: payee, category, categoria
   fee: >-
     fee, fees, commission, commissions, charges, gebühr, gebühren, frais, comisión, commissione,
     commissioni, tarifa, kosten, avgift
+  status: status, state, statut, état, estado, stato, outcome, result
+  currency: currency, ccy, währung, devise, moneda, divisa, valuta
+  settled: billing, billed, settlement, settled
+  amount: amount, amt, betrag
   name: name, names, naam, nom, nombre, nome, namn, navn, nazwa, název
   filler: of, the, s, de, la, le, du, del, della, do, da, van, des, der
   other status: >-
@@ -219,7 +237,9 @@ in a header:
     tags, note, notes, comment, fulfillment, shipping, dispute, payout, invoice, beleg
   payment method: method, funding, brand, tender
 in a description:
-  payment: payment, pymt, pmt, autopay, paiement, zahlung, pago, pagamento, betaling, betalning
+  payment: >-
+    payment, pymt, pmt, autopay, paiement, zahlung, pago, pagamento, betaling, betalning,
+    prélèvement
   thanks: thank, thanks, thankyou, merci, danke, dank, gracias, grazie, obrigado, bedankt, tack
   received: >-
     received, recd, reçu, erhalten, recibido, ricevuto, recebido, ontvangen, mottagen
@@ -231,3 +251,9 @@ in a description:
     deposit, salary, payroll, invoice, inv, transfer, from, wire, ach, sepa, payout, dividend,
     gutschrift, überweisung, gehalt, rechnung, virement, vir, facture, transferencia, bonifico,
     factuur
+  means: >-
+    direct, debit, online, internet, mobile, electronic, automatic, auto, bank, card, credit, by,
+    dd, faster, web, phone
+  interest: interest, zinsen, intérêts, intereses, interessi, rente
+  courtesy: >-
+    you, your, for, we, besten, vielen, ihre, für, votre, pour, automatique, enregistré, su, por

@@ -94,6 +94,27 @@ Date,Name,Debit,Credit
 ;;6000 Compras;80,00;
 ;;1010 Main Bank;;80,00
 """,
+    "both accounts in one row": """Date,Name,Debit account,Credit account,Amount
+2026-03-16,Norda,1010 Main Bank,4000 Sales,500.00
+2026-03-17,Okra,6000 Supplies,1010 Main Bank,80.00
+""",
+    "a contra account": """Datum;Name;Umsatz;S/H;Konto;Gegenkonto
+16.03.2026;Norda;500,00;S;1010 Main Bank;8400
+17.03.2026;Okra;80,00;S;4900;1010 Main Bank
+""",
+    "a contra account that repeats each row": """Date,Name,Account,Contra account,Debit,Credit
+2026-03-16,Norda,1010 Main Bank,Sales,500.00,
+2026-03-16,Norda,Sales,1010 Main Bank,,500.00
+2026-03-17,Okra,1010 Main Bank,Supplies,,80.00
+2026-03-17,Okra,Supplies,1010 Main Bank,80.00,
+""",
+    "sums that repeat the account": """Account,Date,Name,Debit,Credit
+1010 Main Bank,2026-03-16,Norda,500.00,
+1010 Main Bank,2026-03-17,Okra,,80.00
+1010 Main Bank,,Period total,500.00,80.00
+4000 Sales,2026-03-16,Norda,,500.00
+4000 Sales,,Period total,,500.00
+""",
     "a code beside the name": """Date,Name,Debit,Credit,Account Code,Account
 2026-03-16,Norda,500.00,,01010,Main Bank
 2026-03-16,Norda,,500.00,200,Sales
@@ -110,6 +131,18 @@ def test_only_the_cash_accounts_rows_are_read(imp, layout, cash):
     assert imp.field("date", "entries") == ["2026-03-16", "2026-03-17"]
     assert imp.field("counterparty", "entries") == ["Norda", "Okra"]
     assert told["answer_key"]["AUTO"] == 2
+
+
+def test_debit_and_credit_may_be_the_codes_of_accounts(imp):
+    ledger = "Datum;Soll;Haben;Betrag\n16.03.2026;1020;3200;500,00\n17.03.2026;6500;1020;80,00\n"
+    imp(BANK, "--cash-account", "1020", ledger=ledger)
+    assert imp.field("amount_minor", "entries") == [50000, -8000]
+
+
+def test_an_accounts_whole_code_goes_before_a_name_that_mentions_it(imp):
+    ledger = "Date,Account,Code,Amount\n2026-03-16,Bank,90,500\n2026-03-16,Loan 90 days,700,-500\n"
+    imp(BANK, "--cash-account", "90", ledger=ledger)
+    assert imp.field("amount_minor", "entries") == [50000]
 
 
 def test_a_headings_balance_is_its_own_accounts_and_proves_it(imp):

@@ -17,6 +17,11 @@ WITH_FEES = {
     "charges that the balances show come on top": "Date,Amount,Bank charges,Balance\n"
     "2026-03-02,200.00,6.00,194.00\n2026-03-03,-34.00,1.00,159.00\n",
     "net of tax": "Date,Gross,VAT,Net\n2026-03-02,194,34,160\n2026-03-03,-35,-5,-30\n",
+    "a net with no gross": "Date,Gross,Fee,Net\n2026-03-02,200,6,194\n2026-03-03,,,-35\n",
+    "debits and credits beside a gross": "Date,Gross,Fee,Debit,Credit\n2026-03-02,200,6,,194\n"
+    "2026-03-03,-35,0,35,\n",
+    "a fee in another currency": "Date,Amount,Fee,Fee currency\n2026-03-02,200,6,EUR\n"
+    "2026-03-03,-35,2,USD\n",
     "net in two columns": "Creation Date,Gross Credit,Net Debit (NC),Net Credit (NC),Commission\n"
     "2026-03-02,200.00,,194.00,6.00\n2026-03-03,,35.00,,\n",
 }
@@ -31,6 +36,11 @@ def test_a_line_is_what_the_account_moved_by(imp, layout):
 def test_a_fee_that_may_be_included_is_asked_about(imp, header):
     table = f"Date,{header}\n2026-03-02,-50.00,2.00\n"
     assert [imp.moved(table, *option) for option in imp.advised(table)] == [[-50], [-52]]
+
+
+def test_an_amount_that_differs_from_the_one_billed_is_asked_about(imp):
+    table = "Date,Amount,Billing amount\n2026-03-02,-50.00,-48.00\n"
+    assert [imp.moved(table, *option) for option in imp.advised(table)] == [[-50], [-48]]
 
 
 def test_an_unexplained_net_is_asked_about(imp):
@@ -83,6 +93,11 @@ UNBOOKED = {
     "a flag": f"{HEAD},Pending\n{PAID},false\n2026-03-03,Norda,-5.00,true\n",
     "a reason": f"{HEAD},decline_reason\n{PAID},\n2026-03-03,Norda,-5.00,NO_FUNDS\n",
     "a prefix": f"{HEAD}\n{PAID}\n2026-03-03,PENDING - Norda,-5.00\n",
+    "a suffix": f"{HEAD}\n{PAID}\n2026-03-03,Norda (pending),-5.00\n",
+    "a type with a prefix": f"{HEAD},Type\n{PAID},Card\n2026-03-03,Norda,-5.00,Declined: card\n",
+    "a word for the balance": f"{HEAD},Balance\n{PAID},91.00\n2026-03-03,Norda,-5.00,Pending\n",
+    "a header that mentions a status": f"{HEAD},Card result\n{PAID},Payment approved\n"
+    "2026-03-03,Norda,-5.00,Rejected\n",
     "a section above": f"Pending transactions\n{HEAD}\n2026-03-03,Norda,-5.00\n\n"
     f"Posted transactions\n{HEAD}\n{PAID}\n",
     "a section below": f"{HEAD}\n{PAID}\nVorgemerkte Umsätze\n2026-03-03,Norda,-5.00\n",
@@ -118,6 +133,18 @@ def test_a_row_that_moved_no_money_is_not_booked(imp, way):
 )
 def test_a_payment_whose_words_only_resemble_those_is_booked(imp, table):
     assert imp.moved(table) == [-9]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f"{HEAD}\n{PAID}\n2026-03-03,NEW BALANCE,-5.00\n2026-03-04,Ulm,-1.00\n",
+        f"{HEAD},Balance\n{PAID},91\n2026-03-03,Okra,-5.00,86\n2026-03-04,NEW BALANCE,-1.00,85\n",
+    ],
+    ids=["between lines", "with another balance"],
+)
+def test_a_shop_that_is_named_like_a_balance_is_paid(imp, table):
+    assert imp.moved(table) == [-9, -5, -1]
 
 
 def test_an_unknown_status_is_explained_word_by_word_and_can_be_saved(imp):
@@ -187,6 +214,10 @@ PARTIES = {
     f"2026-03-02,{OURS},,Okra,-9\n2026-03-03,,{OURS},Norda,5\n",
     "two roles in one header": "Datum;Empfänger / Absender;Text;Betrag\n2026-03-02;Okra;a;-9\n"
     "2026-03-03;Norda;b;5\n",
+    "IBANs in small letters": f"Date,Counterparty,Name,Amount\n2026-03-02,{ONE.lower()},Okra,-9\n"
+    f"2026-03-03,{TWO.lower()},Norda,5\n",
+    "a column of names that is empty": "Date,Name,Text,Amount\n2026-03-02,,Okra,-9\n"
+    "2026-03-03,,Norda,5\n",
     "IBANs with no header": "2026-03-02,BE00 0000 0000 0011,Okra,Rent,-9.00\n"
     "2026-03-03,BE00 0000 0000 0022,Norda,Rent,5.00\n",
 }

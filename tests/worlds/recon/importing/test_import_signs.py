@@ -82,6 +82,25 @@ Date,Description,Amount
 2026-03-03,Norda,€18.00
 2026-03-04,Bank,+ €50.00
 """,
+    "a payment under headers that are unknown": """Date,Kirjeldus,Amount
+2026-03-02,Okra,42.10
+2026-03-03,Norda,18.00
+2026-03-04,Payment - thank you,-50.00
+""",
+    "two columns with no header, and what is owed": """2026-03-02,Okra,42.10,,142.10
+2026-03-03,Norda,18.00,,160.10
+2026-03-04,PAYMENT - THANK YOU,,50.00,110.10
+""",
+    "charges and credits": """Date,Description,Charges,Credits
+2026-03-02,Okra,42.10,
+2026-03-03,Norda,18.00,
+2026-03-04,Bank,,50.00
+""",
+    "Turkish marks": """Tarih;Aciklama;Tutar;B/A
+02.03.2026;Okra;42,10;Borç
+03.03.2026;Norda;18,00;Borç
+04.03.2026;Banka;50,00;Alacak
+""",
     "OFX with types": "<OFX><CCSTMTRS><CURDEF>EUR"
     + "".join(
         f"<STMTTRN><TRNTYPE>{kind}<DTPOSTED>20260302<TRNAMT>{amount}</STMTTRN>"
@@ -109,6 +128,11 @@ NO_EVIDENCE = {
     "2026-03-03,NORDA TAXI,18.00\n2026-03-04,OKRA 12 LEEDS,-50.00\n",
     "only payments are negative": "Date,Description,Type,Amount\n2026-03-02,Okra,Charge,42.10\n"
     "2026-03-03,Norda,Charge,18.00\n2026-03-04,Online,Payment,-50.00\n",
+    "a direct debit that names nobody": "Date,Description,Amount\n2026-03-02,Okra,42.10\n"
+    "2026-03-03,Norda,18.00\n2026-03-04,Direct debit payment,-50.00\n",
+    "a payment that names nobody, beside balances": "Date,Description,Amount,Balance\n"
+    "2026-03-02,Okra,42.10,142.10\n2026-03-03,Norda,18.00,160.10\n"
+    "2026-03-04,Online payment,-50.00,110.10\n",
     "a balance that may be owed": "Date,Tarjeta,Amount,Balance\n2026-03-02,1234,42.10,142.10\n"
     "2026-03-03,1234,18.00,160.10\n2026-03-04,1234,-50.00,110.10\n",
 }
@@ -136,6 +160,16 @@ AS_WRITTEN = {
         "Date,Name,Kind,Amount\n2026-03-02,Okra,Sales,90.00\n2026-03-03,Okra,Sales,80.00\n"
         "2026-03-04,Landlord,Deposit,-50.00\n",
         [90, 80, -50],
+    ),
+    "a supplier's thanks among receipts": (
+        "Date,Name,Memo,Amount\n2026-03-02,Okra,Rent,90.00\n2026-03-03,Ulm,Rent,80.00\n"
+        "2026-03-04,Norda Gas,Payment - thank you,-50.00\n",
+        [90, 80, -50],
+    ),
+    "a card paid off from wages": (
+        "Date,Description,Amount\n2026-03-02,Payroll,90.00\n2026-03-03,Interest payment,1.00\n"
+        "2026-03-04,Payment thank you,-50.00\n",
+        [90, 1, -50],
     ),
     "customers' debit cards": (
         "Date,Name,Card type,Type,Amount,Net\n2026-03-02,Okra,Debit,Purchase,9.00,9.00\n"
@@ -192,3 +226,28 @@ def test_debits_that_raise_the_balance_are_asked_about(imp):
     in_, out, owed = imp.advised(table)
     assert imp.moved(table, *in_, *out) == [9, -5]
     assert imp.moved(table, *owed) == [-9, 5]
+
+
+def test_marks_that_only_their_header_explains_are_asked_for(imp):
+    table = "Date,Amount,B/A\n2026-03-02,9.00,B\n2026-03-03,5.00,A\n"
+    assert imp.advised(table) == [["--bank-word", "B=in"], ["--bank-word", "B=out"]]
+    assert imp.moved(table, "--bank-word", "B=out", "--bank-word", "A=in") == [-9, 5]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "2026-03-02,Okra,9.00,\n2026-03-03,Norda,,5.00\n",
+        "Date,Text,Charges,Payments\n2026-03-02,Okra,9.00,\n2026-03-03,Norda,,5.00\n",
+        "Date,Text,Amount,Other\n2026-03-02,Okra,9.00,\n2026-03-03,Norda,,5.00\n",
+    ],
+    ids=["no header", "both named as money out", "one named"],
+)
+def test_two_columns_that_nothing_tells_apart_are_asked_about(imp, table):
+    out, in_, *_ = imp.advised(table)
+    assert imp.moved(table, *out, *in_) == [-9, 5]
+
+
+def test_amounts_that_are_mostly_positive_for_no_known_reason_get_a_note(imp):
+    table = "Date,Name,Amount\n" + "2026-03-02,Okra,9.00\n" * 3 + "2026-03-03,Norda,-5.00\n"
+    assert "--bank-column out=3" in " ".join(imp.printed(table, "--currency", "EUR").split())
