@@ -89,6 +89,11 @@ def what_happened(effect: Effect) -> str:
     return f"{' + '.join(effect.faults)} on {effect.call.tool}: the caller {told}{books}"
 
 
+def cause_of(kind: str) -> str:
+    """The root cause that one kind of fault points to."""
+    return next((name for name, one in causes().items() if kind in one.get("faults", ())), "")
+
+
 def _cause(kinds: set[str], violation: Violation) -> str:
     if violation.lacks:
         return "server_lacks"

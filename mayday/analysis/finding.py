@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -20,7 +21,7 @@ from mayday.attack.parts import parts_of
 from mayday.attack.schema import ATTACK_FORMAT, DRAWN_FROM
 from mayday.core import document
 from mayday.core.books_file import as_written, laid_over
-from mayday.core.calls import Row
+from mayday.core.calls import Call, Row
 from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
@@ -52,6 +53,17 @@ class Witness:
         return cls(run_id(result, trace), zlib.compress(json.encode(slim)), stocks)
 
 
+@dataclass(frozen=True)
+class Signs:
+    """What a finding's run shows of where it went wrong."""
+
+    fired: tuple[tuple[str, str], ...]
+    """Each kind of fault, with the tool that it fired on."""
+    wrote: str
+    """The tool whose call did the harm. Empty where the fault lies in something left undone."""
+    args: Row
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     key: str
@@ -69,6 +81,24 @@ class Finding:
     def trace(self) -> Trace:
         slim = json.decode(zlib.decompress(self.run.packed), type=Trace)
         return whole(slim, among(self.run.stocks))
+
+    @cached_property
+    def signs(self) -> Signs:
+        trace, act = self.trace, self.violation.act
+        fired = [(kind, e.call.tool) for e in trace.effects() for kind in e.faults]
+        fired += [(aim["kind"], aim["tool"]) for aim in trace.aims if aim["fired"] and aim["tool"]]
+        call = trace.steps[act - 1].asked if act else Call("")
+        return Signs(tuple(dict.fromkeys(fired)), call.tool, call.args)
+
+    @property
+    def cause(self) -> tuple[object, ...]:
+        """The same for the failures of one check, with one root cause, in one harmful write.
+
+        With no fault, each feature of the books that the agent gets wrong is a cause of its own.
+        """
+        violation, signs = self.violation, self.signs
+        what = self.explanation.cause if signs.fired else self.key
+        return self.fair is False, violation.lacks, violation.check, what, signs.wrote
 
     @property
     def name(self) -> str:

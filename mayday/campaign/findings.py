@@ -1,13 +1,11 @@
 """A campaign's findings: each distinct way to fail, kept as a regression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile
 from pathlib import Path
 
 from msgspec import convert
-from msgspec.structs import replace
 
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
@@ -18,17 +16,18 @@ from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
 from mayday.attack.schema import SEVERITIES
 from mayday.campaign.fair import survivable
+from mayday.campaign.merging import State, by_cause, stepped_in
+from mayday.campaign.repairs import Repairs
 from mayday.core import document
 from mayday.core.books_file import BooksFile
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
-from mayday.core.trace import Trace
 from mayday.core.verdict import Result
 from mayday.memory.lessons import Lessons, Priors
-from mayday.repair.search import standing
-from mayday.report.records import FindingRecord, status_apart
+from mayday.report.records import FindingRecord
 
-_STATUS = ("open", "made safe", "inconclusive", "repaired")
+_TRACED = 16
+"""Runs whose traces are held at once."""
 
 
 @dataclass
@@ -85,37 +84,24 @@ class Findings:
     def regressions(self) -> list[Case]:
         return [finding.case for finding in self.by_key.values() if finding.fair is not False]
 
-    def records(self, last: Row) -> Iterator[FindingRecord]:
+    def records(self, repairs: Repairs) -> list[FindingRecord]:
         findings = self.gravest_first()
-        runs = self.lab.traced([finding.case for finding in findings], last)
-        ids = self.lessons.store.save_runs(runs)
-        for finding, (result, trace), last_run in zip(findings, runs, ids, strict=True):
-            record = self._record(finding, result)
-            yield replace(record, last_run=last_run, acted=_stepped_in(trace))
+        states = []
+        for some in (findings[n : n + _TRACED] for n in range(0, len(findings), _TRACED)):
+            runs = self.lab.traced([finding.case for finding in some], repairs.version.data())
+            ids = self.lessons.store.save_runs(runs)
+            made = zip(some, runs, ids, strict=True)
+            states += [State(f, now, id_, stepped_in(trace)) for f, (now, trace), id_ in made]
+        return by_cause(states, repairs, self.folders[-1])
 
-    def records_so_far(self, version: Row) -> list[FindingRecord]:
+    def records_so_far(self, repairs: Repairs) -> list[FindingRecord]:
         """With no further run. One that this version has not met counts as open."""
-        return [
-            self._record(finding, self.lab.remembered(finding.case, version) or finding.result)
+        version = repairs.version.data()
+        states = [
+            State(finding, self.lab.remembered(finding.case, version) or finding.result)
             for finding in self.gravest_first()
         ]
-
-    def _record(self, finding: Finding, now: Result) -> FindingRecord:
-        # A failure that did no harm in the first place is not "made safe".
-        status = _STATUS[standing(now) if standing(now) > standing(finding.result) else 0]
-        return FindingRecord(
-            name=finding.name,
-            check=finding.violation.check,
-            harm=finding.violation.harm,
-            severity=finding.case.attack.get("severity", "medium"),
-            at_risk=finding.violation.at_risk,
-            explanation=finding.explanation,
-            fair=finding.fair,
-            status=status_apart(finding.fair, finding.violation.lacks) or status,
-            lacks=finding.violation.lacks,
-            run=finding.run.id,
-            regression=str(self.folders[-1] / f"{finding.name}.yaml"),
-        )
+        return by_cause(states, repairs, self.folders[-1])
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
         """Memory's regression for this failure, if running it shows that it still holds."""
@@ -147,12 +133,3 @@ class Findings:
 
 def _gravity(finding: Finding) -> tuple[bool, int]:
     return finding.violation.harm, SEVERITIES.index(finding.case.attack.get("severity", "medium"))
-
-
-def _stepped_in(trace: Trace) -> list[str]:
-    """Those that changed a call, or made one of their own in a step after its fault."""
-    names = {note.by for step in trace.steps for note in step.notes}
-    for step in trace.steps:
-        after = list(dropwhile(lambda effect: not effect.faults, step.effects))[1:]
-        names.update(effect.origin for effect in after)
-    return sorted(names - {"agent", "world"})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mayday.analysis.finding import Finding, analyse, regression_text
 from mayday.analysis.lab import Case, Lab
+from mayday.analysis.next_step import Adviser
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fault_part, parts_of
 from mayday.attack.schema import SEVERITIES
@@ -161,6 +162,7 @@ class Hunt:
             attack=str(self._path(best)),
             run=best.run.id,
             lacks=best.violation.lacks,
+            next_step=Adviser.of(self._lab.world, self._plan.version).open([best]),
         )
 
 

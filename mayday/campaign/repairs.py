@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
+from mayday.analysis.next_step import Adviser
 from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
 from mayday.campaign.paired import is_worse
 from mayday.core import document
@@ -50,6 +51,10 @@ class Repairs:
         self.versions = [first.data()]
         self.accepted: list[Attempt] = []
         self.rejected: list[Attempt] = []
+        self.called_for: dict[str, list[Operator]] = {}
+        """By finding, the accepted guards that it needed."""
+        self.in_vain: dict[str, list[str]] = {}
+        """By finding, the operators of the last search that found nothing to help."""
         self.runs_to_last = 0
         self._acceptance, self._lessons, self._priors = acceptance, lessons, priors
         self._folder, self._say = folder, say
@@ -66,6 +71,11 @@ class Repairs:
     @property
     def accounts(self) -> list[Account]:
         return accounts(self.version, self._grounds, self._usage)
+
+    @property
+    def adviser(self) -> Adviser:
+        known = self._known
+        return Adviser(self._lab.world.tool, laid_over(self.version, [], known), bool(known.traits))
 
     def mend(self, finding: Finding) -> None:
         """Unless an earlier repair has mended it too, or it was tried on this version."""
@@ -85,8 +95,9 @@ class Repairs:
         self._known.study_cut_writes(finding.trace)
         cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
         for _ in range(MOST_REFINEMENTS):
-            bundle = search(self._lab, self._known, self.version, cases, liked)
+            bundle, tried = search(self._lab, self._known, self.version, cases, liked)
             if not bundle:
+                self.in_vain[finding.name] = sorted({one.name for one in tried})
                 return
             judgement = self._try_wide_then_narrow(finding, check, bundle)
             more = [case for case in judgement.counterexamples if case not in cases][:2]
@@ -296,6 +307,8 @@ class Repairs:
             for one in bundle:
                 why = f"Accepted for {name}: {judgement.reason}." if one in needed else PRECAUTION
                 self._grounds |= {(one.slot, t): why + self._basis(one, t) for t in one.tools}
+            if needed:
+                self.called_for.setdefault(name, []).extend(Version().adding(needed).atoms())
             self._usage = judgement.usage
             self.version, self.runs_to_last = candidate, self._lab.pool.runs
             self.versions.append(candidate.data())

@@ -30,7 +30,7 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
     """What has been done so far. It makes no run, and does not touch the holdout."""
     plan, lab, repairs, course = rounds.plan, rounds.lab, rounds.repairs, rounds.course
     nothing = compare([], [])
-    found = rounds.findings.records_so_far(repairs.version.data())
+    found = rounds.findings.records_so_far(repairs)
     return CampaignRecord(
         campaign=folder.name,
         world=lab.world.name,
@@ -82,7 +82,7 @@ def scored(
     """The first and the last version, on training, on clean work, and last on the sealed set."""
     plan, lab, training, repairs = rounds.plan, rounds.lab, rounds.training, rounds.repairs
     first, last = repairs.versions[0], repairs.version.data()
-    found = list(rounds.findings.records(last))
+    found = rounds.findings.records(repairs)
     findings = [one for one in found if not one.lacks]
     if not plan.varies:
         repairs.review_precautions(rounds.findings.regressions())

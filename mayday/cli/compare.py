@@ -1,4 +1,4 @@
-"""`mayday compare` and `mayday advice`."""
+"""`mayday compare`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,8 +28,6 @@ from mayday.core.errors import InputError
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
-from mayday.interventions.advice import advice_in
-from mayday.interventions.version import version_from
 from mayday.llm.meter import Meter
 from mayday.memory.store import Store
 from mayday.report.contest import (
@@ -41,7 +39,7 @@ from mayday.report.contest import (
     read_results,
 )
 from mayday.report.page.contest import Line, contest_page, stored_line
-from mayday.report.text import inert, line
+from mayday.report.text import line
 from mayday.runner.pool import Pool
 from mayday.runner.switchboard import MODEL_AGENT
 
@@ -229,19 +227,3 @@ def _side(
         made += [(next(ids) if one.trace else None, one.result) for one in outcomes]
     left = iter(made)
     return [[[next(left) for _ in range(trials)] for _ in seeds] for _, seeds in cases]
-
-
-@click.command()
-@click.argument("version", type=options.PATH, metavar="VERSION.yaml")
-@options.world
-@options.as_json
-def advice(version: Path, world: str, as_json: bool) -> None:
-    """Print a version's prompt changes and memory rules as text, for your agent's own prompt."""
-    data = choose_version(version, choose_world(world).world) or {}
-    words = [one.words() for one in advice_in(version_from(data).interventions)]
-    if not words:
-        click.echo("This version holds no prompt change and no memory rule.", err=True)
-    if as_json:
-        emit(True, {"advice": words}, Group)
-    elif words:
-        click.echo("\n".join(map(inert, words)))

@@ -212,7 +212,7 @@ def improve(
                 raise
             return _stopped(campaign.left, error, outputs, home, as_json)
         outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
-        emit(as_json, record, lambda: campaign_report(record, full=False))
+        emit(as_json, record, lambda: campaign_report(record, False, home_flag(home)))
     return _exit_status(record.holdout.after, min_pass)
 
 

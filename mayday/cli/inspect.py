@@ -13,6 +13,7 @@ from rich.console import Group
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.finding import analyse, regression_text
 from mayday.analysis.lab import Case, Lab
+from mayday.analysis.next_step import Adviser
 from mayday.attack.loader import Loader
 from mayday.campaign.fair import survivable
 from mayday.cli import options
@@ -36,6 +37,7 @@ from mayday.evaluator.diff import state_diff
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store
 from mayday.report import timeline
+from mayday.report.next_step import next_step
 from mayday.report.runs import Run, batch, headline, run_json
 from mayday.report.spending import spending
 from mayday.report.text import line
@@ -95,7 +97,7 @@ def explain(
     home: Path,
     as_json: bool,
 ) -> int:
-    """Shrink a failed run, name its root cause, and save it as a regression.
+    """Shrink a failed run, name its root cause and its fix, and save it as a regression.
 
     The cause comes from running the agent again with each fault and row taken away. With
     --model, a model also explains it and proposes repairs.
@@ -122,15 +124,20 @@ def explain(
         (shrunk_run,) = store.save_runs([(finding.result, finding.trace)])
     path = (out or home / "regressions" / lab.world.name) / f"{finding.name}.yaml"
     document.save(path, regression_text(finding, path.parent))
+    step = Adviser.of(lab.world, spec.version).open([finding])
     data = {
         "id": run_id,
         **to_builtins(finding.explanation),
         "fair": finding.fair,
+        "next_step": step,
         "spend": board.meter.spent,
     }
     report = Group(
         headline(stored),
         timeline.explanation(finding.explanation, finding.fair),
+        line(),
+        *next_step(step),
+        line(),
         *spending(board.meter.spent),
         *([line(_UNTRIED.format(spec.model))] if spec.model and not board.model else []),
         *([line(f"Some experiments were cut short: {board.stop}")] if board.stop else []),

@@ -32,7 +32,7 @@ COMMANDS = {
     "contract": ("contract", "Derive a contract from recordings, or check an agent against one."),
     "selfcheck": ("selfcheck", "Show that the evaluator catches planted defects."),
     "compare": ("compare", "Show agents, models and versions side by side."),
-    "advice": ("compare", "Print a version's prompt changes and memory rules as text."),
+    "advice": ("recall", "Print what to change in your own code, tools or prompt."),
     "report": ("recall", "Show the latest campaign."),
     "verify": ("verify", "Judge the stored traces again, and compare."),
     "proxy": ("proxy", "Guard a real MCP server with a version."),

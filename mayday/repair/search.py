@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -40,10 +41,16 @@ def laid_over(base: Version, bundle: Bundle, known: Knowledge) -> Version:
     return replace(base.adding(bundle), lookups=base.lookups | known.lookups, writes=writes)
 
 
+class Searched(NamedTuple):
+    needed: list[Operator]
+    """Empty if nothing helps."""
+    tried: list[Operator]
+
+
 def search(
     lab: Lab, known: Knowledge, base: Version, cases: Sequence[Case], liked: Sequence[str]
-) -> list[Operator]:
-    """Empty if nothing helps. The operators that memory has `liked` are dropped last."""
+) -> Searched:
+    """The operators that memory has `liked` are dropped last."""
     traces = [trace for _, trace in lab.traced(cases, base.data())]
     bundle = proposals(traces, lab.world, known, base)
 
@@ -64,6 +71,9 @@ def search(
         hushed = [*quietened([*(a for a in base.atoms() if quietened([a]) != [a]), *bundle])]
         if sum(m[0] for m in marks(hushed)[0]) > sum(m[0] for m in goal):
             bundle, (goal,) = hushed, marks(hushed)
+    tried = bundle
+    if reaches(marks([])[0], goal):
+        return Searched([], tried)
     order = sorted(bundle, key=lambda one: (one.name in liked, -cost(one)))
     size = max(len(order) // 2, 1)
     while size:
@@ -72,7 +82,7 @@ def search(
             if len(less) < len(bundle) and reaches(got := marks(less)[0], goal):
                 bundle, goal = less, got
         order, size = [one for one in order if one in bundle], size // 2
-    return completed(bundle, lab.world, known, base)
+    return Searched(completed(bundle, lab.world, known, base), tried)
 
 
 def _mark(result: Result) -> tuple[int, int]:

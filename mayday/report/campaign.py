@@ -7,11 +7,14 @@ from rich.console import Group, RenderableType
 from mayday.report import assumed
 from mayday.report import holdout as unseen
 from mayday.report.holdout import share
+from mayday.report.next_step import next_step, next_steps
 from mayday.report.reach import reach_lines
 from mayday.report.records import CampaignRecord, Comparison
 from mayday.report.reliability import reliability_lines
 from mayday.report.spending import spending
 from mayday.report.text import count, heading, line, servers_heading, table
+
+_MOST_NEXT_STEPS = 3
 
 
 def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> RenderableType:
@@ -23,6 +26,7 @@ def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> Rend
         line(f"Campaign {record.campaign}: {who} in the {record.world} world, {effort}", "bold"),
         *_findings(record, full),
         *_servers(record),
+        *([] if full else _next_steps(record, flags)),
         *_repair(record, full),
         *([*_figures(record), *_holdout(record)] if ended else _so_far(record)),
         line(),
@@ -55,9 +59,11 @@ def _so_far(record: CampaignRecord) -> Iterator[RenderableType]:
 
 def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
     money = " (the money is simulated)" * any(finding.at_risk for finding in record.findings)
-    yield heading(f"{count(len(record.findings), 'finding')}{money}")
+    instances = sum(len(finding.names) for finding in record.findings)
+    merged = f" in {instances:,} instances" * (instances > len(record.findings))
+    yield heading(f"{count(len(record.findings), 'finding')}{merged}{money}")
     rows = [
-        (f.name, f.explanation.cause, f.at_risk if f.harm and f.at_risk else "", f.status, f.run)
+        (f.name, f.explanation.cause, f.at_risk if f.harm and f.at_risk else "", f.counted, f.run)
         for f in record.findings
     ]
     if rows:
@@ -73,6 +79,22 @@ def _findings(record: CampaignRecord, full: bool) -> Iterator[RenderableType]:
             line(f"step {e.step}: {e.text}", indent=4) for e in finding.explanation.evidence
         )
         yield from (line(text, indent=4) for text in finding.explanation.necessary)
+        if others := finding.instances[1:]:
+            listed = ", ".join(f"{one.name} ({one.status})" for one in others)
+            yield line(f"With the same cause: {listed}", indent=4)
+        yield from next_step(finding.next_step, 4)
+
+
+def _next_steps(record: CampaignRecord, flags: str) -> Iterator[RenderableType]:
+    """Of the gravest that are not repaired."""
+    advised = [one for one in record.findings if one.next_step.parts()]
+    still = [one for one in advised if one.status != "repaired"]
+    if advised:
+        yield heading("Next steps")
+        yield from next_steps(still[:_MOST_NEXT_STEPS])
+        command = f"mayday advice {record.campaign}{flags}"
+        yield from [line()] if still else ()
+        yield line(f"For every finding, with the fix in your own code: {command}", "cyan", 2)
 
 
 def _servers(record: CampaignRecord) -> Iterator[RenderableType]:

@@ -8,9 +8,11 @@ from msgspec import Struct
 from rich.console import Group, RenderableType
 
 from mayday.analysis.explain import Explanation
+from mayday.analysis.next_step import NextStep
 from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.report.caveats import Caveats
+from mayday.report.next_step import next_step
 from mayday.report.text import count, heading, line, servers_heading, table
 
 _DEPTHS = {1: "single", 2: "double", 3: "triple"}
@@ -34,6 +36,7 @@ class HuntFinding(Struct, frozen=True, kw_only=True):
     run: str
     lacks: str = ""
     """What the server lacks, where the harm is its own."""
+    next_step: NextStep = NextStep()
 
 
 class Cell(Struct, frozen=True):
@@ -123,6 +126,7 @@ def _finding(finding: HuntFinding, word: str, home_flag: str) -> Iterator[Render
     more = len(finding.forms) - _SHOWN_FORMS
     forms = "; ".join(finding.forms[:_SHOWN_FORMS]) + (f"; and {more} more" if more > 0 else "")
     yield line(f"first at run {finding.found_at:,}, with {forms}", indent=2)
+    yield from next_step(finding.next_step, 2)
     yield line(shlex.quote(finding.attack), "cyan", indent=2)
     yield line(f"mayday show {finding.run}{home_flag}", "cyan", indent=2)
 

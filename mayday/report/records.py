@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from mayday.analysis.explain import Explanation
+from mayday.analysis.next_step import NextStep
 from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.core.spend import Spend
@@ -137,7 +138,18 @@ class Attempt(Struct, frozen=True, kw_only=True):
     """The file of the version that it made, if it was accepted."""
 
 
+class Instance(Struct, frozen=True, kw_only=True):
+    """One shrunk failure, with a regression of its own."""
+
+    name: str
+    status: str
+    run: str
+    regression: str
+
+
 class FindingRecord(Struct, frozen=True, kw_only=True):
+    """One cause, told by the instance that stands worst under the last version."""
+
     name: str
     check: str
     harm: bool
@@ -158,6 +170,20 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     """The interventions that stepped in during that run."""
     lacks: str = ""
     """What the server lacks, where the harm is its own."""
+    instances: list[Instance] = []
+    """This one first. An earlier release merged none, and listed none."""
+    next_step: NextStep = NextStep()
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self.instances] or [self.name]
+
+    @property
+    def counted(self) -> str:
+        """Its status, and of how many instances."""
+        same = sum(one.status == self.status for one in self.instances)
+        every = len(self.instances)
+        return f"{self.status} ({same} of {every})" if every > 1 else self.status
 
 
 SERVERS = "server's"
@@ -247,10 +273,10 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     spend: Spend = Spend()
     typical_run: Spend | None = None
     stopped: str = ""
+    """Why it did less than it was asked to."""
     assumptions: list[Assumed] = []
     may_hold: float | None = None
     """The share of good work that a rule was allowed to hold for a person."""
-    """Why it did less than it was asked to."""
     state: str = "ended"
     """Or else `running`, `stopped` or `superseded`. Until it has ended, each rate is empty."""
     as_of: str = ""

@@ -52,7 +52,8 @@ def campaign_page(
         grid=_grid(record) if shown.progress else None,
         graph=(shown.found, shown.repaired),
         findings=words.ranked(
-            _entry(one, tried[one.name]) for one in (*record.findings, *record.server)
+            _entry(one, [attempt for name in one.names for attempt in tried[name]])
+            for one in (*record.findings, *record.server)
         ),
         interventions=record.accounted,
         candidates=[_tried("Accepted", record.accepted), _tried("Rejected", record.rejected)],
@@ -233,8 +234,10 @@ def _entry(finding: FindingRecord, tried: Sequence[Attempt]) -> Entry:
         remedy = ["It needed none of its own: the repairs of other findings changed it."]
     if finding.acted:
         remedy.append(f"Under the last version, these stepped in: {', '.join(finding.acted)}.")
-    refused = (a.reason for a in tried if not a.version)
+    refused = () if finding.next_step.tried else (a.reason for a in tried if not a.version)
     remedy += [f"A candidate was rejected: {reason}." for reason in dict.fromkeys(refused)]
+    others = [f"{one.name} ({one.status})" for one in finding.instances[1:]]
+    alike = f"{count(len(finding.names), 'instance')}; the others are {words.listing(others, 20)}."
     return Entry(
         name=finding.name,
         title=finding.explanation.title,
@@ -245,7 +248,12 @@ def _entry(finding: FindingRecord, tried: Sequence[Attempt]) -> Entry:
         status=finding.status,
         explanation=finding.explanation,
         remedy=remedy or ["None was tried." if finding.lacks else "None was accepted."],
-        remarks=[words.fairness(finding.fair, finding.lacks), f"Regression: {finding.regression}"],
+        next_step=finding.next_step,
+        remarks=[
+            words.fairness(finding.fair, finding.lacks),
+            f"Regression: {finding.regression}",
+            *([alike] if others else []),
+        ],
         runs=[(_FOUND, finding.run), *([(_LAST, finding.last_run)] if finding.last_run else [])],
     )
 
@@ -266,7 +274,7 @@ def _tried(title: str, attempts: Sequence[Attempt]) -> Table:
 
 def _risks(record: CampaignRecord) -> Table:
     shown = record.evidence
-    causes = {finding.name: finding.explanation.cause for finding in record.findings}
+    causes = {name: one.explanation.cause for one in record.findings for name in one.names}
     rows = []
     for family, (before, after) in shown.families.items():
         own = {link.end for link in shown.found if link.start == family}

@@ -119,6 +119,7 @@ def _entry(finding: HuntFinding) -> Entry:
         at_risk=[finding.at_risk] if finding.at_risk else [],
         status=status_apart(finding.fair, finding.lacks) or "open",
         explanation=finding.explanation,
+        next_step=finding.next_step,
         remarks=[
             f"First at run {finding.found_at:,}, with {words.listing(finding.forms)}.",
             words.fairness(finding.fair, finding.lacks),

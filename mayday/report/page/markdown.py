@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mayday.report.page import words
-from mayday.report.page.parts import Figures, Page
+from mayday.report.page.parts import Entry, Figures, Page
 from mayday.report.text import count, inert
 
 MOST_ROWS = 15
 MOST_CHARACTERS = 400
+NEXT_STEPS_CHARACTERS = 20_000
 
 _PLAIN = re.compile(r"(?!.*www\.)(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-,.;()%'/+=→…$])*[:?]?", re.I)
 
@@ -28,6 +29,7 @@ def markdown(page: Page) -> str:
         ("finding", "status", "severity", "check", "at risk", "run"),
         [(e.name, e.status, e.severity, e.check, words.money(e.at_risk), e.run) for e in still],
     )
+    lines += _next_steps(page.findings)
     lines += ["", " ".join(map(text, (*page.notes, words.CAVEAT))), ""]
     lines += ["<details><summary>What was tested</summary>"]
     for manifest in page.manifests.values():
@@ -35,9 +37,9 @@ def markdown(page: Page) -> str:
     return "\n".join([*lines, "", "</details>", ""])
 
 
-def text(given: str) -> str:
+def text(given: str, most: int = MOST_CHARACTERS) -> str:
     """A word that could be markup, a link or a mention goes into <code>, spelled in entities."""
-    shown = inert(given[:MOST_CHARACTERS]) + "…" * (len(given) > MOST_CHARACTERS)
+    shown = inert(given[:most]) + "…" * (len(given) > most)
     return " ".join(map(_word, shown.split()))
 
 
@@ -48,6 +50,24 @@ def _word(word: str) -> str:
         return "&lt;"
     spelled = "".join(c if c.isalnum() or not c.isascii() else f"&#{ord(c)};" for c in word)
     return f"<code>{spelled}</code>"
+
+
+def _next_steps(findings: Sequence[Entry]) -> Iterator[str]:
+    """In the order of the page, for as long as they fit in a comment."""
+    advised = [entry for entry in findings if entry.next_step.parts()]
+    if not advised:
+        return
+    yield from ("", "<details><summary>Next steps</summary>", "")
+    room = NEXT_STEPS_CHARACTERS
+    for place, entry in enumerate(advised):
+        lines = [f"- **{text(entry.name)}** ({text(entry.status)})"]
+        for title, told in entry.next_step.parts():
+            lines += [f"  - {title}", *(f"    - {text(one, 4 * MOST_CHARACTERS)}" for one in told)]
+        if (room := room - sum(map(len, lines))) < 0:
+            yield from ("", f"And {len(advised) - place:,} more, in the full report.")
+            break
+        yield from lines
+    yield from ("", "</details>")
 
 
 def _row(figures: Figures) -> Sequence[str]:

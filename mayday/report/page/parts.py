@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mayday.analysis.explain import Explanation
+from mayday.analysis.next_step import NextStep
 from mayday.core.money import Money
 from mayday.report.records import Link, Rate, VersionScore
 
@@ -70,6 +71,7 @@ class Entry:
     status: str
     explanation: Explanation | None = None
     remedy: Sequence[str] = ()
+    next_step: NextStep = field(default_factory=NextStep)
     remarks: Sequence[str] = ()
     runs: Sequence[tuple[str, str]]
     """One or two to show side by side, each as a heading and an id."""

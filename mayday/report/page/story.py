@@ -46,6 +46,7 @@ def story(entry: Entry, load: Load, scripted: frozenset[str], flags: str) -> Row
         "at_risk": money(entry.at_risk) if entry.at_risk else None,
         "explanation": to_builtins(entry.explanation),
         "remedy": _cut(entry.remedy),
+        "next_step": [(title, _cut(lines)) for title, lines in entry.next_step.parts()],
         "remarks": [*entry.remarks, *lost],
         "runs": runs,
         "rows": list(_aligned([[step["call"] for step in run["steps"]] for run in runs])),

@@ -141,6 +141,7 @@ function brief(story) {
       : part("The attack", make("p", "", story.title)),
     make("div", "", story.remedy.length && part("Intervention", list(story.remedy)),
       story.remarks.map((line) => make("p", "caption", line))),
+    story.next_step.map(([title, lines]) => part(title, list(lines))),
   );
 }
 
