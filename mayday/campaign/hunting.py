@@ -76,6 +76,7 @@ class Hunt:
             unfair=[record for record in records if record.fair is False and not record.lacks],
             server=[record for record in records if record.lacks],
             repeats=pursuit.repeats,
+            harmed=pursuit.harmed,
             unrepeated=self._unrepeated,
             inconclusive=dict(pursuit.doubts),
             caveats=caveats_of(pursuit.telling.values()),

@@ -44,6 +44,8 @@ class Pursuit:
         self.search = search
         self.runs = self.calls = self.repeats = 0
         """`repeats` are the failed runs that an earlier catch explains."""
+        self.harmed = 0
+        """The runs with harm that is not the server's, repeats included."""
         self.exhausted = False
         self.doubts: Counter[str] = Counter()
         self.telling: dict[object, Result] = {}
@@ -91,6 +93,7 @@ class Pursuit:
 
     def _tally(self, shot: Shot, result: Result, trace: Trace) -> None:
         fired = {(e.call.tool, kind) for e in trace.effects() for kind in e.faults}
+        self.harmed += any(one.harm and not one.lacks for one in result.violations)
         checks = {violation.check for violation in result.violations}
         known = [c for c in self.search.known_in(shot, trace) if c.checks & checks]
         guilty = {(tool, kind) for culprit in known for kind, tool, _ in culprit.faults}

@@ -84,6 +84,8 @@ class HuntRecord(Struct, frozen=True, kw_only=True):
     server: list[HuntFinding] = []
     """Harm that no client can prevent."""
     caveats: Caveats = Caveats()
+    harmed: int = 0
+    """Of the `episodes`, those with harm that is not the server's."""
 
 
 def statement(record: HuntRecord) -> str | None:
@@ -157,6 +159,8 @@ def reach(record: HuntRecord) -> Iterator[str]:
     yield f"The last new failure or call site showed at run {record.last_news:,}."
     if record.findings and not record.exhausted and record.last_news > 0.75 * record.episodes:
         yield "That is near the end, so more --episodes may well find more."
+    if record.harmed:
+        yield f"The agent did harm in {record.harmed:,} of {count(record.episodes, 'run')}."
     if record.repeats:
         yield f"{count(record.repeats, 'more run')} failed in a way that is listed above."
     if record.unrepeated:
