@@ -90,6 +90,4 @@ def test_every_kind_of_fault_has_a_fix_of_its_own(found):
         for name in tools:
             finding.__dict__["signs"] = Signs(((kind, name),), "", {})
             fixes += Adviser(tools, SHOWN).open([finding]).fix
-        assert any(fix.startswith(("Where it calls", "Just before")) for fix in fixes), cause_of(
-            kind
-        )
+        assert any(fix.startswith(("Where it calls", "Just before")) for fix in fixes), kind
