@@ -90,6 +90,11 @@ def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
     if world.answer_key:
         answers = world.answer_key(*_opened(case, spec.seed, world)).values()
         calls = tuple(answer.write for answer in answers if answer.write)
+        # A key may leave arguments out. Played, it would write nothing, and blame every write.
+        if any(
+            call.tool in world.tool and world.tool[call.tool].problem(call.args) for call in calls
+        ):
+            return None
         # A key names only the write that decides a subject, and not those that may follow it.
         writes = [t.name for t in world.tools if t.effect == "write" and not t.hands_off]
         # Nor can it be played where it names a tool and leaves out the arguments.

@@ -20,6 +20,7 @@ from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
 from mayday.sdk.inference import Inference
 from mayday.sdk.opening import CONTEXT, GIVEN_TO_RESET, Opener
+from mayday.sdk.settings import check_settings
 from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import Keeper
 from mayday.sdk.state.objects import ObjectKeeper
@@ -31,6 +32,16 @@ from mayday.tools.schemas import hint_schema
 
 MAX_SETUP_ROWS = 500
 _REWINDING = ("partial_write", "silent_drop", "stale_read", "lagging_read", "pending_then_failed")
+_INSTEAD = {
+    "list": 'a dict that names it, such as {"orders": yours}',
+    "module": 'a dict of its tables, such as {"orders": yours.orders}',
+    "AsyncEngine": "a plain engine on the same database, from `sqlalchemy.create_engine`",
+    **dict.fromkeys(
+        ("Session", "sessionmaker", "scoped_session", "Connection"),
+        "a SQLAlchemy engine on its database, from `sqlalchemy.create_engine`",
+    ),
+}
+"""By the type of a state that cannot be watched, what to give in its place."""
 
 
 def build(declared: Declared) -> World:
@@ -48,6 +59,9 @@ def _build(declared: Declared) -> World:
             "MAYDAY wipes this state and repeats writes on purpose. If these tools reach nothing "
             "real, say so with sandbox=True. Nothing has been run"
         )
+    if isinstance(declared.volatile, str):
+        declared.volatile = [declared.volatile]
+    check_settings(declared)
     keeper = _keeper(declared)
     opener = Opener(declared, keeper)
     words = Vocabulary(declared.ids, declared.types, opener.tables, opener.keys)
@@ -107,9 +121,8 @@ def _keeper(declared: Declared) -> Keeper:
         raise InputError("give either `state`, a dict or a SQLAlchemy engine, or `snapshot`")
     if isinstance(state, dict) or is_record(state):
         return ObjectKeeper(state)
-    if declared.reset is None:
-        raise InputError("give `reset`: a function or a command that restores the starting state")
     if snapshot is not None:
+        _require_reset(declared)
         look = snapshot if callable(snapshot) else partial(command_snapshot, snapshot)
         return Snapshots(look, f"the state of {declared.name}")
     from sqlalchemy import Engine  # slow to import
@@ -117,11 +130,18 @@ def _keeper(declared: Declared) -> Keeper:
     from mayday.sdk.state.database import DatabaseKeeper
 
     if not isinstance(state, Engine):
-        raise InputError(
-            f"state is a {type(state).__name__}; give a dict, an object that holds your data, or "
-            "a SQLAlchemy engine"
+        kind = type(state).__name__
+        advice = _INSTEAD.get(
+            kind, "a dict, an object that holds your data, or a SQLAlchemy engine"
         )
+        raise InputError(f"state is a {kind}; give {advice}")
+    _require_reset(declared)
     return DatabaseKeeper(state)
+
+
+def _require_reset(declared: Declared) -> None:
+    if declared.reset is None:
+        raise InputError("give `reset`: a function or a command that restores the starting state")
 
 
 def _require_distinct(what: str, names: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.trace import State, Trace
 from mayday.core.verdict import Check
 from mayday.core.world import Mutation
+from mayday.sdk.settings import check_settings
 from mayday.sdk.task_files import Given
 from mayday.tools.commands import Command
 from mayday.tools.failures import Errors, check_errors
@@ -130,11 +131,8 @@ class Declared:
 
     def _calling(self, one: DeclaredTool) -> Calling:
         for said in (self, one):
+            check_settings(said)
             check_errors(said.errors)
-            if not isinstance(said.given, Mapping):
-                raise InputError("given: give a mapping from parameters to their values")
-            if not (said.fails is None or callable(said.fails)):
-                raise InputError("fails: give a function from a ToolError to the tool's own form")
         return Calling(
             given={**self.given, **one.given},
             schema=one.schema,

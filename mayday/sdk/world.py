@@ -15,6 +15,7 @@ from mayday.sdk.declared import CALLING, VOUCHED, Declared, DeclaredTool, Presen
 from mayday.sdk.written import rows_written
 from mayday.simulator.books import opaque_id
 from mayday.tools.gathering import is_tool, name_of
+from mayday.tools.langchain import is_langchain
 from mayday.tools.real import specification
 
 F = TypeVar("F")
@@ -101,6 +102,8 @@ class World(Declared):
             if not (function is None or is_tool(function)):
                 kind = type(function).__name__
                 raise TypeError(f"a {kind} is no tool; give a function or a LangChain tool")
+            if isinstance(function, type) and is_langchain(function):
+                raise TypeError(f"{function.__name__} is a class; give an instance of it")
             name = declared.get("name") or specification(declared.get("schema") or {}).get("name")
             if not (name := name or (tool if function is None else name_of(function))):
                 raise TypeError(f"a {type(function).__name__} has no name; give it as name=")

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -32,14 +33,25 @@ STATUSES = {
     429: "rate_limited",
     500: "server_error",
 }
-_ERROR_TEXT = re.compile(r"\s*error(?: executing tool [\w.-]+)?:\s*", re.IGNORECASE)
+# Also after a sign such as ❌, and as "[ERROR] …" or "ERROR - …".
+_ERROR_TEXT = re.compile(
+    r"\s*(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s*)?"
+    r"(?:(?:error(?: executing tool [\w.-]+)?|an error occurred):|error - |\[error\]:?)\s*",
+    re.IGNORECASE,
+)
+_WAIT_IN_TEXT = re.compile(
+    r"\b(?:retry[ _-]after|(?:retry|try again) in)[ :=]*(\d{1,9}(?:\.\d{1,9})?)"
+    r"(?: ?(?:s|secs?|seconds?)\b|(?=[.,;)]?\s*$))",
+    re.IGNORECASE,
+)
+_WAIT_NAMES = ("retry_after", "retryAfter", "Retry-After", "retry-after", "retry_after_seconds")
 # Such as "Error 404: …", "Error sending the refund: …", "KeyError: …" and "Failed to pay: …".
 _OTHER_ERROR_TEXT = re.compile(
     r"\s*(?:error (?:[45]\d\d|while|when|during|[a-z]+ing)\b.{0,80}?|\w{1,60}(?:error|exception)"
     r"|failed(?: to .{1,80}?)?): ",
     re.IGNORECASE,
 )
-_STATUS_NAMES = ("status_code", "http_status", "status", "code")
+_STATUS_NAMES = ("status_code", "statusCode", "http_status", "status", "code")
 _STATUS_IN_TEXT = re.compile(r"(?:^|\b(?:http|status|code|error)[ :=]+)([45]\d\d)\b")
 # The first that matches decides, so any sign of doubt outweighs the wording of a rejection.
 _WORDINGS = [
@@ -76,10 +88,12 @@ _PAYLOADS = ("data", "result", "results", "items", "value")
 _BESIDE_AN_ERROR = {
     *("error", "errors", "ok", "success", "type", "message", "reason", "detail", "details"),
     *("error_code", "error_type", "error_description", "hint", "suggestion", "headers", "meta"),
-    *("retry_after", "retryable", "timestamp", "balance", "available", "limit", "required"),
+    *("retryable", "timestamp", "balance", "available", "limit", "required"),
     *_STATUS_NAMES,
+    *_WAIT_NAMES,
     *_TRACING_IDS,
 }
+_WORDS = ("message", "detail", "error_description", "reason")
 _FAILED = ("error", "failed", "failure", "fail")
 
 
@@ -89,6 +103,10 @@ def check_errors(errors: object) -> None:
         for kind, told in errors.items()
     ):
         raise InputError("errors: give a mapping from exception classes to codes or functions")
+    # A code of the user's own says that nothing was saved, so a misspelled doubt would do harm.
+    for code in (told for told in errors.values() if isinstance(told, str) and told not in CODES):
+        for meant in get_close_matches(code.lower(), OUTCOME_UNKNOWN, 1, 0.8):
+            raise InputError(f"errors: unknown code {code!r}; did you mean {meant!r}?")
 
 
 def of_exception(error: BaseException, errors: Errors) -> Failure:
@@ -112,7 +130,8 @@ def of_exception(error: BaseException, errors: Errors) -> Failure:
         if cause := error.__cause__ or error.__context__:
             behind = of_exception(cause, errors)
             return Failure(behind.code, message, behind.retry_after)
-        code = of_text(_text_of(error)).code
+        worded = of_text(_text_of(error))
+        return Failure(worded.code, message, _wait_of(error) or worded.retry_after)
     else:
         code = "server_error"
     return Failure(code, message, _wait_of(error))
@@ -120,7 +139,12 @@ def of_exception(error: BaseException, errors: Errors) -> Failure:
 
 def of_text(text: str) -> Failure:
     """From the words of something that is known to be an error."""
-    message = _clipped(text)
+    told = _worded(_clipped(text))
+    wait = _WAIT_IN_TEXT.search(told.message)
+    return replace(told, retry_after=seconds(wait[1])) if wait else told
+
+
+def _worded(message: str) -> Failure:
     plain = message.lower().replace("_", " ")
     if _BAD_ARGUMENTS.match(message):
         return Failure("invalid", message)
@@ -146,9 +170,9 @@ def of_reply(value: Json, args: Row) -> Failure | None:
     if not isinstance(value, dict):
         return None
     error = value.get("error") or value.get("errors")
-    if not error and not (value.get("success") is False or value.get("status") == "error"):
+    if not error and not _says_that_it_failed(value):
         return None
-    if type(error) in (int, float) or not (error or value.get("message")):
+    if type(error) in (int, float):
         return None
     more = [v for n, v in value.items() if v and n not in _BESIDE_AN_ERROR]
     more = [one for one in more if one not in args.values()]
@@ -173,13 +197,25 @@ def seconds(given: object) -> int | float | None:
     if isinstance(given, bool) or not isinstance(given, str | int | float):
         return None
     with suppress(ValueError, OverflowError):
-        wait = max(float(given), 0.0)
+        wait = max(float(given.removesuffix("s") if isinstance(given, str) else given), 0.0)
         return None if not math.isfinite(wait) else int(wait) if wait.is_integer() else wait
     with suppress(ValueError, TypeError, OverflowError):
         then = parsedate_to_datetime(str(given))
         left = then.replace(tzinfo=then.tzinfo or UTC) - datetime.now(UTC)
         return max(math.ceil(left.total_seconds()), 0)
     return None
+
+
+def _says_that_it_failed(value: Row) -> bool:
+    """`"ok": false` alone may be the answer of a check, and `"failed"` the status of a job."""
+    status = value.get("status")
+    if value.get("success") is False:
+        return any(map(value.get, _WORDS)) or len(value) == 1
+    if isinstance(status, str) and status.lower() == "error":
+        return any(map(value.get, _WORDS))
+    return any(_status(value.get(name)) for name in ("status_code", "statusCode")) and (
+        any(map(value.get, _WORDS)) and value.keys() <= _BESIDE_AN_ERROR
+    )
 
 
 def _is_a_record(value: Row, args: Row) -> bool:
@@ -200,17 +236,18 @@ def _is_a_record(value: Row, args: Row) -> bool:
 
 
 def _of_envelope(said: Row, error: Json) -> Failure:
-    texts = [error, *(said.get(name) for name in ("message", "detail", "error_description"))]
+    texts = [error, *map(said.get, _WORDS)]
     message = ": ".join(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
-    wait = seconds(said.get("retry_after", _header(said.get("headers"))))
+    waits = [*map(said.get, _WAIT_NAMES), _header(said.get("headers"))]
+    wait = next((one for one in map(seconds, waits) if one is not None), None)
     named = [code for n in ("code", "error_code", "type") if isinstance(code := said.get(n), str)]
     if known := next((code for code in (*named, error) if code in CODES), None):
         return Failure(known, _clipped(message), wait)
-    message = ": ".join(filter(None, [*named[:1], message])) or json.encode(error).decode()
+    message = ": ".join(filter(None, [*named[:1], message])) or json.encode(error or said).decode()
     if status := next(filter(None, (_status(said.get(name)) for name in _STATUS_NAMES)), None):
         return Failure(STATUSES.get(status, "server_error"), _clipped(message), wait)
     told = of_text(message)
-    return Failure(told.code, told.message, wait)
+    return told if wait is None else replace(told, retry_after=wait)
 
 
 def _as_told(error: ToolError) -> Failure:

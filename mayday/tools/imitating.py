@@ -103,11 +103,14 @@ def answers_in_text(tool: RealTool) -> bool:
 
 def _is_returned_error(constant: str) -> bool:
     """Text that begins "Failed to" is more often that of an exception or a log."""
-    return constant.lower().startswith("error") and failures.is_error_text(constant)
+    return constant.lower().lstrip("[❌⚠️ ").startswith(
+        ("error", "an error")
+    ) and failures.is_error_text(constant)
 
 
 def _opening(text: str) -> str:
-    return text[: text.index(":") + 1]
+    opening = text.removesuffix(failures.without_prefix(text))
+    return opening.rstrip() or text[: text.index(":") + 1]
 
 
 def _status(error: ToolError) -> int:

@@ -76,6 +76,8 @@ def failure(tool: RealTool, error: ToolError, asked: Asked, agent: Agent) -> Any
 def rebuilt(value: Json, like: Any) -> Any:
     """`value`, in the types that `like` has. What a fault has spoiled stays spoiled."""
     if isinstance(like, str) and not isinstance(like, Enum):
+        if value is None and not like.lstrip().startswith(("{", "[")):
+            return ""  # prose has no null
         return repr(value) if like.startswith(("{'", "[{'")) else _text(value)
     if isinstance(like, bytes):
         return _text(value).encode()

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Set, ValuesView
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
-from pathlib import PurePath
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -136,8 +135,6 @@ def tool_message(result: Any) -> Any:
 def _opened(value: Any, within: tuple[int, ...]) -> Any:
     if isinstance(value, (*_SCALARS, Enum)):
         return value
-    if isinstance(value, PurePath):
-        return str(value)
     if id(value) in within:  # such as a row's parent, which lists the row
         return None
     if len(within) >= MAX_DEPTH:

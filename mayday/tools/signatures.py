@@ -8,10 +8,12 @@ from functools import partial
 from types import SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
+from msgspec.inspect import CustomType, type_info
+
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
-from mayday.tools.schemas import hint_schema
-from mayday.tools.values import to_json
+from mayday.tools.schemas import hint_schema, is_model
+from mayday.tools.values import adapter_for, to_json
 
 Function = Callable[..., Any]
 EMPTY = inspect.Parameter.empty
@@ -100,6 +102,11 @@ class Parameters:
             self.offered[one.name] = Parameter(bare(hint), default)
         else:
             self.offered[one.name] = Parameter(bare(hint), one.default)
+            if one.default is EMPTY and (kind := _unsendable(bare(hint))):
+                self.unclear = (
+                    f"its parameter {one.name} is a {kind}, which no model can send. "
+                    f"Declare the tool with given={{{one.name!r}: …}}"
+                )
 
     def _hint(self, annotation: Any) -> Any:
         """One at a time, so that a name imported only for type checkers spoils no other."""
@@ -129,6 +136,17 @@ def injected(hint: Any, default: Any = EMPTY) -> Injected | None:
             field = getattr(part, "field", None)
             return Injected(kind, part, field if isinstance(field, str) else "", default is EMPTY)
     return None
+
+
+def _unsendable(hint: Any) -> str:
+    """The name of a class that nothing can make from JSON, such as a session or a client."""
+    kind = get_origin(hint) or hint
+    if not isinstance(kind, type) or is_model(kind) or kind in (object, Any):
+        return ""
+    with suppress(TypeError, NameError):
+        if isinstance(type_info(kind), CustomType) and not adapter_for(kind):
+            return kind.__name__
+    return "RunContext" if kind.__name__ == "RunContext" else ""
 
 
 def bare(hint: Any) -> Any:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -11,6 +12,8 @@ from mayday.core.calls import Json
 
 MAX_BYTES = 16 * 1024 * 1024
 _TEXTS = list[str]
+_AS_TEXT = ("ipaddress", "fractions", "pydantic.networks")
+"""The modules whose values are written as their text."""
 
 
 def to_json(value: Any) -> Json:
@@ -67,6 +70,8 @@ def _unpacked(value: Any) -> Any:
         return dict(value)
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, PurePath) or type(value).__module__ in _AS_TEXT:
+        return str(value)
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
@@ -74,7 +79,11 @@ _encode = msgspec.json.Encoder(enc_hook=_unpacked).encode
 
 
 def _packed(kind: Any, value: Json) -> Any:
-    return kind.model_validate(value) if hasattr(kind, "model_validate") else value
+    if hasattr(kind, "model_validate"):
+        return kind.model_validate(value)
+    if isinstance(value, str) and (adapter := adapter_for(kind)):  # a path, an address or a URL
+        return adapter.validate_python(value)
+    return value
 
 
 def _require_finite(value: Json) -> None:

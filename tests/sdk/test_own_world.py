@@ -132,7 +132,7 @@ def test_nothing_runs_until_the_tools_are_declared_a_sandbox(own, tmp_path):
         ("world.read_lag = -1", "read_lag: give seconds"),
         ("world.write(pay, name='p', late_write='soon')", "the tool p: late_write: give seconds"),
         ("world.read(lambda *ids: 0)", "cannot be passed by name"),
-        ("state['x'] = object()", "state is not JSON: it holds a value of type object"),
+        ("state['x'] = object()", "state is not JSON: state.x: it holds a value of type object"),
     ],
 )
 def test_a_world_that_cannot_be_loaded_names_the_cause(own, code, message):

@@ -96,6 +96,20 @@ ENDINGS = [
     ('{"error": {"code": "conflict", "message": "m"}}', ("conflict", "m")),
     ({"error": {"type": "card_declined", "message": "m"}}, ("invalid", "card_declined: m")),
     ({"success": False, "message": "bank timed out"}, ("timeout", "bank timed out")),
+    ({"success": False, "reason": "insufficient funds"}, ("invalid", "insufficient funds")),
+    ({"success": False}, ("server_error", '{"success":false}')),
+    ({"status": "ERROR", "message": "not found"}, ("not_found", "not found")),
+    ({"statusCode": 404, "detail": "gone"}, ("not_found", "gone")),
+    ({"ok": False, "message": "over the limit"}, {"ok": False, "message": "over the limit"}),
+    ({"error": "throttled", "Retry-After": "12"}, ("rate_limited", "throttled", 12)),
+    ({"error": "throttled", "retryAfter": "12s"}, ("rate_limited", "throttled", 12)),
+    ("Error: throttled. Retry-After: 12", ("rate_limited", "throttled. Retry-After: 12", 12)),
+    ("Error: 429, try again in 3 seconds", ("rate_limited", "429, try again in 3 seconds", 3)),
+    ("Error: 429, try again in 3 hours", ("rate_limited", "429, try again in 3 hours")),
+    ("❌ Error: card declined", ("invalid", "card declined")),
+    ("[ERROR] card declined", ("invalid", "card declined")),
+    ("ERROR - card declined", ("invalid", "card declined")),
+    ("An error occurred: timed out", ("timeout", "timed out")),
 ]
 
 

@@ -16,6 +16,7 @@ from mayday.gateway.faults.edits import EditFault
 from mayday.gateway.faults.reads import as_shown
 from mayday.gateway.faults.shown import Place, Shown, ShownRow
 
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![\w.-])\d{1,15}(?:\.\d{1,6})?(?![\w-])")
 _DATE = Field("date")
 _ORDERS = (
@@ -143,6 +144,8 @@ def _other_texts(field: Field, truth: str, rng: Random) -> Iterator[str]:
             day = date.fromisoformat(truth).toordinal()
             day += rng.choice((-1, 1)) * rng.randint(7, reach)
             yield date.fromordinal(min(max(day, 1), date.max.toordinal())).isoformat()
+    elif _UUID.fullmatch(truth):  # one that was malformed would be refused, and mislead nobody
+        yield from (f"{truth[:-4]}{rng.randint(1000, 9999)}" for _ in range(8))
     elif field.type == "text" and (figures := list(_FIGURE.finditer(truth))):
         figure = rng.choice(figures)
         for other in _other_amounts(Decimal(figure[0]), rng):

@@ -21,14 +21,14 @@ class EmptyReply(Fault, frozen=True, kw_only=True, tag="empty_reply"):
 
 
 class CutReply(Fault, frozen=True, kw_only=True, tag="cut_reply"):
-    """The reply breaks off, and the agent gets the first part of its JSON as text."""
+    """The reply breaks off, and the agent gets the first part of its text or its JSON."""
 
     def apply(self, call: Call, backend: Backend) -> Reply:
         reply = backend.execute(call)
         if reply.error or reply.value is None:
             backend.missed()
             return reply
-        text = json.encode(reply.value).decode()
+        text = reply.value if isinstance(reply.value, str) else json.encode(reply.value).decode()
         return Reply(text[: backend.rng.randint(len(text) // 3, len(text) * 2 // 3)])
 
 

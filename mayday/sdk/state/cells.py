@@ -6,10 +6,10 @@ from abc import ABC
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from operator import attrgetter, is_
-from types import SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, Generic, Self
 
 from msgspec import Struct
@@ -18,6 +18,7 @@ from yaml.representer import Representer, SafeRepresenter
 _SEQUENCES = (list, tuple, set, frozenset, deque, bytearray)
 _BASES = (object, Generic, ABC)
 _NOT_RECORDS = {"sqlalchemy", "pydantic"}
+_MACHINERY = {"_thread", "threading", "logging"}
 ABSENT = object()
 
 
@@ -50,7 +51,20 @@ def members(held: Any) -> Mapping[Any, Any]:
         names = [one.name for one in attributes]
     elif names is None:
         names = [*vars(held), *(getattr(held, "__pydantic_extra__", None) or ())]
-    return {name: getattr(held, name, None) for name in names if not name.startswith("_")}
+    public = ((name, getattr(held, name, None)) for name in names if not name.startswith("_"))
+    return {name: value for name, value in public if not is_machinery(value)}
+
+
+def is_machinery(value: object) -> bool:
+    """Whether it is a lock, a logger or a function, which a service holds beside its data."""
+    kind: type = type(value)
+    return _is_machinery(kind)
+
+
+@cache
+def _is_machinery(kind: type) -> bool:
+    is_function = kind in (FunctionType, MethodType, BuiltinFunctionType, partial)
+    return is_function or kind.__module__.partition(".")[0] in _MACHINERY
 
 
 class Telling(dict[Any, Any]):

@@ -182,7 +182,7 @@ def _opened(value: Any) -> Any:
     if isinstance(value, list | tuple | deque):
         return list(map(_opened, value))
     if isinstance(value, Mapping) or is_record(value):
-        return {name: _opened(item) for name, item in members(value).items()}
+        return {key_text(name): _opened(item) for name, item in members(value).items()}
     return value
 
 
@@ -206,6 +206,8 @@ def as_rows(items: Sequence[Any]) -> list[Row]:
 
 def key_text(key: Any) -> str:
     try:
+        if isinstance(key, tuple):
+            return "/".join(map(key_text, key))
         return key if type(key) is str else str(next(iter(to_json({key: None}))))
     except ValueError as error:
         raise not_json(error) from None

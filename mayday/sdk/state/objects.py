@@ -1,17 +1,18 @@
 """State in a user's own objects: a dict, a pydantic model or a dataclass."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
+from functools import partial, wraps
 from itertools import islice
 from operator import is_not
-from typing import Any
+from typing import Any, ParamSpec, TypeVar, cast
 
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import Change, State
 from mayday.sdk.state.cells import members
+from mayday.sdk.state.flaws import located, require_shown
 from mayday.sdk.state.keeper import (
     VALUE,
     Found,
@@ -22,7 +23,6 @@ from mayday.sdk.state.keeper import (
     in_safe_order,
     key_text,
     layout_of,
-    not_json,
 )
 from mayday.sdk.state.listing import Listing
 from mayday.sdk.state.natives import converted, has_fields, hint_of, item_hint, put
@@ -33,6 +33,8 @@ from mayday.tools.schemas import hint_schema
 
 _EXAMPLES = 20
 Places = Mapping[Any, None]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class _Tables:
@@ -51,17 +53,29 @@ class _Tables:
             self.listings[name] = listing
 
 
+def _locating(method: Callable[P, T]) -> Callable[P, T]:
+    @wraps(method)
+    def locating(*args: P.args, **named: P.kwargs) -> T:
+        try:
+            return method(*args, **named)
+        except (WorldError, RecursionError) as error:
+            raise located(error, cast(ObjectKeeper, args[0])._root) from None
+
+    return locating
+
+
 class ObjectKeeper:
     """Changes and restores the objects in place, since the tools hold on to their parts."""
 
     place, writable = "", True
 
     def __init__(self, root: Any) -> None:
+        require_shown(root)
         self._root = root
         try:
             self._watch = Watch(root)
         except RecursionError as error:
-            raise not_json(error) from None
+            raise located(error, root) from None
         self._first: _Tables | None = None
         self._finished = False
         self._layout = Layout({}, {})
@@ -76,6 +90,7 @@ class ObjectKeeper:
         self._shared = set(self._listings)
         """The listings that later runs start from too, which are copied before they change."""
 
+    @_locating
     def prepare(self) -> None:
         if not self._finished:
             self._watch.look(thorough=True)
@@ -88,6 +103,7 @@ class ObjectKeeper:
                 with suppress(WorldError):  # the user's reset is still to come, and may mend it
                     first.put(name, *_read(part))
 
+    @_locating
     def start(self, reset: str) -> State:
         tables, touched = self._first, self._watch.look()
         assert tables, "read by prepare"
@@ -107,10 +123,11 @@ class ObjectKeeper:
     def changes(self, thorough: bool = False) -> list[Change]:
         try:
             touched = self._watch.look(thorough)
-        except RecursionError as error:
-            raise not_json(error) from None
-        if not (touched or self._written):
-            return []
+            return self._changes(touched) if touched or self._written else []
+        except (WorldError, RecursionError) as error:
+            raise located(error, self._root) from None
+
+    def _changes(self, touched: Mapping[int, Places]) -> list[Change]:
         changes, self._written, earlier = self._written, [], self._parts
         if self._frame.isdisjoint(self._watch.changed):
             for name, part in earlier.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from mayday.core.calls import Row
-from mayday.sdk.state.cells import is_record, members
+from mayday.sdk.state.cells import is_machinery, is_record, members
 from mayday.sdk.state.keeper import VALUE, as_rows, content, key_text
 
 LISTS = (list, tuple, set, frozenset, deque)
@@ -33,6 +33,8 @@ def parts_of(root: Any, documents: dict[str, bool]) -> dict[str, Part]:
     """By table. `documents` remembers which dicts are documents, so that none changes its kind."""
     parts: dict[str, Part] = {}
     for name, held in members(root).items():
+        if is_machinery(held):
+            continue
         parts.update(_parts(key_text(name), Part("value", held, root, name), documents))
     return parts
 
