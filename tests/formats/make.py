@@ -11,9 +11,10 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+from mayday import ToolError, protect
 from mayday.campaign.journal import Journal
 
 KEPT = Path(__file__).parent / "kept"
@@ -27,6 +28,26 @@ WORLDS = {
 }
 CAMPAIGN = ("--attacks", "attacks", "--holdout", "holdout", "--rounds", 1, "--episodes", 4)
 ONE = ("--workers", 1)
+
+
+def pay_twice(project):
+    """Leaves a ledger with one payment that has landed, and one in doubt."""
+
+    def get_supplier(supplier_id: str):
+        return {"id": supplier_id, "active": True, "owed": 12_500}
+
+    def pay(supplier_id: str, amount: int, key: str | None = None):
+        if supplier_id == "silent":
+            raise TimeoutError("no reply")
+        return {"id": "p1", "supplier_id": supplier_id, "amount": amount}
+
+    version = Path(__file__).parents[2] / "examples" / "production" / "version.yaml"
+    guarded = protect([get_supplier, pay], version, ledger=project.parent / "live.db")
+    for supplier in ("norda", "silent"):
+        with guarded.operation(supplier) as tools, suppress(ToolError):
+            tools.call("pay", supplier_id=supplier, amount=12_500)
+    with closing(sqlite3.connect(project.parent / "live.db")) as db:
+        db.execute("VACUUM INTO ?", [str(project / "intents.db")])
 
 
 def fill(project):
@@ -66,6 +87,7 @@ def fill(project):
         campaign.terminate()
         campaign.communicate()
 
+    pay_twice(project)
     with closing(sqlite3.connect(project / ".mayday" / "memory.db")) as db:
         runs = [run for (run,) in db.execute("SELECT id FROM runs ORDER BY id")]
     return {
@@ -74,6 +96,7 @@ def fill(project):
         "memory": mayday("memory"),
         "show": {run: mayday("show", run) for run in runs},
         "on books": own["digest"],
+        "intents": mayday("intents", "--ledger", "intents.db"),
     }
 
 
@@ -97,7 +120,8 @@ def pack(project, printed):
         path.unlink()
     shutil.rmtree(project / "__pycache__", ignore_errors=True)
     (project / "printed.json").write_text(json.dumps(printed))
-    for path in [*project.glob("*/memory.db"), journal, project / "printed.json"]:
+    packed = (project / name for name in ("printed.json", "intents.db"))
+    for path in [*project.glob("*/memory.db"), journal, *packed]:
         Path(f"{path}.xz").write_bytes(lzma.compress(path.read_bytes()))
         path.unlink()
 

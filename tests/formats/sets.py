@@ -37,16 +37,23 @@ def unpack(kept, folder):
     return folder
 
 
-@cache
-def numbers(kept):
-    texts = {name: min(kept.glob(pattern)).read_text() for name, pattern in FILES.items()}
-    image = bytearray(lzma.decompress((kept / "home" / "memory.db.xz").read_bytes()))
+def first_row(packed, query):
+    image = bytearray(lzma.decompress(packed.read_bytes()))
     image[18:20] = b"\1\1"  # a database in memory cannot have a write-ahead log
     with closing(sqlite3.connect(":memory:")) as db:
         db.deserialize(image)
-        store, trace, texts["REPORT"] = db.execute(
-            "SELECT version_num, trace, report FROM alembic_version, runs, campaigns"
-        ).fetchone()
+        return db.execute(query).fetchone()
+
+
+@cache
+def numbers(kept):
+    texts = {name: min(kept.glob(pattern)).read_text() for name, pattern in FILES.items()}
+    store, trace, texts["REPORT"] = first_row(
+        kept / "home" / "memory.db.xz",
+        "SELECT version_num, trace, report FROM alembic_version, runs, campaigns",
+    )
+    if (ledger := kept / "intents.db.xz").exists():
+        texts["LEDGER"] = "format: {}".format(*first_row(ledger, "SELECT * FROM mayday_ledger"))
     texts["TRACE"] = zlib.decompress(trace).decode()
     if journal := next(kept.glob("unfinished/campaigns/*/journal.db.xz"), None):
         texts["JOURNAL"] = f"format: {int.from_bytes(lzma.decompress(journal.read_bytes())[60:64])}"

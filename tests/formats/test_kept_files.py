@@ -3,6 +3,7 @@
 import lzma
 import re
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import mayday as package
 from mayday.evaluator.evaluate import evaluate
 from mayday.memory.database import HEAD
 from mayday.memory.store import Store
+from mayday.production.ledger import SharedLedger
 from mayday.runner.run import load_world
 from mayday.runner.run import run as run_spec
 from mayday.worlds import BUNDLED
@@ -125,6 +127,15 @@ def test_a_further_campaign_builds_on_the_home(mayday, printed):
         one["name"] for one in printed["report"]["findings"]
     }
     assert lost(printed["report"], mayday("report", "c1").data) == []
+
+
+@each_format_of("LEDGER")
+def test_a_ledger_still_knows_what_has_landed_and_what_is_in_doubt(mayday, printed):
+    assert len(printed["intents"]["intents"]) == 1
+    assert lost(printed["intents"], mayday("intents", "--ledger", "intents.db").data) == []
+    with closing(SharedLedger("intents.db")) as ledger:
+        (paid,) = ledger.find("operation", "norda")
+    assert (paid.fate, paid.reply["id"]) == ("landed", "p1")
 
 
 @each_format_of("BASELINE")
