@@ -1,6 +1,6 @@
 """Leaves each training family out in turn, in each bundled world, for several agents.
 
-    python -m benchmarks.generalization FOLDER [AGENT[:FAMILY]...]
+    python -m benchmarks.generalization FOLDER [--no-answer-key] [AGENT[:FAMILY]...]
 
 FOLDER gets each fold's figures, version and log as they are made, and a fold that it holds is not
 made again. The family `all` trains on every family. The tables are printed at the end.
@@ -16,6 +16,7 @@ from benchmarks.generalization.folds import RememberingPool, attacks_of
 from mayday.analysis.lab import Lab
 from mayday.cli.choices import choose_agent, choose_world
 
+KEYLESS = "--no-answer-key"
 OWN = "benchmarks.generalization.agents"
 LINEBOT = Path(__file__).parents[2] / "examples" / "second_agent" / "linebot.py"
 AGENTS = {
@@ -33,14 +34,15 @@ def folds_of(agent):
     return [*sorted({attack.family for attack in attacks_of(AGENTS[agent][0])}), tables.ALL]
 
 
-def make(folder, agent, families):
+def make(folder, agent, families, keyless):
     name, target = AGENTS[agent]
     world = choose_world(name)
+    place = f"benchmarks.generalization.keyless:{name}" if keyless else world.target
     with RememberingPool() as pool:
         for family in families:
             if (path := folder / f"{agent}.{family}.json").exists():
                 continue
-            lab, said = Lab(pool, world.target, choose_agent(target, world.world).target), []
+            lab, said = Lab(pool, place, choose_agent(target, world.world).target), []
             began = time.process_time()
             figures, version = (
                 measure.all_trained(lab, said.append)
@@ -59,6 +61,7 @@ def make(folder, agent, families):
 def main(folder=None, *asked):
     if folder is None:
         sys.exit(__doc__)
+    keyless, asked = KEYLESS in asked, [one for one in asked if one != KEYLESS]
     wanted = {}
     for agent, _, family in (one.partition(":") for one in asked or AGENTS):
         if agent not in AGENTS:
@@ -68,7 +71,7 @@ def main(folder=None, *asked):
         wanted.setdefault(agent, []).extend([family] if family else known)
     (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     for agent, families in wanted.items():
-        make(folder, agent, families)
+        make(folder, agent, families, keyless)
     made = [path for agent in AGENTS for path in sorted(folder.glob(f"{agent}.*.json"))]
     print(*tables.lines([json.loads(path.read_text()) for path in made]), sep="\n")
 

@@ -3,11 +3,13 @@
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 
 from mayday.core.calls import Json
 
 MAX_INTEGER = 2**63 - 1
 _MAX_DIGITS = 60
+_MAX_TEXT = 1_000
 _FLAGS = ("true", "false", "1", "0", "yes", "no", "on", "off", "t", "f", "y", "n")
 
 
@@ -15,8 +17,13 @@ def number(value: Json) -> Decimal | None:
     """The finite number that a value spells, if it spells one."""
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         return None
+    return _number(text) if len(text := str(value)) <= _MAX_TEXT else None
+
+
+@lru_cache(maxsize=4096)
+def _number(text: str) -> Decimal | None:
     with suppress(InvalidOperation):
-        if (found := Decimal(str(value))).is_finite() and abs(found.adjusted()) < _MAX_DIGITS:
+        if (found := Decimal(text)).is_finite() and abs(found.adjusted()) < _MAX_DIGITS:
             return found
     return None
 

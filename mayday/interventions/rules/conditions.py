@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from itertools import product
 from typing import Annotated, Literal
 
@@ -59,7 +60,12 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
     def terms(self) -> list[str]:
         """With the lists that it goes through, each once."""
-        return list(dict.fromkeys(p for p in self.walk() if isinstance(p, str) and is_term(p)))
+        return list(_terms_of(self))
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(whole: Part) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(p for p in whole.walk() if isinstance(p, str) and is_term(p)))
 
 
 class Measure(Part, frozen=True, tag_field="take"):

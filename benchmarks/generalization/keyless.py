@@ -1,0 +1,9 @@
+"""The bundled worlds as most users' are: with checks, and with no answer key to learn from."""
+
+from dataclasses import replace
+
+from mayday.cli.choices import choose_world
+
+recon, refunds, fleet = (
+    replace(choose_world(name).world, answer_key=None) for name in ("recon", "refunds", "fleet")
+)
