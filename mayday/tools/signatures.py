@@ -40,8 +40,9 @@ class Parameter:
 
 
 class Parameters:
-    def __init__(self, function: Function, filled: Collection[str] = ()) -> None:
+    def __init__(self, function: Function, filled: Collection[str] = (), tool: bool = True) -> None:
         """`filled` names the parameters for which the user gives values."""
+        self._is_tool = tool
         try:
             self.signature = inspect.signature(function)
         except (TypeError, ValueError):  # written in C
@@ -102,7 +103,7 @@ class Parameters:
             self.offered[one.name] = Parameter(bare(hint), default)
         else:
             self.offered[one.name] = Parameter(bare(hint), one.default)
-            if one.default is EMPTY and (kind := _unsendable(bare(hint))):
+            if self._is_tool and one.default is EMPTY and (kind := _unsendable(bare(hint))):
                 self.unclear = (
                     f"its parameter {one.name} is a {kind}, which no model can send. "
                     f"Declare the tool with given={{{one.name!r}: …}}"
@@ -121,7 +122,7 @@ class Parameters:
 
 def parameters(function: Function) -> dict[str, tuple[Any, bool]]:
     """Each parameter's type, and whether it is required."""
-    found = Parameters(function)
+    found = Parameters(function, tool=False)
     if found.unclear:
         raise InputError(found.unclear.removesuffix("; give `schema`"))
     return {name: (one.hint, one.default is EMPTY) for name, one in found.offered.items()}
