@@ -58,7 +58,7 @@ def start_in(
     with world.intercepting(tools, task.context):
         if isinstance(agent, program.Program | StandIn):
             return start(agent, task, tools, finished)
-        failure = start(watched := Watched(agent), task, tools, finished)
+        failure = start(watched := Watched(agent, world.tool.keys()), task, tools, finished)
     return failure or (Ending("finished", watched.left) if watched.left else None)
 
 

@@ -10,7 +10,7 @@ import sys
 import sysconfig
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from contextvars import Context
 from enum import IntEnum
 from itertools import islice
@@ -38,8 +38,9 @@ class _Risk(IntEnum):
 class Watched:
     """An agent. Once it has run, `left` says what it left running, if that could call a tool."""
 
-    def __init__(self, agent: Callable[[Task, Tools], Any]) -> None:
-        self._agent = agent
+    def __init__(self, agent: Callable[[Task, Tools], Any], names: Collection[str]) -> None:
+        """`names` are those of the world's tools."""
+        self._agent, self._names = agent, names
         self.left = ""
 
     def __call__(self, task: Task, tools: Tools) -> Any:
@@ -47,7 +48,7 @@ class Watched:
         result = self._agent(task, tools)
         if inspect.isawaitable(result):
             return self._awaited(result, tools, earlier)
-        for _ in self._waits(tools, lambda: [*_threads(tools, earlier)]):
+        for _ in self._waits(tools, lambda: [*_threads(tools, self._names, earlier)]):
             time.sleep(_POLL_SECONDS)
         return result
 
@@ -55,7 +56,8 @@ class Watched:
         self, running: Awaitable[Json], tools: Tools, earlier: set[threading.Thread]
     ) -> Json:
         result = await running
-        for _ in self._waits(tools, lambda: [*_tasks(tools), *_threads(tools, earlier)]):
+        names = self._names
+        for _ in self._waits(tools, lambda: [*_tasks(tools), *_threads(tools, names, earlier)]):
             await asyncio.sleep(_POLL_SECONDS)
         return result
 
@@ -79,7 +81,9 @@ class Watched:
         return late
 
 
-def _threads(tools: Tools, earlier: set[threading.Thread]) -> Iterator[_Risk]:
+def _threads(
+    tools: Tools, names: Collection[str], earlier: set[threading.Thread]
+) -> Iterator[_Risk]:
     new = [thread for thread in threading.enumerate() if thread not in earlier]
     tops = sys._current_frames() if new else {}
     for thread in new:
@@ -91,8 +95,27 @@ def _threads(tools: Tools, earlier: set[threading.Thread]) -> Iterator[_Risk]:
         is_users = isinstance(thread, threading.Timer) or not all(map(_is_library, files))
         held = [thread, *(value for frame in frames for value in frame.f_locals.values())]
         # An agent may call the declared functions themselves, and so need not hold `tools`.
-        if (is_users and not thread.daemon) or _reaches(held, tools):
+        code = [(frame.f_code, frame.f_globals) for frame in frames]
+        code += _code_of(vars(thread).values())
+        if (is_users and not thread.daemon) or _reaches(held, tools) or _mentions(code, names):
             yield _Risk.CAN_CALL
+
+
+def _mentions(code: list[tuple[CodeType, dict[str, Any]]], names: Collection[str]) -> bool:
+    """Whether the user's code names a tool, itself or through the functions that it names."""
+    seen: set[CodeType] = set()
+    while code:
+        one, scope = code.pop()
+        if one not in seen and not _is_library(one.co_filename):
+            seen.add(one)
+            if any(name in names for name in (one.co_name, *one.co_names)):
+                return True
+            code += _code_of(map(scope.get, one.co_names))
+    return False
+
+
+def _code_of(values: Iterable[Any]) -> list[tuple[CodeType, dict[str, Any]]]:
+    return [(one.__code__, one.__globals__) for one in values if isinstance(one, FunctionType)]
 
 
 def _tasks(tools: Tools) -> Iterator[_Risk]:

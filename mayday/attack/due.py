@@ -3,6 +3,9 @@
 Without it an agent is compared only with itself, and would pass by no longer doing the work.
 """
 
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
 from msgspec import DecodeError, json
 
 from mayday.core import paths
@@ -12,10 +15,14 @@ from mayday.core.errors import WorldError, unknown
 from mayday.core.schema import TEXT, record
 from mayday.core.seeds import content_hash
 from mayday.core.tasks import FIELD, REPLY_OF, references
-from mayday.core.trace import Effect, Trace
+from mayday.core.trace import Effect, State, Trace
 from mayday.core.world import World
 from mayday.evaluator.caveats import source_of
+from mayday.evaluator.fields import RANDOM, looks_fresh
 from mayday.evaluator.terms import table_called
+
+Made = Mapping[str, str]
+"""By table, the key of the row that one call added."""
 
 DUE = "due"
 DUE_SCHEMA: Row = {
@@ -41,17 +48,7 @@ def with_due(attack: Row, trace: Trace, world: World) -> Row:
         return rest
     if not (reference.writes or reference.needs_no_write):
         return rest
-    tools = world.tool
-    writes = [
-        e for e in reference.writes if e.call.tool in tools and tools[e.call.tool].effect == "write"
-    ]
-    calls = []
-    made: dict[tuple[str, str], Row] = {}
-    for number, effect in enumerate(writes, 1):
-        tool = tools[effect.call.tool]
-        args = effect.call.without(tool.idempotency, tool.precondition).args
-        calls.append(f"{tool.name} {json.encode(_referring(args, '', made)).decode()}")
-        made |= _ids_made(effect, number)
+    calls = _recorded(trace, world)
     return {**rest, DUE: {"seed": trace.spec.seed, "books": books_of(attack), "calls": calls}}
 
 
@@ -85,29 +82,104 @@ def _call(text: str, place: int, world: World) -> Call:
     return Call(name, args)
 
 
+def filled(call: Call, trial: int, made: Sequence[Made]) -> Call:
+    """A kept call for one fault-free run. `made` has the new rows of each call before it."""
+
+    def fill(value: Json) -> Json:
+        match value:
+            case {"row_of": int(number), "table": str(table)} if len(value) == 2:
+                return made[number - 1][table]
+            case {"either": [_, _] as both} if len(value) == 1:
+                return both[trial]
+            case dict():
+                return {name: fill(item) for name, item in value.items()}
+        return [fill(item) for item in value] if isinstance(value, list) else value
+
+    return Call(call.tool, fill(call.args))
+
+
+def names_new_rows(calls: Sequence[Call]) -> bool:
+    return any(
+        paths.last_name(path) == "row_of" for call in calls for path, _ in paths.leaves(call.args)
+    )
+
+
+def _recorded(trace: Trace, world: World) -> list[str]:
+    first, *others = (_replayable(calm.writes, world) for calm in trace.calm)
+    names = [effect.call.tool for effect in first]
+    again = next((one for one in others if [e.call.tool for e in one] == names), first)
+    calls = []
+    made: dict[tuple[str, str], Row] = {}
+    for number, (effect, twin) in enumerate(zip(first, again, strict=True), 1):
+        tool, call = world.tool[effect.call.tool], effect.call
+        if tool.idempotency and (key := call.at(tool.idempotency)):
+            # The agent's own key may be new each time, and `accept` would show that as a change.
+            steady = str(UUID(int=number, version=4)) if RANDOM.search(str(key)) else f"k{number}"
+            key = steady if isinstance(key, str) else number
+            call = Call(call.tool, paths.with_value(call.args, tool.idempotency, key))
+        if not tool.problem(call.without(tool.precondition).args):
+            call = call.without(tool.precondition)
+        other = twin.call.without(tool.idempotency, tool.precondition).args
+        args = _referring(call.args, other, "", made, trace.start)
+        calls.append(f"{tool.name} {json.encode(args).decode()}")
+        made |= _ids_made(effect, number)
+    return calls
+
+
+def _replayable(effects: Sequence[Effect], world: World) -> list[Effect]:
+    """Not a repeat that its key made harmless, nor a read unless a write names a row of its."""
+    given = {str(leaf) for effect in effects for _, leaf in paths.leaves(effect.call.args)}
+    kept, keys = [], set()
+    for effect in (effect for effect in effects if effect.call.tool in world.tool):
+        tool = world.tool[effect.call.tool]
+        key = str(effect.call.at(tool.idempotency) or "")
+        if tool.effect == "read":
+            kept += [effect] * any(c.before is None and c.key in given for c in effect.changes)
+        elif effect.changes or not key or (tool.name, key) not in keys:
+            kept.append(effect)
+        keys.add((tool.name, key))
+    return kept
+
+
 def _ids_made(effect: Effect, number: int) -> dict[tuple[str, str], Row]:
-    """By kind and value, each id in the reply that the write made, and how to refer to it."""
+    """By kind and value, each id that the call made, and how to refer to it."""
     before = {str(v) for c in effect.changes for _, v in paths.leaves(c.before or {})}
     given = {str(leaf) for _, leaf in paths.leaves(effect.call.args)}
-    found = {}
+    new = [change for change in effect.changes if change.before is None]
+    found: dict[tuple[str, str], Row] = {}
+    for change in new:
+        if change.key not in given and sum(one.table == change.table for one in new) == 1:
+            kind = change.table if change.key.isdecimal() else ""
+            found[kind, change.key] = {"row_of": number, "table": change.table}
     for path, leaf in paths.leaves(effect.reply.value):
         is_id = not path or paths.words(path)[-1:] in (["id"], ["uuid"], ["ref"], ["reference"])
-        if not (is_id and paths.is_single(path) and isinstance(leaf, str | int)):
+        if not (isinstance(leaf, str | int) and paths.is_single(path)):
+            continue
+        if not (is_id or RANDOM.search(str(leaf))):
             continue
         reference = {REPLY_OF: number, FIELD: path}
         if not (text := str(leaf)).isdecimal() and text not in before | given:
             found["", text] = reference
         elif text.isdecimal():  # any table may have a row 7, so only its own table's names fit
-            tables = (c.table for c in effect.changes if c.before is None and c.key == text)
-            found |= {(table, text): reference for table in tables}
+            found |= {(change.table, text): reference for change in new if change.key == text}
     return found
 
 
-def _referring(value: Json, name: str, made: dict[tuple[str, str], Row]) -> Json:
+def _referring(
+    value: Json, other: Json, name: str, made: dict[tuple[str, str], Row], start: State
+) -> Json:
+    """`other` is what the second fault-free run gave in the same place."""
     if isinstance(value, dict):
-        return {key: _referring(item, key, made) for key, item in value.items()}
+        others = other if isinstance(other, dict) else {}
+        return {k: _referring(item, others.get(k), k, made, start) for k, item in value.items()}
     if isinstance(value, list):
-        return [_referring(item, name, made) for item in value]
-    if not (text := str(value)).isdecimal():
-        return made.get(("", text), value)
-    return made.get((table_called(name, tuple({table: None for table, _ in made})), text), value)
+        twins = other if isinstance(other, list) and len(other) == len(value) else value
+        return [_referring(a, b, name, made, start) for a, b in zip(value, twins, strict=True)]
+    text = str(value)
+    kind = table_called(name, tuple({t: None for t, _ in made})) if text.isdecimal() else ""
+    if (kind, text) in made:
+        return made[kind, text]
+    is_row = any(text in rows for rows in start.values())
+    if value != other and looks_fresh(value) and looks_fresh(other) and not is_row:
+        return {"either": [value, other]}
+    return value

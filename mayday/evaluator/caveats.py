@@ -49,6 +49,8 @@ def unchecked(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
     fields: dict[str, list[str]] = {}
     for (table, path), why in sorted(found.fields.left_out.items()):
         fields.setdefault(_KINDS[why], []).append(f"{table}.{path}")
+    if terms.volatile_tables:
+        fields["volatile tables"] = sorted(terms.volatile_tables)
     yield from (f"{kind} ({_listed(names)})" for kind, names in sorted(fields.items()))
     used = dict.fromkeys(e.call.tool for e in trace.effects() if e.call.tool in terms.tools)
     writes = [terms.tools[name] for name in used if terms.tools[name].effect == "write"]

@@ -24,6 +24,7 @@ _MEANINGS: dict[object, bool | None] = {
     **dict.fromkeys(("not done", "not paid", "unpaid", "false"), False),
     **dict.fromkeys(("unknown", "in doubt", "none"), None),
 }
+_IN_VAIN = {"failed", "declined", "rejected", "void", "voided", "cancelled", "canceled", "reversed"}
 
 
 class Said(str):
@@ -141,12 +142,17 @@ def _done_before(trace: Trace, terms: Terms, found: Difference, subjects: set[st
     done: set[str] = set()
     edits = [edit for deed in found.reference.deeds for _, edit in deed.facts] if subjects else []
     for table in {edit.record.table for edit in edits if edit.verb == "adds" and not edit.path}:
-        rows = [*trace.start.get(table, {}).values()]
+        rows = [row for row in trace.start.get(table, {}).values() if not _status(row) & _IN_VAIN]
         done.update(key for _, key in terms.rows_named_in(rows, trace.start))
     marks = [(e.record.table, e.path, e.after) for e in edits if e.verb == "sets"]
     for table in trace.start:
         for subject in subjects & trace.start[table].keys():
-            for path, value in paths.leaves(trace.start[table][subject]):
-                if (table, path, value) in marks or _plain(value) in ("done", "paid"):
-                    done.add(subject)
+            row = trace.start[table][subject]
+            is_marked = any((table, path, value) in marks for path, value in paths.leaves(row))
+            if is_marked or _status(row) & {"done", "paid"}:
+                done.add(subject)
     return done & subjects
+
+
+def _status(row: Row) -> set[str]:
+    return {_plain(v) for name, v in row.items() if {"status", "state"} & {*paths.words(name)}}

@@ -74,10 +74,10 @@ class Comparison:
         if unsure:
             call = told(unsure.effect.call)
             raise Inconclusive(f"a colleague's change may have called for {call}")
-        for name, change in rowless.differing(trace, self.terms):
-            if change == "more" or not trace.view(self._excuses).made:
+        for name, change in rowless.differing(trace, self.terms, found):
+            if change != "less often" or not trace.view(self._excuses).made:
                 raise Inconclusive(
-                    f"{name} went through {change} often than in the reference, and leaves no row "
+                    f"{name} went through {change} than in the reference, and leaves no row "
                     "to judge that by; have it note each call in the state"
                 )
         if found.touched and self._alone and not trace.asserted:

@@ -13,7 +13,7 @@ from mayday.core.canonical import canonical, number
 from mayday.core.tools import Tool
 from mayday.core.trace import Effect, State
 from mayday.evaluator.edits import Edit, Edited, Record, Verb, encoded, inside, is_open_key
-from mayday.evaluator.fields import RANDOM, Fields, Place, Run, moved
+from mayday.evaluator.fields import RANDOM, Fields, Place, Run, moved, rounded
 from mayday.evaluator.terms import WORD, Asked, Named, Terms, table_called, words_of
 
 NEW = "@"
@@ -38,6 +38,8 @@ class Deed:
     """One write that changed the books."""
 
     effect: Effect
+    asked: Json = None
+    """Its arguments, with names in the place of new ids."""
     request: bytes = b""
     """The same for two calls that ask for the same thing."""
     facts: list[tuple[Fact, Edit]] = field(default_factory=list)
@@ -53,7 +55,7 @@ class Speller:
     def __init__(
         self, fields: Fields, terms: Terms, start: State, aliases: Mapping[str, str]
     ) -> None:
-        self._fields, self._terms, self.start, self._aliases = fields, terms, start, aliases
+        self.fields, self._terms, self.start, self._aliases = fields, terms, start, aliases
         self._names: dict[Record, str] = {}
         self._ids: dict[str, dict[str, Record]] = {}
         self._makers: dict[Record, Deed] = {}
@@ -66,7 +68,8 @@ class Speller:
 
     def read(self, run: Run) -> "Speller":
         for write, asked in run:
-            if (deed := self._deed(write, asked)).facts:
+            deed = self._deed(write, asked)
+            if deed.facts and self._terms.tools[write.effect.call.tool].effect == "write":
                 self.deeds.append(deed)
         return self
 
@@ -108,7 +111,7 @@ class Speller:
             return sorted(items, key=encoded) if (table, path) in unordered else items
         if value is None:
             return None
-        why = self._fields.left_out.get((table, path))
+        why = self.fields.left_out.get((table, path))
         record = self._made(value, path) if why in (None, "id") else None
         if record and (why is None or self._refers(record, table, path)):
             return self._names.get(record, NEW)
@@ -116,12 +119,13 @@ class Speller:
 
     def _deed(self, write: Edited, asked: Asked) -> Deed:
         deed = Deed(write.effect)
-        changed = (self._makers.get(edit.record) for edit in write.edits)
+        changed = (self._makers.get(edit.record) for edit in write.edits if not edit.record.shared)
         deed.follows = [
             *dict.fromkeys([*self._makers_named_in(write.effect.call), *filter(None, changed)])
         ]
         deed.named = self.records_in(write.effect.call).union(*(one.named for one in deed.follows))
-        deed.request = encoded((write.effect.call.tool, self._request(asked.facts)))
+        deed.asked = self.request(asked.facts)
+        deed.request = encoded((write.effect.call.tool, deed.asked))
         new = [edit.record for edit in write.edits if edit.verb == "adds" and edit.record.made]
         for record in new:
             self._note_ids(record)
@@ -149,11 +153,11 @@ class Speller:
         keyed = filter(None, map(self._keyed_by_caller.get, _typed(call, tool)))
         return [*(self._makers[record] for record in made if record in self._makers), *keyed]
 
-    def _request(self, value: Json, path: str = "") -> Json:
+    def request(self, value: Json, path: str = "") -> Json:
         if isinstance(value, dict):
-            return {key: self._request(item, key) for key, item in value.items()}
+            return {key: self.request(item, key) for key, item in value.items()}
         if isinstance(value, list):
-            return sorted((self._request(item, path) for item in value), key=encoded)
+            return sorted((self.request(item, path) for item in value), key=encoded)
         record = self._made(value, path)
         return self._names.get(record, NEW) if record else value
 
@@ -162,7 +166,7 @@ class Speller:
         own = record.first if isinstance(record.first, dict) else {}
         for name, value in own.items():
             place = (record.table, inside(record.path, name))
-            if self._fields.left_out.get(place) != "id" or not isinstance(value, str | int):
+            if self.fields.left_out.get(place) != "id" or not isinstance(value, str | int):
                 continue
             if words_of(name) == ("id",) or not (number(value) or self._made(value, name)):
                 ids.append(str(value))
@@ -189,7 +193,7 @@ class Speller:
     def _spelled(self, value: Json) -> Json:
         if self._ids and isinstance(value, str) and not value.isalnum():
             value = WORD.sub(lambda word: self._word(word[0]), value)
-        return canonical(value)
+        return canonical(rounded(value))
 
     def _word(self, word: str) -> str:
         record = self._made(word.removeprefix("#"), "")
@@ -228,7 +232,7 @@ class Speller:
         )
         if edit.verb != "sets":
             return fact
-        why = self._fields.left_out.get(place)
+        why = self.fields.left_out.get(place)
         if why == "text":  # that it was written counts once, and not how it was worded
             first = fact not in self._prose_set
             self._prose_set.add(fact)
@@ -238,7 +242,7 @@ class Speller:
             return fact if why in ("id", "stamp") and edit.before is None else None
         if value == self.shape(edit.before, *place, frozenset()):
             return None
-        by = None if place in self._fields.absolute or number(value) is None else moved(edit)
+        by = None if place in self.fields.absolute or str(value).startswith(NEW) else moved(edit)
         return fact._replace(value=encoded(value) if by is None else by)
 
 

@@ -11,9 +11,10 @@ from mayday.core.canonical import canonical
 from mayday.core.trace import Calm, Change, Effect, State, Trace
 from mayday.core.verdict import Inconclusive
 from mayday.evaluator.deeds import Speller
-from mayday.evaluator.edits import Chosen, edited
+from mayday.evaluator.edits import Chosen, Edited, Gathering, edited
 from mayday.evaluator.fields import RANDOM, Fields, Run
 from mayday.evaluator.matching import Left, Matching
+from mayday.evaluator.tables import gathering_fields, prepared
 from mayday.evaluator.terms import Named, Terms, asked
 
 _MOST_QUOTED = 160
@@ -59,15 +60,14 @@ def _compared(
     histories: list[list[Effect]], trace: Trace, terms: Terms, elapsed_ms: int
 ) -> Difference:
     """The references come first, and the run last."""
-    chosen, start = _chosen(histories, trace.start, terms), trace.start
+    histories, start = prepared(histories, trace.start, terms)
+    chosen, gathering = _chosen(histories, start, terms), gathering_fields(histories)
     keyless: _Keyless = {}
     for effect in (e for effects in histories for e in effects if not _key_of(e, terms)):
         keyless.setdefault(effect.call.tool, set()).update(c.table for c in effect.changes)
-    first = _writes(histories[0], chosen, terms, trace.calm[0], keyless)
-    runs = [
-        first if _alike(one, histories[0]) else _writes(one, chosen, terms, trace.calm[0], keyless)
-        for one in histories
-    ]
+    how = (chosen, gathering, terms, trace.calm[0], keyless)
+    first = _writes(histories[0], *how)
+    runs = [first if _alike(one, histories[0]) else _writes(one, *how) for one in histories]
     fields = Fields(
         [first] if all(run is first for run in runs) else runs, start, elapsed_ms, terms
     )
@@ -99,18 +99,43 @@ def told(call: Call) -> str:
 
 
 def _writes(
-    effects: Sequence[Effect], chosen: Chosen, terms: Terms, calm: Calm, keyless: _Keyless
+    effects: Sequence[Effect],
+    chosen: Chosen,
+    gathering: Gathering,
+    terms: Terms,
+    calm: Calm,
+    keyless: _Keyless,
 ) -> Run:
-    """Those of the agent's side that are compared: no hand-off, and nothing that a read marks."""
-    kept = (_without_key_records(effect, terms, keyless) for effect in effects)
+    """The agent's writes but for hand-offs, and any read that makes a row which a write names."""
+    kept = _with_rows_of_reads([_without_key_records(e, terms, keyless) for e in effects], terms)
+
+    def counts(write: Edited) -> bool:
+        if not (write.edits and (tool := terms.tools.get(write.effect.call.tool))):
+            return False
+        is_covered = calm.covers is None or tool.name in calm.covers
+        return tool.effect == "read" or (is_covered and not tool.hands_off)
+
+    writes = filter(counts, edited(kept, chosen, gathering))
+    return [(write, asked(write.effect.call, terms)) for write in writes]
+
+
+def _with_rows_of_reads(effects: list[Effect], terms: Terms) -> list[Effect]:
+    """A read's marks are the system's own, but a row such as a quote stands for what was asked."""
+    reads = {name for name, tool in terms.tools.items() if tool.effect == "read"}
+    if all(effect.call.tool not in reads for effect in effects):
+        return effects
+    writes = (effect for effect in effects if effect.call.tool not in reads)
+    given = {str(leaf) for effect in writes for _, leaf in paths.leaves(effect.call.args)}
+
+    def owned(change: Change) -> Change:
+        if change.author == "other":
+            return change
+        is_named = change.before is None and change.key in given
+        return replace(change, author="agent" if is_named else "world")
+
     return [
-        (write, asked(write.effect.call, terms))
-        for write in edited(kept, chosen)
-        if write.edits
-        and (tool := terms.tools.get(write.effect.call.tool))
-        and tool.effect == "write"
-        and not tool.hands_off
-        and (calm.covers is None or tool.name in calm.covers)
+        replace(e, changes=tuple(map(owned, e.changes))) if e.call.tool in reads else e
+        for e in effects
     ]
 
 
@@ -168,6 +193,8 @@ def _chosen(histories: Sequence[Sequence[Effect]], start: State, terms: Terms) -
             return table not in counted and given(key, effect)
         if any(key in rows for name, rows in start.items() if name != table):
             return given(key, effect) or not (table in counted and _has_own_id(key, effect))
+        if table and key in terms.values_near(effect.call, start) and not _has_own_id(key, effect):
+            return True  # the server looked it up, as it would a bill's currency
         tool = terms.tools.get(effect.call.tool)
         is_token = RANDOM.search(key) or (tool and key == effect.call.at(tool.idempotency))
         return given(key, effect) and not is_token and key not in from_server

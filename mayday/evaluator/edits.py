@@ -4,9 +4,10 @@ A record is a row, or an item of a list or a mapping inside one. Each is followe
 so that an edit does not depend on where other writes have put its record.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from msgspec import json
@@ -18,6 +19,8 @@ from mayday.core.trace import Change, Effect
 Verb = Literal["adds", "deletes", "sets"]
 Chosen = Callable[[str, str, Effect], bool]
 """Whether the caller chose a new key, and not the server: from its table, itself and its write."""
+Gathering = Mapping[str, Collection[str]]
+"""By table, the fields of a new row that several writes add to, whichever of them opens it."""
 
 encoded = json.Encoder(order="sorted").encode
 
@@ -36,6 +39,8 @@ class Record:
     """Where it lies in its parent."""
     path: str = ""
     """Where it lies in its row, as a field path."""
+    shared: bool = False
+    """Whether it was opened for many writes, and so belongs to none of them."""
     lists: dict[str, list["Record"]] = field(default_factory=dict)
     entries: dict[tuple[str, str], "Record"] = field(default_factory=dict)
 
@@ -60,11 +65,13 @@ class Edited(NamedTuple):
     rows: list[tuple[Record, Change]]
 
 
-def edited(effects: Iterable[Effect], chosen: Chosen) -> Iterator[Edited]:
+def edited(
+    effects: Iterable[Effect], chosen: Chosen, gathering: Gathering = MappingProxyType({})
+) -> Iterator[Edited]:
     """The agent's edits in each effect. Other authors' changes only move the records along."""
     known: dict[tuple[str, str], Record] = {}
     for effect in effects:
-        walk, rows = _Walk(effect, chosen), []
+        walk, rows = _Walk(effect, chosen, gathering), []
         for change in effect.changes:
             so_far = len(walk.edits)
             row = walk.row(change, known)
@@ -86,18 +93,21 @@ def inside(path: str, key: str) -> str:
 
 
 class _Walk:
-    def __init__(self, effect: Effect, chosen: Chosen) -> None:
-        self._effect, self._chosen = effect, chosen
+    def __init__(self, effect: Effect, chosen: Chosen, gathering: Gathering) -> None:
+        self._effect, self._chosen, self._gathering = effect, chosen, gathering
         self.edits: list[Edit] = []
 
     def row(self, change: Change, known: dict[tuple[str, str], Record]) -> Record:
         table, key, before, after = change.table, change.key, change.before, change.after
         if before is None:
             made = not self._chosen(table, key, self._effect)
-            row = known[table, key] = Record(table, key, after, made)
-            self.edits.append(Edit("adds", row, "", "", None, after if made else None))
-            if not made:  # whichever write comes first makes it, so its fields count one by one
-                self._differ(row, "", "", {}, after)
+            first = after
+            if made and (gathered := self._gathering.get(table)):
+                first = {name: v for name, v in (after or {}).items() if name not in gathered}
+            row = known[table, key] = Record(table, key, first, made, shared=first is not after)
+            self.edits.append(Edit("adds", row, "", "", None, first if made else None))
+            # Whichever write comes first makes such a row, so its fields count one by one.
+            self._differ(row, "", "", first if made else {}, after)
             return row
         row = known.setdefault((table, key), Record(table, key, before, made=False))
         if after is None:

@@ -114,7 +114,7 @@ def _said(trace: Trace, tellers: Iterable[Teller]) -> Iterator[str]:
             yield from tell(trace)
 
 
-def _crash(error: Exception) -> str:
+def _crash(error: BaseException) -> str:
     """The exception, and the last line outside MAYDAY that it passed."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if _PACKAGE not in Path(frame.filename).parents][-1:]
@@ -134,7 +134,7 @@ def _violations(trace: Trace, checks: dict[str, Check]) -> tuple[list[Violation]
                     violations.append(replace(found, check=name, harm=check.harm))
         except Inconclusive as reason:
             doubts.append(f"{name} cannot tell: {reason}")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             doubts.append(f"the check {name}{CRASHED}{_crash(error)}")
     return sorted(violations, key=lambda violation: not violation.harm), doubts
 
@@ -147,7 +147,7 @@ def _work(trace: Trace, world: World, violations: list[Violation], doubts: list[
         return Work(len(subjects - {violation.subject for violation in violations}), len(subjects))
     try:
         return world.work(trace)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         doubts.append(f"counting the work{CRASHED}{_crash(error)}")
         return Work(0, len(subjects))
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -33,7 +34,11 @@ _IDS = {"id", "uuid", "guid", "pk", "number", "no", "ref", "reference", "seq", "
 _STAMPS = {"created", "updated", "modified", "timestamp", "ts", "etag"}
 _VERSIONS = {"version", "revision"}
 _UNITS = {"ms", "ns", "us", "epoch", "unix", "utc", "tick"}
-_BALANCES = {"balance", "running", "cumulative"}
+_BALANCES = {"balance", "running", "cumulative", "remaining", "available", "left"}
+_DIGESTS = {"hash", "digest", "checksum", "signature"}
+_HEX = re.compile(r"[0-9a-f-]{16,}|0", re.IGNORECASE)
+_MONEY = re.compile(r"([$€£¥]|[A-Z]{3} )?(-?\d[\d,]*(?:\.\d+)?)( [A-Z]{3})?")
+_PLACES = {"position", "line", "index", "offset", "order", "rank"}
 _TIMES = {"at", "on", "time", "date", "when"}
 _SHORT = 4
 _SLACK_SECONDS = 61
@@ -65,6 +70,7 @@ class Fields:
         self._runs, self._start, self._terms = runs, start, terms
         self._seconds = elapsed_ms / 1000 + _SLACK_SECONDS
         columns: dict[Place, _Column] = {}
+        self._columns = columns
         for index, run in enumerate(runs):
             for place, seen in _values_written(run):
                 columns.setdefault(place, [[] for _ in runs])[index].append(seen)
@@ -77,6 +83,29 @@ class Fields:
                 self.left_out[place] = why
             elif all(seen.given for seen in every):
                 self.absolute.add(place)
+
+    def hide(self, chosen: list[tuple[Json, Json]], ours: list[Edit], theirs: list[Edit]) -> bool:
+        """Whether what is left out of two writes shows the different values that each was given."""
+        one, other = (
+            {
+                (edit.record.table, path): canonical(value)
+                for edit in edits
+                for path, value in leaves(edit.after, edit.path)
+            }
+            for edits in (ours, theirs)
+        )
+        for place in one.keys() & other.keys() & self.left_out.keys():
+            a, b = one[place], other[place]
+            if a == b or self.left_out[place] == "key" or self._is_declared(place[1]):
+                continue
+            if any(_spells(a, x) and _spells(b, y) for x, y in chosen):
+                return True
+            if self.left_out[place] == "id" and _follows_the_call(self._columns[place], a):
+                return True
+        return False
+
+    def _is_declared(self, path: str) -> bool:
+        return _is_among(path, self._terms.volatile | self._terms.prose)
 
     @cached_property
     def _ever_given(self) -> set[Json]:
@@ -154,6 +183,8 @@ class Fields:
 
     def _is_made_id(self, path: str, every: list[_Seen]) -> bool:
         words = words_of(path)
+        if words[-1] in _DIGESTS and all(_HEX.fullmatch(str(seen.value)) for seen in every):
+            return not any(seen.given for seen in every)
         if words[-1] not in _IDS or not all(re.search(r"\d", str(seen.value)) for seen in every):
             return False
         if words == ("id",) or self._terms.table_named_by(path, self._start):
@@ -189,17 +220,14 @@ class Fields:
             return False
         rows = self._start.get(place[0], {}).values()
         opening = {number(v) for row in rows for path, v in leaves(row, "") if path == place[1]}
+        if len(column[0]) > 1:  # its own steps then bear out where it began
+            opening |= _totals_before(column[0][0])
         for run in column:
             earlier = {0, *opening}
             for seen in run:
-                own = leaves(seen.edit.after, seen.edit.path)
-                amounts = [amount for path, v in own if path != place[1] and (amount := number(v))]
-                total = number(seen.value)
-                if total is None or seen.edit.verb != "adds":
+                if earlier.isdisjoint(_totals_before(seen)):
                     return False
-                if not any(total - one in earlier or total + one in earlier for one in amounts):
-                    return False
-                earlier.add(total)
+                earlier.add(number(seen.value))
         return True
 
     def _any_copied(self, every: list[_Seen]) -> bool:
@@ -211,10 +239,8 @@ class Fields:
         """Whether it came from a call, or from a row that the write names, or from one near it."""
         if seen.value in self._ever_given or self._is_key(seen.value):
             return True
-        start, named_in = self._start, self._terms.rows_named_in
-        near = [start[table][key] for table, key in named_in(seen.write.effect.call.args, start)]
-        near += [start[table][key] for table, key in named_in(near, start)]
-        return any(canonical(leaf) == seen.value for _, leaf in paths.leaves(near))
+        near = self._terms.values_near(seen.write.effect.call, self._start)
+        return seen.value in map(canonical, near)
 
     def _is_key(self, value: Json) -> bool:
         return number(value) is None and any(value in rows for rows in self._start.values())
@@ -274,8 +300,27 @@ def _differ(one: list[_Seen], other: list[_Seen]) -> bool:
 
 def moved(edit: Edit) -> Json:
     """By how much the edit moves a number, or None if it sets anything else."""
-    after, before = number(edit.after), number(0 if edit.before is None else edit.before)
-    return None if edit.verb != "sets" or after is None or before is None else after - before
+    if edit.verb != "sets":
+        return None
+    after, unit = _amount(edit.after)
+    before, then = (Decimal(), unit) if edit.before is None else _amount(edit.before)
+    return None if after is None or before is None or unit != then else after - before
+
+
+def _amount(value: Json) -> tuple[Decimal | None, str]:
+    """The number, and the currency that is written with it, as in `$1,200.50`."""
+    found = number(rounded(value))
+    money = _MONEY.fullmatch(value) if found is None and isinstance(value, str) else None
+    if money and (unit := money[1] or money[3]):
+        return number(money[2].replace(",", "")), unit
+    return found, ""
+
+
+def rounded(value: Json) -> Json:
+    """Without a float's last digits, which depend on the order in which it was added up."""
+    if not isinstance(value, float) or (value == float(f"{value:.14g}") and abs(value) > 1e-12):
+        return value
+    return float(f"{round(value, 9):.14g}")
 
 
 def _moves(seen: _Seen) -> bool:
@@ -283,13 +328,43 @@ def _moves(seen: _Seen) -> bool:
 
 
 def _is_counter(column: _Column, every: list[_Seen]) -> bool:
-    """Every run counts up by one from the same value, whichever write comes first."""
+    """Every run counts up evenly from the same value, whichever write comes first."""
     if max(map(len, column)) < 2 or not all(_COUNTED.fullmatch(str(s.value)) for s in every):
         return False
     runs = [[_COUNTED.findall(str(seen.value))[0] for seen in run] for run in column if run]
-    steps = (pair for run in runs for pair in pairwise(run))
-    counts_up = all(a[0] == b[0] and int(b[1]) - int(a[1]) == 1 for a, b in steps)
-    return counts_up and len({run[0] for run in runs}) == 1
+    steps = {a[0] == b[0] and int(b[1]) - int(a[1]) for run in runs for a, b in pairwise(run)}
+    # Amounts may rise evenly by chance, so any other step than one needs the name of a place.
+    is_place = words_of(every[0].path)[-1] in _PLACES and len(steps) == 1 and min(steps) > 0
+    return (steps == {1} or is_place) and len({run[0] for run in runs}) == 1
+
+
+def _totals_before(seen: _Seen) -> set[Decimal]:
+    """What a new row's total may have been before one of the row's amounts was counted in."""
+    if (total := number(seen.value)) is None or seen.edit.verb != "adds":
+        return set()
+    own = leaves(seen.edit.after, seen.edit.path)
+    amounts = [amount for path, v in own if path != seen.path and (amount := number(v))]
+    return {total + sign * amount for amount in amounts for sign in (1, -1)}
+
+
+def _spells(text: Json, value: Json) -> bool:
+    """Whether the value is a word of the text, as in a line of a log."""
+    word = rf"(?<![\w.-]){re.escape(str(value))}(?![\w-])"
+    return text != value and bool(re.search(word, str(text)))
+
+
+def _follows_the_call(column: _Column, ours: Json) -> bool:
+    """Whether a field that was taken for an id is worked out from the arguments.
+
+    It is if every reference has the same values, and the run has one that a counter would not give.
+    So is a number that varies by itself, as an amount at today's rate does, and has no id's name.
+    """
+    *references, run = ([seen.value for seen in one] for one in column)
+    name = words_of(column[-1][0].path)
+    if any(one != references[0] for one in references):
+        return name[-1] not in _IDS and number(ours) is not None
+    is_new = len(run) <= len(references[0]) and ours not in references[0]
+    return is_new and name != ("id",) and not RANDOM.search(str(ours))
 
 
 def _is_running_total(seen: _Seen) -> bool:
@@ -298,6 +373,11 @@ def _is_running_total(seen: _Seen) -> bool:
         return False
     moves = (edit for edit in seen.write.edits if edit.before is not None and moved(edit))
     return any(seen.value in (canonical(edit.after), canonical(edit.before)) for edit in moves)
+
+
+def looks_fresh(value: Json) -> bool:
+    """Whether it is a UUID or a time, which an agent may make up anew in each run."""
+    return bool(RANDOM.search(str(value)) or _moment(value))
 
 
 def _moment(value: Json) -> float | None:

@@ -7,8 +7,8 @@ from decimal import Decimal
 from mayday.core import paths
 from mayday.evaluator.deeds import NEW, Deed, Fact, Speller, counted
 from mayday.evaluator.edits import Edit, encoded
-from mayday.evaluator.fields import Place
-from mayday.evaluator.terms import Named
+from mayday.evaluator.fields import Place, looks_fresh
+from mayday.evaluator.terms import Named, words_of
 
 Left = dict[Deed, list[tuple[Fact, Edit]]]
 """By deed, the facts that the other run has no match for."""
@@ -45,7 +45,9 @@ class Matching:
         last: dict[_Cell, tuple[Deed, Fact, Edit]] = {}
         for deed in self._run.deeds:
             last |= {
-                _cell(f, edit): (deed, f, edit) for f, edit in deed.facts if f[:2] not in uneven
+                _cell(f, edit): (deed, f, edit)
+                for f, edit in deed.facts
+                if f[:2] not in uneven and not _notes_the_latest(deed, edit)
             }
         found: Left = {}
         for cell, (deed, fact, edit) in last.items():
@@ -71,10 +73,22 @@ class Matching:
         """Rows need not say whom they are for. Then only the calls tell two writes apart."""
         tables = {table for table, _ in ours.named - theirs.named}
         other_record = any(table in tables for table, _ in theirs.named - ours.named)
-        if other_record and ours.effect.call.tool == theirs.effect.call.tool:
+        is_same_tool = ours.effect.call.tool == theirs.effect.call.tool
+        if is_same_tool and (other_record or self._differ_unseen(ours, theirs)):
             self._misaimed |= {ours, theirs}
         else:
             self._cancel_whole(ours, theirs)
+
+    def _differ_unseen(self, ours: Deed, theirs: Deed) -> bool:
+        """Whether they ask for different things, which show only in fields that are left out."""
+        one, other = (dict(paths.leaves(deed.asked)) for deed in (ours, theirs))
+        chosen = [
+            (one[path], other[path])
+            for path in one.keys() & other.keys()
+            if one[path] != other[path] and not looks_fresh(one[path])
+        ]
+        mine, due = ([edit for _, edit in deed.facts] for deed in (ours, theirs))
+        return bool(chosen) and self._run.fields.hide(chosen, mine, due)
 
     def _cancel_alike(self, ours: Deed, theirs: Deed) -> None:
         """The same request may move a number by the same amount, or bring it to the same value."""
@@ -184,6 +198,12 @@ class Matching:
         return {
             table for table, tally in tallies[0].items() if tally and tally == tallies[1][table]
         }
+
+
+def _notes_the_latest(deed: Deed, edit: Edit) -> bool:
+    """Such as an account's `last_payment`, which is that of whichever new row came last."""
+    is_named_so = words_of(edit.path)[0] in ("last", "latest")
+    return is_named_so and any(other.verb == "adds" for _, other in deed.facts)
 
 
 def _by(fact: Fact) -> Decimal | None:

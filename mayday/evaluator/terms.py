@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from mayday.core import paths
 from mayday.core.calls import Call, Json
@@ -36,6 +36,17 @@ class Terms:
         return {table for table, rows in holding.items() if len(rows) == len(subjects)} or {
             *holding
         }
+
+    @cached_property
+    def volatile_tables(self) -> set[str]:
+        """Those that `volatile` lists whole, as `audit.*`."""
+        return {name.removesuffix(".*") for name in self.volatile if name.endswith(".*")}
+
+    def values_near(self, call: Call, start: State) -> list[Json]:
+        """What the rows that a call names hold, and those that they refer to."""
+        near = [start[table][key] for table, key in self.rows_named_in(call.args, start)]
+        near += [start[table][key] for table, key in self.rows_named_in(near, start)]
+        return [leaf for _, leaf in paths.leaves(near)]
 
     def table_named_by(self, path: str, start: State) -> str:
         name = paths.last_name(path)

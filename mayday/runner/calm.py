@@ -4,9 +4,10 @@ It is the task's own calls, or the answer key's, or those that a regression has 
 the agent itself does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from dataclasses import replace as with_fields
 from typing import Literal, Protocol
 
 from msgspec import json
@@ -15,15 +16,15 @@ from msgspec.structs import replace
 from mayday.agents.edge import Tools
 from mayday.agents.line import Asker
 from mayday.agents.python import Agent
-from mayday.attack.due import DUE, calls_due
+from mayday.attack.due import DUE, Made, calls_due, filled, names_new_rows
 from mayday.attack.instance import concrete, open_books
 from mayday.core.calls import Call, Json, Move, Row, Task
 from mayday.core.errors import ToolError
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.tasks import resolved
-from mayday.core.trace import Calm, RunSpec, State, Trace
-from mayday.core.world import World
+from mayday.core.trace import Calm, Ending, RunSpec, State, Trace
+from mayday.core.world import Books, Instance, World
 from mayday.evaluator.evaluate import blamed_steps
 from mayday.evaluator.rowless import went_through
 from mayday.runner.wire import HEARTBEAT
@@ -49,6 +50,8 @@ class _Known:
     source: Literal["calls", "answer key"]
     calls: tuple[Call, ...]
     covers: tuple[str, ...] | None = None
+    kept: bool = False
+    """Whether they are a regression's, each of which went through when it was saved."""
 
 
 def variation(spec: RunSpec) -> int:
@@ -110,7 +113,7 @@ def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
         then = _opened(concrete(spec.attack, seed, world), seed, world)
         if then != _opened(case, spec.seed, world):
             return None
-    return _Known("calls", calls)
+    return _Known("calls", calls, kept=True)
 
 
 def _opened(case: Row, seed: int, world: World) -> tuple[State, Task]:
@@ -127,13 +130,16 @@ def _made(
             replace(bare, trial=trial, model="" if known else bare.model),
             lambda move: journal(HEARTBEAT),
             lambda question: ask(replace(question, calm=trial)),
-            (world, _doing(known.calls)) if known else None,
+            _doing(known, trial, world) if known else None,
         )
         return _summed_up(trace, world)
 
     calm = tuple(map(made, range(CALM_RUNS)))
     if not known:
         return calm
+    if known.kept and calm[0].ending.kind == "finished" and len(calm[0].writes) < len(known.calls):
+        why = f"a call in the attack's `{DUE}` no longer goes through; run `mayday accept`"
+        return (replace(calm[0], source=known.source, ending=Ending("crashed", why)),)
     # A call that spells out an id which the server made finds it only in the first run.
     alike = (one for one in calm if len(one.writes) == len(calm[0].writes))
     return tuple(
@@ -141,20 +147,35 @@ def _made(
     )
 
 
-def _doing(calls: Sequence[Call]) -> Agent:
+def _doing(known: _Known, trial: int, world: World) -> tuple[World, Agent]:
     """A call that the books refuse writes nothing, and so nothing is due for it."""
+    watched: list[Books] = []
+
+    def watching(setup: Row, seed: int) -> Instance:
+        instance = world.open(setup, seed)
+        watched.append(instance.books)
+        return instance
+
+    def rows() -> State:
+        return watched[0].snapshot() if watched else {}
 
     def agent(task: Task, tools: Tools) -> None:
         replies: list[Json] = []
-        for listed in calls:
+        made: list[Made] = []
+        for listed in known.calls:
             replies.append(None)
+            before = {table: {*keys} for table, keys in rows().items()}
             with suppress(ToolError, LookupError):
-                call = resolved(listed, replies)
+                call = resolved(filled(listed, trial, made) if known.kept else listed, replies)
                 replies[-1] = tools.call(call.tool, **call.args)
+            made.append(
+                {t: key for t, keys in rows().items() for key in keys.keys() - before.get(t, ())}
+            )
         with suppress(ToolError):  # only a world with outcomes asks for decisions
             tools.call("finish", decisions={})
 
-    return agent
+    must_watch = known.kept and names_new_rows(known.calls)
+    return with_fields(world, open=watching) if must_watch else world, agent
 
 
 def _summed_up(trace: Trace, world: World) -> Calm:
