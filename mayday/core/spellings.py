@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from mayday.core.calls import Json
 
-MAX_INTEGER = 2**63 - 1
 _MAX_DIGITS = 60
+_MAX_MONEY, _MAX_INTEGER = 2**63 - 1, 10**_MAX_DIGITS - 1
 _MAX_TEXT = 1_000
 _FLAGS = ("true", "false", "1", "0", "yes", "no", "on", "off", "t", "f", "y", "n")
 
@@ -28,11 +28,16 @@ def _number(text: str) -> Decimal | None:
     return None
 
 
+def is_in_range(kind: str, value: int) -> bool:
+    """Money fits a database's integer. Other numbers may be wider, such as amounts of wei."""
+    return abs(value) <= (_MAX_MONEY if kind == "money" else _MAX_INTEGER)
+
+
 def spells(kind: str, value: Json) -> bool:
     """Whether a value that is not of this type of field can be converted to it."""
     if kind in ("money", "integer"):
         found = number(value)
-        return found is not None and found == int(found) and abs(found) <= MAX_INTEGER
+        return found is not None and found == int(found) and is_in_range(kind, int(found))
     if kind == "number":
         return number(value) is not None
     if kind == "bool":

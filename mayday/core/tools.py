@@ -10,7 +10,7 @@ from mayday.core import paths
 from mayday.core.calls import Json, Row, ids_in, listed
 from mayday.core.errors import unknown
 from mayday.core.paging import Paging as Paging
-from mayday.core.spellings import MAX_INTEGER, number, spells
+from mayday.core.spellings import is_in_range, number, spells
 
 FieldType = Literal[
     "id",  # names a record of the kind in `of`
@@ -193,7 +193,11 @@ class Field:
     def _problem_of_scalar(self, value: Json) -> str | None:
         if type(value) is str and value in self.values and self.type == "enum":
             return None
-        if type(value) is int and self.type in ("money", "integer") and abs(value) <= MAX_INTEGER:
+        if (
+            type(value) is int
+            and self.type in ("money", "integer")
+            and is_in_range(self.type, value)
+        ):
             return None
         # Only an id with a schema of its own may be a number.
         wanted = (
@@ -201,7 +205,7 @@ class Field:
         )
         fits = isinstance(value, wanted)
         if fits and isinstance(value, int) and self.type in ("money", "integer", "id", "number"):
-            fits = not isinstance(value, bool) and abs(value) <= MAX_INTEGER
+            fits = not isinstance(value, bool) and is_in_range(self.type, value)
         elif self.type == "decimal":
             fits = number(value) is not None
         elif fits and self.type in ("date", "time"):

@@ -100,8 +100,8 @@ class OwnBooks:
         if strays:
             raise WorldError(
                 f"{strays[0].table} changed {when}, with no write tool at work. Declare each tool "
-                f"that writes with `write`{advice}; let the agent use only `tools.call`, and keep "
-                "other programs off the sandbox"
+                f"that writes with `write`{advice}; let the agent use only the tools, and edit no "
+                "reply that is a part of the state; and keep other programs off the sandbox"
             )
 
 

@@ -159,6 +159,8 @@ def _asked(agent: Agent, tool: RealTool, given: Row, awaited: bool) -> Asked:
         try:
             args[name] = argument_json(value)
         except ValueError as error:
+            if (offered := tool.parameters.offered.get(name)) and value is offered.default:
+                continue  # such as an SDK's NOT_GIVEN, which stands for leaving it out
             raise _stopped(
                 agent,
                 f"the argument {name} of the tool {tool.name} is not JSON: {error}. "

@@ -132,6 +132,10 @@ def _object(fields: dict[str, Any], like: Any) -> Any:
             return kind.model_construct(**fields)
         if hasattr(kind, "_fields") and isinstance(like, tuple):
             return kind(**fields)
+        if hasattr(kind, "_mapping"):  # a SQLAlchemy row, which is read by name or by place
+            from sqlalchemy import result_tuple  # slow to import
+
+            return result_tuple(list(fields))(fields.values())
         if isinstance(like, Struct):
             return kind(**fields)
         if is_dataclass(kind) or fields.keys() == getattr(like, "__dict__", {}).keys():

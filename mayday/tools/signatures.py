@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NotRequired, Union, get_args, get_origin, get_type_hints
 
 from msgspec.inspect import CustomType, type_info
 
@@ -57,7 +57,10 @@ class Parameters:
         self._names = getattr(innermost(function), "__globals__", {})
         preset = function.keywords if isinstance(function, partial) else ()
         for name, one in self.signature.parameters.items():
-            if one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
+            if one.kind is one.VAR_KEYWORD and (spelled_out := self._unpacked(one)):
+                for part in spelled_out:
+                    self._add(part, part.name in filled)
+            elif one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
                 self.takes_any |= one.kind is one.VAR_KEYWORD
             elif name not in preset:
                 self._add(one, name in filled)
@@ -108,6 +111,27 @@ class Parameters:
                     f"its parameter {one.name} is a {kind}, which no model can send. "
                     f"Declare the tool with given={{{one.name!r}: …}}"
                 )
+
+    def _unpacked(self, spread: inspect.Parameter) -> list[inspect.Parameter]:
+        """The keys of `**params: Unpack[Params]`, as SDKs declare them."""
+        with suppress(ValueError, NameError):
+            hint = self._hint(spread.annotation)
+            if str(get_origin(hint)).endswith(".Unpack"):  # of typing, or of typing_extensions
+                (record,) = get_args(hint)
+                marked = get_type_hints(record, include_extras=True)
+                optional = record.__optional_keys__ | {
+                    name for name, one in marked.items() if get_origin(one) is NotRequired
+                }
+                return [
+                    spread.replace(
+                        name=name,
+                        kind=spread.KEYWORD_ONLY,
+                        annotation=one,
+                        default=None if name in optional else EMPTY,
+                    )
+                    for name, one in get_type_hints(record).items()
+                ]
+        return []
 
     def _hint(self, annotation: Any) -> Any:
         """One at a time, so that a name imported only for type checkers spoils no other."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import tzinfo
 from pathlib import PurePath
 from typing import Any
 
@@ -70,7 +71,7 @@ def _unpacked(value: Any) -> Any:
         return dict(value)
     if isinstance(value, str):
         return str.__str__(value)
-    if isinstance(value, PurePath) or type(value).__module__ in _AS_TEXT:
+    if isinstance(value, PurePath | tzinfo) or type(value).__module__ in _AS_TEXT:
         return str(value)
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 

@@ -3,13 +3,20 @@
 import logging
 import re
 import threading
+from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC
+from decimal import Decimal
 from ipaddress import IPv4Address
+from itertools import count
 from pathlib import Path
+from random import Random
+from typing import NotRequired, TypedDict, Unpack
 from uuid import UUID
 
 import pytest
 from pydantic import HttpUrl
+from sqlalchemy import result_tuple
 
 from mayday import World
 from mayday.core.errors import InputError
@@ -145,3 +152,76 @@ def test_a_spoiled_reply_is_still_prose_or_a_uuid(trace):
     assert told(memo, "empty_reply") == ""
     assert isinstance(other := told(owner, "wrong_value")["owner"], UUID)
     assert other != UUID(int=7)
+
+
+def test_rows_that_belong_to_the_class_are_not_left_unwatched():
+    shared = type("Bank", (), {"pays": []})()
+    refused(till(shared), 'such as {"pays": yours.pays}')
+
+
+def test_counters_and_generators_in_the_state_are_wound_back(trace):
+    class Bank:
+        def __init__(self):
+            self.pays, self._ids, self.rng, self.zone = [], count(10, 5), Random(1), UTC
+            self.also = self._ids
+
+        def pay(self):
+            self.pays.append({"numbers": [next(self._ids), next(self.also), self.rng.random()]})
+
+    bank = Bank()
+    world = till(bank, bank.pay)
+    built = world.build()
+    world.build = lambda: built
+    for _ in range(2):
+        paid = trace(world, lambda task, tools: bank.pay()).final_state()["pays"]
+        assert paid == {"1": {"numbers": [10, 15, Random(1).random()]}}
+
+
+@pytest.mark.parametrize(("empty", "more"), [(list, [5]), (int, 5)])
+def test_reading_a_defaultdict_writes_nothing(trace, empty, more):
+    paid = defaultdict(empty)
+
+    def pay(who: str):
+        paid[who] += more
+
+    def look(who: str):
+        return paid[who]
+
+    (world := till({"paid": paid}, pay)).read(look)
+    made = trace(world, lambda task, tools: look("a") or look("b") or pay("a"))
+    assert made.final_state() == {"paid": {"a": {"value": more}}}
+
+
+class Params(TypedDict):
+    wei: int
+    tags: NotRequired[dict[str, Decimal]]
+
+
+def test_an_sdk_with_unpacked_keywords_a_sentinel_and_wide_integers_goes_in(trace):
+    heard, not_given = [], object()
+
+    def create(memo: str = not_given, **params: Unpack[Params]):
+        heard.append((memo, params))
+
+    def agent(task, tools):
+        create(memo=not_given, wei=10**24)
+        tools.call("pay", wei=str(10**24), tags={"fee": "1.5"})
+
+    assert trace(world := till(tool=create), agent).ending.kind == "finished"
+    assert heard == [(not_given, {"wei": 10**24, **tags}) for tags in ({}, {"tags": {"fee": 1.5}})]
+    assert world.build().tool["pay"].problem({}) == "wei is required"
+
+
+def test_a_changed_database_row_is_still_read_by_name_and_by_place(trace):
+    heard = []
+
+    def bills():
+        return [result_tuple(["code", "cents"])([code, 5]) for code in "ab"]
+
+    (world := till()).read(bills)
+    trace(world, lambda *_: heard.extend(bills()), {"kind": "duplicate_rows", "tool": "bills"})
+    assert len(heard) > 2
+    assert {(row[0], row.cents, row._mapping["cents"]) for row in heard} == {
+        ("a", 5, 5),
+        ("b", 5, 5),
+    }

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
-from itertools import repeat
+from itertools import count, repeat
 from operator import attrgetter, is_
 from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, Generic, Self
@@ -18,7 +18,7 @@ from yaml.representer import Representer, SafeRepresenter
 _SEQUENCES = (list, tuple, set, frozenset, deque, bytearray)
 _BASES = (object, Generic, ABC)
 _NOT_RECORDS = {"sqlalchemy", "pydantic"}
-_MACHINERY = {"_thread", "threading", "logging"}
+_MACHINERY = {"_thread", "threading", "asyncio", "logging", "random"}
 ABSENT = object()
 
 
@@ -56,15 +56,15 @@ def members(held: Any) -> Mapping[Any, Any]:
 
 
 def is_machinery(value: object) -> bool:
-    """Whether it is a lock, a logger or a function, which a service holds beside its data."""
+    """Whether it is a lock, a logger, a counter or the like, which a service holds beside data."""
     kind: type = type(value)
     return _is_machinery(kind)
 
 
 @cache
 def _is_machinery(kind: type) -> bool:
-    is_function = kind in (FunctionType, MethodType, BuiltinFunctionType, partial)
-    return is_function or kind.__module__.partition(".")[0] in _MACHINERY
+    is_listed = kind in (FunctionType, MethodType, BuiltinFunctionType, partial, count)
+    return is_listed or kind.__module__.partition(".")[0] in _MACHINERY
 
 
 class Telling(dict[Any, Any]):
@@ -157,7 +157,7 @@ def reader(value: Any, any_object: bool) -> Callable[[Any], Any] | None:
         return _attributes(value.__class__) if slots_of(value.__class__) else None
     hashing: Any = value.__class__.__hash__
     is_value = hashing not in (None, object.__hash__)
-    return unknowable if any_object and not is_value else None
+    return unknowable if any_object and not (is_value or is_machinery(value)) else None
 
 
 def unknowable(value: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mayday.core.errors import InputError, WorldError
-from mayday.sdk.state.cells import is_machinery, is_record, members
+from mayday.sdk.state.cells import is_machinery, is_plain_class, is_record, members
 from mayday.sdk.state.keeper import key_text
 from mayday.sdk.state.tables import LISTS
 from mayday.tools.values import to_json
@@ -32,6 +32,13 @@ def require_shown(root: Any) -> None:
             f"the {type(root).__name__} keeps its rows in {', '.join(names)}, and attributes that "
             "begin with _ are not shown. Give `vars(yours)` as the state"
         )
+    kinds = type(root).__mro__ if is_plain_class(root.__class__) else ()
+    for name, held in (item for kind in kinds for item in vars(kind).items()):
+        if name[0].islower() and isinstance(held, list | dict):
+            raise InputError(
+                f"{name} belongs to the class {type(root).__name__}, and not to the object. Give "
+                f'a dict of its tables as the state, such as {{"{name}": yours.{name}}}'
+            )
 
 
 def _holds_rows(value: Any) -> bool:

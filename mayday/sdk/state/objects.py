@@ -1,5 +1,6 @@
 """State in a user's own objects: a dict, a pydantic model or a dataclass."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -96,6 +97,7 @@ class ObjectKeeper:
             self._watch.look(thorough=True)
         self._watch.restore()
         self._watch.even_out()
+        self._watch.sources.rewind()
         self._finished = False
         if self._first is None:
             self._first = first = _Tables(self._root)
@@ -151,7 +153,11 @@ class ObjectKeeper:
             cleared = [] if name in self._listings else known.note_all(name, {})
             return cleared + known.note(name, self._listed(name, part.held, places))
         if part and places is not None and part.kind == "map" and isinstance(part.held, dict):
-            return known.note(name, _entries(part.held, places))
+            if isinstance(held := part.held, defaultdict):  # a look for a key makes it, empty
+                places = {
+                    key: None for key in places if held.get(key) or known.row(name, key_text(key))
+                }
+            return known.note(name, _entries(held, places))
         self._listings.pop(name, None)
         return known.note_all(name, keyed(part) if part else {})
 

@@ -32,6 +32,7 @@ from mayday.sdk.state.cells import (
     slots_of,
     unknowable,
 )
+from mayday.sdk.state.sources import Sources
 
 LARGE = 32
 """From so many members on, a container's dicts tell of their changes."""
@@ -56,6 +57,7 @@ class Watch:
         self.changed: list[int] = []
         """The ids of the containers that had themselves changed at the last look that found any."""
         self._add(root, None, None)
+        self.sources = Sources(self._cells.values())
         self._first_cells, self._first_exact = len(self._cells), len(self._exact)
         for group in self._groups:
             group.first_size = len(group.cells)
