@@ -1,5 +1,6 @@
 """Deals a table's lines and balances to its accounts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing import fees
 from mayday.worlds.recon.importing.figures import Figures
+from mayday.worlds.recon.importing.headers import cues_in
 from mayday.worlds.recon.importing.reading import Line, Statement
 from mayday.worlds.recon.importing.records import Record, Table
 from mayday.worlds.recon.importing.remedies import remedy
@@ -15,12 +17,17 @@ from mayday.worlds.recon.importing.steps import Steps
 from mayday.worlds.recon.importing.totals import Totals
 
 
+def _is_account(heading: str) -> bool:
+    return "account" in cues_in(heading) and bool(re.search(r"\d{3}", heading))
+
+
 class Accounts:
     def __init__(self, table: Table, figures: Figures) -> None:
         self._table, self._figures = table, figures
         layout = table.layout
         # A general ledger may name each account in a heading above its rows.
-        headed = table.side == "ledger" and len({record.section for record in table.lines}) > 1
+        sections = {record.section for record in table.lines}
+        headed = len(sections) > 1 and (table.side == "ledger" or all(map(_is_account, sections)))
         summed = {r.section for r in table.records if r.kind != "line" and r.number > layout.start}
         self.summed_apart = headed and len(summed) > 1 and "account" not in layout.column
         self._by_section = self.summed_apart or (headed and layout.given.get("account") != "")

@@ -18,7 +18,9 @@ from mayday.worlds.recon.importing.labels import (
 )
 from mayday.worlds.recon.importing.reading import MAX_LINES, check_count
 from mayday.worlds.recon.importing.records import Record, Table, skip_advice
+from mayday.worlds.recon.importing.sections import Sections, check_same_table
 from mayday.worlds.recon.importing.statuses import Statuses, status_in
+from mayday.worlds.recon.importing.totals import find_dated_total
 
 _DIGIT = re.compile(r"\d")
 _MAY_BE_A_DATE = re.compile(r"(?:[^\W\d]{3,9},? ){0,2}\d+\D{0,12}\d")
@@ -41,6 +43,7 @@ def sort_rows(grid: Grid, table: Table, skip: tuple[int, ...]) -> None:
         if reason:
             table.skipped.append((number, reason))
     sorter.check_entry_has_rows()
+    find_dated_total(table)
     table.lines = [record for record in table.records if record.kind == "line"]
 
 
@@ -55,13 +58,12 @@ class _Sorter:
         self._money = [c for role, c in layout.column.items() if role in (*MONEY, "fee")]
         self._amounts = [layout.column[role] for role in layout.money()]
         self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
-        self._describing = layout.describing()
+        self._describing, self._types = layout.describing(), layout.named("type")
         self._nets = [] if layout.given.keys() & {"amount", "fee"} else layout.named("net")
         self._reference = [c for role, c in layout.column.items() if role == "reference"]
         self._other_dates = [c for c in layout.named("date") if c != self._date]
         self._awaits_booking = side == "bank" and self._date in layout.named("booking date")
-        self._section, self._section_status, self._last_width = "", "", 0
-        self._seen_booked = False
+        self._sections, self._last_width = Sections(table), 0
         self._heading_column: int | None = None
         self._dating: Record | None = None
         """The dated row that the next row follows on from, with no total or heading between."""
@@ -84,18 +86,20 @@ class _Sorter:
         kind = label_in(filled[0]) if filled and isinstance(filled[0], str) else ""
         if kind in _ENDS and (stated := only_figure(filled[1:])) != "":
             blank: list[Cell] = [""] * self._layout.width
-            self._table.records.append(Record(number, blank, kind, self._section, stated=stated))
+            self._table.records.append(
+                Record(number, blank, kind, self._sections.name, stated=stated)
+            )
             return f"{kind} balance"
         if filled:
             self._table.titles.append(" ".join(map(text_of, filled)))
-            self._begin_section(self._table.titles[-1])
+            self._sections.begin(self._table.titles[-1])
         return "above the table" if filled else "blank"
 
     def take(self, number: int, given: list[Cell]) -> str:
         if all(map(is_blank, given)):
             return "blank"
         cells = given + [""] * (self._layout.width - len(given))
-        record = Record(number, cells, section=self._section)
+        record = Record(number, cells, section=self._sections.name)
         priced = any(_DIGIT.search(str(cells[column])) for column in self._money)
         if not readings(cells[self._date]):
             return self._undated(record, priced)
@@ -119,10 +123,14 @@ class _Sorter:
 
     def _dated_balance(self, cells: list[Cell], priced: bool) -> str:
         labels = [text for c in self._describing if isinstance(text := cells[c], str) and text]
+        typed = (text_of(cells[column]) for column in self._types)
+        labels = labels or [text for text in typed if meaning("summary", text) in _ENDS]
         # With an amount, only the bare words will do: a payment's text may begin with them.
         for kind in (meaning("summary", text) if priced else label_in(text) for text in labels):
             if kind and kind != "total":
                 return kind
+        if not priced and [meaning("in a balance label", text) for text in labels] == ["opening"]:
+            return "opening"
         alone = len(labels) == 1 and all(is_blank(cells[column]) for column in self._reference)
         kind = balance_in(labels[0]) if alone else ""
         return "" if kind and priced and self._has_other_balance(cells) else kind
@@ -135,7 +143,7 @@ class _Sorter:
         return any(size and abs(size) != abs(sizes[0]) for size in sizes[1:])
 
     def _line(self, record: Record) -> str:
-        record.status = self._statuses.of(record.cells) or self._section_status
+        record.status = self._statuses.of(record.cells) or self._sections.status
         balance = "" if self._balance is None else text_of(record.cells[self._balance])
         if self._balance is not None and balance[:1].isalpha() and status_in(balance) == "pending":
             record.status, record.cells[self._balance] = record.status or "pending", ""
@@ -152,7 +160,7 @@ class _Sorter:
             self._statuses.check(record.cells)
         except InputError as error:
             raise InputError(f"row {record.number}: {error}") from None
-        self._bare_entry = None
+        self._bare_entry, self._sections.has_lines = None, True
         self._table.records.append(record)
         return ""
 
@@ -205,12 +213,16 @@ class _Sorter:
         texts, day = [text_of(cells[column]) for column in filled], text_of(cells[self._date])
         if texts == [name for name in self._layout.header if not is_blank(name)]:
             return "the header again"
+        if not priced:
+            check_same_table(self._table, record)
         filled.sort(key=lambda column: column in self._money or column == self._balance)
         if priced and (status := self._unbooked(cells, day)):
             return _VOID if status == "void" else "pending, with no booking date"
         kind = next(filter(None, map(label_in, texts)), "")
         in_entry = priced and not day and self._continues_entry(cells, kind)
         if kind and not in_entry and not is_bad_date(day):
+            if self._names_an_account(record, kind, filled):
+                return self._heading(record, filled)
             return self._labelled(record, kind, filled, priced)
         if priced and not day and all(n in self._money or n == self._balance for n in filled):
             return self._summary(record, "total")
@@ -229,7 +241,7 @@ class _Sorter:
     def _unbooked(self, cells: list[Cell], day: str) -> str:
         if self._side == "ledger":
             return "void" if self._statuses.of(cells) == "void" and not self._dating else ""
-        status = self._statuses.of(cells) or self._section_status
+        status = self._statuses.of(cells) or self._sections.status
         said = meaning("for a date", day) or status_in(day) or meaning("unbooked", day)
         if said in ("pending", "void"):
             return status or said
@@ -260,6 +272,14 @@ class _Sorter:
             return False
         return any(meaning("summary", str(cells[column])) for column in self._describing)
 
+    def _names_an_account(self, record: Record, kind: str, filled: list[int]) -> bool:
+        """A ledger's heading may begin like a label, as "Opening Balance Equity" does."""
+        text = text_of(record.cells[filled[0]])
+        if self._side == "bank" or meaning("summary", text) or balance_in(text):
+            return False
+        placed = filled[0] == self._heading_column and self._sections.has_lines
+        return placed and bool(label_in(text)) and (kind == "opening" or len(filled) == 1)
+
     def _labelled(self, record: Record, kind: str, filled: list[int], priced: bool) -> str:
         if not priced and self._balance not in filled:
             record.stated = only_figure([record.cells[column] for column in filled[1:]])
@@ -270,8 +290,8 @@ class _Sorter:
             return "no date and no amount"
         named = [c for c in filled if not label_in(text_of(record.cells[c]))]
         if kind == "opening" and self._side == "ledger" and named and named[0] == filled[0]:
-            self._begin_section(heading_text(record.cells, named, self._money))
-            record.section = self._section
+            self._sections.begin(heading_text(record.cells, named, self._money))
+            record.section = self._sections.name
         return self._summary(record, kind)
 
     def _summary(self, record: Record, kind: str) -> str:
@@ -288,10 +308,12 @@ class _Sorter:
         last = self._grid.ends_abruptly and record.number == len(self._grid.raw)
         if last and re.fullmatch(r"[\d./-]+", day):
             raise self._truncated(record.number)
-        if self._side == "bank" and self._begin_status(text_of(record.cells[filled[0]])):
+        text = text_of(record.cells[filled[0]])
+        goes_on = bool(self._dating and records) and set(filled) <= set(self._labels)
+        if self._side == "bank" and self._sections.begin_status(text, may_be_text=goes_on):
             return "a heading"
         heading = self._side == "ledger" and filled[0] == self._heading_column
-        if self._dating and records and set(filled) <= set(self._labels) and not heading:
+        if goes_on and not heading:
             texts = " ".join(text_of(record.cells[column]) for column in filled)
             records[-1].more = f"{records[-1].more[:1000]} {texts}"
             return "text added to the line above"
@@ -308,30 +330,16 @@ class _Sorter:
         figures = [c for c in filled[1:] if c in (*self._money, self._balance)]
         if filled[0] == self._balance or self._bare_entry:
             return "no date and no amount"
-        self._begin_section(heading_text(record.cells, filled, self._money))
-        self._heading_column, self._dating, record.section = filled[0], None, self._section
+        heading = heading_text(record.cells, filled, self._money)
+        if self._side == "ledger" and self._sections.goes_on(heading):
+            self._dating = None
+            return "a heading"
+        self._sections.begin(heading)
+        self._heading_column, self._dating, record.section = filled[0], None, self._sections.name
         if any(is_amount(record.cells[column]) for column in figures):
             self._summary(record, "opening")
             return "a heading with an opening balance"
         return "no date and no amount"
-
-    def _begin_section(self, text: str) -> None:
-        self._section = text or self._section
-        pending = self._side == "bank" and meaning("unbooked", text) == "pending"
-        self._section_status = "pending" if pending else ""
-
-    def _begin_status(self, heading: str) -> bool:
-        """Whether this begins a statement's pending rows, or ends them."""
-        if meaning("unbooked", heading) == "pending":
-            self._section_status = "pending"
-            return True
-        titled = any(meaning("unbooked", title) == "pending" for title in self._table.titles)
-        if status_in(heading) != "booked" or not (titled or self._section_status):
-            return False
-        for record in self._table.records if titled and not self._seen_booked else ():
-            record.status = record.status or "pending"
-        self._section_status, self._seen_booked = "", True
-        return True
 
     def _truncated(self, number: int) -> InputError:
         return InputError(f"row {number}: the file is truncated in this row; export it again")

@@ -13,8 +13,9 @@ from mayday.worlds.recon.importing.steps import Steps
 _CARD_NUMBER = re.compile(r"'?(?:[3-6]\d{14,15}|[\d ]{0,7}[*xX•][*xX• -]{3,14}\d{4,5})'?")
 _CARD_TITLE = re.compile(
     r"credit ?card|charge card|kreditkarte|carte de credit|tarjeta de credito|carta di credito"
-    r"|cartao de credito|kreditkort"
+    r"|cartao de credito|kreditkort|\bvisa\b(?! debit)|master ?card|\bamex\b|minimum payment"
 )
+_OWED = re.compile(r"\bow(?:ed|ing)\b|available credit|credit available|credit limit")
 
 
 def mostly_positive(values: Sequence[int]) -> bool:
@@ -40,7 +41,7 @@ class _Described:
     others: list[int] = field(default_factory=list)
     """All but those payments, and refunds."""
     paying: list[int] = field(default_factory=list)
-    """Those of the others that speak of a payment, or give thanks."""
+    """Those of the others that speak of a payment, give thanks, or only say how one was made."""
     bare: list[int] = field(default_factory=list)
     """Those of the others that say "payment" and how it was made, but not to whom."""
     undone: list[int] = field(default_factory=list)
@@ -68,14 +69,15 @@ def _described(table: Table, values: Sequence[int]) -> _Described:
             found.undone += [value] * bool(value)
             continue
         if value < 0 and any(_names_a_party(text_of(record.cells[c])) for c in parties):
-            said -= {"payment", "thanks"}
+            said -= {"payment", "thanks", "means"}
         if "payment" in said and said & {"thanks", "received"}:
             found.payments.append(value)
             found.anonymous += [value] * _names_nobody(text)
             found.thanked += [value] * ("thanks" in said)
         else:
             found.others.append(value)
-            found.paying += [value] * bool(said & {"payment", "thanks"})
+            nameless = value < 0 and "means" in said and _names_nobody(text)
+            found.paying += [value] * bool(nameless or said & {"payment", "thanks"})
             found.bare += [value] * ("payment" in said and _names_nobody(text))
             found.purchases += [value] * ("purchase" in said)
             found.income += [value] * ("income" in said or said >= {"interest", "payment"})
@@ -88,7 +90,7 @@ def _names_nobody(text: str) -> bool:
 
 
 def _names_a_party(text: str) -> bool:
-    return bool(text) and not hints("in a description", text) & {"payment", "thanks"}
+    return not _names_nobody(text) and not hints("in a description", text) & {"payment", "thanks"}
 
 
 def _names_a_card(table: Table) -> bool:
@@ -100,7 +102,9 @@ def _names_a_card(table: Table) -> bool:
         numbered = not layout.title(column) and all(map(_CARD_NUMBER.fullmatch, texts))
         if (named or numbered) and len(texts) * 2 > len(table.sample):
             return True
-    return any(_CARD_TITLE.search(folded(title[:200])) for title in table.titles)
+    titles = [folded(title[:200]) for title in table.titles]
+    owed = any(map(_OWED.search, (*titles, *map(folded, layout.header))))
+    return owed or any(map(_CARD_TITLE.search, titles))
 
 
 def is_a_card(table: Table, nets: Sequence[int]) -> bool:
@@ -210,20 +214,24 @@ def _reads_like_shopping(table: Table, found: _Described, steps: Steps) -> bool:
     earning = mostly_positive(found.income) and len(found.income) * 10 > len(found.others)
     if earning or mostly_positive(found.payments):
         return False
-    if not _nearly_all_positive(found) or layout.named("payer"):
-        return False
     negative = [value for value in found.others if value < 0]
+    repaid = 0 < len(negative) <= positive and found.bare == negative
+    repaid = repaid and not layout.named("counterparty")
+    if not (_nearly_all_positive(found) or repaid) or layout.named("payer"):
+        return False
     if steps.count:
         # A balance that rises by the amounts is usually held, so the cue must be a stronger one.
-        return bool(negative) and found.bare == negative and not layout.named("counterparty")
+        return repaid
     refunded = mostly_negative(found.undone) and positive > 2 and not layout.named("counterparty")
     if (found.paying or refunded) and found.paying == negative:
         return True
     columns = layout.describing()
     texts = [_description(record, columns) for record in table.sample]
     capitals = sum(text.isupper() for text in texts) * 2 > len(texts)
-    cues = {cue for name in layout.header for cue in hints("in a header", name)}
+    cues = {cue for column in range(layout.width) for cue in layout.cues(column)}
     merchants = bool(cues & {"merchant", "spending"})
+    if "amount" in layout.column and layout.cues(layout.column["amount"]) & {"fee", "spent"}:
+        return True
     # Every personal finance program writes "Payee" and "Category", for accounts of any kind.
     if positive == 1 or (merchants and "merchant" not in cues and len(negative) * 5 > positive):
         return merchants and capitals

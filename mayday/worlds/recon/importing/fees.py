@@ -5,34 +5,58 @@ from collections.abc import Sequence
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.amounts import currency_named, roughly
 from mayday.worlds.recon.importing.cards import mostly_negative
-from mayday.worlds.recon.importing.figures import Figures
+from mayday.worlds.recon.importing.figures import Figures, currency_in
 from mayday.worlds.recon.importing.grid import is_blank, text_of
-from mayday.worlds.recon.importing.headers import folded, hints, meaning
+from mayday.worlds.recon.importing.headers import MONEY, folded, meaning
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import Steps, moved_by
 
-_HEADER = "in a header"
+_PAID = ("settled", "payout")
 
 
 def check_settled(table: Table) -> None:
-    """Stop if the amount differs from one that was billed or settled, and no balance decides."""
+    """Stop if the amount differs from one that was billed or paid out, and no balance decides."""
     layout = table.layout
     amount = layout.column.get("amount")
     if amount is None or "amount" in layout.given or layout.column.keys() & {"balance", "fee"}:
         return
-    cues = {column: hints(_HEADER, layout.title(column)) for column in layout.unused()}
-    for column in (column for column in cues if cues[column] == {"settled", "amount"}):
-        ours, theirs = (roughly(table.texts(c)) or [] for c in (amount, column))
-        if _already_net(table) or not any(
-            b and abs(a) != abs(b) for a, b in zip(ours, theirs, strict=False)
-        ):
+    if _already_net(table) or not (ours := _sizes(table, amount)):
+        return
+    unused = [c for c in layout.unused() if _may_be_money(table, c) and "tax" not in layout.cues(c)]
+    sizes = {c: _sizes(table, c) for c in unused if c not in layout.named("net")}
+    mixed = "currency" in layout.column and len(set(table.texts(layout.column["currency"]))) > 1
+    for column, theirs in sizes.items():
+        if not any(b and a != b for a, b in zip(ours, theirs, strict=False)):
             continue
-        units = [table.option("currency", c) for c in cues if cues[c] == {"settled", "currency"}]
-        raise InputError(
-            f"{layout.name(amount)} and {layout.name(column)} differ; choose the one that the "
-            f"account moved by, with {table.option('amount', amount)} or "
-            + " ".join([table.option("amount", column), *units[:1]])
-        )
+        cues, rest = layout.cues(column), [abs(a - b) for a, b in zip(ours, theirs, strict=True)]
+        # Under any names, a third column may hold the small difference between two others.
+        remains = len(ours) > 1 and sum(rest) * 4 < sum(theirs) and rest in sizes.values()
+        worded = cues & {*_PAID, "total"} or column in layout.named(*MONEY[1:])
+        billed = cues == {"settled", "amount"} or (mixed and column in layout.named("amount"))
+        if billed or remains or (worded and _is_about_the_amount(table, column)):
+            units = [c for c in layout.unused() if layout.cues(c) == {"settled", "currency"}]
+            unit = [table.option("currency", *units[:1])] * bool(units or (mixed and billed))
+            raise InputError(
+                f"{layout.name(amount)} and {layout.name(column)} differ; choose the one that the "
+                f"account moved by, with {table.option('amount', amount)} or "
+                + " ".join([table.option("amount", column), *unit])
+            )
+
+
+def _is_about_the_amount(table: Table, column: int) -> bool:
+    """Whether a column is too near the amount in size to be a fee, a count or a running total."""
+    ours, theirs = (_sizes(table, c) for c in (table.layout.column.get("amount", column), column))
+    near = [abs(a - b) * 2 < a for a, b in zip(ours, theirs, strict=False) if b]
+    return "amount" in table.layout.column and sum(near) * 2 > len(near)
+
+
+def _sizes(table: Table, column: int) -> list[int]:
+    return list(map(abs, roughly(table.texts(column)) or []))
+
+
+def _may_be_money(table: Table, column: int) -> bool:
+    layout = table.layout
+    return "%" not in layout.title(column) and "not money" not in layout.cues(column)
 
 
 def prefer_net(table: Table) -> None:
@@ -47,9 +71,17 @@ def prefer_net(table: Table) -> None:
     if any(is_blank(after) and not is_blank(before) for before, after in pairs):
         if bare:
             raise InputError(f"row {bare[0]}: it has no amount in {layout.name(gross)}; write one")
+        if not any(_fee_columns(table)) and any(b != "" and a != b for a, b in pairs):
+            table.notes.append(
+                f"{layout.name(net)} differs from {layout.name(gross)}, but is not read, because "
+                "some rows leave it blank; if the account moved by it, fill them in"
+            )
         return
     if not bare and any(_differ_by(table, gross, net, tax) for tax in layout.named("tax")):
         return
+    least = [min(roughly(table.texts(column)) or [0]) for column in (gross, net)]
+    if not bare and least[0] < 0 <= least[1] and any(_fee_columns(table)):
+        return  # the net has no signs, so the fees are taken off the gross
     by_net, by_gross = (moved_by(table, [column]).count(True) for column in (net, gross))
     if bare or by_net > by_gross or (by_net == by_gross and any(_fee_columns(table))):
         layout.column["amount"] = net
@@ -78,10 +110,12 @@ def _fee_columns(table: Table) -> tuple[list[int], list[int]]:
         column
         for column in layout.unused()
         if column not in named
-        and "fee" in hints(_HEADER, layout.title(column))
+        and "fee" in layout.cues(column)
+        and not (layout.cues(column) & {*_PAID, "amount"} and _is_about_the_amount(table, column))
+        and _may_be_money(table, column)
         and roughly(table.texts(column))
     ]
-    return named, hinted
+    return [c for c in named if "fee" in layout.given or _may_be_money(table, c)], hinted
 
 
 def _money_words(table: Table) -> list[str]:
@@ -114,6 +148,9 @@ def fees_of(table: Table, figures: Figures, steps: Steps, nets: Sequence[int]) -
     named, hinted = _fee_columns(table)
     costs = {c: _costs(_own_fees(table, figures, c)) for c in named + hinted * (not given)}
     costs = {column: cost for column, cost in costs.items() if any(cost)}
+    costs = _without_parts(costs)
+    if layout.column.get("fee") not in (*named, None):
+        del layout.column["fee"]
     if not costs:
         return nothing
     fees, names = list(map(sum, zip(*costs.values(), strict=True))), list(map(layout.name, costs))
@@ -138,11 +175,22 @@ def fees_of(table: Table, figures: Figures, steps: Steps, nets: Sequence[int]) -
 def _own_fees(table: Table, figures: Figures, column: int) -> list[int]:
     """A fee that is charged in another currency comes out of another account."""
     layout = table.layout
-    units = [c for c in layout.unused() if hints(_HEADER, layout.title(c)) >= {"fee", "currency"}]
-    for record, currency in zip(table.lines, figures.currencies, strict=True) if units else ():
-        if currency_named(text_of(record.cells[units[0]]).upper()) not in ("", currency):
+    units = [c for c in layout.unused() if layout.cues(c) >= {"fee", "currency"}]
+    titled = currency_in([layout.title(column)])
+    lines = zip(table.lines, figures.currencies, strict=True)
+    for record, currency in lines if units or titled else ():
+        unit = titled or currency_named(text_of(record.cells[units[0]]).upper())
+        if unit not in ("", currency):
             figures.written(column).pop(record.number, None)
     return figures.values(column)
+
+
+def _without_parts(costs: dict[int, list[int]]) -> dict[int, list[int]]:
+    """Where one column is the sum of several others, it alone counts."""
+    for column, whole in costs.items() if len(costs) > 2 else ():
+        if [2 * fee for fee in whole] == list(map(sum, zip(*costs.values(), strict=True))):
+            return {column: whole}
+    return costs
 
 
 def _costs(values: list[int]) -> list[int]:

@@ -10,6 +10,7 @@ from mayday.core.money import decimals
 from mayday.worlds.recon.importing import amounts
 from mayday.worlds.recon.importing.amounts import Written
 from mayday.worlds.recon.importing.grid import Cell, is_blank
+from mayday.worlds.recon.importing.labels import has_cents
 from mayday.worlds.recon.importing.reading import at, currency_of
 from mayday.worlds.recon.importing.records import Record, Table, skip_advice
 
@@ -30,9 +31,15 @@ class Figures:
         self._money = [layout.column[role] for role in layout.money()]
         self._balance = layout.column.get("balance")
         every = [*self._money, *([] if self._balance is None else [self._balance])]
-        self._currency = _currency_in([layout.name(column) for column in every]) or currency
+        self._currency = currency_in([layout.name(column) for column in every]) or currency
         self._written: dict[int, dict[int, Written]] = {}
         self._marks: dict[int, str] = {}
+        self._in_cents = {
+            column
+            for column in range(layout.width)
+            if "cents" in layout.cues(column) and not any(map(has_cents, table.texts(column)))
+        }
+        table.notes += [f"{layout.name(c)} is read as cents" for c in every if c in self._in_cents]
         self._sure = {mark for c in (*every, _STATED) if len(mark := self._fitting(c)) == 1}
         self.currencies = [self.currency(record) for record in table.lines]
 
@@ -65,9 +72,10 @@ class Figures:
             return None
         mark = self._marks.get(column) or self._decide_mark(column)
         try:
-            return amounts.minor(written, mark, currency)
+            value = amounts.minor(written, mark, currency)
         except InputError as error:
             raise InputError(f"row {record.number}: {error}") from None
+        return value // 10 ** decimals(currency) if column in self._in_cents else value
 
     def values(self, column: int) -> list[int]:
         """One for each line, with nothing for a blank."""
@@ -131,7 +139,7 @@ class Figures:
         return self._marks.setdefault(column, "." if "," in used else ",")
 
 
-def _currency_in(headers: Sequence[str]) -> str:
+def currency_in(headers: Sequence[str]) -> str:
     """From a header such as "Amount (EUR)"."""
     units = (u for name in headers for u in re.findall(r"(?<![^\W_])[A-Za-z]{3}\b|[€£]", name))
     found = {amounts.currency_named(u.upper()) for u in units if u not in ("all", "All")} - {""}

@@ -90,7 +90,8 @@ def _may_be_a_line(cells: Sequence[Cell], columns: dict[str, int]) -> bool:
         others = [cell for cell in cells if not is_written_date(cell)]
         filled = len(others) > 1 and any(cell in others and cell != "" for cell in money)
         return filled or any(map(amounts.is_amount, money)) or any(map(has_cents, others))
-    return any(map(has_cents, money)) and len(cells) > 2
+    signed = any(amounts.is_amount(cell) and text_of(cell).startswith("-") for cell in money)
+    return (signed or any(map(has_cents, money))) and len(cells) > 2
 
 
 def _mostly_money(cells: Sequence[Cell]) -> bool:

@@ -18,6 +18,7 @@ PARTIES = ("counterparty", "payer", "payee")
 _UNIT = re.compile(r"(?:[ _]in)?[ _]([a-z]{3}|euros?)$", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[].*?[)\]]")
 _AROUND_NAMES = ("name", "filler")
+_SHORTEST_END = 6
 _BARE_NAME_RANK = 200
 """A column that is only called "Name" may hold the holder's, so any other name goes before it."""
 
@@ -88,6 +89,15 @@ def hints(section: str, text: str) -> set[str]:
     """What the single words of a cell say."""
     known = _words(section)
     return {known[word][0] for word in folded(text[:200]).split() if word in known}
+
+
+@lru_cache(maxsize=4096)
+def cues_in(header: str) -> frozenset[str]:
+    """What the words of a header say, even where they are joined: "totalFees", "Bankgebühr"."""
+    known = _words("in a header")
+    words = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:200])).split()
+    ends = [word[n:] for word in words for n in range(3, len(word) - _SHORTEST_END + 1)]
+    return frozenset(known[word][0] for word in (*words, *ends) if word in known)
 
 
 @lru_cache(maxsize=4096)

@@ -15,6 +15,8 @@ _SECTION = "in a balance label"
 @lru_cache(maxsize=4096)
 def balance_in(text: str) -> str:
     """`opening`, `closing` or `balance`, for a label with nothing else in it but a date."""
+    if meaning(_SECTION, text) == "balance":
+        return "balance"
     said = hints(_SECTION, text)
     if "balance" not in said:
         return ""

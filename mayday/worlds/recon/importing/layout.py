@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.dates import is_written_date
 from mayday.worlds.recon.importing.grid import Grid, text_of
-from mayday.worlds.recon.importing.headers import MONEY, PARTIES, ROLES, folded, role_of
+from mayday.worlds.recon.importing.headers import MONEY, PARTIES, ROLES, cues_in, folded, role_of
 from mayday.worlds.recon.importing.reading import Side
 
 _HEADER_WITHIN = 100
@@ -38,6 +39,9 @@ class Layout:
     def name(self, column: int) -> str:
         named = self.title(column)
         return repr(named[:40]) if named else f"column {column + 1}"
+
+    def cues(self, column: int) -> frozenset[str]:
+        return cues_in(self.title(column))
 
     def named(self, *kinds: str) -> list[int]:
         """The columns whose names say that they hold one of these, the best name first."""
@@ -83,6 +87,12 @@ def headed_layout(grid: Grid, given: dict[str, str]) -> Layout | None:
 
 def check_money(layout: Layout, side: Side) -> None:
     """Refuse money columns that were found by name, if another choice was as likely."""
+    figures = [(c, role) for role, c in layout.column.items() if role in (*MONEY, "fee", "balance")]
+    for (column, role), (same, rival) in combinations(figures, 2):
+        if column == same:
+            raise InputError(
+                f"--{side}-column: {layout.name(column)} cannot be both {role} and {rival}"
+            )
     if layout.guessed or layout.given.keys() & MONEY:
         return
     outward = {"out", "debit" if side == "bank" else "credit"}

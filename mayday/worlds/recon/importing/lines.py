@@ -7,6 +7,7 @@ from datetime import date
 from mayday.worlds.recon.importing import dates
 from mayday.worlds.recon.importing.grid import text_of
 from mayday.worlds.recon.importing.headers import PARTIES
+from mayday.worlds.recon.importing.parties import without_iban
 from mayday.worlds.recon.importing.reading import Line, first_reference
 from mayday.worlds.recon.importing.records import Record, Table
 
@@ -70,7 +71,7 @@ def lines_of(table: Table, nets: Sequence[int], order: str, epoch: date) -> Iter
             place=record.number,
             date=dates.readings(record.cells[layout.column["date"]], epoch)[order],
             amount_minor=net,
-            counterparty=party,
+            counterparty=without_iban(party),
             reference=first_reference(text(record, "reference")),
             memo=memo,
             status=_STATUS[table.side][record.status],

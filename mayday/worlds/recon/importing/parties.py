@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.grid import text_of
-from mayday.worlds.recon.importing.headers import PARTIES, folded, is_bare_name, role_of
-from mayday.worlds.recon.importing.ledgers import accounts_named
+from mayday.worlds.recon.importing.headers import PARTIES, is_bare_name, role_of
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import moved_by
 
-_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z0-9]){11,30}", re.IGNORECASE)
+_IBAN = re.compile(r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7} [A-Z0-9]{1,4})", re.I)
 _ACCOUNT_NUMBER = re.compile(r"\d[\d ./-]{5,}\d")
 
 
@@ -19,19 +17,9 @@ def holds_accounts(values: Sequence[str]) -> bool:
     return sum(bool(_IBAN.fullmatch(value)) for value in values) * 2 > len(values)
 
 
-def find_cash_account(table: Table, wanted: Sequence[str]) -> None:
-    """A ledger may give each account a name and a code. Go by the one that the user went by."""
-    layout = table.layout
-    if "account" in layout.given or not wanted:
-        return
-    whole, partly = [], []
-    for column in layout.named("own account", "account", "code"):
-        names = list({text_of(record.cells[column]) for record in table.lines} - {""})
-        found = [(name, one) for name in wanted for one in accounts_named(name, names)]
-        whole += [column for name, one in found if folded(name) == folded(one)]
-        partly += [column] * bool(found)
-    if partly:
-        layout.column["account"] = (whole or partly)[0]
+def without_iban(name: str) -> str:
+    first, _, rest = name.partition(" ")
+    return rest.lstrip("-/ ") if rest and _IBAN.fullmatch(first) else name
 
 
 def find_own_account(table: Table) -> None:
@@ -88,12 +76,14 @@ def _goes_with_the_party(table: Table, column: int) -> bool:
     parties = [c for role, c in layout.column.items() if role in PARTIES]
     if not (texts := parties or layout.memos):
         return False
-    names = zip(*map(table.texts, texts), strict=True)
-    distinct = len(set(accounts))
-    if len(set(zip(accounts, names, strict=True))) >= distinct * 1.25:
+    names = list(zip(*map(table.texts, texts), strict=True))
+    distinct, pairs = len(set(accounts)), len(set(zip(accounts, names, strict=True)))
+    alone = pairs < distinct * 1.25
+    # One party may be spelled in several ways, but the holder has few accounts.
+    if not alone and not (distinct > 2 and distinct * 2 > pairs == len(set(names))):
         return False
     beside = any(abs(column - party) == 1 for party in parties)
-    if beside and column > min(texts):
+    if alone and beside and column > min(texts):
         return True
     if distinct < 3 and column < min(texts) and not beside:
         return False
@@ -108,7 +98,8 @@ def find_other_party(table: Table) -> None:
     """Pass over a column of account numbers, and one that holds the holder's own name."""
     layout = table.layout
     for role in ({"payer", "payee"} & layout.column.keys()) - layout.given.keys():
-        if _holds_numbers(table.texts(layout.column[role])):
+        texts = table.texts(layout.column[role])
+        if _holds_numbers(texts) or (all(texts) and not _varies(texts) and _goes_both_ways(table)):
             del layout.column[role]
     if layout.guessed or "counterparty" in layout.given or "counterparty" not in layout.column:
         return
@@ -122,8 +113,6 @@ def find_other_party(table: Table) -> None:
     filled = [c for c in named if any(table.texts(c)) and not _is_the_holder(table, c, named)]
     if best := varied or filled:
         layout.column["counterparty"] = best[0]
-    elif not sides and not layout.memos:
-        layout.column["counterparty"] = rivals[0]
     elif any(table.texts(rivals[0])):
         table.notes.append(
             f"{layout.name(rivals[0])} does not seem to name the other party; if it does, pass "
@@ -131,6 +120,32 @@ def find_other_party(table: Table) -> None:
         )
     else:
         layout.column["counterparty"] = rivals[0]
+
+
+def note_one_name(table: Table) -> None:
+    """One name on lines of various descriptions may be a sole supplier's, or the holder's."""
+    layout = table.layout
+    described = any(_varies(table.texts(column)) for column in layout.describing())
+    for role in (role for role in PARTIES if role in layout.column and role not in layout.given):
+        names = set(table.texts(layout.column[role]))
+        if described and len(names) == 1 and (name := names.pop()):
+            table.notes.append(
+                f"every line names {name[:40]!r}; if that is you, pass {table.option(role)}"
+            )
+
+
+def find_description(table: Table) -> None:
+    """With no known column for it, the most varied text under an unknown name describes a line."""
+    layout = table.layout
+    if layout.memos or layout.column.keys() & PARTIES or layout.given.keys() & {"memo", *PARTIES}:
+        return
+    texts = {column: set(table.texts(column)) - {""} for column in layout.describing()}
+    worded = [c for c in texts if sum(map(_is_wording, texts[c])) * 2 > len(texts[c])]
+    layout.memos += sorted(worded, key=lambda column: -len(texts[column]))[:1]
+
+
+def _is_wording(text: str) -> bool:
+    return sum(map(str.isalpha, text)) * 2 > len(text) and not re.fullmatch(r"\S*\d\S*", text)
 
 
 def _holds_numbers(texts: Iterable[str]) -> bool:
@@ -146,11 +161,18 @@ def _varies(texts: Sequence[str]) -> bool:
 def _is_the_holder(table: Table, column: int, rivals: Sequence[int]) -> bool:
     """One bare name on every line: beside a better name or the account, or going both ways."""
     layout = table.layout
-    if len(table.lines) < 2 or not is_bare_name(layout.title(column)):
+    bare = is_bare_name(layout.title(column))
+    if len(table.lines) < 2 or not (bare or "holder" in layout.cues(column)):
         return False
-    if rivals[0] != column or abs(layout.column.get("account", -9) - column) == 1:
+    if (bare and rivals[0] != column) or abs(layout.column.get("account", -9) - column) == 1:
         return True
+    return _goes_both_ways(table)
+
+
+def _goes_both_ways(table: Table) -> bool:
+    """Whether money comes and goes for various reasons, as it seldom does with one party alone."""
+    layout = table.layout
     money = [table.texts(layout.column[role]) for role in layout.money()]
     ways = {(n, "-" in text) for n, texts in enumerate(money) for text in texts if text}
-    described = any(_varies(table.texts(memo)) for memo in layout.memos)
+    described = any(_varies(table.texts(column)) for column in layout.describing())
     return described and len(ways) > 1 and len(table.lines) > 2

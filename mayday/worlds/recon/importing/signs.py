@@ -8,7 +8,7 @@ from mayday.worlds.recon.importing import cards
 from mayday.worlds.recon.importing.cards import mostly_negative, mostly_positive
 from mayday.worlds.recon.importing.figures import INWARD, Figures
 from mayday.worlds.recon.importing.grid import text_of
-from mayday.worlds.recon.importing.headers import MONEY, folded, hints, role_of
+from mayday.worlds.recon.importing.headers import MONEY, folded, hints, meaning, role_of
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import Steps
 
@@ -95,6 +95,8 @@ class _OneColumn:
             return Movements([v if one and one.plus else -v for one, v in pairs], may_owe=True)
         if self._told:
             return Movements(self._times(self._told_factor()), may_owe=True)
+        if not signed and table.side == "bank" and (headed := self._by_headings()):
+            return Movements(headed)
         factor, card = cards.orientation(table, values, self._steps)
         return Movements(self._times(factor), card)
 
@@ -128,20 +130,46 @@ class _OneColumn:
         for column in sorted({*layout.unused(), *layout.extras, *layout.memos}):
             words = set(table.texts(column)) - {""}
             # What kind of card a customer paid with says nothing of the way.
-            if len(words) > _MOST_TYPES or hints("in a header", layout.title(column)) & _OF_CARDS:
+            if len(words) > _MOST_TYPES or layout.cues(column) & _OF_CARDS:
                 continue
             if words and self._tells_all(column, named=False):
                 return _Direction(column, whole=True)
             said = {"debit", "out"} & set(map(self._way, words))
-            if (said and column not in layout.memos) or self._is_either_or(column, words):
+            if (said and column not in layout.memos) or self._may_tell_the_way(column, words):
                 partial = partial or _Direction(column, whole=False)
         return partial
 
-    def _is_either_or(self, column: int, words: set[str]) -> bool:
-        """Whether a header such as "B/A" names the two marks of amounts that have no signs."""
-        halves = {folded(half)[:1] for half in self._table.layout.title(column).split("/")}
-        marks = {folded(word)[:1] for word in words}
-        return len(words) == len(halves) == 2 and marks == halves and min(self._values) >= 0
+    def _may_tell_the_way(self, column: int, words: set[str]) -> bool:
+        """For amounts with no signs: a header like "B/A" or "Is debit", or a type like "Refund"."""
+        layout = self._table.layout
+        if len(words) < 2 or self._told or min(self._values) < 0 or self._has_plus():
+            return False
+        if column in layout.named("type"):
+            return any(hints("in a type", word) for word in words)
+        halves = {folded(half)[:1] for half in layout.title(column).split("/")}
+        flag = all(meaning("answer", word) for word in words)
+        either = len(words) == len(halves) == 2 and halves == {folded(w)[:1] for w in words}
+        return either or (flag and bool(hints("direction", layout.title(column)) & _MARKS))
+
+    def _has_plus(self) -> bool:
+        return any(one and one.plus for one in self._written)
+
+    def _by_headings(self) -> list[int] | None:
+        """A statement may list deposits under one heading, and withdrawals under another."""
+        table = self._table
+        first = {record.section: record.number for record in reversed(table.lines)}
+        ways = {heading: self._way_of_heading(heading) for heading in first}
+        if len(ways) < 2 or -1 not in ways.values():
+            return None
+        if unknown := {heading: first[heading] for heading in first if not ways[heading]}:
+            raise self._unknown_words(unknown, "its heading")
+        table.notes.append("signs from the headings")
+        return [v * ways[r.section] for v, r in zip(self._values, table.lines, strict=True)]
+
+    def _way_of_heading(self, heading: str) -> int:
+        said = {self._way(heading)} - {""} or hints("columns", heading) - {"amount"}
+        ways = {self._inward[role] for role in said if role in self._inward}
+        return ways.pop() if len(ways) == 1 else 0
 
     def _way(self, word: str) -> str:
         way = self._table.wording.way(word)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.dates import readings
 from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
-from mayday.worlds.recon.importing.headers import folded, hints, meaning
+from mayday.worlds.recon.importing.headers import PARTIES, cues_in, folded, meaning
 from mayday.worlds.recon.importing.layout import Layout
 from mayday.worlds.recon.importing.reading import Side
 from mayday.worlds.recon.importing.wording import Wording
@@ -29,6 +29,15 @@ def status_in(text: str) -> str:
     return said.pop() if len(said) == 1 else ""
 
 
+@lru_cache(maxsize=1024)
+def unbooked_in(text: str, section: str = "unbooked") -> str:
+    """`pending` or `void`, for such a word with only filler around it: "Pending card payment"."""
+    words = (w for w in folded(text[:60]).split() if not w.isdecimal())
+    bare = "".join(word for word in words if not meaning("beside a status", word))
+    said = meaning("unbooked", text) or meaning("unbooked", bare) or meaning(section, bare)
+    return said if said in ("pending", "void") else ""
+
+
 class Statuses:
     def __init__(self, grid: Grid, layout: Layout, side: Side, wording: Wording) -> None:
         self._layout, self._side, self._wording = layout, side, wording
@@ -43,39 +52,44 @@ class Statuses:
         self._labels: list[int] = []
         if layout.given.get("status") != "":
             self._find_others()
+        named = self._values(self._named) if self._named is not None and side == "bank" else ()
+        self._staged = any(meaning("stages", word) == "late" for word in named)
 
     def _values(self, column: int) -> set[str]:
         cells = (row[column] for row in self._rows if column < len(row))
         return {text_of(cell) for cell in cells if not is_blank(cell)}
 
     def _drop_places(self) -> None:
-        """A column called "State" may be part of an address."""
-        if (column := self._layout.column.get("status")) is not None:
-            values = self._values(column) - {"OK"}
-            if values and all(re.fullmatch("[A-Z]{2}", value) for value in values):
-                del self._layout.column["status"]
+        column = self._layout.column.get("status")
+        if column is not None and _are_places(self._values(column)):
+            del self._layout.column["status"]
 
     def _find_others(self) -> None:
         """A status may also stand under a name such as "Info", as a flag, or as a row's type."""
         layout = self._layout
         direction = [column for role, column in layout.column.items() if role == "direction"]
         for column in layout.unused() + direction:
-            cues = hints("in a header", layout.title(column))
-            if flag := meaning("flag", layout.title(column)):
+            cues, flag = layout.cues(column), meaning("flag", layout.title(column))
+            if flag and (flag != "settled" or self._side == "bank"):
                 self._flags[column] = flag
-            elif self._side == "bank" and "other status" not in cues:
+            elif self._side == "bank" and not cues & {"other status", "payout"}:
                 values = self._values(column)
                 said = {meaning("status", v) or _of_a_transaction(v) for v in values if not _way(v)}
+                known = said != {""} and not _are_places(values)
+                alone = len(layout.title(column).split()) == 1 and "tax" not in cues
+                called = ("status" in cues and alone) or (known and cues & {"status", "state"})
+                differ = len(values) > 1 or bool(said & {"pending", "void"})
                 if said and not said & {"", "draft"}:
                     self._told.append(column)
-                elif "status" in cues and said & {"pending", "void"} and self._named is None:
+                elif called and differ and self._named is None:
                     self._named = layout.column["status"] = column
                 else:
                     self._types.append(column)
         for column in (*self._told, *self._flags):
             if column not in direction:
                 layout.extras[column] = "status"
-        self._labels = layout.memos[:1] if self._side == "bank" else []
+        if self._side == "bank":
+            self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
 
     def of(self, cells: Sequence[Cell]) -> str:
         """`pending`, `draft` or `void`, the gravest that any cell says, or nothing."""
@@ -84,13 +98,18 @@ class Statuses:
             said.append(self._wording.status(word, status_in))
         said += [_flagged(flag, text_of(cells[column])) for column, flag in self._flags.items()]
         said += [self._unbooked(text_of(cells[column])) for column in self._types]
-        for column in self._labels:
-            text = text_of(cells[column])
-            tag = _PREFIX.match(text) or (text.endswith((")", "]")) and _SUFFIX.search(text))
-            if tag and (status := self._unbooked(tag[1])) == "pending":
-                said.append(status)
+        said += [self._tagged(text_of(cells[column])) for column in self._labels]
         gravest = max(said, key=_GRAVITY.__getitem__, default="")
         return "" if gravest == "booked" else gravest
+
+    def _tagged(self, text: str) -> str:
+        """What a name or a description says by a tag, as in "Pending: Okra", or by its one word."""
+        tag = _PREFIX.match(text) or (text.endswith((")", "]")) and _SUFFIX.search(text))
+        word = tag[1] if tag else text if text.isalpha() else ""
+        status = word and self._unbooked(word)
+        # "Failed" and "memo" also stand on money that came back, and a refusal may cost a fee.
+        moved = status == "void" and (folded(word) in ("failed", "memo") or "fee" in cues_in(text))
+        return "" if moved else status
 
     def _unbooked(self, text: str) -> str:
         prefix = _PREFIX.match(text)
@@ -98,17 +117,26 @@ class Statuses:
             return status
         if not text or len(text) > _LONGEST_PHRASE or text[-1].isdigit():
             return ""
-        return self._wording.status(text, lambda text: meaning("unbooked", text))
+        return self._wording.status(text, unbooked_in)
 
     def check(self, cells: Sequence[Cell]) -> None:
-        """Refuse a row whose status is unknown."""
+        """Refuse a row whose status is unknown, or may be an earlier stage than another row's."""
         word = "" if self._named is None else text_of(cells[self._named])
-        if not is_blank(word) and not self._wording.status(word, status_in):
+        early = self._staged and meaning("stages", word) == "early"
+        if not is_blank(word) and not self._wording.status(
+            word, lambda w: "" if early else status_in(w)
+        ):
             raise InputError(
-                f"the status {word[:40]!r} is unknown; pass {self._wording.option(word, 'booked')} "
+                f"the status {word[:40]!r} is {'unclear' if early else 'unknown'}; "
+                f"pass {self._wording.option(word, 'booked')} "
                 f"if such a row moved money, {self._wording.option(word, 'void')} if it never "
                 f"will, or {self._wording.option(word, 'pending')}"
             )
+
+
+def _are_places(values: set[str]) -> bool:
+    """A column called "State" may be part of an address."""
+    return bool(values - {"OK"}) and all(re.fullmatch("[A-Z]{2}", value) for value in values)
 
 
 def _way(text: str) -> str:
@@ -123,6 +151,6 @@ def _of_a_transaction(text: str) -> str:
 
 def _flagged(flag: str, text: str) -> str:
     answer = meaning("answer", text)
-    if flag == "booked":
+    if flag in ("booked", "settled"):
         return "pending" if answer == "no" else ""
     return "" if is_blank(text) or answer == "no" else flag

@@ -70,3 +70,20 @@ def moved_by(table: Table, columns: Sequence[int]) -> list[bool | None]:
         else None
         for n, (before, after) in enumerate(pairwise(balances))
     ]
+
+
+def find_balance(table: Table) -> None:
+    """Take a column of unknown name for the balance if it contradicts the signs as written."""
+    layout = table.layout
+    if "balance" in layout.column.keys() | layout.given or "amount" not in layout.column:
+        return
+    nets = amounts.roughly(table.texts(layout.column["amount"])) or []
+    for column in layout.unused() if len(nets) > 2 else ():
+        texts = table.texts(column)
+        if not all(texts) or not (balances := amounts.roughly(texts)):
+            continue
+        sizes = [abs(after - before) for before, after in pairwise(balances)]
+        follows = any(sizes) and sizes in (list(map(abs, nets[1:])), list(map(abs, nets[:-1])))
+        if follows and not Steps(balances, [""] * len(nets)).prove(nets):
+            layout.column["balance"] = column
+            return

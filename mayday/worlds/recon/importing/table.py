@@ -1,22 +1,21 @@
 """Reads a statement or a ledger from a table."""
 
-import re
 from collections.abc import Sequence
 
 from mayday.core.errors import InputError, unknown
-from mayday.worlds.recon.importing import contra, fees, parties
+from mayday.worlds.recon.importing import cash, contra, fees, parties
 from mayday.worlds.recon.importing.accounts import Accounts
-from mayday.worlds.recon.importing.amounts import currency_named
 from mayday.worlds.recon.importing.body import sort_rows
 from mayday.worlds.recon.importing.figures import Figures
 from mayday.worlds.recon.importing.grid import Grid, text_of
 from mayday.worlds.recon.importing.guessing import guessed_layout
-from mayday.worlds.recon.importing.headers import role_of
 from mayday.worlds.recon.importing.layout import Layout, check_money, headed_layout
 from mayday.worlds.recon.importing.lines import date_order, join_entries, lines_of
 from mayday.worlds.recon.importing.reading import Reading, Side
 from mayday.worlds.recon.importing.records import Table
+from mayday.worlds.recon.importing.sections import currency_stated
 from mayday.worlds.recon.importing.settings import Settings, TableSettings
+from mayday.worlds.recon.importing.steps import find_balance
 from mayday.worlds.recon.importing.wording import Wording
 
 
@@ -32,13 +31,15 @@ def read_table(grids: Sequence[Grid], side: Side, settings: Settings) -> Reading
     if side == "bank":
         parties.find_own_account(table)
         parties.find_other_party(table)
+        parties.note_one_name(table)
     else:
         wanted = [one.partition("=")[0] for one in settings.cash_accounts]
-        parties.find_cash_account(table, wanted)
+        cash.find_cash_account(table, wanted)
         if (contra_column := contra.find_contra_account(table)) is not None:
             contra.turn_to_cash(table, contra_column, wanted)
     fees.prefer_net(table)
     if side == "bank":
+        find_balance(table)
         fees.check_settled(table)
     figures = Figures(table, own.decimal, _currency_above(grid, layout) or settings.currency)
     order = date_order(table, own.dates)
@@ -47,6 +48,7 @@ def read_table(grids: Sequence[Grid], side: Side, settings: Settings) -> Reading
     if side == "ledger":
         join_entries(table, nets)
         accounts.check_not_a_journal(nets)
+    parties.find_description(table)
     reading = Reading(format="Excel" if grid.sheet else "CSV", unit="row", skipped=table.skipped)
     reading.statements = accounts.statements(lines_of(table, nets, order, grid.epoch))
     reading.surely_accounts = accounts.summed_apart or contra_column is not None
@@ -79,10 +81,5 @@ def _chosen(grids: Sequence[Grid], side: Side, settings: TableSettings) -> tuple
 
 
 def _currency_above(grid: Grid, layout: Layout) -> str:
-    """From a title row such as "Currency: EUR"."""
-    for cells in grid.head[: layout.start]:
-        words = re.split(r"\s*[:\t]\s*", "\t".join(text_of(cell) for cell in cells if cell != ""))
-        words = [word for word in words if word]
-        if len(words) == 2 and role_of(words[0])[0] == "currency":
-            return currency_named(words[1].upper())
-    return ""
+    titles = ([text_of(cell) for cell in cells] for cells in grid.head[: layout.start])
+    return next(filter(None, map(currency_stated, titles)), "")

@@ -4,7 +4,10 @@ from collections import Counter, defaultdict
 
 from mayday.core.errors import InputError
 from mayday.core.money import Money
+from mayday.worlds.recon.importing.amounts import roughly
 from mayday.worlds.recon.importing.figures import Figures
+from mayday.worlds.recon.importing.grid import text_of
+from mayday.worlds.recon.importing.labels import is_total
 from mayday.worlds.recon.importing.records import Record, Table, skip_advice
 
 _NET = -1
@@ -63,3 +66,17 @@ class Totals:
         for series, value in self._sums.items():
             if currency in ("", series[1]):
                 self._starts[series].add(value)
+
+
+def find_dated_total(table: Table) -> None:
+    """A last row called "Total" is no payment to a firm of that name if it sums the others."""
+    layout, lines = table.layout, [r for r in table.records if r.kind == "line" and not r.status]
+    labels = [text_of(lines[-1].cells[c]) for c in layout.describing()] if lines[2:] else []
+    if not any(map(is_total, labels)):
+        return
+    columns = (
+        roughly(r.cells[layout.column[role]] for r in lines) or [0] for role in layout.money()
+    )
+    if all(sum(values[:-1]) == values[-1] for values in columns):
+        lines[-1].kind = "total"
+        table.skipped.append((lines[-1].number, "total"))

@@ -93,11 +93,12 @@ columns:
     nom contrepartie contient, naam consument
   payer: >-
     payer, payer name, sender, remitter, debtor, auftraggeber, zahlungspflichtige r, absender,
-    émetteur, donneur d'ordre, ordenante, ordinante, opdrachtgever, avsändare, nadawca, maksaja
+    émetteur, donneur d'ordre, ordenante, ordinante, opdrachtgever, avsändare, nadawca, maksaja,
+    from, source name
   payee: >-
     payee, payee name, beneficiary, recipient, creditor, empfänger, zahlungsempfänger,
     zahlungsempfänger in, begünstigter, beguenstigter, bénéficiaire, beneficiario, begunstigde,
-    mottagare, odbiorca, saaja
+    mottagare, odbiorca, saaja, receiver, to, target name
   reference: >-
     reference, payment reference, ref, ref no, reference number, reference no, customer reference,
     end to end id, invoice, invoice number, invoice no, check number, check no, check,
@@ -141,20 +142,22 @@ status:
     gebucht, abgeschlossen, ausgeführt, abgerechnet, erfolgreich, comptabilisé, comptabilisée,
     validé, terminé, effectué, exécuté, contabilizado, completado, completada, realizado,
     contabilizzato, completato, completata, eseguito, geboekt, voltooid, concluído, concluída,
-    bokförd, slutförd, utförd, bogført, udført, zaksięgowana, zakończono, zrealizowana, paid out
+    bokförd, slutförd, utförd, bogført, udført, zaksięgowana, zakończono, zrealizowana, paid out,
+    aprobado, aprobada, aprovado, bezahlt, toteutunut, tamamlandı, könyvelt, 交易成功, 成功
   pending: >-
     pending, pdng, processing, in progress, on hold, held, authorized, authorised, scheduled,
     reserved, not booked, vorgemerkt, ausstehend, nicht gebucht, in bearbeitung, en attente,
     en cours, à venir, pendiente, in attesa, in sospeso, non contabilizzato, autorizzato,
     in behandeling, gereserveerd, pendente, reserverat, reserverad, reserveret, reservert,
-    oczekująca, venter
+    oczekująca, venter, upcoming, awaiting, futuros, reserviert, preliminär, reserverade, blokada,
+    beklemede, függő, nicht gebuchte, non contabilizzati
   draft: draft, unposted, not posted, parked, entwurf, brouillon, borrador, concept
   void: >-
     void, voided, cancelled, canceled, deleted, declined, denied, refused, failed, rejected,
     reverted, expired, memo, storniert, abgelehnt, fehlgeschlagen, abgebrochen, annulé, annulée,
     refusé, refusée, rejeté, échoué, anulado, cancelado, rechazado, rechazada, denegado, annullato,
     rifiutato, negato, geannuleerd, geweigerd, mislukt, recusado, negado, nekad, odrzucona,
-    rückgängig gemacht, revertido, revertida
+    rückgängig gemacht, revertido, revertida, rejetée, hylätty, 交易关闭, 失败
 
 # What says that a row moved no money even outside a column of statuses, as its type does.
 unbooked:
@@ -169,6 +172,11 @@ unbooked:
     declined, denied, memo, shopping cart item, void of authorization, void of authorisation,
     abgelehnt, warenkorbartikel, failed
 
+# On a statement that has both, the first may mean that a row is not booked yet.
+stages:
+  early: approved, open, uncleared
+  late: settled, posted, cleared, paid, booked, captured
+
 # What may stand in place of a date, besides the words above.
 for a date:
   pending: offen, open, vorläufig, ventende, väntar, reservation, varaus
@@ -180,6 +188,7 @@ flag:
   void: >-
     declined, is declined, decline reason, declined reason, failure reason, void, voided, cancelled,
     canceled, deleted
+  settled: settled, is settled, completed, is completed, success, successful
 answer:
   "no": no, n, false, 0, none, null, n/a, nein, falsch, non, faux, nee, nej, não, falso
   "yes": yes, y, true, 1, x, ja, wahr, oui, vrai, sí, sim
@@ -189,28 +198,33 @@ summary:
     opening balance, beginning balance, starting balance, previous balance, balance brought forward,
     brought forward, balance forward, balance b/f, anfangssaldo, anfangsbestand, alter kontostand,
     saldovortrag, eröffnungssaldo, solde initial, ancien solde, solde précédent, report à nouveau,
-    saldo inicial, saldo anterior, saldo iniziale, beginsaldo
+    saldo inicial, saldo anterior, saldo iniziale, beginsaldo, balance b/fwd, balance b/d, eb-wert,
+    saldenvortrag, startsaldo, åbningssaldo, primosaldo, alkusaldo, vorig saldo, saldo precedente,
+    solde antérieur, входящий остаток, 前月繰越, 前期繰越, 期初余额
   closing: >-
     closing balance, ending balance, final balance, balance carried forward, carried forward,
     balance c/f, endsaldo, endbestand, schlusssaldo, neuer kontostand, solde final, nouveau solde,
-    saldo final, saldo finale, eindsaldo
+    saldo final, saldo finale, eindsaldo, balance c/fwd, balance c/d, slutsaldo, ultimosaldo,
+    loppusaldo, nieuw saldo, исходящий остаток, 次月繰越, 次期繰越, 期末余额
   total: >-
     total, totals, subtotal, grand total, sum, net movement, net change, summe, gesamt, gesamtsumme,
     zwischensumme, totaux, sous total, totale, totaal, suma, summa, razem, итого, 合計, 合计, 합계,
-    period total, period change, current period change
+    period total, period change, current period change, omslutning
 
 # The sections below hold single words, which count wherever they stand in a cell.
 in a balance label:
-  balance: balance, saldo, solde, kontostand, guthaben, остаток, 残高, 余额
+  balance: >-
+    balance, saldo, solde, kontostand, guthaben, остаток, 残高, 余额, balans, tagessaldo, zwischensaldo,
+    kontosaldo
   opening: >-
     start, starting, beginning, opening, initial, anfang, beginn, alter, début, ouverture, inicio,
-    inicial, inizio, iniziale, begin, ingående, początkowe
+    inicial, inizio, iniziale, begin, ingående, początkowe, previous, inngående
   closing: >-
     end, ending, closing, final, ende, neuer, fin, clôture, fine, finale, eind, einde, utgående,
     końcowe
   unusable: >-
     available, current, day, daily, verfügbarer, aktueller, letzter, disponible, disponibile,
-    actuel, actual, atual, dia
+    actuel, actual, atual, dia, last
   shop: new
   filler: >-
     at, of, as, on, the, per, period, statement, account, ledger, book, month, am, zum, zu,
@@ -225,22 +239,36 @@ in a header:
   spending: payee, category, categoria
   fee: >-
     fee, fees, commission, commissions, charges, gebühr, gebühren, frais, comisión, commissione,
-    commissioni, tarifa, kosten, avgift
-  status: status, state, statut, état, estado, stato, outcome, result
+    commissioni, tarifa, kosten, avgift, charge, surcharge, interchange, provision, spesen, entgelt,
+    comisiones, comissão, taxa, spese, gebyr, palkkio, díj, komisyon, prowizja, opłata
+  status: status, statut, zustand, tila, durum, állapot, 状态, 交易状态
+  state: state, état, estado, stato, situation, outcome, result, stage
   currency: currency, ccy, währung, devise, moneda, divisa, valuta
-  settled: billing, billed, settlement, settled
+  settled: >-
+    billing, billed, settlement, settled, net, netto, neto, nettoumsatz, proceeds, received, after,
+    auszahlung, auszahlungsbetrag, abrechnungsbetrag
   amount: amount, amt, betrag
   name: name, names, naam, nom, nombre, nome, namn, navn, nazwa, název
   filler: of, the, s, de, la, le, du, del, della, do, da, van, des, der
   other status: >-
     receipt, approval, review, reconciliation, reconciled, sync, export, accounting, category, tag,
-    tags, note, notes, comment, fulfillment, shipping, dispute, payout, invoice, beleg
+    tags, note, notes, comment, fulfillment, shipping, dispute, invoice, beleg
   payment method: method, funding, brand, tender
+  not money: id, no, nr, number, code, date, day, days, rate, percent, percentage, pct, câmbio
+  tax: tax, vat, gst, mwst, ust, tva, iva, btw, moms, ht
+  cents: cents, cent, centimes, centavos, pence, minor
+  spent: spend, spending
+  holder: customer, cliente
+  account: account, konto, compte, cuenta, conto, conta, rekening, iban
+  payout: payout
+  total: total
 in a description:
   payment: >-
     payment, pymt, pmt, autopay, paiement, zahlung, pago, pagamento, betaling, betalning,
-    prélèvement
-  thanks: thank, thanks, thankyou, merci, danke, dank, gracias, grazie, obrigado, bedankt, tack
+    prélèvement, repayment, directpay, inbetalning, innbetaling, indbetaling, spłata, ödeme, maksu
+  thanks: >-
+    thank, thanks, thankyou, merci, danke, dank, gracias, grazie, obrigado, bedankt, tack, takk,
+    tak, kiitos, teşekkür, dziękujemy
   received: >-
     received, recd, reçu, erhalten, recibido, ricevuto, recebido, ontvangen, mottagen
   purchase: purchase, achat, compra, kauf, einkauf, acquisto, aankoop
@@ -253,7 +281,24 @@ in a description:
     factuur
   means: >-
     direct, debit, online, internet, mobile, electronic, automatic, auto, bank, card, credit, by,
-    dd, faster, web, phone
+    dd, faster, web, phone, bill, pay, bpay, cashback, lastschrift, einzug, ausgleich, incasso,
+    addebito
   interest: interest, zinsen, intérêts, intereses, interessi, rente
   courtesy: >-
-    you, your, for, we, besten, vielen, ihre, für, votre, pour, automatique, enregistré, su, por
+    you, your, for, we, besten, vielen, ihre, für, votre, pour, automatique, enregistré, su, por,
+    ederiz
+  own account: >-
+    account, ending, in, full, balance, statement, des, rechnungsbetrags, kreditkartenabrechnung,
+    conto, vorige, periode, karty
+in a type:
+  way: >-
+    debit, withdrawal, charge, purchase, refund, fee, payout, lastschrift, belastung, retrait,
+    prélèvement, cargo, addebito
+beside a status:
+  filler: >-
+    transaction, transactions, payment, payments, card, items, on, umsatz, umsätze, am, opérations,
+    movimientos, movimenti, lançamentos, transacties, belopp
+in a heading:
+  page: page, seite, página, pagina, sida, side
+  filler: of, von, de, sur, di, van
+  continued: continued, cont, contd, fortsetzung, suite, continuación, segue, vervolg, forts

@@ -115,6 +115,45 @@ Date,Name,Debit,Credit
 4000 Sales,2026-03-16,Norda,,500.00
 4000 Sales,,Period total,,500.00
 """,
+    "headings, and the other side as the account": """,Date,Name,Account,Amount
+1010 Main Bank,,,,
+,2026-03-16,Norda,Sales,500.00
+,2026-03-17,Okra,Supplies,-80.00
+Supplies,,,,
+,2026-03-17,Okra,1010 Main Bank,80.00
+""",
+    "headings that begin like labels": """,Date,Name,Debit,Credit
+1010 Main Bank,,,,
+,2026-03-16,Norda,500.00,
+Opening Balance Equity,,,,20.00
+,2026-03-16,Norda,,500.00
+1010 Main Bank,,,,
+,2026-03-17,Okra,,80.00
+Total Energies payable,,,,
+,2026-03-17,Okra,80.00,
+""",
+    "pages and months within a section": """Date,Name,Debit,Credit
+1010 Main Bank,,,
+March 2026,,,
+2026-03-16,Norda,500.00,
+Page 2 of 2,,,
+1010 Main Bank (continued),,,
+2026-03-17,Okra,,80.00
+Van 2,,,
+2026-03-17,Okra,80.00,
+""",
+    "an account on its first row only": """Account,Date,Name,Debit,Credit
+1010 Main Bank,2026-03-16,Norda,500.00,
+,2026-03-17,Okra,,80.00
+4000 Sales,2026-03-16,Norda,,500.00
+""",
+    "an account on a dated opening row": """Account,Date,Name,Debit,Credit,Balance
+1010 Main Bank,2026-03-01,Opening,,,1000.00
+,2026-03-16,Norda,500.00,,1500.00
+,2026-03-17,Okra,,80.00,1420.00
+4000 Sales,2026-03-01,Opening,,,0.00
+,2026-03-16,Norda,,500.00,-500.00
+""",
     "a code beside the name": """Date,Name,Debit,Credit,Account Code,Account
 2026-03-16,Norda,500.00,,01010,Main Bank
 2026-03-16,Norda,,500.00,200,Sales
@@ -182,6 +221,7 @@ def test_a_journal_is_never_taken_for_one_account(imp):
         (("--cash-account", "1010"), {"ledger": BANK}, "selects nothing"),
         (("--cash-account", "1011"), {"ledger": SECTIONS}, "unknown account '1011'"),
         (("--cash-account", "1010"), {}, "selects nothing without a --ledger"),
+        (("--bank-column", "in=3", "--bank-column", "out=3"), {}, "cannot be both in and out"),
         (("--bank-skip", "9"), {}, "leaves out nothing"),
         (("--bank-sheet", "March"), {}, "no --bank file is a workbook"),
         (("--ledger-column", "amount=3"), {}, "no --ledger file is a table"),

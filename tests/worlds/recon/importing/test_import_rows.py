@@ -22,6 +22,13 @@ WITH_FEES = {
     "2026-03-03,-35,0,35,\n",
     "a fee in another currency": "Date,Amount,Fee,Fee currency\n2026-03-02,200,6,EUR\n"
     "2026-03-03,-35,2,USD\n",
+    "a net with no signs": "Date,Amount,Fee,Net\n2026-03-02,200,6,194\n2026-03-03,-34,1,35\n",
+    "a fee and its rate": "Date,Amount,Fee %,Fee\n2026-03-02,200,3,6\n2026-03-03,-35,0,0\n",
+    "fees and their sum": "Date,Amount,Fees,Processing fee,Transaction fee\n2026-03-02,200,6,4,2\n"
+    "2026-03-03,-35,,,\n",
+    "a fee in two currencies": "Date,Amount,Fee (USD),Fee (EUR)\n2026-03-02,200,7,6\n"
+    "2026-03-03,-35,,\n",
+    "cents": "Date,Amount (cents),Fee (cents)\n2026-03-02,20000,600\n2026-03-03,-3500,0\n",
     "net in two columns": "Creation Date,Gross Credit,Net Debit (NC),Net Credit (NC),Commission\n"
     "2026-03-02,200.00,,194.00,6.00\n2026-03-03,,35.00,,\n",
 }
@@ -32,20 +39,42 @@ def test_a_line_is_what_the_account_moved_by(imp, layout):
     assert imp.moved(WITH_FEES[layout]) == [194, -35]
 
 
-@pytest.mark.parametrize("header", ["Amount,Exchange fee", "Amount (total),Amount (fee)"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Amount,Exchange fee",
+        "Amount (total),Amount (fee)",
+        "Betrag,Bankgebühren",
+        "amount,totalFees",
+        "Amount,Payout fee",
+    ],
+)
 def test_a_fee_that_may_be_included_is_asked_about(imp, header):
     table = f"Date,{header}\n2026-03-02,-50.00,2.00\n"
     assert [imp.moved(table, *option) for option in imp.advised(table)] == [[-50], [-52]]
 
 
-def test_an_amount_that_differs_from_the_one_billed_is_asked_about(imp):
-    table = "Date,Amount,Billing amount\n2026-03-02,-50.00,-48.00\n"
+@pytest.mark.parametrize("name", ["Net", "Billing amount", "Payout", "Amount after fees", "Total"])
+def test_a_second_amount_that_nothing_explains_is_asked_about(imp, name):
+    table = f"Date,Amount,{name}\n2026-03-02,-50.00,-48.00\n"
     assert [imp.moved(table, *option) for option in imp.advised(table)] == [[-50], [-48]]
 
 
-def test_an_unexplained_net_is_asked_about(imp):
-    table = "Date,Amount,Net\n2026-03-02,50.00,48.00\n"
-    assert [imp.moved(table, *option) for option in imp.advised(table)] == [[50], [48]]
+def test_a_fee_and_a_net_of_unknown_names_are_known_by_their_sum(imp):
+    table = "Date,Amount,Tasu,Laekus\n2026-03-02,200,6,194\n2026-03-03,-35,0,-35\n"
+    assert imp.moved(table, *imp.advised(table)[1]) == [194, -35]
+
+
+def test_the_advice_for_a_converted_amount_also_drops_the_foreign_currency(imp):
+    table = "Date,Amount,Currency,Amount in EUR\n2026-03-02,-9,USD,-8\n2026-03-03,-5,EUR,-5\n"
+    _, amount, currency = imp.advised(table)
+    assert imp.moved(table, *amount, "--bank-column", currency[1]) == [-8, -5]
+    assert imp.field("currency") == ["EUR", "EUR"]
+
+
+@pytest.mark.parametrize("name", ["Kostenstelle", "Charge ID", "Payout batch", "Taxa de câmbio"])
+def test_a_number_whose_name_only_resembles_a_fees_is_left_alone(imp, name):
+    assert imp.moved(f"Date,Amount,{name}\n2026-03-02,-50.00,4711\n") == [-50]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +127,16 @@ UNBOOKED = {
     "a word for the balance": f"{HEAD},Balance\n{PAID},91.00\n2026-03-03,Norda,-5.00,Pending\n",
     "a header that mentions a status": f"{HEAD},Card result\n{PAID},Payment approved\n"
     "2026-03-03,Norda,-5.00,Rejected\n",
+    "a phrase as the type": f"{HEAD},Type\n{PAID},Card\n2026-03-03,N,-5.00,Card payment declined\n",
+    "a flag for settled rows": f"{HEAD},Settled\n{PAID},true\n2026-03-03,Norda,-5.00,false\n",
+    "a tag on the name": f"Date,Payee,Amount\n{PAID}\n2026-03-03,Declined: Norda,-5.00\n",
+    "a second description": f"{HEAD},Details\n{PAID},Card\n2026-03-03,Norda,-5.00,Pending\n",
+    **{
+        heading: f"{HEAD}\n{PAID}\n\n{heading}\n{HEAD}\n2026-03-03,Norda,-5.00\n"
+        for heading in ("Pending transactions (1)", "Scheduled payments", "Declined transactions")
+    },
+    "a balance as the type": f"{HEAD},Type\n2026-03-01,,100.00,Opening balance\n{PAID},Card\n",
+    "a balance in one word": f"{HEAD}\n{PAID}\n2026-03-02,S A L D O,91.00\n",
     "a section above": f"Pending transactions\n{HEAD}\n2026-03-03,Norda,-5.00\n\n"
     f"Posted transactions\n{HEAD}\n{PAID}\n",
     "a section below": f"{HEAD}\n{PAID}\nVorgemerkte Umsätze\n2026-03-03,Norda,-5.00\n",
@@ -126,6 +165,11 @@ def test_a_row_that_moved_no_money_is_not_booked(imp, way):
         f"{HEAD},Receipt\n{PAID},Pending\n",
         f"{HEAD},Type\n{PAID},Draft\n",
         f"{HEAD},State\n{PAID},NY\n",
+        f"{HEAD},Status\n{PAID},Approved\n",
+        f"{HEAD}\n2026-03-02,Declined - fee,-9.00\n",
+        f"{HEAD}\n2026-03-02,Übertrag,-9.00\n",
+        f"{HEAD},Type\n{PAID},Scheduled payment\n",
+        f"{HEAD},Type\n2026-03-02,,-9.00,Balance\n",
         f"{HEAD},Status\n{PAID},Partially Refunded\n",
         f"{HEAD}\n2026-03-02,Balance of invoice 7,-9.00\n",
         "Date,Name,Memo,Amount\n2026-03-02,Okra,Saldo 2026,-9.00\n",
@@ -145,6 +189,39 @@ def test_a_payment_whose_words_only_resemble_those_is_booked(imp, table):
 )
 def test_a_shop_that_is_named_like_a_balance_is_paid(imp, table):
     assert imp.moved(table) == [-9, -5, -1]
+
+
+@pytest.mark.parametrize(
+    ("header", "paid", "other"),
+    [("Zahlungsstatus", "S", "F"), ("Outcome", "Success", "No funds"), ("Status", "Paid", "Open")],
+)
+def test_a_status_that_may_mean_no_payment_is_asked_about(imp, header, paid, other):
+    table = f"{HEAD},{header}\n2026-03-01,Norda,-5.00,{other}\n{PAID},{paid}\n"
+    void = imp.advised(table)[1]
+    assert imp.moved(table, *void, "--bank-word", f"{paid}=booked") == [-9]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f"{HEAD}\n{PAID}\n,Cancelled payment,\n2026-03-03,Norda,-5.00\n",
+        f"{HEAD},Merchant state\n{PAID},OK\n2026-03-03,Norda,-5.00,CA\n",
+        f"{HEAD}\n{PAID}\n2026-03-03,Norda,-5.00\n2026-03-31,Total,-14.00\n",
+    ],
+    ids=["the rest of a description", "a place", "a dated total"],
+)
+def test_only_and_all_the_payments_are_read(imp, table):
+    assert imp.moved(table) == [-9, -5]
+
+
+def test_a_firm_called_total_is_paid(imp):
+    assert imp.moved(f"{HEAD}\n{PAID}\n{PAID}\n2026-03-31,Total,-14.00\n") == [-9, -9, -14]
+
+
+@pytest.mark.parametrize("row", ["Date,Credit,Debit", "Currency: USD"])
+def test_a_second_table_of_another_shape_is_refused(imp, row):
+    table = f"Currency: EUR\nDate,Debit,Credit\n2026-03-02,9.00,\n{row}\n2026-03-03,5.00,\n"
+    assert "row 4: a table with" in imp.refusal(table)
 
 
 def test_an_unknown_status_is_explained_word_by_word_and_can_be_saved(imp):
@@ -185,7 +262,13 @@ def test_with_no_header_every_payment_is_read_whatever_its_width(imp, rows):
 
 
 @pytest.mark.parametrize(
-    "first", ["2026-03-02,Okra, Inc,-9.00", "2026-02-30,Okra,-9.00", "2026-03-02,Okra,-1,900.00"]
+    "first",
+    [
+        "2026-03-02,Okra, Inc,-9.00",
+        "2026-02-30,Okra,-9.00",
+        "2026-03-02,Okra,-1,900.00",
+        ",Okra,-9",
+    ],
 )
 def test_with_no_header_a_faulty_first_row_is_refused_and_not_dropped(imp, first):
     table = f"{first}\n2026-03-03,Norda,5.00\n2026-03-04,Ulm,-1.00\n"
@@ -218,6 +301,13 @@ PARTIES = {
     f"2026-03-03,{TWO.lower()},Norda,5\n",
     "a column of names that is empty": "Date,Name,Text,Amount\n2026-03-02,,Okra,-9\n"
     "2026-03-03,,Norda,5\n",
+    "an IBAN before the name": f"Date,Counterparty,Amount\n2026-03-02,{ONE} Okra,-9\n"
+    f"2026-03-03,{TWO} Norda,5\n",
+    "IBANs, and names under an unknown header": f"Data;Kontrahent;Opis strony;Kwota\n"
+    f"2026-03-02;{ONE};Okra;-9\n2026-03-03;{TWO};Norda;5\n",
+    "from and to": "Date,From,To,Amount\n2026-03-02,Us,Okra,-9\n2026-03-03,Norda,Us,5\n",
+    "the holder as the customer": f"Cliente;Cuenta;Fecha;Concepto;Importe\n"
+    f"Nos;{OURS};2026-03-02;Okra;-9\nNos;{OURS};2026-03-03;Norda;5\n",
     "IBANs with no header": "2026-03-02,BE00 0000 0000 0011,Okra,Rent,-9.00\n"
     "2026-03-03,BE00 0000 0000 0022,Norda,Rent,5.00\n",
 }
@@ -234,6 +324,26 @@ def test_the_holders_own_accounts_stay_apart(imp):
     rows = "1,2026-03-02,Okra,-9\n1,2026-03-03,Norda,5\n2,2026-03-03,Okra,-1\n"
     imp.moved(f"Account,Date,Name,Amount\n{rows}")
     assert imp.field("account") == ["1", "1", "2"]
+
+
+def test_a_statements_headings_may_name_its_accounts(imp):
+    imp.moved(f"Account 111\n{HEAD}\n{PAID}\n\nAccount 222\n{HEAD}\n{PAID}\n")
+    assert imp.field("account") == ["Account 111", "Account 222"]
+
+
+def test_a_payer_who_never_changes_while_money_goes_both_ways_is_the_holder(imp):
+    rows = "2026-03-02,Us,Okra,-9\n2026-03-03,Us,Norda,5\n2026-03-04,Us,Ulm,-1\n"
+    imp.moved(f"Date,Payer,Payee,Amount\n{rows}")
+    assert imp.field("counterparty") == ["Okra", "Norda", "Ulm"]
+
+
+def test_one_name_on_every_line_is_pointed_out(imp):
+    table = "Date,Name,Text,Amount\n2026-03-02,Us,Okra,-9\n2026-03-03,Us,Norda,-5\n"
+    assert "if that is you, pass --bank-column counterparty=" in " ".join(
+        imp.printed(table, *EUR).split()
+    )
+    imp.moved(table, "--bank-column", "counterparty=")
+    assert imp.field("counterparty") == ["Okra", "Norda"]
 
 
 def test_accounts_that_could_be_anyones_are_asked_about(imp):

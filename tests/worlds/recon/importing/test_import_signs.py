@@ -96,6 +96,23 @@ Date,Description,Amount
 2026-03-03,Norda,18.00,
 2026-03-04,Bank,,50.00
 """,
+    "a payment in Finnish": """Date,Description,Amount
+2026-03-02,Okra,42.10
+2026-03-03,Norda,18.00
+2026-03-04,Maksu - kiitos,-50.00
+""",
+    "a balance of unknown name": """Date,Description,Amount,Jääk
+2026-03-02,Okra,42.10,957.90
+2026-03-03,Norda,18.00,939.90
+2026-03-04,Bank,-50.00,989.90
+""",
+    "headings": """Withdrawals and other debits
+Date,Description,Amount
+2026-03-02,Okra,42.10
+2026-03-03,Norda,18.00
+Deposits and other credits
+2026-03-04,Bank,50.00
+""",
     "Turkish marks": """Tarih;Aciklama;Tutar;B/A
 02.03.2026;Okra;42,10;Borç
 03.03.2026;Norda;18,00;Borç
@@ -115,7 +132,17 @@ def test_a_cards_charges_are_money_out_where_the_file_shows_it(imp, evidence):
     assert imp.moved(CHARGES_POSITIVE[evidence]) == [-42.10, -18, 50]
 
 
+CHARGES = "2026-03-02,Okra,42.10\n2026-03-03,Norda,18.00\n2026-03-04,"
 NO_EVIDENCE = {
+    **{
+        text: f"Date,Description,Amount\n{CHARGES}{text},-50.00\n"
+        for text in ("Lastschrift", "Inbetalning", "Online transfer from account ending in 1234")
+    },
+    **{
+        title: f"{title}\nDate,Description,Amount\n{CHARGES}Okra,-50.00\n"
+        for title in ("Visa Platinum", "Credit limit,5000.00")
+    },
+    "a column of charges": f"Date,Description,Charge\n{CHARGES}Okra,-50.00\n",
     "a column of cards": "Date,Card Member,Description,Amount\n2026-03-02,Sam,Okra,42.10\n"
     "2026-03-03,Sam,Norda,18.00\n2026-03-04,Sam,Okra,-50.00\n",
     "masked numbers": "2026-03-02,4000********0001,Okra,42.10\n"
@@ -251,3 +278,17 @@ def test_two_columns_that_nothing_tells_apart_are_asked_about(imp, table):
 def test_amounts_that_are_mostly_positive_for_no_known_reason_get_a_note(imp):
     table = "Date,Name,Amount\n" + "2026-03-02,Okra,9.00\n" * 3 + "2026-03-03,Norda,-5.00\n"
     assert "--bank-column out=3" in " ".join(imp.printed(table, "--currency", "EUR").split())
+
+
+def test_a_card_with_as_many_payments_as_charges_is_asked_about(imp):
+    table = "Date,Description,Amount\n2026-03-02,Okra,42.10\n2026-03-15,Payment,-50.00\n"
+    assert imp.moved(table, *imp.advised(table)[0]) == [-42.10, 50]
+
+
+@pytest.mark.parametrize(
+    ("header", "out", "in_"), [("Type", "ACH Debit", "ACH Credit"), ("Is debit", "true", "false")]
+)
+def test_amounts_with_no_signs_are_not_all_money_in_if_a_column_may_tell(imp, header, out, in_):
+    table = f"Date,Amount,{header}\n2026-03-02,9.00,{out}\n2026-03-03,5.00,{in_}\n"
+    _, advice = imp.advised(table)
+    assert imp.moved(table, *advice, "--bank-word", f"{in_}=in") == [-9, 5]
