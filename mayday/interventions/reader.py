@@ -58,7 +58,7 @@ class Reader:
         self._kept: dict[str, _Reading] = {}
         self._walks: dict[str, tuple[Call, list[Json], float]] = {}
         self._too_long: set[str] = set()
-        self._turn, self._busy, self._strict, self._pages = 1, False, False, 0
+        self._turn, self._busy, self._strict = 1, False, False
 
     def begin(self, strict: bool = False) -> None:
         """A new turn. With `strict`, nothing is reused in it, and each reading is confirmed."""

@@ -11,7 +11,6 @@ from mayday.core import paths
 from mayday.core.calls import Call, Json, Reply, Row, ids_in
 from mayday.core.tools import Field, Tool
 from mayday.interventions.base import Flow
-from mayday.interventions.reading import agree
 from mayday.interventions.rules.origin import Origins
 from mayday.interventions.rules.terms import BUILT_IN, CALL, FIRST, SETTING, TASK, Facts, side_of
 
@@ -78,12 +77,6 @@ class Seen:
     def as_of(self) -> str | None:
         """The earliest time at which any of it was read."""
         return min(observed(self.replies), key=datetime.fromisoformat, default=None)
-
-    def is_like(self, other: "Seen") -> bool:
-        return len(self.replies) == len(other.replies) and all(
-            tool is its and agree(tool, value, told)
-            for (tool, value), (its, told) in zip(self.replies, other.replies, strict=True)
-        )
 
 
 class Unreadable(Exception):
