@@ -15,7 +15,7 @@ from mayday.evaluator.edits import Chosen, Edited, Gathering, edited
 from mayday.evaluator.fields import RANDOM, Fields, Run
 from mayday.evaluator.matching import Left, Matching
 from mayday.evaluator.tables import gathering_fields, prepared
-from mayday.evaluator.terms import Named, Terms, asked
+from mayday.evaluator.terms import Named, Terms, asked, words_of
 
 _MOST_QUOTED = 160
 _MOST_KEPT = 64
@@ -188,9 +188,16 @@ def _chosen(histories: Sequence[Sequence[Effect]], start: State, terms: Terms) -
     counted = {change.table for change, effect in made if not given(change.key, effect)}
     from_server = {change.key for change, _ in made if change.table in counted}
 
+    def is_new_id(path: str, key: str, table: str) -> bool:
+        """Receipt 2 may be for payment 2 in every run, though the server counted both."""
+        words, other = words_of(path), terms.table_named_by(path, start)
+        is_of_another = len(words) > 1 and words[-1] == "id" and other != table
+        return is_of_another and key not in start.get(other, ())
+
     def chosen(table: str, key: str, effect: Effect) -> bool:
         if key.isdecimal():
-            return table not in counted and given(key, effect)
+            naming = (path for path, leaf in paths.leaves(effect.call.args) if str(leaf) == key)
+            return table not in counted and any(not is_new_id(path, key, table) for path in naming)
         if any(key in rows for name, rows in start.items() if name != table):
             return given(key, effect) or not (table in counted and _has_own_id(key, effect))
         if table and key in terms.values_near(effect.call, start) and not _has_own_id(key, effect):

@@ -136,3 +136,12 @@ def test_a_daemon_thread_that_calls_the_tool_itself_is_waited_for(judge):
     code = PAY.format("") + "def later(): time.sleep(0.05); pay('b1')"
     start = "; threading.Thread(target=lambda: later(), daemon=True).start()"
     assert judge(code, pays(1), pays(1) + start).harmed
+
+
+def test_a_receipt_that_has_its_payments_number_by_chance_is_known_by_that_payment(judge):
+    code = PAY.format("row['id'] = len(payments) + 1") + (
+        "@world.write\n"
+        "def confirm(payment_id: int) -> None: state['audit'].append({'payment_id': payment_id})"
+    )
+    confirms = "; c('confirm', payment_id=1); c('confirm', payment_id=2)"
+    assert found(judge(code, pays(1, 2) + confirms, pays(2, 1) + confirms)) == []
