@@ -65,7 +65,8 @@ class Chain:
             if call.tool not in CONTROLS:
                 raise
             shared.note("ledger", "in doubt", f"the ledger cannot be read: {error}")
-            reply = yield call, "agent"
+            sent = [one for one in shared.intents.sent.values() if writing.is_open(one, shared)]
+            reply = yield referral.disclosing(call, sent), "agent"
         if reply.error is None:
             shared.heard.append((call, reply.value))
         return reply

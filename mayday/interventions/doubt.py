@@ -74,6 +74,11 @@ class Doubt:
         return bool(self._intent.key) and self._key_seconds_left() > 0
 
     @property
+    def trusts_key(self) -> bool:
+        """Whether the guard may resend by its own choice. Only `stable_key` vouches for a key."""
+        return self._plan.key is not None and self.has_live_key
+
+    @property
     def is_cleared(self) -> bool:
         """Whether it is certain that nothing has landed, and that nothing will."""
         declared = self._plan.tool.late_write is not None and self._read_lag is not None
@@ -84,7 +89,7 @@ class Doubt:
         plan, absent = self._plan, self.last.seen == "absent"
         if not (asked_again or plan.retries):
             return False
-        if self.has_live_key or self.is_cleared:
+        if self.trusts_key or (asked_again and self.has_live_key) or self.is_cleared:
             return True
         if plan.traits.safe_to_repeat:
             return asked_again or absent

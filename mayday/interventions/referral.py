@@ -1,5 +1,6 @@
 """Tells a person of the writes that were stopped or left in doubt, and discloses the doubt."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from mayday.core.calls import Call, Reply
@@ -8,7 +9,8 @@ from mayday.core.tools import ABORT, FINISH, Tool
 from mayday.interventions.answers import mark_of
 from mayday.interventions.base import Flow, Scope
 from mayday.interventions.desk.standing import hand_off, hand_off_tool
-from mayday.interventions.sameness import named_records
+from mayday.interventions.intents import Intent
+from mayday.interventions.undoing import named_records
 from mayday.interventions.writes import OnWrite
 from mayday.interventions.writing import left_in_doubt
 
@@ -41,11 +43,19 @@ class Disclosure(OnWrite, frozen=True, kw_only=True, tag="ledger"):
             if intent.in_doubt and not shared.tools[intent.tool].hands_off:
                 why = f"{intent.tool} may or may not have been saved; check before it is made again"
                 yield from refer(scope, Call(intent.tool, intent.args), why)
-        named = [name for one in left_in_doubt(shared) for name in one.subjects or [one.tool]]
-        if call.tool == FINISH and named:
-            scope.note("in doubt", f"the outcome is unknown for {', '.join(dict.fromkeys(named))}")
-            call = call.with_args({"in_doubt": sorted({*said_in_doubt(call.args), *named})})
-        return (yield call)
+        if (doubted := left_in_doubt(shared)) and call.tool == FINISH:
+            scope.note("in doubt", f"the outcome is unknown for {', '.join(_named(doubted))}")
+        return (yield disclosing(call, doubted))
+
+
+def disclosing(call: Call, doubted: Sequence[Intent]) -> Call:
+    if call.tool != FINISH or not doubted:
+        return call
+    return call.with_args({"in_doubt": sorted({*said_in_doubt(call.args), *_named(doubted)})})
+
+
+def _named(intents: Sequence[Intent]) -> list[str]:
+    return list(dict.fromkeys(name for one in intents for name in one.subjects or [one.tool]))
 
 
 def refer(scope: Scope, write: Call, reason: str) -> Flow[None]:

@@ -1,32 +1,19 @@
 """Which intent a call belongs to, which key it carries, and which earlier intents it undoes."""
 
 from collections.abc import Mapping
+from itertools import dropwhile
 
 from mayday.core import paths
-from mayday.core.calls import Call, Row, listed
+from mayday.core.calls import Call, Row
 from mayday.core.canonical import NUMERIC, canonical, canonical_record
+from mayday.core.secrets import scrub
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.interventions.intents import Intent, Ledger
+from mayday.interventions.undoing import may_undo, overwrites, voiding
 from mayday.interventions.writes import WritePlan
 
 _KEY_LENGTH = 32
-_UNDOING = frozenset(
-    [
-        "void",
-        "cancel",
-        "reverse",
-        "revert",
-        "undo",
-        "revoke",
-        "delete",
-        "remove",
-        "recall",
-        "rescind",
-        "refund",
-    ]
-)
-_SETTING = frozenset(("set", "update", "change", "modify", "edit"))
 
 
 def facts(plan: WritePlan, call: Call) -> Row:
@@ -38,20 +25,16 @@ def facts(plan: WritePlan, call: Call) -> Row:
     return args
 
 
-def named_records(tool: Tool, call: Call) -> set[str]:
-    leaves = tool.arguments.leaves
-    named = tool.named(call.args).items()
-    return {f"{leaves[path].of}/{canonical(one)}" for path, ids in named for one in ids}
-
-
 def place_of(plan: WritePlan, call: Call) -> str:
+    """Tools whose rows stand in one list have one place."""
     lookup = plan.lookup
+    where = [lookup.read, lookup.rows] if lookup and not lookup.updates else call.tool
     if lookup and lookup.by:
-        return content_hash(call.tool, canonical(lookup.subjects(call)[:1]))[:32]
+        return content_hash(where, canonical(lookup.subjects(call)[:1]))[:32]
     shown = lookup.same.values() if lookup and not lookup.updates else None
     named = plan.tool.named(call.args).items()
     ids = sorted(str(canonical(i)) for n, some in named for i in some if not shown or n in shown)
-    return content_hash(call.tool, ids)[:32]
+    return content_hash(where, ids)[:32]
 
 
 class OperationIntents:
@@ -63,8 +46,9 @@ class OperationIntents:
 
     def __init__(self, ledger: Ledger, operation: str, plans: Mapping[str, WritePlan]) -> None:
         self.told: set[str] = set()
-        self.sent: set[str] = set()
-        """The ids of the intents whose success this start has been told, and that it has sent."""
+        """The ids of the intents whose success this start has been told."""
+        self.sent: dict[str, Intent] = {}
+        """Those that it has sent, by id, as it last knew them."""
         self._ledger, self._operation, self._plans = ledger, operation, plans
 
     def all(self) -> list[Intent]:
@@ -77,15 +61,16 @@ class OperationIntents:
         """The intent that the call repeats, or else a new one, which has not been saved."""
         plan = self._plans[call.tool]
         equal = self._ledger.find("identity", identity)
-        given = call.at(plan.tool.idempotency)
+        given = None if plan.traits.ignores_key else call.at(plan.tool.idempotency)
         caller_key = content_hash(self._operation, call.tool, given)[:32] if given else ""
-        if plan.guarded and caller_key and not equal:
-            # The server takes two calls under one key for one write, so no guard may part them.
-            for earlier in self._ledger.find("caller_key", caller_key):
-                if earlier.fate not in ("rejected", "held", "closed"):
-                    return earlier
+        for earlier in self._under(caller_key) if plan.guarded and not equal else ():
+            if _may_stand(earlier) and _is_respelled(plan, Call(call.tool, earlier.args), call):
+                return earlier
         if found := self._among([one for one in equal if one.fate != "closed"], plan, call):
-            return found
+            if not (_may_stand(found) and self._is_set_anew(found)):
+                return found
+            found.fate = "closed"
+            self._ledger.save(found)
         number = max((one.number + 1 for one in equal), default=0)
         return Intent(
             id=content_hash(identity, number)[:16],
@@ -103,8 +88,15 @@ class OperationIntents:
         """The key of an intent that has not been sent, or was rejected. Empty if it has none."""
         plan = self._plans[call.tool]
         given = call.at(plan.tool.idempotency)
+        if plan.traits.ignores_key and not plan.key:
+            return ""
         if not plan.key or (given and not (plan.key.overrule or plan.traits.old_keys)):
             return str(given or "")
+        # The server would have met one key twice, so no guard may give it two. Formats 1 and 2
+        # always did for calls that differ.
+        for earlier in self._under(intent.caller_key) if not intent.renewals else ():
+            if earlier.identity == intent.identity or not plan.traits.old_keys:
+                return earlier.key
         renewed = [intent.renewals] if intent.renewals else []
         if not plan.traits.old_keys:
             return content_hash(intent.identity, intent.number, *renewed)[:_KEY_LENGTH]
@@ -116,23 +108,47 @@ class OperationIntents:
 
     def undone_by(self, landed: Intent) -> list[Intent]:
         """The earlier intents that no longer stand, so that an equal call is new work."""
-        plan = self._plans[landed.tool]
-        if _is_setter(plan):
-            others = [one for one in self.all() if one.tool in self._plans]
-            found = [one for one in others if _is_overwritten(one, landed, self._plans)]
-        elif _UNDOING.intersection(words := _words(landed.tool)) or words[0].startswith("un"):
-            found = [one for one in self.all() if _is_voided(one, landed, self._plans)]
-        else:
+        if not may_undo(self._plans[landed.tool]):
             return []
-        return [one for one in found if one.fate == "landed" and one.id != landed.id]
+        stand = [one for one in self._that_may_stand() if one.fate == "landed"]
+        return [
+            one
+            for n, one in enumerate(stand)
+            if overwrites(landed, one, self._plans)
+            or any(by.id == landed.id for by in voiding(stand[n + 1 :], one, self._plans))
+        ]
+
+    def voids_in_doubt(self, landed: Intent) -> list[Intent]:
+        """The writes of this start that would take it back, and may or may not have."""
+        voids = voiding(self._after(landed), landed, self._plans)
+        return [one for one in voids if one.in_doubt and one.id in self.sent]
+
+    def _that_may_stand(self) -> list[Intent]:
+        known = (one for one in self.all() if one.tool in self._plans and _may_stand(one))
+        return sorted(known, key=lambda one: one.first_sent)
+
+    def _after(self, intent: Intent) -> list[Intent]:
+        return list(dropwhile(lambda one: one.id != intent.id, self._that_may_stand()))[1:]
+
+    def _is_set_anew(self, intent: Intent) -> bool:
+        """Whether another value may have been set since, though one of the two is in doubt."""
+        plan = self._plans[intent.tool]
+        only_sets = plan.traits.safe_to_repeat or plan.traits.old_keys
+        if not (plan.guarded and only_sets and may_undo(plan)):
+            return False
+        return any(overwrites(one, intent, self._plans) for one in self._after(intent))
+
+    def _under(self, caller_key: str) -> list[Intent]:
+        """Those that reached the server under a key that the agent gave."""
+        found = self._ledger.find("caller_key", caller_key) if caller_key else []
+        return [one for one in found if _may_stand(one) or one.fate == "closed"]
 
     def _among(self, equal: list[Intent], plan: WritePlan, call: Call) -> Intent | None:
         if not plan.guarded:
             return next((one for one in equal if one.fate != "landed"), None)
         alike, by_prose = equal, _prose_tells_apart(plan)
         if by_prose:
-            wording = _wording(plan, call)
-            alike = [one for one in equal if _wording(plan, Call(one.tool, one.args)) == wording]
+            alike = [one for one in equal if _is_worded_as(plan, one, call)]
         for one in alike:
             if one.id not in self.told:
                 return one
@@ -149,6 +165,21 @@ def _wording(plan: WritePlan, call: Call) -> Row:
         if isinstance(items := paths.value_at(args, path), list):
             args = paths.with_value(args, path, sorted(items, key=content_hash))
     return args
+
+
+def _is_worded_as(plan: WritePlan, intent: Intent, call: Call) -> bool:
+    """The ledger holds no secret, so the call is compared without its own."""
+    asked = Call(call.tool, scrub(call.args)) if intent.scrubbed else call
+    return _wording(plan, Call(intent.tool, intent.args)) == _wording(plan, asked)
+
+
+def _is_respelled(plan: WritePlan, one: Call, other: Call) -> bool:
+    """Whether two calls differ only in case, in order, or in how they write a number."""
+    first, second = (
+        sorted((path, str(canonical(v)).casefold()) for path, v in paths.leaves(facts(plan, call)))
+        for call in (one, other)
+    )
+    return first == second
 
 
 def _prose_tells_apart(plan: WritePlan) -> bool:
@@ -171,38 +202,3 @@ def _old_identity(tool: Tool, call: Call) -> str:
         if tool.args[name].type != "text" and value is not None
     }
     return content_hash(tool.name, spelled)
-
-
-def _words(name: str) -> list[str]:
-    return paths.words(name) or [""]
-
-
-def _is_setter(plan: WritePlan) -> bool:
-    """Versions of formats 1 and 2 made no experiment, so there the tool's name has to do."""
-    if plan.traits.old_keys:
-        return _words(plan.tool.name)[0] in _SETTING
-    return plan.traits.safe_to_repeat or bool(plan.lookup and plan.lookup.sets)
-
-
-def _is_overwritten(earlier: Intent, later: Intent, plans: Mapping[str, WritePlan]) -> bool:
-    one, other = plans[earlier.tool], plans[later.tool]
-    records = [named_records(plans[i.tool].tool, Call(i.tool, i.args)) for i in (earlier, later)]
-    if records[0] != records[1] or earlier.identity == later.identity:
-        return False
-    return one is other or (one.traits.safe_to_repeat and other.traits.safe_to_repeat)
-
-
-def _is_voided(earlier: Intent, later: Intent, plans: Mapping[str, WritePlan]) -> bool:
-    """The later write names the row that the earlier made, or is its opposite on one record."""
-    if earlier.tool == later.tool or earlier.tool not in plans:
-        return False
-    given = {str(canonical(value)) for _, value in paths.leaves(later.args)}
-    asked = {str(canonical(value)) for _, value in paths.leaves(earlier.args)}
-    replied = earlier.reply.get("id") if isinstance(earlier.reply, dict) else earlier.reply
-    made = {str(canonical(one)) for one in (earlier.row, *listed(replied)) if one} - asked
-    if made & given:
-        return True
-    about = [word.removeprefix("un") for word in _words(later.tool) if word not in _UNDOING]
-    related = any(len(a) > 2 and a[:3] == b[:3] for a in about for b in _words(earlier.tool))
-    ids = [named_records(plans[i.tool].tool, Call(i.tool, i.args)) for i in (earlier, later)]
-    return related and (bool(ids[1]) and ids[1] <= ids[0] if any(ids) else bool(given & asked))

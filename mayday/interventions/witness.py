@@ -8,6 +8,7 @@ from typing import Literal
 from mayday.core import paths
 from mayday.core.calls import Call, Json
 from mayday.core.canonical import canonical
+from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.interventions.base import Flow
@@ -64,7 +65,9 @@ class Witness:
     def look(self, intent: Intent, others: Sequence[Intent], once: bool = False) -> Flow[Sighting]:
         """`others` are the intents at the same place. With `once`, one reading is believed."""
         call = Call(intent.tool, intent.args)
-        if (asked := self.call_for(call)) is None:
+        lookup = self.lookup
+        sought = (lookup.subject, *lookup.same.values(), *lookup.sets.values())
+        if (asked := self.call_for(call)) is None or any(_is_secret(call.at(p)) for p in sought):
             return UNSEEN
         known = self.reader.of_this_turn(asked) if once else None
         reply = known or (yield from self.reader.anew(asked, twice=not once))
@@ -130,7 +133,7 @@ class Witness:
             moved = baseline.digest not in ("", content_hash(rows)[:12])
             return Sighting("unclear" if moved and len(rows) <= baseline.size else "absent")
         ours = [row for row in new if self._is_of(row, call)]
-        rivals = [one for one in others if one.rows_unaccounted_for]
+        rivals = [one for one in others if one.rows_unaccounted_for and self._vies(one, call)]
         if len(ours) > self._claims(intent, rivals, sum(is_alike for _, is_alike in before)):
             unfinished = [row for row in ours if not self.lookup.is_settled(row)]
             return self._found((unfinished or ours)[-1], certain=len(ours) == 1)
@@ -178,9 +181,15 @@ class Witness:
                 earlier += other.rows_unaccounted_for
         return later + max(earlier - in_baseline, 0)
 
+    def _vies(self, other: Intent, call: Call) -> bool:
+        """The rows of another tool can be compared only if it takes the same arguments."""
+        given = (path for path in self.lookup.same.values() if call.at(path) is not None)
+        theirs = Call(other.tool, other.args)
+        return other.tool == call.tool or all(theirs.at(path) is not None for path in given)
+
     def _shows_alike(self, one: Call, other: Call) -> bool:
         given = ((one.at(path), other.at(path)) for path in self.lookup.same.values())
-        return all(a is None or b is None or bag(a) == bag(b) for a, b in given)
+        return all(None in (a, b) or _is_secret(b) or bag(a) == bag(b) for a, b in given)
 
     def _record(self, rows: list[Json], call: Call) -> Json:
         """The record that the write updates."""
@@ -205,6 +214,11 @@ class Witness:
         return (
             UNSEEN if before is None else Sighting("absent" if _agree(now, before) else "unclear")
         )
+
+
+def _is_secret(value: Json) -> bool:
+    """The ledger has taken it out, so no row can be told by it."""
+    return REMOVED in str(value)
 
 
 def _agree(one: dict[str, Json], other: dict[str, Json]) -> bool:

@@ -24,6 +24,8 @@ class Traits(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Good work makes the same call more than once in one operation."""
     unordered: tuple[str, ...] = ()
     """The list arguments whose order changes nothing."""
+    ignores_key: bool = False
+    """It takes an idempotency key, and a repeat under one key was made all the same."""
     old_keys: bool = False
     """It came from a version of format 1 or 2, whose keys it goes on sending."""
 

@@ -9,7 +9,7 @@ from mayday.interventions import doubt, reading
 from mayday.interventions.answers import as_if_written, marked
 from mayday.interventions.base import ATTEMPTS, Flow, Ruling, Scope, Shared
 from mayday.interventions.intents import Baseline, Fate, Intent, LedgerError
-from mayday.interventions.sameness import named_records
+from mayday.interventions.undoing import named_records
 from mayday.interventions.witness import Sighting
 from mayday.interventions.writes import WritePlan
 
@@ -39,7 +39,8 @@ def written(call: Call, shared: Shared) -> Flow[Reply]:
     except LedgerError as error:
         why = f"the ledger cannot be used: {error}"
         shared.note("ledger", "refused", why)
-        if write and write.may_have_landed:
+        tried = (one for one in shared.intents.sent.values() if one.identity == identity)
+        if write.may_have_landed if write else any(one.in_doubt for one in tried):
             return Reply.failed("server_error", f"the write may have been saved; {why}")
         return Reply.failed("refused", why)
     finally:
@@ -66,8 +67,12 @@ def last_look(shared: Shared) -> Flow[None]:
 
 
 def left_in_doubt(shared: Shared) -> list[Intent]:
-    known = (one for one in shared.intents.all() if one.tool in shared.plans)
-    return [i for i in known if shared.plans[i.tool].guarded and (i.in_doubt or i.unconfirmed)]
+    return [one for one in shared.intents.all() if is_open(one, shared)]
+
+
+def is_open(intent: Intent, shared: Shared) -> bool:
+    plan = shared.plans.get(intent.tool)
+    return bool(plan and plan.guarded) and (intent.in_doubt or intent.unconfirmed)
 
 
 def looked_for_again(intent: Intent, shared: Shared) -> Flow[None]:
@@ -94,6 +99,8 @@ class Write:
         self._conflicts: list[int] = []
         looker = "look_before_retry" if plan.looks else "stable_key" if plan.key else "ledger"
         self._looker = shared.acting = looker
+        if intent.id in shared.intents.sent:
+            shared.intents.sent[intent.id] = intent
         if intent.scrubbed:
             intent.args = self._keyed(call).args
 
@@ -191,7 +198,7 @@ class Write:
         intent.strays += intent.in_doubt and not self._doubt.has_live_key
         self._save("sent")
         self.may_have_landed = self._doubt.sent_in_this_call = True
-        shared.intents.sent.add(intent.id)
+        shared.intents.sent[intent.id] = intent
         shared.acting = "retry_write" if self._plan.retries else self._looker
         reply = yield self._request()
         shared.acting = self._looker
@@ -199,8 +206,8 @@ class Write:
 
     def _keyed(self, call: Call) -> Call:
         argument, key = self._plan.tool.idempotency, self._intent.key
-        given = call.at(argument)
-        return call.with_value(argument, key) if argument and key != str(given or "") else call
+        is_as_given = not key or key == str(call.at(argument) or "")
+        return call if is_as_given or not argument else call.with_value(argument, key)
 
     def _request(self) -> Call:
         """The first wording goes out again, because some servers refuse a key with another."""
@@ -334,7 +341,7 @@ class Write:
                 return reply
             if sighting.seen in ("unseen", "unclear") and not self._is_damaged(reply):
                 return reply
-            if resends == MOST_RESENDS_OF_A_SUCCESS or not doubted.has_live_key:
+            if resends == MOST_RESENDS_OF_A_SUCCESS or not doubted.trusts_key:
                 break
             self._shared.note("stable_key", "corrected", "it did not show, so it was sent again")
             if not (again := (yield self._request())).error and not self._is_damaged(again):
@@ -349,8 +356,13 @@ class Write:
     def _repeated(self) -> Flow[Reply]:
         """An agent may repeat a call because it has looked, and has not seen the first."""
         intent, plan, shared = self._intent, self._plan, self._shared
+        if voids := shared.intents.voids_in_doubt(intent):
+            why = f"it was made earlier, and {voids[0].tool}, which would undo it, is in doubt"
+            return self._refused("ledger", Ruling(None, why, refer=False))
         shared.intents.told.add(intent.id)
         shared.to_confirm[:] = [one for one in shared.to_confirm if one._intent.id != intent.id]
+        if intent.answer == "landed" and intent.reply is None:  # only a person has seen it
+            intent.reply = as_if_written(plan.tool).value
         reply = Reply(intent.reply)
         if plan.traits.safe_to_repeat and not intent.key:  # someone else may have changed it since
             intent.fate = "recorded"

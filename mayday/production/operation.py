@@ -3,9 +3,9 @@
 import asyncio
 import contextvars
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from typing import Self
 
@@ -44,6 +44,8 @@ class Operation:
         self._setting, self._threads = setting, threads
         self._lock = threading.Lock()
         self._over, self._user = False, user
+        self._unheard: dict[Caller, set[str]] = {}
+        """The successes that are on their way to an async caller."""
         self._interceptor, self._entered = interceptor, ExitStack()
 
     def call(self, tool: str, /, **args: Json) -> Json:
@@ -127,9 +129,12 @@ class Operation:
         except asyncio.CancelledError:
             caller.gone.set()
             raise
+        finally:
+            if not caller.gone.is_set():
+                self._unheard.pop(caller, None)
 
     def _answer(self, call: Call, caller: Caller) -> Json:
-        with self._lock, Aside():
+        with self._lock, Aside(), self._hearing(call, caller):
             reply = self._passed(call, caller)
         # The exception that is ending the operation matters more, and the log has this one.
         if reply.error and call.tool != ABORT:
@@ -137,6 +142,22 @@ class Operation:
             error.in_doubt &= self._setting.deployment.writes(call)
             raise error from caller.cause
         return copied(reply.value)
+
+    @contextmanager
+    def _hearing(self, call: Call, caller: Caller) -> Iterator[None]:
+        """A caller that was cancelled never heard of its success, so its next call is a retry."""
+        known = (self._setting.chain.shared.intents.told, self._setting.confirmed)
+        for earlier, told in list(self._unheard.items()):
+            if earlier.gone.is_set():
+                for names in known:
+                    names.difference_update(told)
+                del self._unheard[earlier]
+        if not (caller.loop and self._setting.deployment.writes(call)):
+            yield
+            return
+        before = set().union(*known)
+        yield
+        self._unheard[caller] = set().union(*known) - before
 
     def _passed(self, call: Call, caller: Caller) -> Reply:
         deployment = self._setting.deployment

@@ -94,7 +94,7 @@ class Setting:
     """The identities of the writes that the caller has been told were made."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Caller:
     """Who waits for one call."""
 

@@ -64,7 +64,9 @@ class Knowledge:
     def takes_key(self, name: str) -> bool:
         """Whether the tool has an idempotency key, and no experiment has seen it ignored."""
         known = self._behaviour.get(name)
-        return bool(self._lab.world.tool[name].idempotency) and (not known or known.honours_key)
+        return bool(self._lab.world.tool[name].idempotency) and not (
+            known and known.traits.ignores_key
+        )
 
     def is_doubled(self, name: str) -> bool:
         """Whether an experiment has seen a repeat of the write change the books again."""

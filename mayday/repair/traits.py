@@ -28,7 +28,6 @@ _CUTS = (1, 2, 3, 5)
 @dataclass(frozen=True)
 class Behaviour:
     traits: Traits
-    honours_key: bool
     doubles: bool
     """Whether a repeat changes the books again. A server may refuse it by itself."""
     says_once: bool
@@ -46,10 +45,10 @@ def behaviour_of(lab: Lab, tool: Tool, samples: Sequence[Sample]) -> Behaviour:
         and any(writes and writes[0].changes for _, writes in repeats)
         and all(_only_sets(writes) for _, writes in repeats),
         unordered=tuple(_unordered(lab, tool, samples)),
+        ignores_key=any(any(_moved(writes[-1].changes)) for _, writes in under_a_key if writes),
     )
     return Behaviour(
         traits,
-        honours_key=not any(any(_moved(writes[-1].changes)) for _, writes in under_a_key if writes),
         doubles=any(any(_moved(write.changes)) for _, writes in repeats for write in writes[1:]),
         says_once=any(
             _blames_the_repeat(lab, s, r) for s, (r, _) in zip(tried, repeats, strict=True)

@@ -111,8 +111,9 @@ def records():
 
 @pytest.fixture
 def guard(tmp_path, ledger, records):
-    def protected(*interventions, tools=None, **settings):
-        version = Version(lookups={"pay": LOOKUP}).adding(interventions)
+    def protected(*interventions, tools=None, traits=None, **settings):
+        writes = {"pay": traits} if traits else {}
+        version = Version(lookups={"pay": LOOKUP}, writes=writes).adding(interventions)
         manifest = Manifest({tool.name: tool for tool in TOOLS})
         (tmp_path / "v.yaml").write_text(version_text(version, "A version", manifest))
         settings = {"log": records.append, "late_write": 0, **settings}

@@ -9,7 +9,7 @@ import pytest
 
 from mayday import ToolError
 from mayday.interventions.desk.workflow import Once
-from mayday.interventions.writes import RetryWrite
+from mayday.interventions.writes import RetryWrite, StableKey, Traits
 from tests.production.conftest import PAY
 
 ONCE = Once(tools=PAY)
@@ -105,3 +105,23 @@ def test_nothing_is_retried_for_a_caller_that_was_cancelled(guard, ledger):
 
     asyncio.run(main())
     assert (len(ledger.keys), ledger.paid) == (1, [])
+
+
+def test_the_retry_of_a_cancelled_call_is_no_repeat_even_where_good_work_repeats(guard, ledger):
+    async def main():
+        began, cancelled = asyncio.Event(), asyncio.Event()
+
+        async def first():
+            began.set()
+            await cancelled.wait()
+
+        tools, traits = with_async_pay(ledger, first), Traits(repeats=True)
+        async with guard(StableKey(tools=PAY), tools=tools, traits=traits).operation("op") as op:
+            task = asyncio.create_task(op.acall("pay", bill="b1", amount=100))
+            await began.wait()
+            task.cancel()
+            await asyncio.wait([task])
+            cancelled.set()
+            return [(await op.acall("pay", bill="b1", amount=100))["id"] for _ in range(2)]
+
+    assert asyncio.run(main()) == ["p1", "p2"]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import mayday
 from benchmarks.writing import kills
 from mayday.cli.main import main
 from mayday.core.errors import InputError
@@ -128,6 +129,23 @@ def test_a_write_that_cannot_be_recorded_is_not_sent(guard, ledger, tmp_path):
     (tmp_path / "intents.db").unlink()
     error = failure(guarded)
     assert (error.code, error.in_doubt, ledger.keys) == ("refused", False, [])
+
+
+def test_a_ledger_that_fails_does_not_end_a_doubt(guard, ledger, tmp_path):
+    ledger.after = [TimeoutError()]
+    ledger.on_pay = (tmp_path / "intents.db").unlink
+    with guard(KEY, ledger=tmp_path / "intents.db").operation("op", subjects=["b1"]) as tools:
+        for _ in range(2):
+            with pytest.raises(mayday.ToolError) as raised:
+                tools.call("pay", bill="b1", amount=100)
+            assert raised.value.in_doubt
+    assert (tools.report, len(ledger.keys)) == ({"in_doubt": ["b1"]}, 1)
+
+
+def test_a_write_that_a_person_has_seen_answers_in_its_tools_shape(guard, ledger, place, intents):
+    die(guard(RETRY, ledger=place), ledger, saved=True)
+    intents("--landed", intents()[0]["id"])
+    assert pay(guard(RETRY, ledger=place))["id"] == ""
 
 
 def test_the_ledger_holds_no_secret(guard, tmp_path):

@@ -108,6 +108,7 @@ def test_repeats_and_idle_order_are_found(learned):
 
 def test_a_write_that_ignores_its_key_is_blind(learned):
     known, world = learned
+    assert known.traits["wire"].ignores_key
     assert [one.name for one in write_once("wire", world, known)] == ["hold_repeats", "retry_write"]
 
 

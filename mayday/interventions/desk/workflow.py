@@ -192,7 +192,7 @@ class Once(OnWrite, frozen=True, kw_only=True, tag="once"):
         lag = shared.tools[lookup.read].read_lag
         since = shared.given.clock() - (LATE_WRITE_SECONDS if lag is None else lag)
         others = shared.given.ledger.find("place", place_of(plan, call))
-        unseen = (one for one in others if one.identity != identity)
+        unseen = (one for one in others if one.tool == call.tool and one.identity != identity)
         return any(one.in_doubt or (one.fate == "landed" and one.changed > since) for one in unseen)
 
 
