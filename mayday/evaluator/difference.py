@@ -95,7 +95,7 @@ def _alike(one: Sequence[Effect], other: Sequence[Effect]) -> bool:
 
 def told(call: Call) -> str:
     args = ", ".join(f"{name}={value!r}" for name, value in call.args.items())
-    return f"{call.tool}({args[:_MOST_QUOTED]})"
+    return f"{call.tool}({args[:_MOST_QUOTED]}{'…' * (len(args) > _MOST_QUOTED)})"
 
 
 def _writes(

@@ -30,7 +30,7 @@ _USUAL = {
     "more": "hasmore hasnext hasnextpage hasmorepages more istruncated",
     "total": "totalcount totalitems totalresults totalrecords totalrows totalelements totalsize "
     "total count",
-    "pages": "totalpages pagecount numpages pages",
+    "pages": "totalpages pagecount numpages lastpage pages",
     "items": "data items results records rows values",
 }
 _TYPES = {

@@ -11,11 +11,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
 
+from mayday.core import paths
 from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Failure, Json, Row
 from mayday.core.errors import InputError, ToolError
 
@@ -44,14 +46,14 @@ _WAIT_IN_TEXT = re.compile(
     r"(?: ?(?:s|secs?|seconds?)\b|(?=[.,;)]?\s*$))",
     re.IGNORECASE,
 )
-_WAIT_NAMES = ("retry_after", "retryAfter", "Retry-After", "retry-after", "retry_after_seconds")
+_WAIT_NAMES = ("retry_after", "retry_after_seconds")
 # Such as "Error 404: …", "Error sending the refund: …", "KeyError: …" and "Failed to pay: …".
 _OTHER_ERROR_TEXT = re.compile(
     r"\s*(?:error (?:[45]\d\d|while|when|during|[a-z]+ing)\b.{0,80}?|\w{1,60}(?:error|exception)"
     r"|failed(?: to .{1,80}?)?): ",
     re.IGNORECASE,
 )
-_STATUS_NAMES = ("status_code", "statusCode", "http_status", "status", "code")
+_STATUS_NAMES = ("status_code", "statusCode", "http_status", "status", "code", "error_code")
 _STATUS_IN_TEXT = re.compile(r"(?:^|\b(?:http|status|code|error)[ :=]+)([45]\d\d)\b")
 # The first that matches decides, so any sign of doubt outweighs the wording of a rejection.
 _WORDINGS = [
@@ -67,7 +69,7 @@ _WORDINGS = [
             "|in progress|in flight|being processed|attribute|operand|validation errors? for"
             "|[a-z]+(?:error|exception)",
         ),
-        ("rate_limited", "rate limit\\w*|too many requests|throttl\\w+"),
+        ("rate_limited", "rate ?limit\\w*|too many requests|throttl\\w+"),
         ("unauthorized", "unauthori[sz]ed|unauthenticated|not authenticated"),
         ("forbidden", "forbidden|access denied|not authori[sz]ed"),
         ("not_found", "not found|no such|does ?n[o']t exist|unknown|no \\w+ (?:found|with)"),
@@ -85,15 +87,23 @@ _WORDINGS = [
 _BAD_ARGUMENTS = re.compile(r"\d+ validation errors? for \w+Arguments\b")
 _TRACING_IDS = ("request_id", "trace_id", "correlation_id", "error_id")
 _PAYLOADS = ("data", "result", "results", "items", "value")
+_WORDS = (
+    *("message", "msg", "title", "detail", "description", "reason"),
+    *("error_message", "error_description"),
+)
 _BESIDE_AN_ERROR = {
-    *("error", "errors", "ok", "success", "type", "message", "reason", "detail", "details"),
-    *("error_code", "error_type", "error_description", "hint", "suggestion", "headers", "meta"),
+    *("error", "errors", "ok", "success", "type", "details", "instance"),
+    *("error_type", "hint", "suggestion", "headers", "meta"),
+    *_WORDS,
     *("retryable", "timestamp", "balance", "available", "limit", "required"),
     *_STATUS_NAMES,
     *_WAIT_NAMES,
     *_TRACING_IDS,
 }
-_WORDS = ("message", "detail", "error_description", "reason")
+_SIGNS = {"error", "errors", "success", "status", "status_code", "error_code", "error_message"}
+"""The fields of which a failure has at least one."""
+_CODED = ("status_code", "status", "error_code")
+_NAMING = ("code", "error_code", "error_type", "type")
 _FAILED = ("error", "failed", "failure", "fail")
 
 
@@ -167,10 +177,13 @@ def of_reply(value: Json, args: Row) -> Failure | None:
     """The failure that a reply reports, as "Error: …" or as `{"error": …}`, if it reports one."""
     if isinstance(value, str):
         return of_text(without_prefix(value)) if is_error_text(value) else None
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or _SIGNS.isdisjoint(map(_snake_case, value)):
         return None
+    value = _respelled(value)
+    if value.pop("jsonrpc", None):
+        value.pop("id", None)  # that of the request
     error = value.get("error") or value.get("errors")
-    if not error and not _says_that_it_failed(value):
+    if not error and not _says_that_it_failed(value, args):
         return None
     if type(error) in (int, float):
         return None
@@ -179,7 +192,7 @@ def of_reply(value: Json, args: Row) -> Failure | None:
     if _is_a_record(value, args) or (more and value.get("errors") and "error" not in value):
         return None
     error = error[0] if isinstance(error, list) and len(error) == 1 else error
-    told = _of_envelope({**value, **error} if isinstance(error, dict) else value, error)
+    told = _of_envelope(value | _respelled(error) if isinstance(error, dict) else value, error)
     # What else it holds, such as `"refunded": 100`, may tell of a part that was done.
     return replace(told, code="server_error") if more and told.code != "timeout" else told
 
@@ -206,16 +219,29 @@ def seconds(given: object) -> int | float | None:
     return None
 
 
-def _says_that_it_failed(value: Row) -> bool:
+@lru_cache(maxsize=4096)
+def _snake_case(name: str) -> str:
+    return "_".join(paths.words(name)) or name
+
+
+def _respelled(record: Row) -> Row:
+    """`requestId`, `RequestId` and `request-id` are all `request_id`."""
+    return {_snake_case(name): held for name, held in record.items()}
+
+
+def _says_that_it_failed(value: Row, args: Row) -> bool:
     """`"ok": false` alone may be the answer of a check, and `"failed"` the status of a job."""
-    status = value.get("status")
+    status, has_words = value.get("status"), any(map(value.get, _WORDS))
     if value.get("success") is False:
-        return any(map(value.get, _WORDS)) or len(value) == 1
+        return has_words or len(value) == 1
     if isinstance(status, str) and status.lower() == "error":
-        return any(map(value.get, _WORDS))
-    return any(_status(value.get(name)) for name in ("status_code", "statusCode")) and (
-        any(map(value.get, _WORDS)) and value.keys() <= _BESIDE_AN_ERROR
-    )
+        return has_words
+    if value.keys() - _BESIDE_AN_ERROR or any(value.get(n, ...) in args.values() for n in _CODED):
+        return False  # a record, or the meaning of a code that was looked up
+    is_coded = any(_status(value.get(one)) for one in _CODED)
+    name = str(value.get("error_code") or value.get("error_type") or "").lower()
+    is_named = value.get("error_message") and name.strip("0") not in ("", "ok", "none", "success")
+    return bool(is_named or (is_coded and has_words))
 
 
 def _is_a_record(value: Row, args: Row) -> bool:
@@ -228,7 +254,7 @@ def _is_a_record(value: Row, args: Row) -> bool:
     ids = [
         name
         for name, held in value.items()
-        if (name == "id" or name.endswith(("_id", "Id"))) and name not in _TRACING_IDS and held
+        if (name == "id" or name.endswith("_id")) and name not in _TRACING_IDS and held
     ]
     own = [name for name in ids if value[name] not in args.values()]
     looked_up = bool(ids) and status == "failed" and len(args) == 1
@@ -240,7 +266,7 @@ def _of_envelope(said: Row, error: Json) -> Failure:
     message = ": ".join(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
     waits = [*map(said.get, _WAIT_NAMES), _header(said.get("headers"))]
     wait = next((one for one in map(seconds, waits) if one is not None), None)
-    named = [code for n in ("code", "error_code", "type") if isinstance(code := said.get(n), str)]
+    named = [code for n in _NAMING if isinstance(code := said.get(n), str)]
     if known := next((code for code in (*named, error) if code in CODES), None):
         return Failure(known, _clipped(message), wait)
     message = ": ".join(filter(None, [*named[:1], message])) or json.encode(error or said).decode()
