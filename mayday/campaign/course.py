@@ -17,7 +17,7 @@ from mayday.report.records import Reach, VersionScore
 
 @dataclass
 class Chase:
-    """A round's hunt, while it lasts."""
+    """A round's hunt of one version, while it lasts."""
 
     pursuit: Pursuit
     episodes: int
@@ -32,8 +32,7 @@ class Course:
     stopped: str = ""
     chase: Chase | None = None
     hunted: Row | None = None
-    hunted_since: int = 0
-    """The version that the search is attacking, and the round in which it began to."""
+    """The version that the search is attacking."""
     reach: Reach = field(default_factory=Reach)
     scores: dict[int, VersionScore] = field(default_factory=dict)
     """Of each version that began a round, in the first that it began."""

@@ -26,6 +26,8 @@ from mayday.core.verdict import Result
 from mayday.memory.lessons import Lessons, Priors
 from mayday.report.records import FindingRecord
 
+MOST_ALIKE, MOST_ALIKE_WITH_HARM = 3, 8
+"""With so many instances of one cause left unmended, no more of them are kept."""
 _TRACED = 16
 """Runs whose traces are held at once."""
 
@@ -40,6 +42,8 @@ class Findings:
 
     def __post_init__(self) -> None:
         self.by_key: dict[str, Finding] = {}
+        self.unmended: list[tuple[Finding, Result]] = []
+        """Those that failed still when stock was last taken, each with how."""
         self._analysed: set[str] = set()
 
     def among(
@@ -73,10 +77,20 @@ class Findings:
                 finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
             )
         if finding.key not in self.by_key:
+            if self._is_a_copy(finding):
+                return finding
             finding = self.by_key[finding.key] = explained_by_model(self.lab, finding)
             self._save(finding)
         self.lessons.found(self.by_key[finding.key], case.attack)
         return finding
+
+    def take_stock(self, version: Row) -> None:
+        """After a bout of mending. It makes no run."""
+        states = (
+            (one, one.result if one.fair is False else self.lab.remembered(one.case, version))
+            for one in self.by_key.values()
+        )
+        self.unmended = [(one, now) for one, now in states if now and now.violations]
 
     def gravest_first(self) -> list[Finding]:
         return sorted(self.by_key.values(), key=_gravity, reverse=True)
@@ -102,6 +116,11 @@ class Findings:
             for finding in self.gravest_first()
         ]
         return by_cause(states, repairs, self.folders[-1])
+
+    def _is_a_copy(self, finding: Finding) -> bool:
+        is_grave = finding.violation.harm and finding.fair is not False
+        alike = sum(one.cause == finding.cause for one, _ in self.unmended)
+        return alike >= (MOST_ALIKE_WITH_HARM if is_grave else MOST_ALIKE)
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
         """Memory's regression for this failure, if running it shows that it still holds."""

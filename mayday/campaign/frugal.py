@@ -71,7 +71,7 @@ class FrugalRounds(Rounds):
             return not fails(case.attack, 1) or not fails(attack, 0) or fails(attack, 1)
 
         found = self.findings.examine(case, result, version, allows)
-        return found and self.findings.by_key[found.key]
+        return found and self.findings.by_key.get(found.key)
 
     def _surest_first(self, failed: list[tuple[Case, Result]]) -> list[Case]:
         """A failure that comes again goes first: to show a rare one gone takes many runs."""

@@ -10,7 +10,7 @@ from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 USUAL_RUNS = 500
 RUNS_PER_ATTACK = 40
 RUNS_FOR_A_REPAIR = 220
-MOST_DOUBLINGS = 7
+FIRST_DOUBLINGS, MOST_DOUBLINGS = 4, 7
 MOST_TASKS = 200
 
 
@@ -48,7 +48,7 @@ class Plan:
     episodes: int = 0
     """The most runs that each round hunts for."""
     deepens: bool = False
-    """Whether that doubles with each round that attacks the same version."""
+    """Whether there is time for far more than that, and for more with each round."""
     hours: float | None = None
     may_hold: float = DEFAULT_MAY_HOLD
     """The share of good work that a rule may hold for a person."""
@@ -77,9 +77,13 @@ class Plan:
         """The most tasks of one side whose clean work is run."""
         return self.sizes.clean if self.varies else MOST_TASKS
 
-    def episodes_after(self, rounds: int) -> int:
-        doubles = self.deepens and not self.varies
-        return self.episodes << (min(rounds, MOST_DOUBLINGS) if doubles else 0)
+    @property
+    def hunts_long(self) -> bool:
+        return self.deepens and not self.varies
+
+    def episodes_in(self, round_: int) -> int:
+        doublings = min(FIRST_DOUBLINGS + round_ - 1, MOST_DOUBLINGS)
+        return self.episodes << (doublings if self.hunts_long else 0)
 
     def scoring_runs(self, attacks: int, sealed: int) -> int:
         sizes = self.sizes

@@ -61,7 +61,8 @@ class Repairs:
         self._lab: Lab = acceptance.lab
         self._known = Knowledge(self._lab, acceptance.may_hold)
         self._recalled = priors.version
-        self._attempted: set[tuple[str, int]] = set()
+        self._waits: dict[str, tuple[int, int]] = {}
+        """By finding, the version at which it may be tried again, and how long it last waited."""
         self._proposed: set[str] = set()
         self._offered: set[str] = set()
         self._grounds: dict[tuple[str, str], str] = {}
@@ -78,13 +79,17 @@ class Repairs:
         return Adviser(self._lab.world.tool, laid_over(self.version, [], known), bool(known.traits))
 
     def mend(self, finding: Finding) -> None:
-        """Unless an earlier repair has mended it too, or it was tried on this version."""
-        if (attempt := (finding.key, len(self.accepted))) in self._attempted:
+        """Unless it is mended. After each try, it waits for twice as many new versions."""
+        due, waited = self._waits.get(finding.key, (0, 0))
+        if finding.fair is False or len(self.accepted) < due:
             return
-        self._attempted.add(attempt)
         (now,) = self._lab.results([finding.case], self.version.data())
+        if not now.violations:
+            return
+        wait = max(2 * waited, 1)
+        self._waits[finding.key] = len(self.accepted) + wait, wait
         check = finding.violation.check
-        if not now.violations or finding.fair is False or self._recall(finding):
+        if self._recall(finding):
             return
         if all(violation.check != check for violation in now.violations):
             check = now.violations[0].check

@@ -21,7 +21,7 @@ from mayday.report.text import count
 
 ATTACK_INSTANCES = 2
 HUNTED_FINDINGS = 2
-"""With so many new findings, a round stops hunting and mends."""
+"""With so many new findings, a hunt stops and they are mended. A long one then goes on."""
 HUNTED_IN_A_STEP = 512
 
 
@@ -52,7 +52,7 @@ class Rounds:
                 self._watch_tasks()
             self._attack(course.rounds)
             self._mend()
-            self._begin_hunt()
+            self._begin_hunt(self.plan.episodes_in(course.rounds))
         if not course.chase:
             self._end_round()
 
@@ -95,17 +95,19 @@ class Rounds:
         if not self.is_late():
             self.repairs.take_precautions(self.findings.gravest_first())
             self.repairs.economize()
+        self.findings.take_stock(self.repairs.version.data())
 
-    def _begin_hunt(self) -> None:
+    def _begin_hunt(self, episodes: int) -> None:
         """Attack the newest version. The search goes on from where the last round left it."""
         course, version = self.course, self.repairs.version.data()
-        if not self.plan.episodes:
+        if not episodes:
             return
         if version != course.hunted:
             self.search.begin()
-            course.hunted, course.hunted_since = version, course.rounds
+            course.hunted = version
+            for finding, now in self.findings.unmended:
+                self.search.avoid(finding.case.attack, {one.check for one in now.violations})
         pursuit = Pursuit(self.search, self.lab, version, self.training.generated)
-        episodes = self.plan.episodes_after(course.rounds - course.hunted_since)
         course.chase = Chase(pursuit, episodes, len(self.findings.by_key))
 
     def _hunt(self, chase: Chase) -> None:
@@ -128,6 +130,8 @@ class Rounds:
             self.course.chase = None
             self.say(f"  hunted {count(pursuit.runs, 'run')}: {count(new(), 'new finding')}")
             self._mend()
+            if self.plan.hunts_long and not (pursuit.exhausted or self.is_late()):
+                self._begin_hunt(chase.episodes - pursuit.runs)
 
     def _end_round(self) -> None:
         news = len(self.findings.by_key) + len(self.repairs.accepted)

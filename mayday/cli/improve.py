@@ -75,7 +75,7 @@ DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
     type=click.IntRange(0),
     metavar="N",
     help="The most runs with which each round hunts for new failures.  "
-    f"[default: {DEFAULT_EPISODES}; with --hours, more while the version stands]",
+    f"[default: {DEFAULT_EPISODES}; with --hours, far more]",
 )
 @click.option(
     "--hours",

@@ -25,10 +25,12 @@ from mayday.hunt.sweep import Lineage, Sweep
 
 MOST_PROBES = 20
 OPENING_RUNS = 150
-"""So long, runs go to breadth. Afterwards most go to the systematic search."""
+"""For so long, a version's runs go to breadth. Afterwards most go to the systematic search."""
 _REMEMBERED = 20_000
 """Storms, so as not to repeat one; and call sites."""
 _MOST_CULPRITS = 200
+_PLAIN_ROWS = 1
+"""A shrunk attack keeps the row that its fault is aimed at, however plain."""
 _PARTS = ("task", "vary", "setup", "faults", "expect", "assert")
 _PATIENCE = 30
 """After so many plans in a row that were run before, there is taken to be nothing left."""
@@ -95,7 +97,7 @@ class Search:
         self._stages: deque[Stage] = deque(maxlen=3)
         self._culprits: deque[Culprit] = deque(maxlen=_MOST_CULPRITS)
         self._made: dict[str, None] = {}
-        self._planned = self._repeats = 0
+        self._planned = self._repeats = self._age = 0
         self._size = MOST_PROBES
         self._rota.begin()
         mix = books.plain(self._world, self._rng, self._may_mix)
@@ -104,7 +106,7 @@ class Search:
     def plan(self, most: int) -> list[Shot]:
         """Runs that can be made side by side; none if nothing is left to try."""
         # Small at first, where each result changes most. It never depends on the workers.
-        size = min(most, 2 if self._plain is None else 4 + min(self.runs // 25, 28))
+        size = min(most, 2 if self._plain is None else 4 + min(self._age // 25, 28))
         shots: list[Shot] = []
         if self._opening:
             shots = [*self._lead(), self._opening][-size:]
@@ -116,6 +118,7 @@ class Search:
 
     def observe(self, shot: Shot, result: Result, trace: Trace) -> None:
         self.runs += 1
+        self._age += 1
         path, fired = Path(trace, self._world), [bool(aim["fired"]) for aim in trace.aims]
         if not path.sites <= self._sites and len(self._sites) < _REMEMBERED:
             self._sites |= path.sites
@@ -148,6 +151,12 @@ class Search:
             self._culprits.append(culprit)
         self.last_news = self.runs
 
+    def avoid(self, shrunk: Row, checks: Iterable[str]) -> None:
+        """It is known to break this version. Faults that need special rows may still be tried."""
+        rows = (part for part in shrunk.get("setup", {}).values() if isinstance(part, list))
+        if shrunk.get("faults") and sum(map(len, rows)) <= _PLAIN_ROWS:
+            self._culprits.append(Culprit.of(shrunk, {}, checks))
+
     def known_in(self, shot: Shot, trace: Trace) -> list[Culprit]:
         faults = zip(shot.case.attack.get("faults", []), trace.aims, strict=False)
         fired = [fault for fault, aim in faults if aim["fired"]]
@@ -174,15 +183,15 @@ class Search:
         if (turn * 7 % 10 < self._sweeps_in_ten() or self._repeats) and (swept := self._sweep()):
             return swept
         untried = self._mixer.untried or self._rota.untried
-        share = 0.4 if untried else 0.2 if self.runs < 4 * OPENING_RUNS else 0.08
+        share = 0.4 if untried else 0.2 if self._age < 4 * OPENING_RUNS else 0.08
         new_books = self._books_vary and self._rng.random() < share
         return self._stage() if new_books else self._storm()
 
     def _sweeps_in_ten(self) -> int:
-        if self.runs < OPENING_RUNS:
-            return int(self.runs >= OPENING_RUNS // 3)
+        if self._age < OPENING_RUNS:
+            return int(self._age >= OPENING_RUNS // 3)
         provable = self._sweeping and self._sweeping[0].is_provable
-        return 5 if not provable else 7 if self.runs < 4 * OPENING_RUNS else 8
+        return 5 if not provable else 7 if self._age < 4 * OPENING_RUNS else 8
 
     def _lead(self) -> list[Shot]:
         if not self._leads:

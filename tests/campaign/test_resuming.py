@@ -275,5 +275,5 @@ def test_a_newer_journal_is_refused(tmp_path):
 
 def test_a_quiet_campaign_hunts_for_longer_and_says_that_it_finds_nothing(improve, tmp_path):
     record = improve(tmp_path, world="UNBREAKABLE", episodes=2, deepens=True)
-    assert (record.reach.quiet_rounds, record.reach.hunted_runs) == (3, 2 + 4 + 8)
+    assert (record.reach.quiet_rounds, record.reach.hunted_runs) == (3, 32 + 64 + 128)
     assert "Nothing new was found in the last" in plain(campaign_report(record, full=False))
