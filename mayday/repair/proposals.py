@@ -44,6 +44,8 @@ def proposals(
                 found += _on_write(tool, own, world, known, base)
         elif name in asked and name in faulted:
             found += _on_read(name)
+        elif name in faulted:  # only guards read it, and they retry and check it by themselves
+            found.append(reads.ReadTwice(tools=(name,)))
         elif name in asked and name in paged:
             found.append(reads.ReadAllPages(tools=(name,)))
     ends = (one for one in known.guards if isinstance(one, CheckFinish))
