@@ -66,6 +66,12 @@ def standing(scope: Scope, subject: str) -> Flow[Standing]:
     return Standing(found, foreign, own[0] if own else None)
 
 
+def confirmed(scope: Scope, subject: str) -> Flow[Standing]:
+    """One reply may lack a row, so a guard does nothing unasked until two readings agree."""
+    scope.shared.reader.begin(strict=True)
+    return (yield from standing(scope, subject))
+
+
 def write_about(scope: Scope, tool: str, subject: str, outcome: str, text: str) -> Call:
     """A call of a write that needs only a subject, an outcome and prose."""
     lookup, fields = scope.shared.lookups[tool], scope.shared.tools[tool].arguments.by_path
@@ -81,8 +87,9 @@ def write_about(scope: Scope, tool: str, subject: str, outcome: str, text: str) 
 
 def hand_off(scope: Scope, subject: str, reason: str) -> Flow[bool]:
     """Give a subject to a person, unless it has been dealt with. False if that cannot be done."""
-    if not (yield from standing(scope, subject)).is_open:
-        return True
+    for look in (standing, confirmed):
+        if not (yield from look(scope, subject)).is_open:
+            return True
     tool = hand_off_tool(scope.shared.tools, scope.shared.lookups)
     if tool is None:
         return False

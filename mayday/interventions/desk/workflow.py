@@ -17,7 +17,14 @@ from mayday.core.report import claims, disclosed
 from mayday.core.tools import ABORT, FINISH, Tool
 from mayday.interventions.answers import Written, as_if_written, mark_of, marked
 from mayday.interventions.base import Flow, Kind, Ruling, Scope, Shared
-from mayday.interventions.desk.standing import hand_off, intents_on, records, standing, write_about
+from mayday.interventions.desk.standing import (
+    confirmed,
+    hand_off,
+    intents_on,
+    records,
+    standing,
+    write_about,
+)
 from mayday.interventions.lookups import Lookups, lacking_lookups
 from mayday.interventions.sameness import place_of
 from mayday.interventions.writes import OnWrite
@@ -98,6 +105,8 @@ class CheckFinish(Guard, frozen=True, kw_only=True, tag="check_finish"):
             if subject not in unrecorded and not (yield from hand_off(scope, subject, why)):
                 unrecorded.append(subject)
             found = yield from standing(scope, subject)
+            if found.outcome not in (None, decisions.get(subject)):
+                found = yield from confirmed(scope, subject)
             shown = found.outcome or (self.taken if found.foreign else "")
             if subject in unrecorded:
                 shown = self._meant(scope, decisions.get(subject, ""))
@@ -255,6 +264,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
             return True
         rows = yield from records(scope, lookup, subject)
         if any(not lookup.is_foreign(row, scope.shared.tools[tool]) for row in rows or ()):
+            return True
+        if found.records and (found := (yield from confirmed(scope, subject))).outcome is None:
             return True
         owed = scope.state.get((subject, tool))
         if owed is None or (lookup.outcome_in and lookup.outcome_written(owed) != found.outcome):
