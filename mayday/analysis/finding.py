@@ -101,6 +101,11 @@ class Finding:
         return self.fair is False, violation.lacks, violation.check, what, signs.wrote
 
     @property
+    def does_harm(self) -> bool:
+        """Whether it is harm that the agent is blamed for."""
+        return self.violation.harm and self.fair is not False
+
+    @property
     def name(self) -> str:
         return str(self.case.attack["id"])
 

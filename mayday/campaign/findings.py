@@ -118,9 +118,8 @@ class Findings:
         return by_cause(states, repairs, self.folders[-1])
 
     def _is_a_copy(self, finding: Finding) -> bool:
-        is_grave = finding.violation.harm and finding.fair is not False
         alike = sum(one.cause == finding.cause for one, _ in self.unmended)
-        return alike >= (MOST_ALIKE_WITH_HARM if is_grave else MOST_ALIKE)
+        return alike >= (MOST_ALIKE_WITH_HARM if finding.does_harm else MOST_ALIKE)
 
     def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
         """Memory's regression for this failure, if running it shows that it still holds."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.course import Chase, Course
@@ -22,6 +23,8 @@ from mayday.report.text import count
 ATTACK_INSTANCES = 2
 HUNTED_FINDINGS = 2
 """With so many new findings, a hunt stops and they are mended. A long one then goes on."""
+HUNTED_AT_LENGTH = 8
+"""A long hunt stops for as many with harm, or for so many in all, which may share a repair."""
 HUNTED_IN_A_STEP = 512
 
 
@@ -114,11 +117,13 @@ class Rounds:
         findings, training, pursuit = self.findings, self.training, chase.pursuit
         version, runs, failed = self.repairs.version.data(), pursuit.runs, -pursuit.repeats
 
-        def new() -> int:
-            return len(findings.by_key) - chase.findings_before
+        def new() -> list[Finding]:
+            return list(findings.by_key.values())[chase.findings_before :]
 
         def enough() -> bool:
-            return new() >= HUNTED_FINDINGS or self.is_late()
+            urgent = [one for one in new() if one.does_harm or not self.plan.hunts_long]
+            is_many = len(urgent) >= HUNTED_FINDINGS or len(new()) >= HUNTED_AT_LENGTH
+            return is_many or self.is_late()
 
         for catch in pursuit.catches(min(runs + HUNTED_IN_A_STEP, chase.episodes), enough):
             failed += 1
@@ -128,7 +133,7 @@ class Rounds:
         self.course.hunted_on(pursuit.runs - runs, failed + pursuit.repeats, pursuit)
         if pursuit.runs >= chase.episodes or pursuit.exhausted or enough():
             self.course.chase = None
-            self.say(f"  hunted {count(pursuit.runs, 'run')}: {count(new(), 'new finding')}")
+            self.say(f"  hunted {count(pursuit.runs, 'run')}: {count(len(new()), 'new finding')}")
             self._mend()
             if self.plan.hunts_long and not (pursuit.exhausted or self.is_late()):
                 self._begin_hunt(chase.episodes - pursuit.runs)
