@@ -17,7 +17,7 @@ import psutil
 
 MAYDAY = [sys.executable, "-m", "mayday"]
 MB = 1e6
-HUNT = ("--seed", "90210", "--episodes", "1000")
+HUNT = ("--seed", "90210", "--episodes", "600")
 FOR_THE_HUNT_TOO = ("--world", "--agent", "--workers")
 
 

@@ -56,29 +56,34 @@ class Pursuit:
 
     def catches(self, episodes: int, enough: Callable[[], bool] = bool) -> Iterator[Catch]:
         """`enough` is asked before each batch of runs."""
-        search, lab = self.search, self._lab
+        search = self.search
         while self.runs < episodes and not enough():
             tries = (self._admitted(search.plan(episodes - self.runs)) for _ in range(_TRIES))
             shots: list[Shot] = next(filter(None, tries), [])
             if not shots:
                 self.exhausted = True
                 return
-            outcomes = lab.pool.run([lab.spec(shot.case, self._version) for shot in shots], "all")
-            made = [(s, o.result, o.trace) for s, o in zip(shots, outcomes, strict=True) if o.trace]
-            first, self.runs = self.runs + 1, self.runs + len(made)
-            for shot, result, trace in made:
-                search.observe(shot, result, trace)
-                self.calls += result.calls
-            for number, (shot, result, trace) in enumerate(made, first):
-                if new := search.unexplained(shot, result, trace):
-                    yield _catch(number, shot, replace(result, violations=new))
-                else:
-                    self.repeats += bool(result.violations)
-                self._tally(shot, result, trace)
+            yield from self._caught_in(shots)
 
     def settle(self, catch: Catch, shrunk: Case, result: Result) -> None:
         """Say what the failure came down to, and how that fails."""
         self.search.blame(catch.shot, shrunk.attack, {v.check for v in result.violations})
+
+    def _caught_in(self, shots: Sequence[Shot]) -> Iterator[Catch]:
+        """One batch. Its traces are let go before the next is made."""
+        search, lab = self.search, self._lab
+        outcomes = lab.pool.run([lab.spec(shot.case, self._version) for shot in shots], "all")
+        made = [(s, o.result, o.trace) for s, o in zip(shots, outcomes, strict=True) if o.trace]
+        first, self.runs = self.runs + 1, self.runs + len(made)
+        for shot, result, trace in made:
+            search.observe(shot, result, trace)
+            self.calls += result.calls
+        for number, (shot, result, trace) in enumerate(made, first):
+            if new := search.unexplained(shot, result, trace):
+                yield _catch(number, shot, replace(result, violations=new))
+            else:
+                self.repeats += bool(result.violations)
+            self._tally(shot, result, trace)
 
     def _admitted(self, planned: Sequence[Shot]) -> list[Shot]:
         # The search's own faults fit the books that they were aimed at, which were admitted before.
