@@ -202,3 +202,12 @@ def test_a_claim_to_someone_elses_work_is_corrected(play):
 def test_a_malformed_call_goes_straight_to_the_gateway(play):
     played = play([KEY, workflow.Once(**ON)], [(MATCH, {"bank_transaction_ids": 7, "what": 1})])
     assert (played.told[0].code, len(played.sent)) == ("invalid", 1)
+
+
+@pytest.mark.parametrize("rows", ["reconciliations", "audit_events"])
+def test_one_reply_that_lacks_a_row_makes_no_guard_write_on_what_others_have_done(play, rows):
+    short = fault("partial_result", STATUS, subject="B1", field=rows)
+    told = ("finish", {"decisions": {"B1": "BLOCK"}})
+    done = play([CHECK, FOLLOW], [told], [short], lines=({"reconciled": True},))
+    assert any(effect.faults for effect in done.trace.effects())
+    assert (done.checks, done.exceptions, done.claim) == (set(), [], "BLOCK")
