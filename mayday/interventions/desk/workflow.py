@@ -265,7 +265,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         rows = yield from records(scope, lookup, subject)
         if any(not lookup.is_foreign(row, scope.shared.tools[tool]) for row in rows or ()):
             return True
-        if found.records and (found := (yield from confirmed(scope, subject))).outcome is None:
+        found = (yield from confirmed(scope, subject)) if found.records else found
+        if found.outcome is None:
             return True
         owed = scope.state.get((subject, tool))
         if owed is None or (lookup.outcome_in and lookup.outcome_written(owed) != found.outcome):
