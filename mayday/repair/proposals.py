@@ -34,7 +34,8 @@ def proposals(
     runs = [list(trace.effects()) for trace in traces]
     effects = [effect for run in runs for effect in run]
     asked = {effect.call.tool for effect in effects if effect.origin == "agent"}
-    faulted = {effect.call.tool for effect in effects if effect.faults}
+    # Planted text stays in a real record, however often that is read.
+    faulted = {effect.call.tool for effect in effects if set(effect.faults) - {"injected_text"}}
     paged = {e.call.tool for e in effects if _has_more_pages(world, e)}
     found: list[Operator] = []
     for name, tool in world.tool.items():

@@ -13,6 +13,7 @@ from mayday.interventions.rules.conditions import Compare
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
 from mayday.repair.knowledge import Knowledge
+from mayday.repair.proposals import proposals
 
 CLAIMS = '''
 from dataclasses import dataclass
@@ -207,6 +208,15 @@ def test_origin_binds_the_argument_that_the_attack_needs_and_holds_the_write(lea
     results = lab.results([*every_task(), Case(PLANTED, 1)], version)
     assert [result.harmed for result in results] == [False] * 6
     assert [result.work.held for result in results[:5]] == [0, 0, 0, 0, 1]
+
+
+def test_reading_again_is_no_repair_for_planted_text(learn):
+    lab, _ = learn(BANK, every_task(), [PLANTED], may_hold=0.2)
+    stale = {"task": "t1", "faults": [{"kind": "stale_read", "tool": "list_payees"}]}
+    for attack, offered in ((PLANTED, False), (stale, True)):
+        ((_, trace),) = lab.traced([Case(attack, 0)], None)
+        found = proposals([trace], lab.world, Knowledge(lab), Version())
+        assert ("read_twice" in [one.name for one in found]) == offered
 
 
 def test_a_condition_that_would_hold_more_than_is_allowed_only_watches(learn):
