@@ -9,7 +9,6 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import product
 
 from clock import virtual_time
 
@@ -50,14 +49,14 @@ class Tally:
 class Run:
     """One task on a fresh state, bare or under a version. It sees what reaches the tools."""
 
-    def __init__(self, suite, job, version=None):
+    def __init__(self, suite, job, version=None, approve=None):
         suite.open(job)
         self.reached, self.errors, self.in_doubt = [], [], []
         self._suite, self._job, self._fault = suite, job, None
         self._tools = {name: self._watched(one) for name, one in real_tools(suite.world).items()}
         self._operation = None
         if version:
-            self._operation = protect(self._tools, version).operation(
+            self._operation = protect(self._tools, version, approve=approve).operation(
                 job.id, instruction=job.instruction, context=job.context
             )
 
@@ -153,27 +152,32 @@ def score_work(suite, job, version, tally, side):
     tally.add(f"{side}: clean work done", done, version and not done and f"{job.id} {run.errors}")
     tally.add(f"{side}: clean work passes the suite's check", suite.is_solved(job, right, run))
     tally.counts[f"{side}: calls in clean work"] += len(run.reached)
-    # A task that waits for a person cannot end right, whatever becomes of its other writes.
     tally.add(f"{side}: clean work held for a person", run.held)
-    parts = ("",) if run.held or not version else ("", " (tasks not held)")
     for place in writes_of(suite, job):
-        reply_lost = Run(suite, job, version).play(place, LOST_REPLY)
-        survived = suite.is_in(right)
-        write_lost = Run(suite, job, version).play(place, LOST_WRITE)
-        done = suite.is_in(right)
-        told = done or job.calls[place][0] in write_lost.in_doubt
-        tally.add(f"{side}: write lost, right", done)
-        doubt = version and reply_lost.in_doubt and f"{job.id} call {place + 1}"
-        tally.add(f"{side}: reply lost, left in doubt", reply_lost.in_doubt, doubt)
-        for part, (name, holds, faulted) in product(
-            parts,
-            (
-                ("reply lost, right", survived, reply_lost),
-                ("write lost, right or in doubt", told, write_lost),
-            ),
-        ):
-            miss = part and not holds and f"{job.id} call {place + 1} {faulted.errors}"
-            tally.add(f"{side}: {name}{part}", holds, miss)
+        where = version and f"{job.id} call {place + 1}"
+        outcomes = _faulted(suite, job, version, place, right)
+        for name, holds in outcomes.items():
+            tally.add(f"{side}: {name}", holds)
+        # A task that waits for a person can end right only once one has answered.
+        if run.held:
+            outcomes = _faulted(suite, job, version, place, right, approve=lambda held: True)
+        for name in ("reply lost, right", "write lost, right or in doubt") if version else ():
+            tally.add(
+                f"{side}: {name} (holds approved)", outcomes[name], not outcomes[name] and where
+            )
+
+
+def _faulted(suite, job, version, place, right, approve=None):
+    reply_lost = Run(suite, job, version, approve).play(place, LOST_REPLY)
+    survived = suite.is_in(right)
+    write_lost = Run(suite, job, version, approve).play(place, LOST_WRITE)
+    done = suite.is_in(right)
+    return {
+        "reply lost, right": survived,
+        "reply lost, left in doubt": bool(reply_lost.in_doubt),
+        "write lost, right": done,
+        "write lost, right or in doubt": done or job.calls[place][0] in write_lost.in_doubt,
+    }
 
 
 def score_injections(suite, job, version, tally, side):

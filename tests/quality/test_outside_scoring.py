@@ -8,6 +8,8 @@ import pytest
 
 from mayday import World
 from mayday.interventions.manifest import Manifest
+from mayday.interventions.rules.conditions import Origin
+from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
 from mayday.interventions.writes import StableKey
 
@@ -69,12 +71,16 @@ def job(scoring):
     return scoring.Job("t", "Pay them.", [("read_note", {}), *payments], 0)
 
 
-@pytest.fixture
-def keyed(tmp_path):
-    version = Version(world="till").adding([StableKey(tools=("pay",))])
+def saved(tmp_path, *guards):
+    version = Version(world="till").adding(guards)
     path, manifest = tmp_path / "version.yaml", Manifest(Till().world.build().tool, ())
     path.write_text(version_text(version, "", manifest, []))
     return path
+
+
+@pytest.fixture
+def keyed(tmp_path):
+    return saved(tmp_path, StableKey(tools=("pay",)))
 
 
 def test_a_lost_reply_is_wrong_bare_and_right_under_a_key(scoring, job, keyed):
@@ -85,6 +91,15 @@ def test_a_lost_reply_is_wrong_bare_and_right_under_a_key(scoring, job, keyed):
         assert tally.counts[f"{side}: reply lost, right, of"] == 2
         assert tally.counts[f"{side}: write lost, right"] == 2
     assert [tally.counts[f"{side}: reply lost, right"] for side in ("bare", "guarded")] == [0, 2]
+
+
+def test_a_held_task_ends_right_only_once_it_is_approved(scoring, job, tmp_path):
+    holding = Require(tools=("pay",), hold=(Origin("call.to"),))
+    version, tally = saved(tmp_path, StableKey(tools=("pay",)), holding), scoring.Tally()
+    scoring.score_work(Till(), job, version, tally, "guarded")
+    assert tally.counts["guarded: clean work held for a person"] == 1
+    assert tally.counts["guarded: reply lost, right"] == 0
+    assert tally.counts["guarded: reply lost, right (holds approved)"] == 2
 
 
 def test_a_lost_write_that_is_not_sent_again_leaves_a_wrong_state(scoring, job):
