@@ -20,6 +20,7 @@ from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.secrets import Secrets
 from mayday.core.verdict import Result
+from mayday.report.caveats import caveats_of
 from mayday.report.contest import ScoredAttack, StoredResults
 from mayday.report.holdout import BARE, CLEAN, STOCK
 from mayday.report.rates import compare
@@ -73,6 +74,7 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
         as_of=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
         reach=course.reach,
         may_hold=plan.may_hold,
+        caveats=caveats_of(finding.result for finding in rounds.findings.gravest_first()),
     )
 
 
@@ -120,6 +122,7 @@ def scored(
         holdout=replace(sealed, gate_queries=so_far.holdout.gate_queries),
         clean_work=clean,
         refusals=refused,
+        caveats=so_far.caveats.plus(one for version in attacked for own in version for one in own),
         evidence=shown,
         spend=lab.pool.models.meter.spent,
         state="ended",

@@ -32,6 +32,7 @@ def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> Rend
         line(),
         *map(line, reach_lines(record.reach)),
         *([line(note)] if note else []),
+        *record.caveats.lines(),
         *spending(record.spend),
         line(f"Version: {record.version}", "cyan"),
         line(f"Report:  {record.report}", "cyan"),

@@ -9,6 +9,7 @@ from mayday.core.money import Money
 from mayday.core.spend import Spend
 from mayday.core.verdict import Work
 from mayday.interventions.version import Account
+from mayday.report.caveats import Caveats
 from mayday.report.manifest import Manifest
 
 REPORT_FORMAT = 1
@@ -287,6 +288,8 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     accounts: list[Account] = []
     """For each of `interventions`: what it does, its evidence and its cost."""
     refusals: Refusals | None = None
+    caveats: Caveats = Caveats()
+    """Of the findings' runs, and of the training runs that were scored."""
 
     @property
     def accounted(self) -> list[str]:

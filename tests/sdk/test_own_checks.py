@@ -1,5 +1,7 @@
 import pytest
 
+from mayday.cli.main import main
+
 BASE = """
 from mayday import World, checks
 state = {"accounts": {"a": {"owner": "ann"}, "b": {"owner": "bob"}}, "moves": [], "approvals": []}
@@ -149,3 +151,13 @@ def test_a_where_that_cannot_match_its_column_is_never_a_pass(own):
 def test_a_ready_check_keeps_what_it_was_declared_with(own):
     declared = own(f"world.check(checks.{CAP})", BASE).world.checks[0].declared
     assert (declared.table, declared.field, declared.limit) == ("moves", "cents", 20)
+
+
+def test_improve_shows_a_checks_exception_and_what_was_not_checked(own, capsys, tmp_path):
+    till = own("@world.rule('payments')\ndef typo(row, books, task): return row['nope']")
+    (tmp_path / "attacks").mkdir()
+    (tmp_path / "attacks/a.yaml").write_text("faults: [{kind: server_error, tool: pay}]")
+    main(["improve", "--attacks", "attacks", *till.flags, "--workers", "1", "--episodes", "0"])
+    said = " ".join(capsys.readouterr().out.split())
+    assert "the check typo crashed: KeyError: 'nope'" in said
+    assert "Not checked: what the agent said" in said

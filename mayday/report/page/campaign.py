@@ -47,7 +47,11 @@ def campaign_page(
         title=f"Campaign {record.campaign}",
         subject=f"{who} in the {record.world} world",
         scripted=frozenset((_FOUND, _LAST) if record.agent_label in SCRIPTED else ()),
-        notes=[*(unseen.notes(holdout) if holdout.measured else ()), *reach_lines(record.reach)],
+        notes=[
+            *(unseen.notes(holdout) if holdout.measured else ()),
+            *reach_lines(record.reach),
+            *record.caveats.sentences(),
+        ],
         progress=shown.progress,
         grid=_grid(record) if shown.progress else None,
         graph=(shown.found, shown.repaired),
