@@ -60,6 +60,7 @@ class _Sorter:
         self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
         self._describing, self._types = layout.describing(), layout.named("type")
         self._nets = [] if layout.given.keys() & {"amount", "fee"} else layout.named("net")
+        self._unread = set(layout.unused()) - set(self._describing)
         self._reference = [c for role, c in layout.column.items() if role == "reference"]
         self._other_dates = [c for c in layout.named("date") if c != self._date]
         self._awaits_booking = side == "bank" and self._date in layout.named("booking date")
@@ -215,6 +216,7 @@ class _Sorter:
             return "the header again"
         if not priced:
             check_same_table(self._table, record)
+        filled = self._telling(cells, filled) or filled
         filled.sort(key=lambda column: column in self._money or column == self._balance)
         if priced and (status := self._unbooked(cells, day)):
             return _VOID if status == "void" else "pending, with no booking date"
@@ -237,6 +239,11 @@ class _Sorter:
             return self._heading(record, filled)
         problem = f"{day[:40]!r} is not a date" if day else "it has no date"
         raise self._refusal(record.number, problem)
+
+    def _telling(self, cells: list[Cell], filled: list[int]) -> list[int]:
+        """Without the cells of unread columns that only repeat the dated row above."""
+        above = self._dating.cells if self._dating else None
+        return [c for c in filled if not (above and c in self._unread and above[c] == cells[c])]
 
     def _unbooked(self, cells: list[Cell], day: str) -> str:
         if self._side == "ledger":

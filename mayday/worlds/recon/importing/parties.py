@@ -141,6 +141,7 @@ def find_description(table: Table) -> None:
         return
     texts = {column: set(table.texts(column)) - {""} for column in layout.describing()}
     worded = [c for c in texts if sum(map(_is_wording, texts[c])) * 2 > len(texts[c])]
+    worded = [column for column in worded if len(texts[column]) > 1]
     layout.memos += sorted(worded, key=lambda column: -len(texts[column]))[:1]
 
 

@@ -86,6 +86,7 @@ Date,Name,Debit,Credit
 2026-03-17,Okra,,80.00
 """,
     "a journal dated once": JOURNAL,
+    "a journal with remarks on its sums": JOURNAL.replace("\n", ",seen\n"),
     "a journal dated on a row of its own": """Fecha;Nombre;Cuenta;Debe;Haber
 16.03.2026;Norda;;;
 ;;1010 Main Bank;500,00;

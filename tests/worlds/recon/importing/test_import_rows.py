@@ -378,3 +378,21 @@ def test_a_fee_does_not_stand_in_for_a_missing_amount(imp):
 def test_the_holder_never_stands_in_for_a_blank_counterparty(imp):
     imp.moved("Naam,Datum,Bedrag,Naam tegenpartij\nWij,2026-03-02,-9,\nWij,2026-03-03,-1,\n")
     assert imp.field("counterparty") == ["", ""]
+
+
+def test_a_column_that_never_changes_does_not_describe_the_lines(imp):
+    imp.moved("Date,Zone,Amount\n2026-03-02,CET,-9\n2026-03-03,CET,-1\n")
+    assert imp.field("counterparty") == ["", ""]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Date,Text,Amount,Remarks\n2026-03-02,Card,-9,seen\n,Okra,,seen\n",
+        "Text 2,Date,Amount,Text 1\nOkra,2026-03-02,-9,Card\n",
+    ],
+    ids=["in two rows, beside an unread column", "in numbered columns"],
+)
+def test_a_description_in_parts_is_read_whole_and_in_order(imp, table):
+    imp.moved(table)
+    assert imp.field("counterparty") == ["Card Okra"]
