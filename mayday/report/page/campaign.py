@@ -48,6 +48,8 @@ def campaign_page(
         subject=f"{who} in the {record.world} world",
         scripted=frozenset((_FOUND, _LAST) if record.agent_label in SCRIPTED else ()),
         notes=[
+            *([unseen.refusals_note(record.refusals)] if record.refusals else []),
+            *([unseen.may_hold_note(record.may_hold)] if record.may_hold is not None else []),
             *(unseen.notes(holdout) if holdout.measured else ()),
             *reach_lines(record.reach),
             *record.caveats.sentences(),
@@ -128,8 +130,6 @@ def _change(record: CampaignRecord) -> Answer:
     lines = [
         f"{tried} The agent's own code is unchanged.",
         f"Clean work done: {old.done:,} before and {new.done:,} after, of {new.due:,} items.",
-        *([unseen.refusals_note(record.refusals)] if record.refusals else []),
-        *([unseen.may_hold_note(record.may_hold)] if record.may_hold is not None else []),
     ]
     figure = f"{count(len(record.interventions), 'intervention')} laid over the agent"
     return Answer("What changed?", figure, lines, "warn" if new.done < old.done else "plain")
