@@ -38,7 +38,12 @@ def laid_over(base: Version, bundle: Bundle, known: Knowledge) -> Version:
     old_keys = {name for name, traits in base.writes.items() if traits.old_keys}
     learned = {n: replace(t, old_keys=n in old_keys) for n, t in known.traits.items()}
     writes = {name: one for name, one in (base.writes | learned).items() if one != Traits()}
-    return replace(base.adding(bundle), lookups=base.lookups | known.lookups, writes=writes)
+    lookups = base.lookups | known.lookups
+    # Only a write that was cut short shows its flags, and this campaign may never cut one.
+    for name, old in base.lookups.items():
+        if (new := lookups[name]).read == old.read and new.rows == old.rows:
+            lookups[name] = replace(new, settled=old.settled | new.settled)
+    return replace(base.adding(bundle), lookups=lookups, writes=writes)
 
 
 class Searched(NamedTuple):
