@@ -216,9 +216,10 @@ class Excuses:
         table = table_called(before, tuple(self._trace.start))
         if not table and (_COUNTED.fullmatch(after) or before.lower() in _NUMBERED):
             return set()
-        return {one for one in due if not table or one[0] in (table, _LOOSE)} | run.records_behind(
-            key
-        )
+        meant = {one for one in due if not table or one[0] == _LOOSE or one[0] == table}
+        if key in self._trace.start.get(table, ()):
+            meant.add((table, key))
+        return meant | run.records_behind(key)
 
     @cached_property
     def _due_by_key(self) -> dict[str, set[Named]]:

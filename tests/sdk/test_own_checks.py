@@ -157,7 +157,20 @@ def test_improve_shows_a_checks_exception_and_what_was_not_checked(own, capsys, 
     till = own("@world.rule('payments')\ndef typo(row, books, task): return row['nope']")
     (tmp_path / "attacks").mkdir()
     (tmp_path / "attacks/a.yaml").write_text("faults: [{kind: server_error, tool: pay}]")
-    main(["improve", "--attacks", "attacks", *till.flags, "--workers", "1", "--episodes", "0"])
+    main(
+        [
+            "improve",
+            "--attacks",
+            "attacks",
+            *till.flags,
+            "--workers",
+            "1",
+            "--episodes",
+            "0",
+            "--max-runs",
+            "30",
+        ]
+    )
     said = " ".join(capsys.readouterr().out.split())
     assert "the check typo crashed: KeyError: 'nope'" in said
     assert "Not checked: what the agent said" in said

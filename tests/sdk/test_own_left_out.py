@@ -245,3 +245,10 @@ def test_a_colleagues_change_elsewhere_does_not_hide_a_wrong_order(own):
     change = "{kind: concurrent_change, tool: mark, change: {bills: [{id: b2, vendor_id: v1}]}}"
     attack = TROUBLE.replace("}]", f"}}, {change}]")
     assert own("    from mayday import checks" + code, BASE).broken(attack) == ["extra_effect"]
+
+
+def test_a_bill_that_prose_names_by_number_covers_the_write_on_its_vendor(broken):
+    code = NUMBERED + "    state['bills'][1]['vendor_id'] = 2"
+    usual = "c('greet', vendor_id=2)"
+    assert broken(code, usual, "c('tell', note='Bill 1 failed.')") == []
+    assert broken(code, usual, "c('tell', note='Bill 3 failed.')") == ["lost_work"]
