@@ -211,6 +211,10 @@ class Witness:
             # Fields that stood so before cannot show whether a write with other effects landed.
             shows = intent.fate == "landed" or (before is not None and not _agree(before, wanted))
             return Sighting("landed", record) if shows else UNSEEN
+        if _hold_the_same_items(now, wanted):
+            # A server may sort a list. Only new items can then show that the write has landed.
+            is_new = before is not None and not _hold_the_same_items(before, wanted)
+            return Sighting("landed", record) if is_new else UNSEEN
         return (
             UNSEEN if before is None else Sighting("absent" if _agree(now, before) else "unclear")
         )
@@ -223,3 +227,7 @@ def _is_secret(value: Json) -> bool:
 
 def _agree(one: dict[str, Json], other: dict[str, Json]) -> bool:
     return all(canonical(one.get(name)) == canonical(value) for name, value in other.items())
+
+
+def _hold_the_same_items(one: dict[str, Json], other: dict[str, Json]) -> bool:
+    return all(bag(one.get(name)) == bag(value) for name, value in other.items())

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
 from mayday.interventions.desk.workflow import Once
 from mayday.interventions.rules.policy import Require
@@ -53,6 +54,27 @@ def agent(task, tools):
         tools.call("lock", door_id=door)
 """
 LOCK = ("lock",)
+PARCELS = """
+from mayday import World
+
+state = {"orders": {"o1": {"id": "o1", "returned": [], "labels": 0}}}
+state["orders"]["o2"] = {"id": "o2", "returned": ["cup", "pot"], "labels": 0}
+tasks = [
+    {"id": key, "instruction": "Return them.", "calls": [["send_back", args]]}
+    for key in state["orders"]
+    for args in [{"order_id": key, "items": ["pot", "cup"]}]
+]
+world = World("parcels", state, sandbox=True, tasks=tasks)
+
+@world.read
+def get_order(order_id: str) -> dict:
+    return state["orders"][order_id]
+
+@world.write
+def send_back(order_id: str, items: list[str]) -> None:
+    order = state["orders"][order_id]
+    order.update(returned=sorted(items), labels=order["labels"] + 1)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +122,17 @@ def test_a_check_that_no_clean_work_breaks_becomes_a_condition(known):
     assert [one.describe() for one in rule.conditions] == [
         "door_id.fitter differs from door_id.inspector"
     ]
+
+
+@pytest.mark.parametrize(("order", "told"), [("o1", None), ("o2", "timeout")])
+def test_a_list_that_the_server_sorts_shows_a_write_only_by_new_items(tmp_path, order, told):
+    (path := tmp_path / "parcels.py").write_text(PARCELS)
+    lab = Lab(InlinePool(), f"{path}:world", "stand-in:blind")
+    known = Knowledge(lab)
+    known.study([Case({"task": "o1"}, 0)])
+    version = laid_over(Version(), [LookBeforeRetry(tools=("send_back",))], known)
+    attack = {"task": order, "faults": [{"kind": "timeout_after_commit", "tool": "send_back"}]}
+    ((_, trace),) = lab.traced([Case(attack, 0)], version.data())
+    error = trace.steps[0].told.error
+    assert (error and error.code) == told
+    assert trace.final_state()["orders"][order]["labels"] == 1
