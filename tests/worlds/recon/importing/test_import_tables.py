@@ -265,3 +265,13 @@ def test_control_characters_in_a_file_never_reach_the_terminal(imp):
 
 def test_text_that_is_whole_utf_8_is_read_as_that(imp):
     assert imp.moved("Date\tAmount\n2026-03-02\t-€42.10\n") == [-42.10]
+
+
+def test_utf_8_is_read_as_that_even_where_cp1252_would_look_tidier(imp):
+    name = "笆典醇击" * 3 + "笆典"
+    table = (
+        f"Status,Date,Description,Debit,Credit\nCleared,03/13/2026,{name},19.50,\n"
+        'Cleared,03/15/2026,"PAYMENT, THANK YOU",,-120.00\nCleared,03/16/2026,OKRA DINER,33.00,\n'
+    )
+    imp(table, *EUR)
+    assert imp.field("counterparty")[0] == name
