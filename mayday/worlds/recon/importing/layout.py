@@ -152,7 +152,7 @@ def _with_known_names(
         if role in ROLES and (role not in MONEY or any(role in way for way in ways))
     }
     memos = [chosen["memo"]] if "memo" in chosen else [column for *_, column in known["memo"]]
-    if len({header[column].rstrip("0123456789") for column in memos if column >= 0}) == 1:
+    if len({header[column].rstrip("0123456789 ") for column in memos if column >= 0}) == 1:
         memos.sort(key=lambda column: (len(header[column]), header[column]))  # parts 1, 2, 3
     columns = {role: c for role, c in (found | chosen).items() if c >= 0 and role != "memo"}
     # Of several ways to state the amount, keep the one whose signs cannot be mistaken.

@@ -389,7 +389,7 @@ def test_a_column_that_never_changes_does_not_describe_the_lines(imp):
     "table",
     [
         "Date,Text,Amount,Remarks\n2026-03-02,Card,-9,seen\n,Okra,,seen\n",
-        "Text 2,Date,Amount,Text 1\nOkra,2026-03-02,-9,Card\n",
+        "Text 2,Date,Amount,Text 1,Text\nOkra,2026-03-02,-9,Card,\n",
     ],
     ids=["in two rows, beside an unread column", "in numbered columns"],
 )
