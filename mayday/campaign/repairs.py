@@ -20,7 +20,7 @@ from mayday.interventions.manifest import Manifest
 from mayday.interventions.reads import ReadTwice
 from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
-from mayday.interventions.writes import LookBeforeRetry
+from mayday.interventions.writes import LookBeforeRetry, Safeguard
 from mayday.memory.lessons import Lessons, Priors, attempt_key
 from mayday.repair.accounts import PRECAUTION, UNNEEDED, Usage, accounts
 from mayday.repair.knowledge import Knowledge
@@ -99,20 +99,27 @@ class Repairs:
         self._known.study_failure(finding.case, finding.trace)
         self._known.study_cut_writes(finding.trace)
         cases, liked = [finding.case], self._priors.operators.get(finding.explanation.cause, ())
+        first: list[Operator] = []
         for _ in range(MOST_REFINEMENTS):
             bundle, tried = search(self._lab, self._known, self.version, cases, liked)
             if not bundle:
                 self.in_vain[finding.name] = sorted({one.name for one in tried})
                 return
+            first = first or bundle
             judgement = self._try_wide_then_narrow(finding, check, bundle)
             more = [case for case in judgement.counterexamples if case not in cases][:2]
-            if judgement.accepted or not more:
+            if judgement.accepted:
                 return
+            if not more:
+                break
             for _, trace in self._lab.traced(more, self.version.data()):
                 self._known.study_cut_writes(trace)
             # A wrong refusal is a good write that the rules have not met yet.
             self._known.study(more)
             cases += more
+        # The counterexamples may all be another tool's, which must not leave this one unguarded.
+        if len(cases) > 1 and all(isinstance(one, Safeguard) for one in first):
+            self._try(finding, check, first, laid_over(self.version, first, self._known))
 
     def take_precautions(self, findings: Sequence[Finding]) -> None:
         """An agent that has done harm also gets the guards that no failure has called for."""

@@ -7,7 +7,8 @@ from random import Random
 
 from msgspec.structs import replace
 
-from mayday.core.calls import Call, Reply, Row
+from mayday.core import paths
+from mayday.core.calls import Call, Json, Reply, Row
 from mayday.core.errors import InputError
 from mayday.core.tools import Tool
 from mayday.core.trace import Change
@@ -31,6 +32,17 @@ class _Loss:
     """How many changes stay: 0 for none, None for a seeded number."""
     lost: bool = False
     pending_seconds: int = 0
+
+
+def _parted(made: list[Change], kept: int, key: Json) -> tuple[list[Change], list[Change]]:
+    """What stays, and what is cut. The server's note of the key stays, so a repeat completes it."""
+    notes = [
+        place
+        for place, one in enumerate(made)
+        if key and key in (one.key, *(value for _, value in paths.leaves(one.after)))
+    ]
+    cut = [place for place in range(kept, len(made)) if place not in notes[:1]]
+    return [one for place, one in enumerate(made) if place not in cut], [made[n] for n in cut]
 
 
 class Passage:
@@ -216,11 +228,13 @@ class Passage:
             loss = self._losses[-1]
             drawn = loss.keep or loss.aim.rng.randint((len(made) + 1) // 2, len(made))
             kept = min(drawn, len(made) - 1)
-            made, cut, loss.lost = made[:kept], made[kept:], True
-            self._undo(cut)
-            self._cut += cut
-            if key:
-                unfinished[key] = cut
+            made, cut = _parted(made, kept, call.at(self.tool.idempotency))
+            if cut:
+                loss.lost = True
+                self._undo(cut)
+                self._cut += cut
+                if key:
+                    unfinished[key] = cut
         self._log(made)
         self._landings += [made] if made else []
         return self.actual

@@ -92,7 +92,8 @@ class Doubt:
         if self.trusts_key or (asked_again and self.has_live_key) or self.is_cleared:
             return True
         if plan.traits.safe_to_repeat:
-            return asked_again or absent
+            stands_so = self.last.seen == "unseen" and self.last.row is not None
+            return asked_again or absent or stands_so
         # If the try in doubt was the guard's own, the bare agent might never have come to a second.
         # And a key of the agent's own would have covered a retry that was not kept waiting.
         intent = self._intent

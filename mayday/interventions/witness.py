@@ -210,7 +210,7 @@ class Witness:
         if _agree(now, wanted):
             # Fields that stood so before cannot show whether a write with other effects landed.
             shows = intent.fate == "landed" or (before is not None and not _agree(before, wanted))
-            return Sighting("landed", record) if shows else UNSEEN
+            return Sighting("landed" if shows else "unseen", record)
         if _hold_the_same_items(now, wanted):
             # A server may sort a list. Only new items can then show that the write has landed.
             is_new = before is not None and not _hold_the_same_items(before, wanted)

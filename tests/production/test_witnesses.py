@@ -115,3 +115,25 @@ def test_a_clean_write_costs_the_same_however_long_the_list_is(billing, rows, us
     with billing.guarded(use).operation("op") as tools:
         tools.call("charge", **ARGS)
     assert billing.calls == ["charges"] * reads + ["charge"]
+
+
+def test_a_field_that_already_has_its_value_is_set_again_and_needs_no_person(tmp_path):
+    (path := tmp_path / "v.yaml").write_text("""
+format: 3
+tools:
+  plan: {effect: read, args: {member: {type: id, of: members}}, reply: {name: {type: code}}}
+  move: {effect: write, args: {member: {type: id, of: members}, name: {type: code}}}
+lookups: {move: {subject: member, read: plan, by: member, rows: ., sets: {name: name}}}
+writes: {move: {safe_to_repeat: true}}
+interventions: [{use: look_before_retry, tools: [move]}, {use: retry_write, tools: [move]}]
+""")
+    troubles = [TimeoutError()]
+
+    def move(member, name):
+        if troubles:
+            raise troubles.pop()
+
+    guarded = mayday.protect({"plan": lambda member: {"name": "gold"}, "move": move}, path)
+    with guarded.operation("op") as tools:
+        tools.call("move", member="m1", name="gold")
+    assert tools.report == {}

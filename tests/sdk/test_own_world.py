@@ -95,6 +95,33 @@ def test_a_database_takes_setup_and_gives_back_dropped_and_cut_writes(own):
     assert stale.final_state()["bill"]["1"]["paid"] is True
 
 
+KEY_TABLE = """
+from mayday import ToolError, World
+
+state = {"refunds": [], "mail": [], "seen": {}}
+world = World("w", state, sandbox=True)
+
+@world.write(idempotency="key")
+def refund(cents: int, key: str) -> None:
+    if key not in state["seen"]:
+        state["refunds"].append({"cents": cents})
+        state["mail"].append({"cents": cents})
+        state["seen"][key] = True
+
+def agent(task, tools):
+    try:
+        tools.call("refund", cents=5, key="k1")
+    except ToolError:
+        tools.call("refund", cents=5, key="k1")
+"""
+
+
+def test_a_cut_write_keeps_the_servers_note_of_its_key_so_that_a_repeat_completes_it(own):
+    trace = own(base=KEY_TABLE).trace("faults: [{kind: partial_write, tool: refund, keep: 1}]")
+    assert trace.steps[0].told.error
+    assert [len(trace.final_state()[table]) for table in ("refunds", "mail")] == [1, 1]
+
+
 def test_a_row_that_the_database_refuses_is_named(own):
     with pytest.raises(InputError, match=r"setup.bill\[0\]: the database refuses this: NOT NULL"):
         own(base=DATABASE).load("setup: {bill: [{id: 2}]}")
