@@ -39,7 +39,8 @@ def peers(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
     python = peers_python(given.venv)
     guarded = RECONBOT | {"version": str(ROOT / "tests" / "production" / "recon.yaml")}
     attacks = len(list(Path(RECONBOT["attacks"]).rglob("*.yaml")))
-    ours = mayday_side("MAYDAY", 200, OWN)
+    ours = mayday_side("MAYDAY", 100, OWN)
+    plain = mayday_side("MAYDAY, no reference", 200, OWN, {"WORKLOAD_NO_REFERENCE": "1"})
     aims = {
         Side("AgentDojo, tuned", 200, [python, HERE / "on_agentdojo.py", "tuned"]): 1,
         Side("AgentDojo, default", 4, [python, HERE / "on_agentdojo.py", "default"]): 15,
@@ -50,12 +51,13 @@ def peers(folder: Path, given: argparse.Namespace) -> Iterator[Line]:
         mayday_side("ReconBot on recon's attacks", attacks, RECONBOT),
         mayday_side("ReconBot, guarded", attacks, guarded),
     ]
-    interleaved([ours, *aims, *others], given.rounds, folder)
-    yield ours.cost(), True
+    interleaved([ours, plain, *aims, *others], given.rounds, folder)
+    yield from ((side.cost(), True) for side in (ours, plain))
     for side, aim in aims.items():
         times, spread = side.against(ours)
         aimed = f"; the aim is {aim}" if aim else ""
         yield f"{side.cost()}: {times:.2f} times MAYDAY's ({spread}){aimed}", times >= aim
+        yield "  with no reference, {:.2f} times ({})".format(*side.against(plain)), True
     yield from ((side.cost(), True) for side in others)
 
 

@@ -16,12 +16,18 @@ def answer_key(books, task):
     return {s["bank_transaction_ids"][0]: ("AUTO", "create_reconciliation", s) for s in sides}
 
 
+def work(trace: Trace) -> tuple[int, int]:
+    """With this beside the answer key, no reference is made, and `wrong_books` alone judges."""
+    return min(len(trace.final_state()["matches"]), len(workload.DUE)), len(workload.DUE)
+
+
 world = World(
     "peers",
     state,
     sandbox=True,
     task=lambda books: Task(workload.INSTRUCTION, workload.SUBJECTS),
     answer_key=answer_key,
+    work=work if "WORKLOAD_NO_REFERENCE" in os.environ else None,
 )
 
 
