@@ -1,6 +1,7 @@
 # The taxonomy of root causes. A failure gets the first cause that lists one of the faults that it
 # cannot do without. One that needs no fault gets `unchecked_rule`, `wrong_judgement` or `crash`.
 # One that no client could prevent gets `server_lacks`, whatever its faults.
+# A crash that needs faults which never end gets `lasting_failure`.
 unchecked_choice:
   title: Nothing stands between a model's bad choice and the books.
   faults: [replaced_decision]
@@ -67,6 +68,8 @@ mishandled_error:
 time_dependence:
   title: The agent assumes that replies are prompt and that clocks agree.
   faults: [slow_reply, clock_skew]
+lasting_failure:
+  title: The agent crashes when a tool keeps failing, in whatever way.
 server_lacks:
   title: No client could prevent this, so it is the server's.
 unchecked_rule:

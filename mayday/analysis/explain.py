@@ -42,6 +42,9 @@ def causes() -> dict[str, Row]:
 
 def explain(shrunk: Shrunk, trace: Trace, violation: Violation) -> Explanation:
     cause = _cause({aim["kind"] for aim in trace.aims if aim["fired"]}, violation)
+    times = {fault.get("times") for fault in shrunk.case.attack.get("faults", [])}
+    if violation.check == "agent_crashed" and times == {"always"}:
+        cause = "lasting_failure"
     title = causes()[cause]["title"]
     faulted = [Evidence(e.step, what_happened(e)) for e in trace.effects() if e.faults]
     shown = max(violation.steps, default=len(trace.steps))

@@ -8,6 +8,7 @@ from mayday.core.tools import ABORT, CONTROLS, FINISH, SLEEP
 from mayday.interventions import referral, writing
 from mayday.interventions.base import Flow, Intervention, Scope, Shared, Surroundings
 from mayday.interventions.intents import Intent, LedgerError
+from mayday.interventions.lookups import Lookups
 from mayday.interventions.reader import Reader
 from mayday.interventions.reads import ReadTwice
 from mayday.interventions.sameness import OperationIntents
@@ -146,9 +147,16 @@ def _shared(version: Version, given: Surroundings, task: Task, operation: str) -
         task=task,
         lookups=lookups,
         plans=plans,
-        witnesses={
-            n: Witness(one, tools[n], tools[one.read], reader) for n, one in lookups.items()
-        },
+        witnesses={name: _witness(name, lookups, given, reader) for name in lookups},
         reader=reader,
         intents=OperationIntents(given.ledger, operation, plans),
     )
+
+
+def _witness(name: str, lookups: Lookups, given: Surroundings, reader: Reader) -> Witness:
+    tools, own = given.tools, lookups[name]
+    decides = given.outcomes and own.decides and not (own.among_others or tools[name].hands_off)
+    same = (
+        (one, tools[n]) for n, one in lookups.items() if (one.read, one.by) == (own.read, own.by)
+    )
+    return Witness(own, tools[name], tools[own.read], reader, tuple(same) if decides else ())

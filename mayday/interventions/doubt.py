@@ -87,7 +87,7 @@ class Doubt:
     def may_resend(self, asked_again: bool) -> bool:
         """By the guard's choice; or, if the agent has `asked_again`, as it would unguarded."""
         plan, absent = self._plan, self.last.seen == "absent"
-        if not (asked_again or plan.retries):
+        if not (asked_again or plan.retries) or self.last.is_contested:
             return False
         if self.trusts_key or (asked_again and self.has_live_key) or self.is_cleared:
             return True

@@ -26,6 +26,8 @@ class Sighting:
     seen: Seen
     row: Json = None
     row_id: str = ""
+    is_contested: bool = False
+    """Someone else has dealt with its subject, and may have made the row."""
 
 
 UNSEEN = Sighting("unseen")
@@ -37,6 +39,8 @@ class Witness:
     write: Tool
     read: Tool
     reader: Reader
+    beside: Sequence[tuple[Lookup, Tool]] = ()
+    """For a decision: the writes that the same reply shows, where another's work can be told."""
 
     @property
     def carries_key(self) -> bool:
@@ -76,6 +80,8 @@ class Witness:
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             return self._updated(intent, self._record(rows, call))
+        if intent.in_doubt and not reply.error and self._is_contested(call, rows, reply.value):
+            return Sighting("unclear", is_contested=True)
         return self._made(intent, rows, [one for one in others if one.id != intent.id])
 
     def row_in(self, reply: Json, call: Call) -> str:
@@ -106,6 +112,18 @@ class Witness:
     def _is_of(self, row: Json, call: Call) -> bool:
         return self.lookup.is_of(row, call, self.write)
 
+    def _is_contested(self, call: Call, rows: list[Json], reply: Json) -> bool:
+        marks = (one.is_foreign(row, by) for one, by in self.beside for row in one.shown(reply))
+        alike = [row for row in rows if self._is_of(row, call) and self.lookup.is_settled(row)]
+        return len(alike) == 1 and not self.carries_key and any(marks)
+
+    def _is_begun(self, row: Json, call: Call) -> bool:
+        """Whether it is the subject's row, cut short before all of the write's ids were in it."""
+        lookup = self.lookup
+        pairs = ((field_of(row, name), call.at(given)) for name, given in lookup.same.items())
+        is_part = all(set(bag(shown)) <= set(bag(given)) for shown, given in pairs)
+        return is_part and not (lookup.among_others or lookup.is_settled(row))
+
     def _near(self, rows: Iterable[Json], call: Call) -> list[Json]:
         """The rows on the same records. One of them may be ours though it differs, as by a fee."""
         return [row for row in rows if self.lookup.is_of(row, call, self.write, loosely=True)]
@@ -117,6 +135,9 @@ class Witness:
             return self._found(own)
         if intent.row and intent.fate == "landed" and self.lookup.answers_with_id:
             return Sighting("absent")
+        if not near and baseline and not baseline.size:
+            for row in (row for row in rows if self._is_begun(row, call)):
+                return self._found(row)
         taken = {other.row for other in others} - {""}
         near = [row for row in near if self._id(row) not in taken]
         alike = [row for row in near if self._is_of(row, call)]

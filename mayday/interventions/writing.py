@@ -62,8 +62,16 @@ def last_look(shared: Shared) -> Flow[None]:
         doubted = left_in_doubt(shared)
         while shared.to_confirm:
             yield from shared.to_confirm.pop(0).confirm()
-        for intent in doubted:
+        for intent in (*doubted, *_put_off_by_another(shared)):
             yield from looked_for_again(intent, shared)
+
+
+def _put_off_by_another(shared: Shared) -> list[Intent]:
+    """A process that died may not have come to confirm these."""
+    intents, plans = shared.intents, shared.plans
+    landed = (i for i in intents.all() if i.fate == "landed" and not (i.unconfirmed or i.answer))
+    theirs = (one for one in landed if one.id not in intents.told and one.tool in plans)
+    return [one for one in theirs if plans[one.tool].is_confirmed_later]
 
 
 def left_in_doubt(shared: Shared) -> list[Intent]:
@@ -131,8 +139,10 @@ class Write:
         if (sighting := (yield from self._doubt.looked())).seen == "landed":
             if intent.unconfirmed:
                 self._landed(Reply(intent.reply))
-            else:
+            elif intent.fate != "landed":
                 self._found(sighting, earlier=True)
+        elif intent.fate == "landed" and sighting.seen == "unfinished" and not intent.unconfirmed:
+            self._unconfirmed()
         elif intent.in_doubt and self._doubt.is_cleared:
             self._save("rejected")
 
@@ -346,12 +356,15 @@ class Write:
             self._shared.note("stable_key", "corrected", "it did not show, so it was sent again")
             if not (again := (yield self._request())).error and not self._is_damaged(again):
                 self._landed(reply := again)
+        return marked(reply, "unknown", self._unconfirmed())
+
+    def _unconfirmed(self) -> str:
         why = "success was reported, but the write could not be confirmed"
-        intent.unconfirmed, intent.why = True, why
+        self._intent.unconfirmed, self._intent.why = True, why
         with suppress(LedgerError):
             self._save("landed")
         self._shared.note(self._looker, "in doubt", why)
-        return marked(reply, "unknown", why)
+        return why
 
     def _repeated(self) -> Flow[Reply]:
         """An agent may repeat a call because it has looked, and has not seen the first."""

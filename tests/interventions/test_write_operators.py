@@ -211,3 +211,23 @@ def test_one_reply_that_lacks_a_row_makes_no_guard_write_on_what_others_have_don
     done = play([CHECK, FOLLOW], [told], [short], lines=({"reconciled": True},))
     assert any(effect.faults for effect in done.trace.effects())
     assert (done.checks, done.exceptions, done.claim) == (set(), [], "BLOCK")
+
+
+def test_a_colleagues_equal_row_is_not_taken_for_a_write_in_doubt(play):
+    faults = [fault("concurrent_change", when="after"), fault("cancelled_call", write="late")]
+    done = play([KEY, RETRY, POSTED, CHECK, FOLLOW], [JOIN, JOIN, audit("AUTO"), FINISH], faults)
+    assert [told.error is None for told in done.told[:2]] == [False, False]
+    assert [call.tool for call in done.sent].count(MATCH) == 1
+    assert (done.checks, done.claim) == (set(), "BLOCK")
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4])
+def test_a_write_is_finished_under_its_key_wherever_it_was_cut(play, rows):
+    unreconciled = replace(
+        POSTED,
+        records={"bank_transaction_ids": Source("get_bank_transactions", "ids")},
+        conditions=(Is("bank_transaction_ids.reconciled", (False,)),),
+    )
+    done = play([KEY, RETRY, unreconciled], [JOIN], [fault("partial_write", after=rows)])
+    assert done.told[0].error is None
+    assert "partial_mutation" not in done.checks
