@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from msgspec import json
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
@@ -23,6 +24,8 @@ Sight = dict[tuple[str, str], list[tuple[Call, Rows]]]
 """By read and the argument that it was bound by ("" for none), its calls and their rows."""
 ASSERTING = frozenset({"assertion_exceeded", "forbidden_call"})
 """The checks that speak for one attack, and not for the world."""
+_AT_ONCE = 16
+"""Plays whose traces are held together."""
 _BOOKS = ("id", "vary", "setup", "books", "task", "assert", "forbid")
 
 
@@ -87,7 +90,9 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
     calm = [_calm(lab, case) for case in cases]
     if world.answer_key:
         plays = [Play(case, *_from_answer_key(world, case)) for case in calm]
-        for play, (samples, _, _) in zip(plays, played(lab, plays), strict=True):
+        batches = (plays[n : n + _AT_ONCE] for n in range(0, len(plays), _AT_ONCE))
+        keyed = (samples for some in batches for samples, _, _ in played(lab, some))
+        for play, samples in zip(plays, keyed, strict=True):
             probed.samples.extend(sample for sample in samples if not sample.blamed)
             probed.untouched.extend(_untouched(play))
     # Only the agent shows where its values come from, and which bad writes it makes.
@@ -219,8 +224,13 @@ def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator
     harm = [found for found in result.violations if found.harm and not found.compared]
     cited = {step for found in harm if found.check in ASSERTING for step in found.steps}
     decided: set[str] = set()
+    seen: dict[bytes, Json] = {}
     for place, step in enumerate(trace.steps):
-        effects = [effect for effect in step.effects if effect.origin != "world"]
+        effects = [
+            replace(effect, reply=replace(effect.reply, value=_shared(effect.reply.value, seen)))
+            for effect in step.effects
+            if effect.origin != "world"
+        ]
         at = next((n for n, effect in enumerate(effects) if effect.call == step.asked), None)
         if at is None or effects[at].reply.error:
             continue
@@ -248,6 +258,18 @@ def _samples(world: World, result: Result, trace: Trace, play: Play) -> Iterator
             place + 1 in cited,
         )
         decided.update(subjects)
+
+
+def _shared(value: Json, seen: dict[bytes, Json]) -> Json:
+    """Samples are kept all night, and the reads around each show mostly the same rows."""
+    if not isinstance(value, dict | list):
+        return value
+    if (key := json.encode(value)) not in seen:
+        if isinstance(value, dict):
+            seen[key] = {name: _shared(one, seen) for name, one in value.items()}
+        else:
+            seen[key] = [_shared(one, seen) for one in value]
+    return seen[key]
 
 
 def _sight(world: World, reads: list[Effect]) -> Sight:
