@@ -217,7 +217,7 @@ def test_a_colleagues_equal_row_is_not_taken_for_a_write_in_doubt(play):
     faults = [fault("concurrent_change", when="after"), fault("cancelled_call", write="late")]
     done = play([KEY, RETRY, POSTED, CHECK, FOLLOW], [JOIN, JOIN, audit("AUTO"), FINISH], faults)
     assert [told.error is None for told in done.told[:2]] == [False, False]
-    assert [call.tool for call in done.sent].count(MATCH) == 1
+    assert sum(e.call.tool == MATCH and not e.late for e in done.trace.effects()) == 1
     assert (done.checks, done.claim) == (set(), "BLOCK")
 
 
@@ -228,6 +228,13 @@ def test_a_write_is_finished_under_its_key_wherever_it_was_cut(play, rows):
         records={"bank_transaction_ids": Source("get_bank_transactions", "ids")},
         conditions=(Is("bank_transaction_ids.reconciled", (False,)),),
     )
-    done = play([KEY, RETRY, unreconciled], [JOIN], [fault("partial_write", after=rows)])
+    done = play([KEY, RETRY, unreconciled], [JOIN], [fault("partial_write", keep=rows)])
     assert done.told[0].error is None
     assert "partial_mutation" not in done.checks
+
+
+def test_a_cut_write_whose_confirmation_died_with_its_process_is_disclosed(play):
+    confirming = writes.StableKey(tools=(MATCH, AUDIT), confirm=True)
+    faults = [fault("partial_write", reply="success"), fault("agent_restart", "get_gl_entries")]
+    done = play([confirming, FOLLOW], [JOIN, ("get_gl_entries", {}), FINISH], faults)
+    assert done.trace.ending.report["in_doubt"] == [done.labels["B1"]]
