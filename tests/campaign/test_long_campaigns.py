@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from mayday.analysis.finding import analyse
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Loader
 from mayday.campaign import repairs
@@ -92,3 +93,14 @@ def test_a_hunt_counts_the_runs_whose_harm_is_not_the_servers(night, kinds, coun
     pursuit = Pursuit(Search(night.lab.world, 1, [lead]), night.lab)
     (catch,) = pursuit.catches(2)
     assert (catch.result.harmed, pursuit.harmed) == (True, count)
+
+
+def test_crashes_on_a_tool_that_keeps_failing_have_one_cause_however_it_fails(pool):
+    lab = Lab(pool, f"{TILL}:BARE", f"{TILL}:insists")
+
+    def cause(kind):
+        case = Case({"id": kind, "faults": [{"kind": kind, "tool": "pay", "times": "always"}]}, 1)
+        (failed,) = lab.results([case], None)
+        return analyse(lab, Loader(lab.world), case, None, failed, lambda case: None).cause
+
+    assert cause("server_error") == cause("timeout_after_commit")

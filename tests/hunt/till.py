@@ -34,3 +34,12 @@ def tries_once(task, tools):
 def leaks(task, tools):
     print("password: planted-in-the-output")
     return naive(task, tools)
+
+
+def insists(task, tools):
+    for bill in task.subjects:
+        for _ in range(4):
+            with suppress(ToolError):
+                tools.call("pay", bill=bill, key=bill)
+        tools.call("pay", bill=bill, key=bill)
+    return toy.DONE
