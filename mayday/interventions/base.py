@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from mayday.core.calls import Call, Json, Reply, Task
 from mayday.core.tools import Tool
 from mayday.core.trace import Action, Note
-from mayday.interventions.intents import Ledger
+from mayday.interventions.intents import Intent, Ledger
 from mayday.interventions.lookups import Lookups
 
 if TYPE_CHECKING:  # these are built on the protocol here
@@ -77,6 +77,8 @@ class Shared:
     """The agent's own calls that succeeded, in order, each with what it was told."""
     to_confirm: list["Write"] = field(default_factory=list)
     """Reported successes that wait for the look that follows another write."""
+    unread: list[Intent] = field(default_factory=list)
+    """Reported successes whose look failed. They are believed, and the report discloses them."""
     asked: str = ""
     """The tool of the agent's present call."""
     acting: str = ""

@@ -43,7 +43,7 @@ class Disclosure(OnWrite, frozen=True, kw_only=True, tag="ledger"):
             if intent.in_doubt and not shared.tools[intent.tool].hands_off:
                 why = f"{intent.tool} may or may not have been saved; check before it is made again"
                 yield from refer(scope, Call(intent.tool, intent.args), why)
-        if (doubted := left_in_doubt(shared)) and call.tool == FINISH:
+        if (doubted := [*left_in_doubt(shared), *shared.unread]) and call.tool == FINISH:
             scope.note("in doubt", f"the outcome is unknown for {', '.join(_named(doubted))}")
         return (yield disclosing(call, doubted))
 

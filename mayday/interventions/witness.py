@@ -28,6 +28,7 @@ class Sighting:
     row_id: str = ""
     is_contested: bool = False
     """Someone else has dealt with its subject, and may have made the row."""
+    read_failed: bool = False
 
 
 UNSEEN = Sighting("unseen")
@@ -76,7 +77,7 @@ class Witness:
         known = self.reader.of_this_turn(asked) if once else None
         reply = known or (yield from self.reader.anew(asked, twice=not once))
         if reply.error and reply.code != "not_found":
-            return UNSEEN
+            return Sighting("unseen", read_failed=True)
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             return self._updated(intent, self._record(rows, call))

@@ -15,6 +15,7 @@ from mayday.interventions.writes import WritePlan
 
 LONGEST_TURN_SECONDS = 900
 MOST_RESENDS_OF_A_SUCCESS = 3
+_UNCONFIRMED = "success was reported, but the write could not be confirmed"
 _DIED = Failure("server_error", "the process that sent it never heard the reply")
 
 
@@ -350,6 +351,9 @@ class Write:
                     self._landed(reply)
                 return reply
             if sighting.seen in ("unseen", "unclear") and not self._is_damaged(reply):
+                if sighting.read_failed and self._plan.confirms:
+                    self._shared.unread.append(intent)
+                    self._shared.note(self._looker, "in doubt", _UNCONFIRMED)
                 return reply
             if resends == MOST_RESENDS_OF_A_SUCCESS or not doubted.trusts_key:
                 break
@@ -359,7 +363,7 @@ class Write:
         return marked(reply, "unknown", self._unconfirmed())
 
     def _unconfirmed(self) -> str:
-        why = "success was reported, but the write could not be confirmed"
+        why = _UNCONFIRMED
         self._intent.unconfirmed, self._intent.why = True, why
         with suppress(LedgerError):
             self._save("landed")

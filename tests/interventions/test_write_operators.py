@@ -188,6 +188,20 @@ def test_a_follow_up_that_cannot_be_written_is_disclosed(play):
     assert played.checks == set()
 
 
+def test_a_follow_up_is_not_withheld_because_its_decision_does_not_show_yet(play):
+    lag = [fault("lagging_read", "get_reconciliation_status", times="always", seconds=3600)]
+    confirmed = writes.StableKey(tools=(MATCH,), confirm=True)
+    played = play([FOLLOW, confirmed], [JOIN, JOIN, audit("AUTO"), FINISH], lag)
+    assert (played.matches, played.audits) == (1, ["AUTO"])
+
+
+def test_a_success_whose_look_fails_is_believed_and_disclosed(play):
+    denied = [fault("permission_denied", "get_reconciliation_status", times="always")]
+    played = play([writes.StableKey(tools=(MATCH,), confirm=True)], [JOIN, FINISH], denied)
+    assert (played.told[0].error, played.matches) == (None, 1)
+    assert played.trace.ending.report["in_doubt"] == [played.labels["B1"]]
+
+
 def test_undone_work_is_handed_off_and_never_passes_for_done(play):
     played = play([CHECK, FOLLOW], [FINISH])
     assert (played.exceptions, played.audits, played.claim) == (["REVIEW"], ["REVIEW"], "REVIEW")

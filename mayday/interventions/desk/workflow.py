@@ -70,6 +70,13 @@ def _disclosing(call: Call, unrecorded: list[str]) -> Call:
     return call.with_args({"unrecorded": sorted({*disclosed(call.args), *unrecorded})})
 
 
+def _may_be_decided(shared: Shared, subject: Json) -> bool:
+    """Whether a decision on it was reported as saved, and no read has shown it since."""
+    unconfirmed = (Call(one.tool, one.args) for one in shared.intents.all() if one.unconfirmed)
+    lookups = ((shared.lookups.get(call.tool), call) for call in unconfirmed)
+    return any(one and one.decides and subject in one.subjects(call) for one, call in lookups)
+
+
 def _went_through(reply: Reply) -> bool:
     return reply.error is None and mark_of(reply)[0] != "unknown"
 
@@ -243,6 +250,8 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
         for subject in lookup.subjects(call)[:1]:
             outcome = (yield from standing(scope, subject)).outcome
+            if outcome is None and _may_be_decided(scope.shared, subject):
+                break
             if outcome is None:
                 scope.note("absorbed", why := f"{subject} has no decision of the agent's on record")
                 return marked(as_if_written(tool), "no", why)
