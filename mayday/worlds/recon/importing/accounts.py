@@ -85,6 +85,7 @@ class Accounts:
         nets, may_owe = movements(table, self._figures, steps)
         nets = [-net if r.turned else net for r, net in zip(table.lines, nets, strict=True)]
         costs = fees.fees_of(table, self._figures, steps, nets)
+        fees.check_unknown_money(table, steps)
         nets = [net - cost for net, cost in zip(nets, costs, strict=True)]
         if may_owe and steps.oppose(nets):
             table.notes.append("the balances are read as what is owed")

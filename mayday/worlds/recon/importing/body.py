@@ -3,10 +3,11 @@
 import re
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.amounts import is_amount, roughly
+from mayday.worlds.recon.importing.amounts import is_amount
+from mayday.worlds.recon.importing.dated_balances import DatedBalances
 from mayday.worlds.recon.importing.dates import readings
 from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
-from mayday.worlds.recon.importing.headers import MONEY, PARTIES, hints, meaning
+from mayday.worlds.recon.importing.headers import MONEY, PARTIES, meaning
 from mayday.worlds.recon.importing.labels import (
     balance_in,
     has_cents,
@@ -20,11 +21,12 @@ from mayday.worlds.recon.importing.reading import MAX_LINES, check_count
 from mayday.worlds.recon.importing.records import Record, Table, skip_advice
 from mayday.worlds.recon.importing.sections import Sections, check_same_table
 from mayday.worlds.recon.importing.statuses import Statuses, status_in
+from mayday.worlds.recon.importing.titles import early_payments, read_title
 from mayday.worlds.recon.importing.totals import find_dated_total
+from mayday.worlds.recon.importing.widths import Widths
 
 _DIGIT = re.compile(r"\d")
 _MAY_BE_A_DATE = re.compile(r"(?:[^\W\d]{3,9},? ){0,2}\d+\D{0,12}\d")
-_ENDS = ("opening", "closing")
 _VOID = "cancelled, declined or a memo"
 
 
@@ -34,12 +36,15 @@ def sort_rows(grid: Grid, table: Table, skip: tuple[int, ...]) -> None:
         date = layout.column["date"]
         days = (str(row[date]) for row in grid.raw[layout.start :] if date < len(row))
         check_count(sum(1 for day in days if _MAY_BE_A_DATE.match(day)))
-    sorter, left_out = _Sorter(grid, table), set(skip)
+    sections, early = Sections(table), early_payments(grid, table, skip)
+    sorter, left_out = _Sorter(grid, table, sections), set(skip)
     for number, cells in grid.rows():
         if number in left_out:
             reason = sorter.leave_out(number, cells)
+        elif number > layout.start or number in early:
+            reason = sorter.take(number, cells)
         else:
-            reason = (sorter.above if number <= layout.start else sorter.take)(number, cells)
+            reason = read_title(table, sections, number, cells)
         if reason:
             table.skipped.append((number, reason))
     sorter.check_entry_has_rows()
@@ -50,21 +55,20 @@ def sort_rows(grid: Grid, table: Table, skip: tuple[int, ...]) -> None:
 class _Sorter:
     """Each method that takes a row answers why it is not a line, if it is not."""
 
-    def __init__(self, grid: Grid, table: Table) -> None:
+    def __init__(self, grid: Grid, table: Table, sections: Sections) -> None:
         layout, side = table.layout, table.side
-        self._grid, self._table, self._layout, self._side = grid, table, layout, side
+        self._table, self._layout, self._side = table, layout, side
         self._statuses = Statuses(grid, layout, side, table.wording)
         self._date, self._balance = layout.column["date"], layout.column.get("balance")
         self._money = [c for role, c in layout.column.items() if role in (*MONEY, "fee")]
         self._amounts = [layout.column[role] for role in layout.money()]
         self._labels = [*layout.memos, *(c for r, c in layout.column.items() if r in PARTIES)]
-        self._describing, self._types = layout.describing(), layout.named("type")
+        self._describing, self._dated = layout.describing(), DatedBalances(layout)
         self._nets = [] if layout.given.keys() & {"amount", "fee"} else layout.named("net")
         self._unread = set(layout.unused()) - set(self._describing)
-        self._reference = [c for role, c in layout.column.items() if role == "reference"]
         self._other_dates = [c for c in layout.named("date") if c != self._date]
         self._awaits_booking = side == "bank" and self._date in layout.named("booking date")
-        self._sections, self._last_width = Sections(table), 0
+        self._sections, self._widths = sections, Widths(grid, layout, self._money)
         self._heading_column: int | None = None
         self._dating: Record | None = None
         """The dated row that the next row follows on from, with no total or heading between."""
@@ -79,23 +83,6 @@ class _Sorter:
         self._table.left_out[number] = priced and bool(readings(cells[self._date]))
         return "left out on request"
 
-    def above(self, number: int, cells: list[Cell]) -> str:
-        """Title rows may state the balances, and the last is the first section's heading."""
-        filled = [cell for cell in cells if cell != ""]
-        if number == self._layout.start and self._layout.header:
-            return ""
-        kind = label_in(filled[0]) if filled and isinstance(filled[0], str) else ""
-        if kind in _ENDS and (stated := only_figure(filled[1:])) != "":
-            blank: list[Cell] = [""] * self._layout.width
-            self._table.records.append(
-                Record(number, blank, kind, self._sections.name, stated=stated)
-            )
-            return f"{kind} balance"
-        if filled:
-            self._table.titles.append(" ".join(map(text_of, filled)))
-            self._sections.begin(self._table.titles[-1])
-        return "above the table" if filled else "blank"
-
     def take(self, number: int, given: list[Cell]) -> str:
         if all(map(is_blank, given)):
             return "blank"
@@ -105,9 +92,9 @@ class _Sorter:
         if not readings(cells[self._date]):
             return self._undated(record, priced)
         self.check_entry_has_rows()
-        self._check_width(number, given)
-        if kind := self._dated_balance(cells, priced):
-            if priced and kind == "balance" and self._dating and self._names_a_shop(cells):
+        self._widths.check(number, given)
+        if kind := self._dated.kind(cells, priced):
+            if priced and kind == "balance" and self._dating and self._dated.names_a_shop(cells):
                 self._maybe_paid.append(record)
                 return "a balance"
             return self._summary(record, kind)
@@ -118,30 +105,6 @@ class _Sorter:
                 self._table.skipped.append((paid.number, reason))
         self._dating = record
         return self._line(record)
-
-    def _names_a_shop(self, cells: list[Cell]) -> bool:
-        return any("shop" in hints("in a balance label", str(cells[c])) for c in self._describing)
-
-    def _dated_balance(self, cells: list[Cell], priced: bool) -> str:
-        labels = [text for c in self._describing if isinstance(text := cells[c], str) and text]
-        typed = (text_of(cells[column]) for column in self._types)
-        labels = labels or [text for text in typed if meaning("summary", text) in _ENDS]
-        # With an amount, only the bare words will do: a payment's text may begin with them.
-        for kind in (meaning("summary", text) if priced else label_in(text) for text in labels):
-            if kind and kind != "total":
-                return kind
-        if not priced and [meaning("in a balance label", text) for text in labels] == ["opening"]:
-            return "opening"
-        alone = len(labels) == 1 and all(is_blank(cells[column]) for column in self._reference)
-        kind = balance_in(labels[0]) if alone else ""
-        return "" if kind and priced and self._has_other_balance(cells) else kind
-
-    def _has_other_balance(self, cells: list[Cell]) -> bool:
-        """A row whose amount differs from its balance is a payment, whatever it is called."""
-        if self._balance is None or is_blank(cells[self._balance]):
-            return False
-        sizes = roughly(cells[column] for column in (self._balance, *self._amounts)) or [0]
-        return any(size and abs(size) != abs(sizes[0]) for size in sizes[1:])
 
     def _line(self, record: Record) -> str:
         record.status = self._statuses.of(record.cells) or self._sections.status
@@ -158,7 +121,7 @@ class _Sorter:
                 self.check_entry_has_rows()
             return "the date of the rows below"
         try:
-            self._statuses.check(record.cells)
+            self._statuses.check(record.cells, record.status)
         except InputError as error:
             raise InputError(f"row {record.number}: {error}") from None
         self._bare_entry, self._sections.has_lines = None, True
@@ -189,25 +152,6 @@ class _Sorter:
             )
         raise self._refusal(record.number, "it has a date but no amount")
 
-    def _check_width(self, number: int, given: list[Cell]) -> None:
-        width = self._layout.width
-        if any(cell != "" for cell in given[width:]) and not self._may_be_wider(given):
-            raise InputError(
-                f"row {number}: it has more than {width} cells; put quotation marks around the "
-                "cell that holds a separator"
-            )
-        last = self._grid.ends_abruptly and number == len(self._grid.raw)
-        if last and len(given) < min(self._last_width or width, width):
-            raise self._truncated(number)
-        self._last_width = len(given)
-
-    def _may_be_wider(self, given: list[Cell]) -> bool:
-        """With no header, rows may end in more text, unless a separator could have cut a number."""
-        beside = [given[c + step] for c in self._money for step in (-1, 1) if c + step >= 0]
-        shifted = any(not (is_blank(given[c]) or is_amount(given[c])) for c in self._money)
-        cut = any(re.fullmatch(r"\d{1,3}(\.\d+)?", text_of(cell)) for cell in beside)
-        return not (self._layout.header or shifted or cut)
-
     def _undated(self, record: Record, priced: bool) -> str:
         cells = record.cells
         filled = [column for column, cell in enumerate(cells) if not is_blank(cell)]
@@ -231,7 +175,7 @@ class _Sorter:
         if in_entry:
             assert self._dating
             record.first, cells[self._date] = self._dating, self._dating.cells[self._date]
-            self._check_width(record.number, cells)
+            self._widths.check(record.number, cells)
             return self._line(record)
         if not priced:
             return self._unpriced(record, filled)
@@ -312,9 +256,7 @@ class _Sorter:
 
     def _unpriced(self, record: Record, filled: list[int]) -> str:
         records, day = self._table.records, text_of(record.cells[self._date])
-        last = self._grid.ends_abruptly and record.number == len(self._grid.raw)
-        if last and re.fullmatch(r"[\d./-]+", day):
-            raise self._truncated(record.number)
+        self._widths.check_unpriced(record.number, day)
         text = text_of(record.cells[filled[0]])
         goes_on = bool(self._dating and records) and set(filled) <= set(self._labels)
         if self._side == "bank" and self._sections.begin_status(text, may_be_text=goes_on):
@@ -347,9 +289,6 @@ class _Sorter:
             self._summary(record, "opening")
             return "a heading with an opening balance"
         return "no date and no amount"
-
-    def _truncated(self, number: int) -> InputError:
-        return InputError(f"row {number}: the file is truncated in this row; export it again")
 
     def _refusal(self, number: int, problem: str) -> InputError:
         return InputError(f"row {number}: {problem}; {skip_advice(self._side, number)}")

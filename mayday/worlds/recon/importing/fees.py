@@ -1,13 +1,15 @@
 """Finds what each line moved once its fees are counted."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.amounts import currency_named, roughly
 from mayday.worlds.recon.importing.cards import mostly_negative
 from mayday.worlds.recon.importing.figures import Figures, currency_in
 from mayday.worlds.recon.importing.grid import is_blank, text_of
-from mayday.worlds.recon.importing.headers import MONEY, folded, meaning
+from mayday.worlds.recon.importing.headers import MONEY, folded, meaning, role_of
+from mayday.worlds.recon.importing.labels import has_cents
 from mayday.worlds.recon.importing.records import Table
 from mayday.worlds.recon.importing.steps import Steps, moved_by
 
@@ -41,6 +43,40 @@ def check_settled(table: Table) -> None:
                 f"account moved by, with {table.option('amount', amount)} or "
                 + " ".join([table.option("amount", column), *unit])
             )
+
+
+def check_unknown_money(table: Table, steps: Steps) -> None:
+    """With no net and no balance, ask about money under an unknown name if it is a fee's size."""
+    layout = table.layout
+    double_entry = table.side == "ledger" and len(layout.money()) > 1
+    if steps.count or double_entry or layout.given.get("fee") == "" or _already_net(table):
+        return
+    money = [layout.column[role] for role in layout.money()]
+    ours = list(map(sum, zip(*(_sizes(table, column) for column in money), strict=False)))
+    explained = "fee" in (*layout.column, *layout.extras.values()) or layout.named("net")
+    in_cents = any(has_cents(text) for column in money for text in table.texts(column))
+    for column in layout.unused():
+        known = role_of(layout.title(column))[0] or layout.cues(column) & {"tax", "fee", "account"}
+        if known or not _may_be_money(table, column) or not any(theirs := _sizes(table, column)):
+            continue
+        pairs = [(a, b) for a, b in zip(ours, theirs, strict=False) if b]
+        small = sum(b * 2 < a for a, b in pairs) * 2 >= len(pairs) > 0
+        priced = any(map(has_cents, table.texts(column)))
+        cause = f"{layout.name(column)} may hold money, and nothing shows what it is"
+        as_fee = f"if it is a fee that comes on top, pass {table.option('fee', column)}"
+        if small and priced and table.side == "bank" and not explained:
+            raise InputError(f"{cause}; {as_fee}, and if not, pass {table.option('fee')}")
+        if small and (priced or not in_cents):
+            table.notes.append(f"{cause}; {as_fee}")
+        elif priced and not _repeats(ours, theirs) and not layout.given.keys() & MONEY:
+            as_amount = f"if the account moved by it, {table.option('amount', column)}"
+            table.notes.append(f"{cause}; {as_fee}, and {as_amount}")
+
+
+def _repeats(amounts: list[int], others: list[int]) -> bool:
+    """Whether a column only holds the amounts again, or their running balance."""
+    steps = [abs(after - before) for before, after in pairwise(others)]
+    return amounts == others or (any(steps) and steps in (amounts[1:], amounts[:-1]))
 
 
 def _is_about_the_amount(table: Table, column: int) -> bool:

@@ -8,6 +8,7 @@ from mayday.worlds.recon.importing.dates import is_written_date, months_named
 from mayday.worlds.recon.importing.grid import Cell, text_of
 from mayday.worlds.recon.importing.headers import folded, hints, meaning, summary_in
 
+ENDS = ("opening", "closing")
 _WORD = re.compile(r"[^\W\d]{2}")
 _SECTION = "in a balance label"
 

@@ -1,6 +1,7 @@
 """Tells the holder's account and name from the other party's, by what the columns hold."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from mayday.core.errors import InputError
@@ -10,6 +11,7 @@ from mayday.worlds.recon.importing.steps import moved_by
 
 _IBAN = re.compile(r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7} [A-Z0-9]{1,4})", re.I)
 _ACCOUNT_NUMBER = re.compile(r"\d[\d ./-]{5,}\d")
+_MANY_REASONS = 4
 
 
 def holds_accounts(values: Sequence[str]) -> bool:
@@ -23,21 +25,50 @@ def without_iban(name: str) -> str:
 
 
 def find_own_account(table: Table) -> None:
-    """A column that is only called "Account" may hold the other party's."""
+    """A column that is only called "Account" or "IBAN" may hold the other party's."""
     layout = table.layout
-    if "account" in layout.given or "account" not in layout.column:
+    if "account" in layout.given:
         return
-    del layout.column["account"]
-    rivals = [c for c in layout.named("own account", "account") if c in layout.unused()]
+    layout.column.pop("account", None)
+    rivals = [c for c in layout.named("own account", "account", "iban") if c in layout.unused()]
+    rivals = [c for c in rivals if _kind(table, c) != "iban" or any(table.texts(c))]
     # Of two such columns, the holder's is the one that is always filled and changes least.
     rivals.sort(key=lambda c: (_kind(table, c) != "own account", _spread(table.texts(c))))
     if own := next(([column] for column in rivals if not _is_the_others(table, column)), None):
         layout.column["account"] = own[0]
-    else:
+        if _has_little_evidence(table, own[0]):
+            table.notes.append(
+                f"{layout.name(own[0])} is taken for your account, though few rows show it; if it "
+                f"is the other party's, pass {table.option('account')}"
+            )
+    elif rivals:
         table.notes.append(
             f"{layout.name(rivals[0])} is taken for the other party's account; if it is yours, "
             f"pass {table.option('account', rivals[0])}"
         )
+
+
+def _has_little_evidence(table: Table, column: int) -> bool:
+    """Whether no account is seen to deal with several parties, or for many reasons."""
+    if _kind(table, column) == "own account" or not any(table.texts(column)):
+        return False
+    enough = 2 if _parties(table) else _MANY_REASONS
+    return max(_dealings(table, column).values()) < enough
+
+
+def _dealings(table: Table, column: int) -> Counter[str]:
+    """With how many names each account is seen."""
+    return Counter(one for one, _ in set(zip(table.texts(column), _names(table), strict=True)))
+
+
+def _parties(table: Table) -> list[int]:
+    return [column for role, column in table.layout.column.items() if role in PARTIES]
+
+
+def _names(table: Table) -> list[tuple[str, ...]]:
+    """What each line says of its parties or, with no column for them, of its purpose."""
+    texts = [table.texts(column) for column in _parties(table) or table.layout.describing()]
+    return list(zip(*texts, strict=True)) or [()] * len(table.sample)
 
 
 def _kind(table: Table, column: int) -> str:
@@ -55,7 +86,8 @@ def _is_the_others(table: Table, column: int) -> bool:
     after_party = column > 0 and _kind(table, column - 1) in PARTIES
     with_bank = _kind(table, column + 1) == "bank code"
     if len(set(accounts)) == 1:
-        return after_party and with_bank
+        placed = after_party or _kind(table, column) == "iban"
+        return (after_party and with_bank) or (placed and _names_one_other_party(table))
     money = [layout.column[role] for role in layout.money()]
     changes = [
         follows
@@ -65,30 +97,47 @@ def _is_the_others(table: Table, column: int) -> bool:
     if changes:
         # One balance that runs on from one account to the next is that of neither.
         return sum(changes) * 2 > len(changes)
-    if "" in accounts or with_bank:
+    if "" in accounts or (with_bank and _kind(table, column) != "iban"):
         return True
     return _goes_with_the_party(table, column)
 
 
+def _names_one_other_party(table: Table) -> bool:
+    """Whether every line has the same name, and nothing suggests that it is the holder's."""
+    layout = table.layout
+    named = [column for column in layout.named(*PARTIES) if any(table.texts(column))]
+    if len(named) != 1 or _varies(table.texts(named[0])) or _goes_both_ways(table):
+        return False
+    described = any(_varies(table.texts(column)) for column in layout.describing())
+    return not (described and _may_name_the_holder(table, named[0]))
+
+
+def _may_name_the_holder(table: Table, column: int) -> bool:
+    return is_bare_name(table.layout.title(column)) or "holder" in table.layout.cues(column)
+
+
 def _goes_with_the_party(table: Table, column: int) -> bool:
     """The holder's accounts each deal with many parties, and another's with that one alone."""
-    layout, accounts = table.layout, table.texts(column)
-    parties = [c for role, c in layout.column.items() if role in PARTIES]
-    if not (texts := parties or layout.memos):
+    layout = table.layout
+    parties, iban = _parties(table), _kind(table, column) == "iban"
+    if not (parties or layout.memos or iban):
         return False
-    names = list(zip(*map(table.texts, texts), strict=True))
-    distinct, pairs = len(set(accounts)), len(set(zip(accounts, names, strict=True)))
-    alone = pairs < distinct * 1.25
-    # One party may be spelled in several ways, but the holder has few accounts.
-    if not alone and not (distinct > 2 and distinct * 2 > pairs == len(set(names))):
-        return False
+    names = _names(table)
+    dealings = _dealings(table, column)
+    distinct, pairs = len(dealings), dealings.total()
     beside = any(abs(column - party) == 1 for party in parties)
-    if alone and beside and column > min(texts):
+    follows = beside and column > min(parties + layout.memos)
+    alone = pairs < distinct * 1.25
+    if alone and (follows or (iban and distinct > 2)):
         return True
-    if distinct < 3 and column < min(texts) and not beside:
+    # One party may be spelled in several ways, but the holder has few accounts.
+    many = (distinct > 2 or follows) and distinct * 2 > pairs == len(set(names))
+    # One party's payments have various descriptions, and one processor collects for many shops.
+    unclear = iban and (not parties or list(dealings.values()).count(1) * 2 > distinct)
+    if not (alone or many or unclear):
         return False
     raise InputError(
-        f"{layout.name(column)} changes with the other party; if it is that party's account, pass "
+        f"{layout.name(column)} holds several accounts; if they are the other parties', pass "
         f"{table.option('account')}, and if these are your accounts, pass "
         f"{table.option('account', column)}"
     )
@@ -163,7 +212,7 @@ def _is_the_holder(table: Table, column: int, rivals: Sequence[int]) -> bool:
     """One bare name on every line: beside a better name or the account, or going both ways."""
     layout = table.layout
     bare = is_bare_name(layout.title(column))
-    if len(table.lines) < 2 or not (bare or "holder" in layout.cues(column)):
+    if len(table.lines) < 2 or not _may_name_the_holder(table, column):
         return False
     if (bare and rivals[0] != column) or abs(layout.column.get("account", -9) - column) == 1:
         return True

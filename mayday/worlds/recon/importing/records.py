@@ -59,6 +59,9 @@ class Table:
         """How to give a role to a column, or to none."""
         return f"--{self.side}-column {role}={'' if column is None else column + 1}"
 
+    def skipping(self, rows: list[int]) -> str:
+        return " ".join(f"--{self.side}-skip {row}" for row in rows[:100])
+
 
 def skip_advice(side: Side, number: int) -> str:
     return f"mend the row or, if it is no payment, leave it out with --{side}-skip {number}"

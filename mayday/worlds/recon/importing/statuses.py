@@ -7,7 +7,7 @@ from functools import lru_cache
 from mayday.core.errors import InputError
 from mayday.worlds.recon.importing.dates import readings
 from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
-from mayday.worlds.recon.importing.headers import PARTIES, cues_in, folded, meaning
+from mayday.worlds.recon.importing.headers import PARTIES, cues_in, folded, hints, meaning
 from mayday.worlds.recon.importing.layout import Layout
 from mayday.worlds.recon.importing.reading import Side
 from mayday.worlds.recon.importing.wording import Wording
@@ -16,7 +16,10 @@ _GRAVITY = {"": 0, "booked": 0, "pending": 1, "draft": 1, "void": 2}
 _NEGATIONS = {"not", "no", "non", "nicht", "niet", "nao", "ej", "ikke", "nie", "to", "zu"}
 _PREFIX = re.compile(r"[\[(*]*([^\W\d]{5,20})(?:[\])*:]| [-\u2013\u2014])")
 _SUFFIX = re.compile(r"[\[(]([^\W\d]{5,20})[\])]$")
+_DIGIT = re.compile(r"\d")
 _LONGEST_PHRASE = 30
+_ALSO_BOOKED = ("failed", "memo")
+"""These also stand on money that came back."""
 
 
 @lru_cache(maxsize=1024)
@@ -36,6 +39,27 @@ def unbooked_in(text: str, section: str = "unbooked") -> str:
     bare = "".join(word for word in words if not meaning("beside a status", word))
     said = meaning("unbooked", text) or meaning("unbooked", bare) or meaning(section, bare)
     return said if said in ("pending", "void") else ""
+
+
+@lru_cache(maxsize=1024)
+def _may_hold(text: str) -> bool:
+    """Whether a type has a word such as "hold", which some accounts book and others do not."""
+    short = len(text) <= _LONGEST_PHRASE and not _DIGIT.search(text)
+    return short and bool(hints("may be unbooked", text)) and "fee" not in cues_in(text)
+
+
+def _loose_tag(text: str) -> str:
+    """A word such as "Pending" at either end of a name, of which it may also be a part."""
+    if not (words := text.split()):
+        return ""
+    for word in (words[0], words[-1]):
+        if meaning("unbooked", word) and folded(word) not in _ALSO_BOOKED:
+            return "" if "fee" in cues_in(text) else word
+    return words[0] if meaning("may be unbooked", words[0]) and _may_be_a_tag(words) else ""
+
+
+def _may_be_a_tag(words: list[str]) -> bool:
+    return words[0].isupper() or all(meaning("may be unbooked", word) for word in words)
 
 
 class Statuses:
@@ -99,16 +123,24 @@ class Statuses:
         said += [_flagged(flag, text_of(cells[column])) for column, flag in self._flags.items()]
         said += [self._unbooked(text_of(cells[column])) for column in self._types]
         said += [self._tagged(text_of(cells[column])) for column in self._labels]
+        if self._wording.has_words:
+            said += [self._wording.status(word, lambda _: "") for word in self._doubts(cells)]
         gravest = max(said, key=_GRAVITY.__getitem__, default="")
         return "" if gravest == "booked" else gravest
+
+    def _doubts(self, cells: Sequence[Cell]) -> list[str]:
+        """The row's words that may or may not mean that it moved no money."""
+        types = (text_of(cells[column]) for column in self._types)
+        tags = (_loose_tag(text_of(cells[column])) for column in self._labels)
+        return [*filter(_may_hold, types), *filter(None, tags)]
 
     def _tagged(self, text: str) -> str:
         """What a name or a description says by a tag, as in "Pending: Okra", or by its one word."""
         tag = _PREFIX.match(text) or (text.endswith((")", "]")) and _SUFFIX.search(text))
         word = tag[1] if tag else text if text.isalpha() else ""
         status = word and self._unbooked(word)
-        # "Failed" and "memo" also stand on money that came back, and a refusal may cost a fee.
-        moved = status == "void" and (folded(word) in ("failed", "memo") or "fee" in cues_in(text))
+        # A refusal may cost a fee.
+        moved = status == "void" and (folded(word) in _ALSO_BOOKED or "fee" in cues_in(text))
         return "" if moved else status
 
     def _unbooked(self, text: str) -> str:
@@ -119,19 +151,29 @@ class Statuses:
             return ""
         return self._wording.status(text, unbooked_in)
 
-    def check(self, cells: Sequence[Cell]) -> None:
+    def check(self, cells: Sequence[Cell], status: str) -> None:
         """Refuse a row whose status is unknown, or may be an earlier stage than another row's."""
         word = "" if self._named is None else text_of(cells[self._named])
         early = self._staged and meaning("stages", word) == "early"
         if not is_blank(word) and not self._wording.status(
             word, lambda w: "" if early else status_in(w)
         ):
-            raise InputError(
-                f"the status {word[:40]!r} is {'unclear' if early else 'unknown'}; "
-                f"pass {self._wording.option(word, 'booked')} "
-                f"if such a row moved money, {self._wording.option(word, 'void')} if it never "
-                f"will, or {self._wording.option(word, 'pending')}"
-            )
+            problem = f"the status {word[:40]!r} is {'unclear' if early else 'unknown'}"
+            raise self._question(problem, word)
+        balance = self._layout.column.get("balance")
+        if status or (balance is not None and not is_blank(cells[balance])):
+            return
+        for doubt in self._doubts(cells):
+            if not self._wording.status(doubt, lambda _: ""):
+                problem = f"{doubt[:40]!r} may mean that it is not booked, and it has no balance"
+                raise self._question(problem, doubt)
+
+    def _question(self, problem: str, word: str) -> InputError:
+        return InputError(
+            f"{problem}; pass {self._wording.option(word, 'booked')} if such a row moved money, "
+            f"{self._wording.option(word, 'void')} if it never will, or "
+            f"{self._wording.option(word, 'pending')}"
+        )
 
 
 def _are_places(values: set[str]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mayday.core.errors import InputError, unknown
-from mayday.worlds.recon.importing import cash, contra, fees, parties
+from mayday.worlds.recon.importing import carried, cash, contra, fees, parties
 from mayday.worlds.recon.importing.accounts import Accounts
 from mayday.worlds.recon.importing.body import sort_rows
 from mayday.worlds.recon.importing.figures import Figures
@@ -51,6 +51,9 @@ def read_table(grids: Sequence[Grid], side: Side, settings: Settings) -> Reading
     parties.find_description(table)
     reading = Reading(format="Excel" if grid.sheet else "CSV", unit="row", skipped=table.skipped)
     reading.statements = accounts.statements(lines_of(table, nets, order, grid.epoch))
+    if side == "bank" or len(reading.statements) == 1:
+        for statement in reading.statements:
+            carried.check_carried(table, statement)
     reading.surely_accounts = accounts.summed_apart or contra_column is not None
     reading.words, reading.left_out = table.wording.met, table.left_out
     if others := [repr(other.sheet) for other in grids if other is not grid and other.raw]:

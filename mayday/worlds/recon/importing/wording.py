@@ -17,6 +17,7 @@ class Wording:
     def __init__(self, side: Side, given: Mapping[str, str]) -> None:
         self._side = side
         self._given = {_key(word): (word, said) for word, said in given.items()}
+        self.has_words = bool(given)
         self.met: set[str] = set()
         """The user's words that the file was found to hold."""
 

@@ -79,6 +79,7 @@ columns:
   contra account: >-
     contra account, offset account, balancing account, bal account no, gegenkonto, gegenkto,
     tegenrekening, compte de contrepartie, contrapartida, contropartita, motkonto, modkonto
+  iban: iban, iban/bban, iban number, iban no, iban nr, iban code, account iban, konto iban
   code: code, acct, acct no, acct code, account ref, nominal, n/c, kontonr
   type: type, transaction type, typ, art, umsatzart, tipo, kind
   bank code: bic, swift, bic code, swift code, bic swift, blz, bankleitzahl, bank code, sort code
@@ -171,6 +172,17 @@ unbooked:
   void: >-
     declined, denied, memo, shopping cart item, void of authorization, void of authorisation,
     abgelehnt, warenkorbartikel, failed
+
+# Single words of a type that may hold money back without moving it.
+may be unbooked:
+  pending: >-
+    hold, holds, auth, preauth, authorization, authorisation, preauthorization, preauthorisation,
+    pending, temporary, temp, provisional, unsettled, reservation, reservierung, autorisierung,
+    einbehaltung, autorisation, autorización, retenido, autorizzazione, reservering, blokada, provizyon
+
+# Labels of a balance that are also those of a transfer, so they count only beside other evidence.
+may be a balance:
+  balance: übertrag, vortrag, devir, report, à reporter, riporto, transport, transporte, b/f, c/f
 
 # On a statement that has both, the first may mean that a row is not booked yet.
 stages:
