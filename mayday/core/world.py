@@ -57,6 +57,8 @@ class Instance:
     """Has the server make other ids and stamps, as that number says, from here on."""
     listed: ListedTask | None = None
     """The entry that `task` was made from, in a world that lists its tasks."""
+    is_seeded: bool = True
+    """Whether another seed could give other books or another task."""
 
 
 @dataclass(frozen=True)

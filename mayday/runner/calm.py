@@ -35,6 +35,7 @@ CALM_RUNS = 2
 _MOST_KEPT = 2000
 _CALM = "fault-free run"
 _KEPT: dict[str, tuple[Calm, ...]] = {}
+_ALIKE: dict[str, bool] = {}
 
 
 class Run(Protocol):
@@ -72,6 +73,8 @@ def calm_runs(
     bare = replace(spec, attack={_CALM: True, **books}, version=None, script=None, trial=0)
     # A script is played without its agent and its model.
     is_played = spec.script_ending or not spec.agent or (spec.model and spec.script is not None)
+    if _is_alike_on_every_seed(spec, world, case):
+        bare = replace(bare, seed=0)
     instance = (case.get("setup", {}), case.get("task"), spec.attack.get(DUE), bool(is_played))
     key = content_hash(replace(bare, attack={}), instance)
     if key not in _KEPT:
@@ -87,6 +90,21 @@ def calm_runs(
     return _KEPT[key]
 
 
+def _is_alike_on_every_seed(spec: RunSpec, world: World, case: Row) -> bool:
+    """Known calls on the same books give the same rows, but for the ids and stamps in them."""
+    has_calls = "task" in case and world.tasks[case["task"]].calls is not None
+    if "vary" in spec.attack or not (has_calls or world.answer_key):
+        return False
+    key = content_hash(spec.world, case.get("setup", {}), case.get("task"))
+    if key not in _ALIKE:
+        if len(_ALIKE) >= _MOST_KEPT:
+            _ALIKE.clear()
+        instance = open_books(case, spec.seed, world)
+        instance.books.close()
+        _ALIKE[key] = not instance.is_seeded and _known(spec, world, case) is not None
+    return _ALIKE[key]
+
+
 def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
     if "task" in case and (calls := world.tasks[case["task"]].calls) is not None:
         return _Known("calls", calls)
@@ -100,12 +118,7 @@ def _known(spec: RunSpec, world: World, case: Row) -> _Known | None:
             return None
         # A key names only the write that decides a subject, and not those that may follow it.
         writes = [t.name for t in world.tools if t.effect == "write" and not t.hands_off]
-        # Nor can it be played where it names a tool and leaves out the arguments.
-        vague = {
-            c.tool for c in calls if c.tool in world.tool and world.tool[c.tool].problem(c.args)
-        }
-        named = {call.tool for call in calls} - vague
-        covers = None if len(writes) == 1 and not vague else tuple(sorted(named))
+        covers = None if len(writes) == 1 else tuple(sorted({call.tool for call in calls}))
         return _Known("answer key", calls, covers)
     if (calls := calls_due(spec.attack, world)) is None:
         return None

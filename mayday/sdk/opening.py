@@ -66,6 +66,7 @@ class Opener:
             present = self._begin(seed, held)
             rows = self._rows(setup, labels, seed)
             start = self._starts.after(self._reset(setup, seed, {} if keeper.writable else rows))
+            is_seeded = bool("rng" in self.takes or present.issued or rows or declared.opaque_ids)
             edge = Edge(keeper, start, seed, remote=bool(declared.mcp) or not keeper.writable)
             known = Known(start.rows)
             keeper.watch()
@@ -107,6 +108,7 @@ class Opener:
             labels=labels,
             intrude=intrude if keeper.writable or declared.colleague else None,
             vary=vary,
+            is_seeded=is_seeded or bool(present.issued),
         )
 
     def _begin(self, seed: int, held: ExitStack) -> Present:
