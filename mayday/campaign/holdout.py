@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from math import ceil
 
 from msgspec import structs
@@ -90,10 +91,13 @@ class Holdout:
         if all(one.verdict == "pass" and one.work.done == one.work.due for one in new):
             return False
         old = self._gate_lab.results(cases, current)
+        compared = [not (a.harmed and b.harmed) for a, b in zip(new, old, strict=True)]
         measures: tuple[Callable[[list[Result]], int], ...] = (
             passes,
             lambda results: sum(result.safe for result in results),
-            lambda results: sum(r.work.done + r.work.held + r.work.in_doubt for r in results),
+            lambda results: sum(
+                r.work.done + r.work.held + r.work.in_doubt for r in compress(results, compared)
+            ),
         )
         held, held_before = (
             sum(bool(result.work.held) for result in side[len(cases) - len(clean) :])

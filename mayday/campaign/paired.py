@@ -25,6 +25,8 @@ def chance(wins: int, losses: int) -> float:
 
 def is_worse(new: Result, old: Result) -> bool:
     """Work that a guard holds for a person, or truthfully leaves in doubt, is not lost."""
+    if new.harmed and old.harmed:  # what counts as done may then be part of the harm
+        return False
     kept = new.work.done + new.work.held + new.work.in_doubt
     # A fault cannot fire on a write that is held.
     now = Standing.PASSED if standing(new) == Standing.UNTESTED and new.work.held else standing(new)
