@@ -3,7 +3,7 @@
 import re
 
 from mayday.core.errors import InputError
-from mayday.worlds.recon.importing.amounts import is_amount
+from mayday.worlds.recon.importing.amounts import is_amount, roughly
 from mayday.worlds.recon.importing.dated_balances import DatedBalances
 from mayday.worlds.recon.importing.dates import readings
 from mayday.worlds.recon.importing.grid import Cell, Grid, is_blank, text_of
@@ -27,6 +27,7 @@ from mayday.worlds.recon.importing.widths import Widths
 
 _DIGIT = re.compile(r"\d")
 _MAY_BE_A_DATE = re.compile(r"(?:[^\W\d]{3,9},? ){0,2}\d+\D{0,12}\d")
+_DAY_AND_MONTH = re.compile(r"[0-3]?\d[./-]?[0-3]\d\.?")
 _VOID = "cancelled, declined or a memo"
 
 
@@ -116,6 +117,8 @@ class _Sorter:
         if not self._has_amount(record.cells):
             if record.status:
                 return f"{record.status}, with no amount"
+            if self._side == "bank" and self._is_for_nothing(record.cells):
+                return "an amount of nothing"
             self._bare_entry = record
             if self._side == "bank":
                 self.check_entry_has_rows()
@@ -136,6 +139,10 @@ class _Sorter:
             return True
         charged = any(re.search("[1-9]", str(cells[column])) for column in self._money)
         return charged and len(self._amounts) > 1
+
+    def _is_for_nothing(self, cells: list[Cell]) -> bool:
+        """A zero leaves both money in and money out blank, but a signed amount shows it."""
+        return roughly(cells[c] or "none" for c in self._layout.named("amount")[:1]) == [0]
 
     def check_entry_has_rows(self) -> None:
         if not (record := self._bare_entry):
@@ -181,6 +188,8 @@ class _Sorter:
             return self._unpriced(record, filled)
         if self._side == "ledger" and not self._dating and self._only_heading(cells, filled):
             return self._heading(record, filled)
+        if _DAY_AND_MONTH.fullmatch(day) and not self._table.records:
+            raise InputError(f"row {record.number}: {day!r} has no year; write it in every date")
         problem = f"{day[:40]!r} is not a date" if day else "it has no date"
         raise self._refusal(record.number, problem)
 

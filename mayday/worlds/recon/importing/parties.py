@@ -131,7 +131,7 @@ def _goes_with_the_party(table: Table, column: int) -> bool:
     if alone and (follows or (iban and distinct > 2)):
         return True
     # One party may be spelled in several ways, but the holder has few accounts.
-    many = (distinct > 2 or follows) and distinct * 2 > pairs == len(set(names))
+    many = (distinct > 2 or bool(parties)) and distinct * 2 > pairs == len(set(names))
     # One party's payments have various descriptions, and one processor collects for many shops.
     unclear = iban and (not parties or list(dealings.values()).count(1) * 2 > distinct)
     if not (alone or many or unclear):

@@ -177,7 +177,7 @@ unbooked:
 may be unbooked:
   pending: >-
     hold, holds, auth, preauth, authorization, authorisation, preauthorization, preauthorisation,
-    pending, temporary, temp, provisional, unsettled, reservation, reservierung, autorisierung,
+    pending, temporary, provisional, unsettled, reservation, reservierung, autorisierung,
     einbehaltung, autorisation, autorización, retenido, autorizzazione, reservering, blokada, provizyon
 
 # Labels of a balance that are also those of a transfer, so they count only beside other evidence.

@@ -148,7 +148,7 @@ def test_the_holders_accounts_in_a_column_called_iban_stay_apart(imp, text):
     [
         table("Date,IBAN,Text,Amount", f"{ONE},a,-9", f"{ONE},b,-5", f"{TWO},c,-1"),
         table("Date,Account,Amount,Name", f"{ONE},-9,A", f"{ONE},-5,A", f"{TWO},-1,B"),
-        table("Date,Name,Account,Amount", f"A,{ONE},-9", f"A Ltd,{ONE},-5", f"B,{TWO},-1"),
+        table("Date,Name,Amount,Account", f"A,-9,{ONE}", f"A Ltd,-5,{ONE}", f"B,-1,{TWO}"),
     ],
 )
 def test_a_few_accounts_that_could_be_anyones_are_asked_about(imp, text):
@@ -172,3 +172,13 @@ def test_one_line_cannot_show_whose_account_it_names(imp, text, taken, otherwise
     assert imp.field("account") == [taken]
     imp.moved(text, *option)
     assert imp.field("account") == [otherwise]
+
+
+def test_a_card_check_for_nothing_leaves_money_in_and_out_blank(imp):
+    text = table("Date,Amount,Money Out,Money In", "-9.00,-9.00,", "0.00,,")
+    assert imp.moved(text) == [-9]
+    assert "no amount" in imp.refusal(text.replace("0.00,,", "5.00,,"), *EUR)
+
+
+def test_dates_with_no_year_are_refused_as_such(imp):
+    assert "'1303' has no year" in imp.refusal("Belegdatum;Umsatz\n1303;-9,00\n", *EUR)
