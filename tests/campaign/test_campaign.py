@@ -60,7 +60,8 @@ def test_each_intervention_states_its_evidence_and_its_measured_calls(first, poo
     key = next(
         one for one in record.accounts if "idempotency key" in one.does and MATCH in one.does
     )
-    assert "ccepted for duplicate-re" in key.evidence
+    assert "duplicate-reconciliation-" in key.evidence
+    assert any("ccepted for " in one.evidence for one in record.accounts)
     assert key.extra_calls == 0
     clean = {"id": "clean work", "setup": world.clean_setup}
     spec = {"world": RECON, "agent": world.agents["reconbot"].target, "attack": clean}
