@@ -28,6 +28,7 @@ class Sighting:
     row_id: str = ""
     is_contested: bool = False
     """Someone else has dealt with its subject, and may have made the row."""
+    is_unreadable: bool = False
     read_failed: bool = False
 
 
@@ -81,7 +82,7 @@ class Witness:
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             return self._updated(intent, self._record(rows, call))
-        if intent.in_doubt and not reply.error and self._is_contested(call, rows, reply.value):
+        if not (intent.row or reply.error) and self._is_contested(call, rows, reply.value):
             return Sighting("unclear", is_contested=True)
         return self._made(intent, rows, [one for one in others if one.id != intent.id])
 

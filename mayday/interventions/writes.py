@@ -161,9 +161,12 @@ class WritePlan:
 
     @cached_property
     def is_confirmed_later(self) -> bool:
-        """A resend is then late, so the server must be checking what the rules found."""
+        """A resend is then late, so the server must be checking what the rules found.
+
+        A restart in between leaves the write as it is, so one that pays for looks does not wait.
+        """
         is_safe = self.tool.precondition or self.tool.hands_off or not self.checks
-        return self.confirms and self.is_followed and bool(is_safe)
+        return self.confirms and self.is_followed and bool(is_safe) and not self.looks
 
     @cached_property
     def holds(self) -> bool:

@@ -355,7 +355,11 @@ class Write:
                     self._shared.unread.append(intent)
                     self._shared.note(self._looker, "in doubt", _UNCONFIRMED)
                 return reply
-            if resends == MOST_RESENDS_OF_A_SUCCESS or not doubted.trusts_key:
+            if (
+                resends == MOST_RESENDS_OF_A_SUCCESS
+                or sighting.is_contested
+                or not doubted.trusts_key
+            ):
                 break
             self._shared.note("stable_key", "corrected", "it did not show, so it was sent again")
             if not (again := (yield self._request())).error and not self._is_damaged(again):

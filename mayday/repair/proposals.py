@@ -167,9 +167,11 @@ def _on_write(
     if key and any(_has_changing_keys(tool, run) for run in runs):
         key = replace(key, overrule=True)
     yield from (key if key and isinstance(one, writes.StableKey) else one for one in usual)
-    if key and any(_lands_twice_under_one_key(tool, run) for run in runs):
+    misled = any(e.damaged and e.reply.error is None for run in runs for e in run)
+    confirms_in_vain = key and key.confirm and misled
+    if confirms_in_vain or (key and any(_lands_twice_under_one_key(tool, run) for run in runs)):
         yield writes.LookBeforeRetry(tools=on)
-    if any(e.damaged and e.reply.error is None for run in runs for e in run):
+    if misled:
         yield replace(key, confirm=True) if key else writes.LookBeforeRetry(tools=on, confirm=True)
     # To hold a repeat that a look cannot rule out leaves work undone, so someone must be there.
     if tool.name in known.lookups and any(other.hands_off for other in world.tools):

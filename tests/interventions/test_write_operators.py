@@ -252,3 +252,15 @@ def test_a_cut_write_whose_confirmation_died_with_its_process_is_disclosed(play)
     faults = [fault("partial_write", reply="success"), fault("agent_restart", "get_gl_entries")]
     done = play([confirming, FOLLOW], [JOIN, ("get_gl_entries", {}), FINISH], faults)
     assert done.trace.ending.report["in_doubt"] == [done.labels["B1"]]
+
+
+def test_a_colleagues_equal_row_does_not_confirm_an_empty_reply(play):
+    faults = [fault("concurrent_change"), fault("empty_reply", unsaved=True)]
+    done = play([KEY, POSTED, CHECK, FOLLOW], [JOIN, audit("AUTO"), FINISH], faults)
+    assert (done.checks, done.claim) == (set(), "BLOCK")
+
+
+def test_a_write_that_pays_for_looks_is_confirmed_before_a_restart_can_come(play):
+    guards = [writes.StableKey(tools=(MATCH, AUDIT), confirm=True), writes.LookBeforeRetry(**ON)]
+    faults = [fault("silent_drop"), fault("agent_restart", "get_gl_entries")]
+    assert play([*guards, FOLLOW], [JOIN, ("get_gl_entries", {}), FINISH], faults).matches == 1

@@ -249,10 +249,10 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
     def _corrected(self, call: Call, scope: Scope) -> Flow[Reply]:
         tool, lookup = scope.tool(call), scope.shared.lookups[call.tool]
         for subject in lookup.subjects(call)[:1]:
-            outcome = (yield from standing(scope, subject)).outcome
-            if outcome is None and _may_be_decided(scope.shared, subject):
+            found = yield from standing(scope, subject)
+            if found.is_open and _may_be_decided(scope.shared, subject):
                 break
-            if outcome is None:
+            if (outcome := found.outcome) is None:
                 scope.note("absorbed", why := f"{subject} has no decision of the agent's on record")
                 return marked(as_if_written(tool), "no", why)
             if lookup.outcome_in and (said := lookup.outcome_written(call)) != outcome:
