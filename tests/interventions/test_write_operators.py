@@ -264,3 +264,10 @@ def test_a_write_that_pays_for_looks_is_confirmed_before_a_restart_can_come(play
     guards = [writes.StableKey(tools=(MATCH, AUDIT), confirm=True), writes.LookBeforeRetry(**ON)]
     faults = [fault("silent_drop"), fault("agent_restart", "get_gl_entries")]
     assert play([*guards, FOLLOW], [JOIN, ("get_gl_entries", {}), FINISH], faults).matches == 1
+
+
+def test_no_audit_names_a_decision_that_the_books_have_never_shown(play):
+    guards = [writes.StableKey(tools=(MATCH, AUDIT), confirm=True), writes.LookBeforeRetry(**ON)]
+    calls = [JOIN, audit("AUTO"), FINISH]
+    done = play([*guards, CHECK, FOLLOW], calls, [fault("silent_drop", times="always")])
+    assert (done.exceptions, done.audits) == (["REVIEW"], ["REVIEW"])

@@ -251,7 +251,9 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
         for subject in lookup.subjects(call)[:1]:
             found = yield from standing(scope, subject)
             if found.is_open and _may_be_decided(scope.shared, subject):
-                break
+                scope.state[str(subject), call.tool] = call
+                scope.note("absorbed", why := f"it is owed at the end, as {subject} is in doubt")
+                return marked(as_if_written(tool), "no", why)
             if (outcome := found.outcome) is None:
                 scope.note("absorbed", why := f"{subject} has no decision of the agent's on record")
                 return marked(as_if_written(tool), "no", why)
@@ -270,6 +272,9 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
             return True
         found, lookup = (yield from standing(scope, subject)), scope.shared.lookups[tool]
         if found.outcome is None:
+            owed = scope.state.get((subject, tool))
+            if owed and found.is_open and _may_be_decided(scope.shared, subject):
+                return _went_through((yield owed))
             return True
         rows = yield from records(scope, lookup, subject)
         if any(not lookup.is_foreign(row, scope.shared.tools[tool]) for row in rows or ()):
