@@ -10,6 +10,7 @@ from mayday.core.calls import Json, Row, copied
 from mayday.core.offer import Offer
 from mayday.core.spend import Spend
 from mayday.llm.names import Api
+from mayday.llm.usage import anthropic_usage, openai_usage
 
 Stop = Literal["done", "paused", "cut", "refused", "full"]
 """`cut`: the turn is not whole, so its calls must not be made. `full`: no context is left."""
@@ -51,8 +52,8 @@ class Told:
 
 
 class Dialect(Protocol):
-    limit: str
-    """The request's field that limits the output."""
+    limits: tuple[str, ...]
+    """The fields of a request that limit the output. The first is set where none is."""
 
     def request(self, system: str, messages: list[Row], tools: Sequence[Offer] = ()) -> Row: ...
 
@@ -84,7 +85,7 @@ class _Message(Struct):
 
 
 class _Anthropic:
-    limit = "max_tokens"
+    limits: tuple[str, ...] = ("max_tokens",)
 
     def request(self, system: str, messages: list[Row], tools: Sequence[Offer] = ()) -> Row:
         offers = [
@@ -111,18 +112,7 @@ class _Anthropic:
         return Turn(message, text, choices, _STOPS.get(read.stop_reason, "done"))
 
     def usage(self, reply: Row) -> Spend | None:
-        usage = reply.get("usage")
-        plain, output = _count(usage, "input_tokens"), _count(usage, "output_tokens")
-        if plain is None or output is None:
-            return None
-        read = _count(usage, "cache_read_input_tokens") or 0
-        written = _count(usage, "cache_creation_input_tokens") or 0
-        return Spend(
-            input_tokens=plain + read + written,
-            output_tokens=output,
-            cache_read_tokens=read,
-            cache_write_tokens=written,
-        )
+        return anthropic_usage(reply.get("usage"))
 
     def results(self, told: Sequence[Told]) -> list[Row]:
         blocks = [
@@ -165,7 +155,7 @@ class _Completion(Struct):
 
 
 class _OpenAI:
-    limit = "max_completion_tokens"
+    limits: tuple[str, ...] = ("max_completion_tokens", "max_tokens")
 
     def request(self, system: str, messages: list[Row], tools: Sequence[Offer] = ()) -> Row:
         offers = [
@@ -201,12 +191,7 @@ class _OpenAI:
         return Turn({**message, "role": "assistant", "content": text}, text, choices, stop)
 
     def usage(self, reply: Row) -> Spend | None:
-        usage: Json = reply.get("usage")
-        prompt, output = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
-        if prompt is None or output is None:
-            return None
-        read = min(_count(usage.get("prompt_tokens_details"), "cached_tokens") or 0, prompt)
-        return Spend(input_tokens=prompt, output_tokens=output, cache_read_tokens=read)
+        return openai_usage(reply.get("usage"), "prompt_tokens", "completion_tokens")
 
     def results(self, told: Sequence[Told]) -> list[Row]:
         return [{"role": "tool", "tool_call_id": t.choice.id, "content": t.text} for t in told]
@@ -219,11 +204,6 @@ class _OpenAI:
 
 
 DIALECTS: dict[Api, Dialect] = {"anthropic": _Anthropic(), "openai": _OpenAI()}
-
-
-def _count(usage: Json, name: str) -> int | None:
-    value = usage.get(name) if isinstance(usage, dict) else None
-    return value if isinstance(value, int) and value >= 0 else None
 
 
 def _text(value: Json) -> str:

@@ -3,15 +3,16 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 
-from msgspec import ValidationError, json
+from msgspec import ValidationError
 from msgspec.structs import replace
 
-from mayday.core.calls import Json, Row, listed
+from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.spend import Spend
+from mayday.llm.bounds import most_tokens, surcharged, unbounded
 from mayday.llm.dialects import DIALECTS
 from mayday.llm.meter import Meter
 from mayday.llm.names import ModelName
@@ -25,12 +26,7 @@ OUTAGES_IN_A_ROW = 4
 """After this many calls have each used up their attempts, the provider counts as down."""
 DEFAULT_MAX_TOKENS = 8192
 DEFAULT_CONCURRENCY = 4
-HIDDEN_TOKENS = 1024
-"""Room for what a provider adds to a request, such as its own words on tool use."""
-_LIMITS = ("max_tokens", "max_completion_tokens")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_UNBOUNDED = {"image", "image_url", "document", "file", "input_audio", "container_upload"}
-_SURCHARGED = ("mcp_servers", "web_search_options", "speed", "service_tier", "inference_geo")
 
 
 class Model:
@@ -62,8 +58,8 @@ class Model:
     def ask(self, body: Row, cache: bool = False) -> tuple[Row, Spend]:
         """Raises `Outage`, `Rejected`, `Paused` or `InputError`. `cache` marks the prompt."""
         body = {key: value for key, value in body.items() if key != "model"}
-        if not any(body.get(limit) for limit in _LIMITS) or self.name.api == "anthropic":
-            body[self.dialect.limit] = body.get(self.dialect.limit) or self.max_tokens
+        if not any(body.get(limit) for limit in self.dialect.limits):
+            body[self.dialect.limits[0]] = self.max_tokens
         if cache and self.name.api == "anthropic":
             body = _marked(body)
         worst = self._worst(body)
@@ -110,16 +106,36 @@ class Model:
                 if not (isinstance(error, Outage) and error.billable):
                     bill.spend = Spend()
                 raise
-            used = self.dialect.usage(reply)
             latency_ms = round((time.monotonic() - began) * 1000)
-            bill.spend = replace(
-                self.priced(used) if used else worst, calls=1, latency_ms=latency_ms
-            )
+            bill.spend = replace(self._charged(body, reply, worst), calls=1, latency_ms=latency_ms)
+            if self.meter.budget and bill.spend.tokens > worst.tokens:
+                self._stop = Paused(
+                    f"{self.name} used {bill.spend.tokens:,} tokens on a request that allowed "
+                    f"{worst.tokens:,}, so no budget can be kept on this server"
+                )
             try:
                 self.dialect.turn(reply)
             except ValidationError as error:
                 raise Outage(f"{self.name} answered with something malformed: {error}") from None
             return reply, bill.spend
+
+    def _charged(self, body: Row, reply: Row, worst: Spend) -> Spend:
+        """No request is empty, so a count of zero is no count. Nor is it one for what was said."""
+        used = self.dialect.usage(reply) or Spend()
+        if used.input_tokens and (used.output_tokens or self._is_silent(reply)):
+            charged = self.priced(used)
+        else:
+            given = max(used.input_tokens, worst.input_tokens)
+            output = max(used.output_tokens, worst.output_tokens)
+            charged = self._at_dearest(replace(worst, input_tokens=given, output_tokens=output))
+        return replace(charged, usd=None) if any(surcharged(body)) else charged
+
+    def _is_silent(self, reply: Row) -> bool:
+        try:
+            turn = self.dialect.turn(reply)
+        except ValidationError:
+            return False
+        return not (turn.text or turn.choices or turn.stop == "cut")
 
     def _interruptibly(self, send: Callable[[], Row]) -> Row:
         """A socket that waits cannot be woken, so it waits in a thread that can be left behind."""
@@ -138,16 +154,13 @@ class Model:
         return sent.result()
 
     def _worst(self, body: Row) -> Spend:
-        """No token is shorter than a byte, and the output has its limit."""
-        limits, copies = [body[n] for n in _LIMITS if body.get(n)], body.get("n") or 1
-        if not all(isinstance(count, int) and 0 < count < 2**31 for count in (*limits, copies)):
-            raise Rejected("the limit on output tokens, and n, must be whole numbers above 0")
-        if self.meter.budget and (what := next(_unbounded(body), None)):
+        if self.meter.budget and (what := next(unbounded(body), None)):
             raise InputError(f"the cost of a request with {what} has no bound, so no budget holds")
-        size, output = len(json.encode(body)) + HIDDEN_TOKENS, max(limits) * copies
-        plain = Spend(input_tokens=size, output_tokens=output, unconfirmed=1)
-        cases = (self.priced(plain), self.priced(replace(plain, cache_write_tokens=size)))
-        return replace(plain, usd=max(cases, key=lambda case: case.usd or 0).usd)
+        return self._at_dearest(most_tokens(body, self.dialect.limits))
+
+    def _at_dearest(self, plain: Spend) -> Spend:
+        cases = (plain, replace(plain, cache_write_tokens=plain.input_tokens))
+        return replace(plain, usd=max(map(self._price, cases)) if self._price else None)
 
 
 def _marked(body: Row) -> Row:
@@ -159,25 +172,3 @@ def _marked(body: Row) -> Row:
         last = {**last, "content": [*blocks, {**end, **_CACHED}]}
     system = [{"type": "text", "text": body["system"], **_CACHED}]
     return {**body, "system": system, "messages": [*earlier, last]}
-
-
-def _unbounded(body: Row) -> Iterator[str]:
-    """What a request holds that is billed by more than its length, or above the listed price."""
-    usual = (None, "auto", "default", "standard", "standard_only", "global")
-    yield from (name for name in _SURCHARGED if body.get(name) not in usual)
-    for tool in listed(body.get("tools")):
-        if isinstance(tool, dict) and tool.get("type") not in (None, "custom", "function"):
-            yield "a tool that the provider runs"
-    yield from _media([body.get("system"), body.get("tools"), body, *body["messages"]])
-
-
-def _media(value: Json) -> Iterator[str]:
-    for part in listed(value):
-        if isinstance(part, list):
-            yield from _media(part)
-        elif isinstance(part, dict):
-            if str(part.get("type")) in _UNBOUNDED:
-                yield f"a part of type {part['type']}"
-            if isinstance(mark := part.get("cache_control"), dict) and mark.get("ttl") == "1h":
-                yield "an hour's caching"
-            yield from _media(part.get("content"))
