@@ -155,7 +155,7 @@ def _shared(version: Version, given: Surroundings, task: Task, operation: str) -
 
 def _witness(name: str, lookups: Lookups, given: Surroundings, reader: Reader) -> Witness:
     tools, own = given.tools, lookups[name]
-    decides = given.outcomes and own.decides and not (own.among_others or tools[name].hands_off)
+    decides = given.outcomes and own.decides and not own.among_others
     same = (
         (one, tools[n]) for n, one in lookups.items() if (one.read, one.by) == (own.read, own.by)
     )

@@ -27,7 +27,7 @@ class Sighting:
     row: Json = None
     row_id: str = ""
     is_contested: bool = False
-    """Someone else has dealt with its subject, and may have made the row."""
+    """Someone else has dealt with its subject, so it is never sent again."""
     is_unreadable: bool = False
     read_failed: bool = False
 
@@ -82,9 +82,14 @@ class Witness:
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             return self._updated(intent, self._record(rows, call))
-        if not (intent.row or reply.error) and self._is_contested(call, rows, reply.value):
-            return Sighting("unclear", is_contested=True)
-        return self._made(intent, rows, [one for one in others if one.id != intent.id])
+        made = self._made(intent, rows, [one for one in others if one.id != intent.id])
+        if reply.error or not self._shows_others_work(reply.value):
+            return made
+        if made.seen == "absent":
+            return Sighting("absent", is_contested=True)
+        is_ours = intent.row or self.carries_key or self.write.hands_off
+        alike = [row for row in rows if self._is_of(row, call) and lookup.is_settled(row)]
+        return made if is_ours or len(alike) != 1 else Sighting("unclear", is_contested=True)
 
     def row_in(self, reply: Json, call: Call) -> str:
         """The id of the row that a write has made, where its reply gives one."""
@@ -114,10 +119,8 @@ class Witness:
     def _is_of(self, row: Json, call: Call) -> bool:
         return self.lookup.is_of(row, call, self.write)
 
-    def _is_contested(self, call: Call, rows: list[Json], reply: Json) -> bool:
-        marks = (one.is_foreign(row, by) for one, by in self.beside for row in one.shown(reply))
-        alike = [row for row in rows if self._is_of(row, call) and self.lookup.is_settled(row)]
-        return len(alike) == 1 and not self.carries_key and any(marks)
+    def _shows_others_work(self, reply: Json) -> bool:
+        return any(one.is_foreign(row, by) for one, by in self.beside for row in one.shown(reply))
 
     def _is_begun(self, row: Json, call: Call) -> bool:
         """Whether it is the subject's row, cut short before all of the write's ids were in it."""

@@ -271,3 +271,9 @@ def test_no_audit_names_a_decision_that_the_books_have_never_shown(play):
     calls = [JOIN, audit("AUTO"), FINISH]
     done = play([*guards, CHECK, FOLLOW], calls, [fault("silent_drop", times="always")])
     assert (done.exceptions, done.audits) == (["REVIEW"], ["REVIEW"])
+
+
+def test_a_success_that_does_not_show_is_not_sent_again_once_a_colleague_has_done_the_work(play):
+    faults = [fault("concurrent_change", EXCEPT, when="after"), fault("silent_drop", EXCEPT)]
+    done = play([writes.StableKey(tools=(EXCEPT,), confirm=True)], [HAND_OFF], faults)
+    assert ([call.tool for call in done.sent].count(EXCEPT), done.exceptions) == (1, [])
