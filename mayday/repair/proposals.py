@@ -195,8 +195,12 @@ def _has_changing_keys(tool: Tool, run: Sequence[Effect]) -> bool:
 
 
 def _lands_twice_under_one_key(tool: Tool, run: Sequence[Effect]) -> bool:
-    keys = Counter(str(key) for e in run if e.changes and (key := e.call.at(tool.idempotency)))
-    return any(count > 1 for count in keys.values())
+    """A write that lands late is as the server took it, which may be without its key."""
+    landed = Counter(_request(tool, effect) for effect in run if effect.changes)
+    sent = Counter(
+        (_request(tool, e), str(key)) for e in run if (key := e.call.at(tool.idempotency))
+    )
+    return any(tries > 1 and landed[request] > 1 for (request, _), tries in sent.items())
 
 
 def _has_more_pages(world: World, effect: Effect) -> bool:
