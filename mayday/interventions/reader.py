@@ -34,6 +34,8 @@ class _Reading:
     """Whether no write that could change it, and no wait, has come since."""
     before: Reply | None = None
     """The reading before it, which may confirm it."""
+    lately: Reply | None = None
+    """The same, though a write has come between. That confirms only what writes leave alone."""
 
 
 def read_soundly(scope: Scope, call: Call, steady: bool = False) -> Flow[Reply]:
@@ -125,6 +127,8 @@ class Reader:
             covered = self.conditional and tool.observed_at
             lasts = CONDITIONAL_SECONDS if covered else RECENT_SECONDS * (steady or kept.current)
             is_trusted = self._is_confirmed(kept) or (kept.turn and not kept.before)
+            if steady and kept.lately:
+                is_trusted = is_trusted or reading.agree(tool, kept.lately.value, known.value)
             if is_trusted and self.clock() - kept.at < lasts:
                 self.reused += 1
                 return known
@@ -152,7 +156,7 @@ class Reader:
                         paging.with_rows(value, found) if paging else with_value(value, name, found)
                     )
                     before = Reply(cut) if self._is_confirmed(kept) else None
-                    return replace(kept, call=call, reply=Reply(cut), before=before)
+                    return replace(kept, call=call, reply=Reply(cut), before=before, lately=None)
         return None
 
     def anew(self, call: Call, twice: bool, known: Reply | None = None) -> Flow[Reply]:
@@ -198,6 +202,7 @@ class Reader:
     def _keep(self, new: _Reading) -> None:
         earlier = self._kept.pop(key := self._key(new.call), None)
         new.before = earlier.reply if earlier and earlier.current else None
+        new.lately = earlier.reply if earlier and new.at - earlier.at < RECENT_SECONDS else None
         self._kept[key] = new
         if len(self._kept) > MOST_KEPT:
             del self._kept[next(iter(self._kept))]

@@ -115,3 +115,11 @@ def test_a_hand_off_gets_the_outcome_that_its_record_calls_for(play, status, out
     )
     call = ("create_exception", {"bank_transaction_id": "B1", "decision": said, "reason": "?"})
     assert play([route], [call], lines=[{"status": status}]).exceptions == [outcome]
+
+
+def test_settings_that_the_agent_reads_before_each_write_are_confirmed_only_once(play):
+    lines = [{"reference": "R-1"}, {"reference": "R-2", "amount": "7.00"}]
+    read = (POLICY.read, {})
+    played = play([RULE], [read, *JOIN, read, (MATCH, {B: ["B2"], G: ["G2"]})], [], lines, lines)
+    assert [told.error for told in played.told[:4]] == [None] * 4
+    assert [call.tool for call in played.sent].count(POLICY.read) == 3
