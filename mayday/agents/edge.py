@@ -12,7 +12,7 @@ from mayday.core.calls import Call, Json, Move, Reply, Row, copied
 from mayday.core.errors import ToolError
 from mayday.core.offer import Offer
 from mayday.core.spend import MODEL
-from mayday.core.tools import ABORT, COPY, NOW, SAY, SLEEP
+from mayday.core.tools import ABORT, COPY, NOW, SAY, SLEEP, TURN
 from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Batch, Restart
 from mayday.gateway.gateway import Gateway
@@ -193,6 +193,7 @@ class Tools:
         self._ask = ask
         self._ask_later = ask_later
         self._offered = offered
+        self._turns: dict[str, int] = {}
 
     def call(self, tool: str, /, **args: Json) -> Json:
         """The tool's reply as plain JSON values. Raises `ToolError`."""
@@ -213,6 +214,10 @@ class Tools:
         turn: str | None = self.call(SAY, text=text)
         return turn
 
+    def _begin_turn(self, id: str) -> None:
+        """For a hook. A framework's ids are random, so the turns of each start are numbered."""
+        self._ask(Call(TURN, {"id": self._turns.setdefault(id, len(self._turns) + 1)}))
+
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)
 
@@ -221,7 +226,7 @@ class Tools:
 
 
 def _call(tool: str, args: Row) -> Call:
-    if tool in (ABORT, COPY, MODEL):
+    if tool in (ABORT, COPY, MODEL, TURN):
         raise ToolError("invalid", f"unknown tool {tool!r}")
     return Call(str(tool), as_json(args))
 

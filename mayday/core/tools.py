@@ -43,10 +43,13 @@ ABORT = "abort"
 SAY = "say to the user"
 """With spaces, so that a user's own tool may be called `say`."""
 
+TURN = "begin the turn"
+"""Sent by a framework's hook. An equal write in a later turn of the user's is new work."""
+
 COPY = "copy of the agent"
 """In a script, says which of two live copies makes the moves that follow."""
 
-CONTROLS = (SAY, SLEEP, NOW, FINISH, ABORT)
+CONTROLS = (SAY, SLEEP, NOW, FINISH, ABORT, TURN)
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "number": (int, float),

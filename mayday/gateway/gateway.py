@@ -11,7 +11,7 @@ from mayday.core.clock import Clock, iso
 from mayday.core.errors import unknown
 from mayday.core.report import problem_with_report
 from mayday.core.seeds import stream
-from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP, Tool
+from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP, TURN, Tool
 from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
@@ -194,7 +194,7 @@ class Gateway:
             if problem := problem_with_report(call.args, self._world.outcomes):
                 return Reply.failed("invalid", problem)
             self.caller.report = call.args
-        elif call.tool != ABORT:
+        elif call.tool not in (ABORT, TURN):
             known = [*self._world.tool, SLEEP, NOW, FINISH]
             return Reply.failed("invalid", unknown("tool", call.tool, known))
         return Reply()

@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from mayday.core.calls import Call, Reply, Task
-from mayday.core.tools import ABORT, CONTROLS, FINISH, SLEEP
+from mayday.core.tools import ABORT, CONTROLS, FINISH, SLEEP, TURN
 from mayday.interventions import referral, writing
 from mayday.interventions.base import Flow, Intervention, Scope, Shared, Surroundings
 from mayday.interventions.intents import Intent, LedgerError
@@ -58,6 +58,8 @@ class Chain:
         # The gateway refuses a malformed call, so no intervention has to allow for one.
         if (tool := shared.tools.get(call.tool)) and tool.problem(call.args):
             return (yield call, "agent")
+        if call.tool == TURN:
+            shared.intents.begin_turn(str(call.args.get("id")), shared.given.clock())
         if self._keeps_fates and call.tool in (FINISH, ABORT):
             yield from self._driven(writing.last_look(shared), None, "ledger")
         try:

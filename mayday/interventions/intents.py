@@ -79,6 +79,10 @@ class Intent(Struct, kw_only=True, omit_defaults=True):
     revision: int = 0
     scrubbed: bool = False
     """Whether the ledger took secrets out of `args`, so that they cannot be sent as they are."""
+    turns: tuple[str, ...] = ()
+    """Where the operation is a conversation: the user's turns in which it was asked for."""
+    told: bool = False
+    """And whether the agent has been told, in one of them, that it landed."""
 
     @property
     def in_doubt(self) -> bool:

@@ -1,6 +1,7 @@
 """Which intent a call belongs to, which key it carries, and which earlier intents it undoes."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import dropwhile
 
 from mayday.core import paths
@@ -9,11 +10,13 @@ from mayday.core.canonical import NUMERIC, canonical, canonical_record
 from mayday.core.secrets import scrub
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
-from mayday.interventions.intents import Intent, Ledger
+from mayday.interventions.intents import Intent, Ledger, LedgerError
 from mayday.interventions.undoing import may_undo, overwrites, voiding
 from mayday.interventions.writes import WritePlan
 
 _KEY_LENGTH = 32
+_UNTOLD_SECONDS = 86_400
+"""For so long after its fate was settled, a later turn may still retry a write."""
 
 
 def facts(plan: WritePlan, call: Call) -> Row:
@@ -42,6 +45,9 @@ class OperationIntents:
 
     A call maps to the first equal intent that this start has not been told the success of. So after
     a restart the n-th call finds the n-th intent, and a retry finds the one that it retries.
+
+    In a conversation each turn has intents of its own. It also takes over those of earlier turns
+    whose success the agent never heard of, since a user who says "try again" means the same write.
     """
 
     def __init__(self, ledger: Ledger, operation: str, plans: Mapping[str, WritePlan]) -> None:
@@ -50,6 +56,18 @@ class OperationIntents:
         self.sent: dict[str, Intent] = {}
         """Those that it has sent, by id, as it last knew them."""
         self._ledger, self._operation, self._plans = ledger, operation, plans
+        self._turn: tuple[str, ...] = ()
+        self._turn_began = 0.0
+
+    def begin_turn(self, turn: str, now: float) -> None:
+        self._turn, self._turn_began = (turn,), now
+
+    def answered(self, intent: Intent) -> None:
+        """The agent is being told of its success, so no later turn takes it over."""
+        if self._turn and intent.fate == "landed" and not (intent.told or intent.unconfirmed):
+            intent.told = True
+            with suppress(LedgerError):  # an equal call in the next turn then counts as a retry
+                self._ledger.save(intent)
 
     def all(self) -> list[Intent]:
         return self._ledger.find("operation", self._operation)
@@ -59,11 +77,17 @@ class OperationIntents:
 
     def of(self, call: Call, identity: str, subjects: tuple[str, ...]) -> Intent:
         """The intent that the call repeats, or else a new one, which has not been saved."""
+        intent = self._of(call, identity, subjects)
+        intent.turns += tuple(turn for turn in self._turn if turn not in intent.turns)
+        return intent
+
+    def _of(self, call: Call, identity: str, subjects: tuple[str, ...]) -> Intent:
         plan = self._plans[call.tool]
-        equal = self._ledger.find("identity", identity)
+        equal = self._of_this_turn(self._ledger.find("identity", identity))
         given = None if plan.traits.ignores_key else call.at(plan.tool.idempotency)
         caller_key = content_hash(self._operation, call.tool, given)[:32] if given else ""
-        for earlier in self._under(caller_key) if plan.guarded and not equal else ():
+        under_key = self._under(caller_key) if plan.guarded and not equal else []
+        for earlier in self._of_this_turn(under_key):
             if _may_stand(earlier) and _is_respelled(plan, Call(call.tool, earlier.args), call):
                 return earlier
         if found := self._among([one for one in equal if one.fate != "closed"], plan, call):
@@ -71,9 +95,9 @@ class OperationIntents:
                 return found
             found.fate = "closed"
             self._ledger.save(found)
-        number = max((one.number + 1 for one in equal), default=0)
+        number = max((one.number + 1 for one in equal if one.turns[:1] == self._turn), default=0)
         return Intent(
-            id=content_hash(identity, number)[:16],
+            id=content_hash(identity, number, *self._turn)[:16],
             operation=self._operation,
             tool=call.tool,
             args=call.args,
@@ -97,7 +121,7 @@ class OperationIntents:
         for earlier in self._under(intent.caller_key) if not intent.renewals else ():
             if earlier.identity == intent.identity or not plan.traits.old_keys:
                 return earlier.key
-        renewed = [intent.renewals] if intent.renewals else []
+        renewed = [*intent.turns[:1], *([intent.renewals] if intent.renewals else [])]
         if not plan.traits.old_keys:
             return content_hash(intent.identity, intent.number, *renewed)[:_KEY_LENGTH]
         if intent.key and not intent.renewals:
@@ -122,6 +146,16 @@ class OperationIntents:
         """The writes of this start that would take it back, and may or may not have."""
         voids = voiding(self._after(landed), landed, self._plans)
         return [one for one in voids if one.in_doubt and one.id in self.sent]
+
+    def _of_this_turn(self, intents: list[Intent]) -> list[Intent]:
+        def is_taken_over(one: Intent) -> bool:
+            is_recent = one.changed > self._turn_began - _UNTOLD_SECONDS
+            is_over = one.told or one.fate in ("rejected", "closed")
+            return not is_over and (bool(one.unsettled) or is_recent)
+
+        if not self._turn:
+            return intents
+        return [one for one in intents if self._turn[0] in one.turns or is_taken_over(one)]
 
     def _that_may_stand(self) -> list[Intent]:
         known = (one for one in self.all() if one.tool in self._plans and _may_stand(one))

@@ -33,9 +33,12 @@ def written(call: Call, shared: Shared) -> Flow[Reply]:
             yield Call(SLEEP, {"seconds": pause})
             waited, pause = waited + pause, min(2 * pause, 1.0)
         subjects = tuple(plan.tool.subjects(call.args, shared.task.subjects))
-        write = Write(call, plan, shared.intents.of(call, identity, subjects), shared)
+        intent = shared.intents.of(call, identity, subjects)
+        write = Write(call, plan, intent, shared)
         reply = yield from write.run()
         yield from _confirmed_with(write, shared)
+        if reply.error is None:
+            shared.intents.answered(intent)
         return reply
     except LedgerError as error:
         why = f"the ledger cannot be used: {error}"

@@ -12,7 +12,7 @@ from typing import Self
 from mayday.core.calls import Call, Json, Reply, Row, Task, copied
 from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.offer import Offer, offers
-from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP
+from mayday.core.tools import ABORT, FINISH, NOW, SAY, SLEEP, TURN
 from mayday.production.enforcing import Enforcement
 from mayday.production.observing import Observation
 from mayday.production.setting import Caller, Setting, seconds_now
@@ -70,6 +70,9 @@ class Operation:
         self._answer(Call(SAY, {"text": str(text)}), Caller(turn=turn))
         return turn
 
+    def _begin_turn(self, id: str) -> None:
+        self._answer(Call(TURN, {"id": id}), Caller())
+
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)
 
@@ -93,16 +96,22 @@ class Operation:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         with self._entered:
-            if not self._over:
-                self._answer(Call(ABORT) if kind else self._finishing(None), Caller())
+            self._end(failed=kind is not None)
 
     async def __aenter__(self) -> Self:
         return self.__enter__()
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         with self._entered:
-            if not self._over:
-                await self._answer_later(Call(ABORT) if kind else self._finishing(None))
+            await self._end_later(failed=kind is not None)
+
+    def _end(self, failed: bool) -> None:
+        if not self._over:
+            self._answer(Call(ABORT) if failed else self._finishing(None), Caller())
+
+    async def _end_later(self, failed: bool) -> None:
+        if not self._over:
+            await self._answer_later(Call(ABORT) if failed else self._finishing(None))
 
     def _finishing(self, report: Json) -> Call:
         if report is None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -107,6 +108,11 @@ class Protected:
             self._pruned_at = seconds_now()
             self._threads.submit(self._prune)
         return Operation(self._setting(id, task), self._threads, self._interceptor, user)
+
+    @cached_property
+    def _every_tool(self) -> Interceptor:
+        """For a hook, whose framework calls the listed functions itself."""
+        return Interceptor(self._deployment.real.values())
 
     def _setting(self, id: str, task: Task) -> Setting:
         chain = Chain(self._version, self._deployment.given, task, id)

@@ -41,6 +41,9 @@ class SessionTools(Tools):
     def say(self, text: str) -> None:
         """A recorded run has no user to answer."""
 
+    def _begin_turn(self, id: str) -> None:
+        """A recorded run has no guards to tell."""
+
     async def acall(self, tool: str, /, **args: Json) -> Json:
         return value_of(await self._session.ask_async(_request(plain_call(tool, args))))
 

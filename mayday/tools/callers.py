@@ -21,6 +21,8 @@ class Door(Protocol):
 
     async def acall(self, tool: str, /, **args: Json) -> Json: ...
 
+    def _begin_turn(self, id: str) -> None: ...
+
 
 class Unfilled(WorldError):
     """A tool needs a value that neither its caller nor the user has given."""

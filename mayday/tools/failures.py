@@ -119,6 +119,10 @@ def check_errors(errors: object) -> None:
             raise InputError(f"errors: unknown code {code!r}; did you mean {meant!r}?")
 
 
+_PAUSES = ("GraphInterrupt", "ApprovalRequired", "InterruptException")
+"""What frameworks raise from inside a tool to ask a person. No guard may retry such a call."""
+
+
 def of_exception(error: BaseException, errors: Errors) -> Failure:
     if isinstance(error, ToolError):
         return _as_told(error)
@@ -132,6 +136,8 @@ def of_exception(error: BaseException, errors: Errors) -> Failure:
     except Exception as failure:
         message += f" (and its entry in `errors` raised {type(failure).__name__})"
     names = [kind.__name__ for kind in type(error).__mro__]
+    if any(name in _PAUSES for name in names):
+        return Failure("invalid", "the tool paused the run, to be called again when it is resumed")
     if status := _status_of(error):
         code = STATUSES.get(status, "server_error")
     elif any("Timeout" in name for name in names):

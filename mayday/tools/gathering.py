@@ -8,9 +8,32 @@ from mayday.core.errors import InputError
 from mayday.tools.langchain import LangChainTool, is_langchain
 from mayday.tools.real import Calling, RealTool
 
+_HOLDERS = {
+    ("agents", "FunctionTool"): ("name", "__wrapped__"),
+    ("pydantic_ai", "Tool"): ("name", "function"),
+    ("strands", "DecoratedFunctionTool"): ("tool_name", "__wrapped__"),
+}
+"""By package and class, the attributes in which a framework's tool has its name and function."""
+
+
+def _held(tool: object) -> tuple[str, Any] | None:
+    """Such a tool is its function, which the framework calls with the model's arguments."""
+    for kind in type(tool).__mro__:
+        if found := _HOLDERS.get((kind.__module__.partition(".")[0], kind.__name__)):
+            name, function = (getattr(tool, attribute, None) for attribute in found)
+            if function is None:
+                raise InputError(f"the tool {name} was not made from a function")
+            return str(name), function
+    return None
+
 
 def is_tool(tool: object) -> bool:
-    return callable(tool) or is_langchain(type(tool)) or isinstance(tool, RealTool)
+    return (
+        bool(_held(tool))
+        or callable(tool)
+        or is_langchain(type(tool))
+        or isinstance(tool, RealTool)
+    )
 
 
 def is_world(tools: object) -> bool:
@@ -19,6 +42,8 @@ def is_world(tools: object) -> bool:
 
 
 def name_of(tool: Any) -> str:
+    if held := _held(tool):
+        return held[0]
     if isinstance(tool, partial):
         return getattr(tool, "__name__", None) or name_of(tool.func)
     name = getattr(tool, "__name__", None) or getattr(tool, "name", "")
@@ -28,6 +53,8 @@ def name_of(tool: Any) -> str:
 def real_tool(name: str, tool: Any, calling: Calling | None = None) -> RealTool:
     if isinstance(tool, RealTool):
         return tool
+    if held := _held(tool):
+        return RealTool(name, held[1], calling)
     return (LangChainTool if is_langchain(type(tool)) else RealTool)(name, tool, calling)
 
 

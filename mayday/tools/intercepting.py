@@ -70,13 +70,23 @@ class Interceptor:
 
         `detached` says that the door makes the real call in another context than the caller's.
         """
+        with (
+            self.diverting(door, context, everywhere=everywhere, detached=detached) as agent,
+            callers.acting(agent, everywhere),
+        ):
+            yield agent
+
+    @contextmanager
+    def diverting(
+        self, door: Door, context: Row, *, everywhere: bool = False, detached: bool = False
+    ) -> Iterator[Agent]:
+        """Like `around`, for a caller who says with `acting` which code is the agent's."""
         agent = Agent(door, self._entries, context, detached)
         patches = [*self._patches, _thread_patch()] if everywhere else self._patches
         for patch in patches:
             patch.apply()
         try:
-            with callers.acting(agent, everywhere):
-                yield agent
+            yield agent
         finally:
             agent.entries = {}
             for patch in patches:

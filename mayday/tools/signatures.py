@@ -19,7 +19,13 @@ Function = Callable[..., Any]
 EMPTY = inspect.Parameter.empty
 # Known by name, so that no framework is imported. A subclass is known by its bases.
 _MARKERS = ("InjectedState", "InjectedStore", "InjectedToolCallId", "InjectedToolArg", "Depends")
-_INJECTED_TYPES = ("RunnableConfig", "ToolRuntime")
+_INJECTED_TYPES = (
+    "RunnableConfig",
+    "ToolRuntime",
+    "RunContext",
+    "RunContextWrapper",
+    "ToolContext",
+)
 
 
 @dataclass(frozen=True)
@@ -171,7 +177,7 @@ def _unsendable(hint: Any) -> str:
     with suppress(TypeError, NameError):
         if isinstance(type_info(kind), CustomType) and not adapter_for(kind):
             return kind.__name__
-    return "RunContext" if kind.__name__ == "RunContext" else ""
+    return ""
 
 
 def bare(hint: Any) -> Any:
