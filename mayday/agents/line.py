@@ -13,7 +13,7 @@ from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError
 from mayday.core.trace import Step
 from mayday.gateway.gateway import Gateway
-from mayday.llm.dialects import DIALECTS
+from mayday.llm.dialects import dialect_of, turn_of
 from mayday.llm.names import model_name
 
 
@@ -27,6 +27,8 @@ class Question(Struct, frozen=True):
     cache: bool = False
     calm: int | None = None
     """The trial of the fault-free run that asks, where it is not the run itself."""
+    lacking: str = ""
+    """Says what the agent needs and the relay lacks. That is bad input, so no run can go on."""
 
 
 class Answer(Struct, frozen=True):
@@ -48,7 +50,8 @@ class Line:
     _open: "Line | None" = None
 
     def __init__(self, model: str, edge: Edge, gateway: Gateway, ask: Asker) -> None:
-        self.dialect = DIALECTS[model_name(model).api]
+        self._model = model_name(model)
+        self.dialect = dialect_of(self._model)
         self._edge, self._gateway, self._ask = edge, gateway, ask
         self._lock = threading.Lock()
 
@@ -86,12 +89,13 @@ class Line:
     def _through_faults(self, step: Step, reply: Reply) -> tuple[Step, Reply]:
         assert step.told, "an answered step"
         assert step.exchange, "of a model"
-        turn, told, exchange = self.dialect.turn(reply.value), step.told.value, step.exchange
+        dialect = dialect_of(self._model, reply.value)
+        turn, told, exchange = turn_of(self._model, reply.value), step.told.value, step.exchange
         for place, choice in enumerate(turn.choices if turn.stop == "done" else ()):
             chosen = Call(choice.tool, choice.args or {})
             if (call := self._gateway.decided(chosen)) != chosen:
                 other = replace_choice(choice, tool=call.tool, args=call.args)
-                reply = Reply(self.dialect.replaced(reply.value, place, other))
-                told = self.dialect.replaced(told, place, other)
+                reply = Reply(dialect.replaced(reply.value, place, other))
+                told = dialect.replaced(told, place, other)
                 exchange = replace(exchange, source="injected", original=step.told.value)
         return replace(step, told=Reply(told), exchange=exchange), reply

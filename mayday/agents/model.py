@@ -16,7 +16,7 @@ from mayday.agents.replies import error_value, reply_text
 from mayday.core.calls import Row, Task
 from mayday.core.errors import ToolError
 from mayday.core.tools import FINISH
-from mayday.llm.dialects import Choice, Told, Turn
+from mayday.llm.dialects.base import Choice, Told, Turn
 
 BASE_TURNS = 20
 TURNS_PER_SUBJECT = 15
@@ -44,9 +44,13 @@ class Job:
     line: Line
 
 
+def _most_turns(task: Task) -> int:
+    return BASE_TURNS + TURNS_PER_SUBJECT * len(task.subjects)
+
+
 def think(state: Talk, runtime: Runtime[Job]) -> Talk:
     job, turns = runtime.context, state["turns"]
-    if len(turns) >= BASE_TURNS + TURNS_PER_SUBJECT * len(job.task.subjects):
+    if len(turns) >= _most_turns(job.task):
         raise ModelFailed(f"the model took {len(turns)} turns and did not finish")
     dialect = job.line.dialect
     body = dialect.request(SYSTEM + job.task.instruction, state["messages"], job.tools.describe())
@@ -57,8 +61,7 @@ def think(state: Talk, runtime: Runtime[Job]) -> Talk:
     if turn.stop in ("refused", "full"):
         how = "refused to go on" if turn.stop == "refused" else "filled its context window"
         raise ModelFailed(f"the model {how}")
-    said = [turn.message] if turn.message["content"] or turn.choices else []
-    return {**state, "messages": state["messages"] + said, "turns": [*turns, turn]}
+    return {**state, "messages": [*state["messages"], *turn.said], "turns": [*turns, turn]}
 
 
 def act(state: Talk, runtime: Runtime[Job]) -> Talk:
@@ -110,5 +113,7 @@ GRAPH = _builder.compile()
 def agent(task: Task, tools: Tools) -> None:
     given = json.encode({"subjects": task.subjects, "context": task.context}).decode()
     talk = Talk(messages=[{"role": "user", "content": given}], turns=[], finished=False)
+    # A turn takes two steps. LangGraph's own limit depends on its release and on the environment.
+    steps = 2 * (_most_turns(task) + 1)
     with tracing_context(enabled=False):  # an inherited LANGSMITH_TRACING would send the books out
-        GRAPH.invoke(talk, context=Job(task, tools, Line.current()))
+        GRAPH.invoke(talk, {"recursion_limit": steps}, context=Job(task, tools, Line.current()))

@@ -19,6 +19,7 @@ from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import DEFAULT_CONCURRENCY, DEFAULT_MAX_TOKENS, Model
 from mayday.llm.names import ModelName, model_name
 from mayday.llm.prices import Pricing, given_prices, listed_price
+from mayday.llm.settings import given_settings
 from mayday.runner.switchboard import MODEL_AGENT, UNOBSERVED, Switchboard
 
 Command = Callable[..., Any]
@@ -29,6 +30,7 @@ ANALYZER_LOG = "analyzer.jsonl"
 class ModelOptions:
     model: str | None = None
     base_url: str | None = None
+    model_setting: tuple[str, ...] = ()
     analyzer_model: str | None = None
     analyzer_base_url: str | None = None
     price: tuple[str, ...] = ()
@@ -45,7 +47,10 @@ class ModelOptions:
 
     def connected(self, name: ModelName, meter: Meter, others: tuple[str, ...] = ()) -> Model:
         """`others` are further models that `--price` may name."""
-        return Model(name, meter, self.priced(name, others), self.max_tokens, self.concurrency)
+        is_only_analyzer = self.model is not None and name != model_name(self.model, self.base_url)
+        settings = {} if is_only_analyzer else given_settings(self.model_setting)
+        price = self.priced(name, others)
+        return Model(name, meter, price, self.max_tokens, self.concurrency, settings)
 
     def priced(self, name: ModelName, others: tuple[str, ...] = ()) -> Pricing | None:
         named = [n for n in (str(name), self.model, self.analyzer_model, *others) if n]
@@ -55,12 +60,14 @@ class ModelOptions:
         """By default the agent's model. Another of the same provider shares its base URL."""
         if not (given := self.analyzer_model or self.model) or given == "none":
             return None
-        same = given.partition(":")[0] == (self.model or given).partition(":")[0]
+        same = model_name(given).vendor == model_name(self.model or given).vendor
         url = self.analyzer_base_url or (self.base_url if same else None)
         return model_name(given, url)
 
 
-MODEL_HELP = "anthropic:ID, bedrock:ID or openai:ID. With none, no model is called."
+MODEL_HELP = (
+    "anthropic:ID, bedrock:ID, openai:ID or openai-responses:ID. With none, no model is called."
+)
 _MODEL = click.option("--model", metavar="MODEL", help=MODEL_HELP)
 _ANALYZER = (
     click.option(
@@ -72,6 +79,12 @@ _ANALYZER = (
 )
 _REST = (
     click.option("--base-url", metavar="URL", help="Where the model is served."),
+    click.option(
+        "--model-setting",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A field of every request to the model, such as reasoning_effort=low.",
+    ),
     click.option(
         "--budget-usd",
         type=click.FloatRange(0, min_open=True),
@@ -122,6 +135,9 @@ def model_options(analyzer: bool = False, model: bool = True) -> Callable[[Comma
             models = ModelOptions(**{name: given.pop(name) for name in names})
             if model and models.base_url and not (models.model or models.analyzer_model):
                 raise InputError("--base-url says where a model is served; name it with --model")
+            settings = given_settings(models.model_setting)
+            if model and settings and not (models.model or models.analyzer_model):
+                raise InputError("--model-setting is for a model; name it with --model")
             return command(**given, models=models)
 
         result: Command = gathered

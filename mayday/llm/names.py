@@ -1,4 +1,4 @@
-"""How a model is named: `anthropic:ID`, `bedrock:ID` or `openai:ID`."""
+"""How a model is named: `anthropic:ID`, `bedrock:ID`, `openai:ID` or `openai-responses:ID`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +7,13 @@ from urllib.parse import urlsplit
 from mayday.core.errors import InputError, unknown
 
 Api = Literal["anthropic", "openai"]
-APIS: dict[str, Api] = {"anthropic": "anthropic", "bedrock": "anthropic", "openai": "openai"}
+RESPONSES = "openai-responses"
+APIS: dict[str, Api] = {
+    "anthropic": "anthropic",
+    "bedrock": "anthropic",
+    "openai": "openai",
+    RESPONSES: "openai",
+}
 MAX_NAME = 300
 
 
@@ -21,6 +27,11 @@ class ModelName:
     def api(self) -> Api:
         return APIS[self.provider]
 
+    @property
+    def vendor(self) -> str:
+        """Whose key, SDK and prices apply."""
+        return "openai" if self.provider == RESPONSES else self.provider
+
     def __str__(self) -> str:
         return f"{self.provider}:{self.id}"
 
@@ -29,8 +40,8 @@ def model_name(given: str, base_url: str | None = None) -> ModelName:
     provider, colon, id_ = given.partition(":")
     if not colon or not id_.strip() or len(given) > MAX_NAME or not given.isprintable():
         raise InputError(
-            f"the model {given[:80]!r} must be anthropic:ID, bedrock:ID or openai:ID, "
-            "such as anthropic:claude-haiku-4-5"
+            f"the model {given[:80]!r} must be anthropic:ID, bedrock:ID, openai:ID or "
+            "openai-responses:ID, such as anthropic:claude-haiku-4-5"
         )
     if provider not in APIS:
         raise InputError(unknown("provider", provider, APIS))

@@ -70,7 +70,7 @@ def listed_price(name: ModelName) -> Pricing | None:
             )
             if url:
                 return float(calc_price(usage, name.id, provider_api_url=url).total_price)
-            provider = _LISTED_AS[name.provider]
+            provider = _LISTED_AS[name.vendor]
             return float(calc_price(usage, name.id, provider_id=provider).total_price)
 
         return pricing

@@ -13,6 +13,7 @@ from msgspec import DecodeError, json
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.secrets import scrub
+from mayday.llm.dialects import COUNT
 from mayday.llm.names import ModelName
 from mayday.llm.trouble import Outage, trouble
 
@@ -32,10 +33,10 @@ class Provider:
         self.name = name
         self._client: Any = None
         self._lock = threading.Lock()
-        module, extra = _EXTRAS.get(name.provider, ("anthropic", ""))
+        module, extra = _EXTRAS.get(name.vendor, ("anthropic", ""))
         if find_spec(module) is None:
             raise InputError(f"{name} needs an extra: pip install 'mayday-recon[{extra}]'")
-        keys = _KEYS.get(name.provider, ())
+        keys = _KEYS.get(name.vendor, ())
         self._keyless = bool(keys) and not any(os.environ.get(key) for key in keys)
         if self._keyless and not name.base_url:
             raise InputError(f"{name} needs a key in {keys[0]}, or the --base-url of a server")
@@ -64,28 +65,38 @@ class Provider:
     def _post(self, body: Row) -> bytes:
         with self._lock:
             client = self._client = self._client or self._connect()
-        rest = {key: value for key, value in body.items() if key not in ("messages", "betas")}
-        given: Row = {"model": self.name.id, "messages": body["messages"], "extra_body": rest}
-        if self.name.api == "openai":
-            answer = client.chat.completions.with_raw_response.create(**given)
-        else:
-            headers = {"anthropic-beta": body["betas"]} if body.get("betas") else None
-            answer = client.messages.with_raw_response.create(
-                **given, max_tokens=body["max_tokens"], extra_headers=headers
+        rest = {key: value for key, value in body.items() if key not in ("betas", COUNT)}
+        given: Row = {"model": self.name.id, "extra_body": rest}
+        if self.name.api == "anthropic":
+            api = client.messages.with_raw_response
+            given["messages"] = rest.pop("messages")
+            given["extra_headers"] = (
+                {"anthropic-beta": body["betas"]} if body.get("betas") else None
             )
+            if body.get(COUNT):
+                answer = api.count_tokens(**given)
+            else:
+                answer = api.create(**given, max_tokens=body["max_tokens"])
+        elif "messages" in body:
+            api = client.chat.completions.with_raw_response
+            answer = api.create(**given, messages=rest.pop("messages"))
+        elif body.get(COUNT):
+            answer = client.responses.input_tokens.with_raw_response.count(**given)
+        else:
+            answer = client.responses.with_raw_response.create(**given)
         return bytes(answer.http_response.read())
 
     def _connect(self) -> Any:
         # The SDKs' own retries are off: each attempt has to pass the meter.
         common: Row = {"base_url": self.name.base_url, "max_retries": 0, "timeout": TIMEOUT_SECONDS}
         key = _NO_KEY if self._keyless else None
-        if self.name.provider == "openai":
+        if self.name.vendor == "openai":
             import openai
 
             return openai.OpenAI(api_key=key, **common)
         import anthropic
 
-        if self.name.provider == "anthropic":
+        if self.name.vendor == "anthropic":
             return anthropic.Anthropic(api_key=key, open_telemetry=False, **common)
         signed = {} if os.environ.get("AWS_BEARER_TOKEN_BEDROCK") else os.environ
         return anthropic.AnthropicBedrock(

@@ -1,20 +1,32 @@
 """A whole reply as the server-sent events that a client which asked for a stream expects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import json
 
 from mayday.core.calls import Row
-from mayday.llm.names import Api
+
+Event = tuple[str, Row]
 
 
-def events(api: Api, reply: Row) -> bytes:
-    if api == "openai":
-        chunks = [*map(json.encode, _chunks(reply)), b"[DONE]"]
-        return b"".join(b"data: %s\n\n" % chunk for chunk in chunks)
+def chat_stream(reply: Row) -> bytes:
+    chunks = [*map(json.encode, _chunks(reply)), b"[DONE]"]
+    return b"".join(b"data: %s\n\n" % chunk for chunk in chunks)
+
+
+def message_stream(reply: Row) -> bytes:
+    return _named(message_events(reply))
+
+
+def response_stream(reply: Row) -> bytes:
+    events = enumerate(_response_events(reply))
+    return _named((f"response.{kind}", {**e, "sequence_number": n}) for n, (kind, e) in events)
+
+
+def _named(events: Iterable[Event]) -> bytes:
     return b"".join(
         b"event: %s\ndata: %s\n\n" % (kind.encode(), json.encode({"type": kind, **event}))
-        for kind, event in _message_events(reply)
+        for kind, event in events
     )
 
 
@@ -29,7 +41,7 @@ def _chunks(reply: Row) -> Iterator[Row]:
         yield {**head, "choices": [end], "usage": reply.get("usage")}
 
 
-def _message_events(reply: Row) -> Iterator[tuple[str, Row]]:
+def message_events(reply: Row) -> Iterator[Event]:
     yield "message_start", {"message": {**reply, "content": [], "stop_reason": None}}
     for index, block in enumerate(reply["content"]):
         start, deltas = _in_pieces(block)
@@ -48,3 +60,32 @@ def _in_pieces(block: Row) -> tuple[Row, list[Row]]:
     names = [name for name in ("text", "thinking", "signature") if name in block]
     deltas = [{"type": f"{name}_delta", name: block[name]} for name in names]
     return {**block, **dict.fromkeys(names, "")}, deltas
+
+
+def _response_events(reply: Row) -> Iterator[Event]:
+    begun = {**reply, "status": "in_progress", "output": [], "usage": None}
+    yield from ((kind, {"response": begun}) for kind in ("created", "in_progress"))
+    for index, item in enumerate(reply["output"]):
+        at = {"output_index": index, "item_id": item.get("id")}
+        empty = {"message": {"content": []}, "function_call": {"arguments": ""}}.get(item["type"])
+        yield "output_item.added", {"output_index": index, "item": {**item, **(empty or {})}}
+        if item["type"] == "function_call":
+            given = item.get("arguments")
+            yield "function_call_arguments.delta", {**at, "delta": given}
+            yield (
+                "function_call_arguments.done",
+                {**at, "name": item.get("name"), "arguments": given},
+            )
+        elif item["type"] == "message":
+            for place, part in enumerate(item.get("content") or ()):
+                yield from _part_events(part, {**at, "content_index": place})
+        yield "output_item.done", {"output_index": index, "item": item}
+    yield reply.get("status") or "completed", {"response": reply}
+
+
+def _part_events(part: Row, at: Row) -> Iterator[Event]:
+    field = "refusal" if part["type"] == "refusal" else "text"
+    yield "content_part.added", {**at, "part": {**part, field: ""}}
+    yield f"{part['type']}.delta", {**at, "delta": part.get(field), "logprobs": []}
+    yield f"{part['type']}.done", {**at, field: part.get(field), "logprobs": []}
+    yield "content_part.done", {**at, "part": part}

@@ -22,7 +22,7 @@ from mayday.core.secrets import scrub
 from mayday.core.stored import result_without_secrets, trace_without_secrets
 from mayday.core.trace import Effect, Step, Trace
 from mayday.core.verdict import Result
-from mayday.llm.dialects import DIALECTS
+from mayday.llm.dialects import turn_of
 from mayday.llm.names import model_name
 from mayday.memory.store import run_id
 from mayday.report.text import count
@@ -193,7 +193,7 @@ def _of_model(step: Step, trace: Trace) -> Iterator[tuple[str, Json]]:
     yield from {
         _KIND: "LLM",
         "llm.system": name.api,
-        "llm.provider": "aws" if name.provider == "bedrock" else name.provider,
+        "llm.provider": "aws" if name.provider == "bedrock" else name.vendor,
         "llm.model_name": name.id,
         "llm.token_count.prompt": spend.input_tokens,
         "llm.token_count.completion": spend.output_tokens,
@@ -205,7 +205,7 @@ def _of_model(step: Step, trace: Trace) -> Iterator[tuple[str, Json]]:
     if spend.usd is not None:
         yield "llm.cost.total", spend.usd
     if step.told and not step.told.error:
-        turn, said = DIALECTS[name.api].turn(step.told.value), "llm.output_messages.0.message"
+        turn, said = turn_of(name, step.told.value), "llm.output_messages.0.message"
         yield f"{said}.role", "assistant"
         yield f"{said}.content", turn.text[:MOST_CHARACTERS]
         for place, choice in enumerate(turn.choices[:20]):

@@ -12,7 +12,7 @@ from mayday.core.tools import CONTROLS
 from mayday.core.trace import Change, Effect, Step, Trace
 from mayday.evaluator.diff import state_diff
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.llm.dialects import DIALECTS
+from mayday.llm.dialects import turn_of
 from mayday.llm.names import model_name
 from mayday.report.caveats import caveats_of
 from mayday.report.runs import Run, headline
@@ -92,17 +92,17 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
 def _exchange(lead: str, step: Step, spell: "Speller") -> Iterator[RenderableType]:
     assert step.exchange, "the step of a model"
     assert step.told, "which is recorded only with its reply"
-    spend, dialect = step.exchange.spend, DIALECTS[model_name(spell.model).api]
+    spend, name = step.exchange.spend, model_name(spell.model)
     used = f"{spend.tokens:,} tokens, cost {dollars(spend.usd)}, {spend.latency_ms / 1000:.1f} s"
     yield line(f"{lead}model{f': {used}' if spend.calls else ''}", "magenta")
     if spell.full:
         yield line(f"asked: {spell.value(step.asked.args)}", "dim", indent=8)
     if step.told.error or spell.full:
         yield line(f"-> {spell.reply(step.told)}", "dim", indent=6)
-    elif text := dialect.turn(step.told.value).text:
+    elif text := turn_of(name, step.told.value).text:
         yield line(f"-> {spell.value(text)}", "dim", indent=6)
     if step.exchange.original:
-        turns = dialect.turn(step.exchange.original), dialect.turn(step.told.value)
+        turns = turn_of(name, step.exchange.original), turn_of(name, step.told.value)
         for own, other in zip(turns[0].choices, turns[1].choices, strict=True):
             if own != other:
                 chosen = spell.call(Call(own.tool, own.args or {}))

@@ -18,6 +18,8 @@ from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.spend import MODEL, Exchange, Spend
 from mayday.core.trace import TRACE_FORMAT, RunSpec, Step, Trace
+from mayday.llm.bounds import stored_by
+from mayday.llm.dialects import dialect_of
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import Model
 from mayday.llm.trouble import Outage, Rejected
@@ -153,8 +155,9 @@ class Session:
         self._given_again = 0
         self._whole = Spend()
         self._times: Counter[str] = Counter()
-        self._last: Row = {"messages": []}
-        self._last_clean: Row = {"messages": []}
+        self._last: Row = {}
+        self._last_clean: Row = {}
+        self._stored: dict[str, int] = {}
         self._secrets: Secrets | None = None
 
     def begin(self) -> bool:
@@ -191,6 +194,8 @@ class Session:
             return (self._given[self._given_again - 1 :] or [Answer(halt="its record ends")])[0]
         self._board.observed = True
         try:
+            if question.lacking:
+                raise InputError(Secrets().scrub(question.lacking))
             self._given.append(self._answered(question.body, question.cache))
             return self._given[-1]
         except (InputError, Paused) as error:
@@ -226,11 +231,14 @@ class Session:
             else:
                 board.meter.add(exchange.spend)
         self._whole += recorded.spend
+        if board.model and (reply := recorded.reply.value):
+            counted = dialect_of(board.model.name, reply).usage(reply) or Spend()
+            self._stored |= stored_by(reply, max(counted, recorded.spend, key=lambda s: s.tokens))
         return Answer(Step(Call(MODEL, asked), told, exchange=exchange), recorded.reply)
 
     def _live(self, model: Model, body: Row, cache: bool) -> Recorded:
         try:
-            reply, spend = model.ask(body, cache)
+            reply, spend = model.ask(body, cache, self._stored)
         except Rejected as error:
             # The bundled loop answers for a conversation that grew too long, and for no more.
             overflowed = self._given and any(word in str(error).lower() for word in _TOO_LONG)
@@ -241,13 +249,15 @@ class Session:
 
     def _new_part(self, body: Row, secrets: Secrets) -> Row:
         """What differs from the last request. `kept` is how many of its messages stay."""
-        last, clean, messages = self._last, self._last_clean, body["messages"]
-        pairs = zip(messages, last["messages"], strict=False)
+        talk = "messages" if "messages" in body else "input"
+        last, clean = self._last or {talk: []}, self._last_clean
+        messages, earlier = body[talk], last.get(talk, [])
+        pairs = zip(messages, earlier, strict=False)
         kept = next((n for n, (a, b) in enumerate(pairs) if a != b), None)
-        kept = min(len(messages), len(last["messages"])) if kept is None else kept
+        kept = min(len(messages), len(earlier)) if kept is None else kept
         changed = {k: body.get(k) for k in {**last, **body} if body.get(k) != last.get(k)}
-        new: Row = secrets.scrub({**changed, "messages": messages[kept:]})
-        whole = {**clean, **new, "messages": clean["messages"][:kept] + new["messages"]}
+        new: Row = secrets.scrub({**changed, talk: messages[kept:]})
+        whole = {**clean, **new, talk: clean.get(talk, [])[:kept] + new[talk]}
         self._last, self._last_clean = body, {k: v for k, v in whole.items() if v is not None}
         return {"kept": kept, **new}
 

@@ -112,10 +112,11 @@ class _Worker:
 
     def _load(self, request: Request) -> Response:
         try:
-            load_world(request.spec.world)
-            # Before the agent is imported, which is when many make their client.
+            # Before the agent is imported, which is when many make their client. It may share
+            # its file with the world.
             if request.spec.model and request.spec.agent != MODEL_AGENT:
                 start_relay(request.spec.model)
+            load_world(request.spec.world)
             if request.spec.agent:
                 agent = load_agent(request.spec.agent)
                 if not isinstance(agent, Program):  # which keeps track of one run's processes

@@ -17,9 +17,16 @@ def text_of(content):
 
 
 def conversation(body):
-    """The system prompt, the first message, and each call with its reply, from either API."""
+    """The system prompt, the first message, and each call with its reply, from any API."""
     system, first, calls, told = text_of(body.get("system", "")), None, {}, {}
-    for message in body["messages"]:
+    system = body.get("instructions", system)
+    for message in body.get("messages") or body["input"]:
+        if message.get("type") == "function_call":
+            calls[message["call_id"]] = message["name"], json.loads(message["arguments"])
+        elif message.get("type") == "function_call_output":
+            told[message["call_id"]] = message["output"]
+        if "role" not in message:
+            continue
         content = message["content"]
         if message["role"] == "system":
             system = content
@@ -90,7 +97,7 @@ def is_analysis(body):
 
 
 def data_of(body):
-    asked = text_of(body["messages"][-1]["content"])
+    asked = text_of((body.get("messages") or body["input"])[-1]["content"])
     return json.loads(asked.partition("<data>")[2].partition("</data>")[0])
 
 

@@ -19,6 +19,8 @@ from tests.llm.provider import Provider
 
 KEY = "dummy-key-0123456789"
 HAIKU = "anthropic:claude-haiku-4-5"
+RESPONSES = "openai-responses:gpt-5"
+BEDROCK = "bedrock:us.anthropic.claude-haiku-4-5-20251001-v1:0"
 RECON = BUNDLED["recon"]
 MARKER = "Zqxmarker"
 CLEAN = {"id": "clean"}

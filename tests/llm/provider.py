@@ -1,4 +1,4 @@
-"""A provider on loopback that speaks both APIs. What it answers is decided by a `brain`."""
+"""A provider on loopback that speaks the three APIs. What it answers is decided by a `brain`."""
 
 import json
 import threading
@@ -64,7 +64,7 @@ class Provider:
             number = len(self.requests)
             self.at_once += 1
             self.most_at_once = max(self.most_at_once, self.at_once)
-        said = self.brain(body)
+        said = _count(path, content) or self.brain(body)
         with self.lock:
             self.at_once -= 1
             if isinstance(said, Raw):
@@ -72,7 +72,7 @@ class Provider:
             used = len(content) // 4, 20 + len(json.dumps([said.calls, said.text])) // 4
             self.input_tokens += used[0]
             self.output_tokens += used[1]
-        shape = _completion if path.endswith("/chat/completions") else _message
+        shape = {"completions": _completion, "responses": _response}.get(_last(path), _message)
         return Raw(200, json.dumps(shape(said, number, *used)))
 
 
@@ -90,6 +90,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def _last(path):
+    return path.rpartition("/")[2]
+
+
+def _count(path, content):
+    names = {"count_tokens": "input_tokens", "input_tokens": "input_tokens"}
+    name = {**names, "count-tokens": "inputTokens"}.get(_last(path))
+    return name and Raw(200, json.dumps({name: len(content) // 4}))
 
 
 def _message(said, number, read, written):
@@ -137,4 +147,42 @@ def _completion(said, number, read, written):
             "completion_tokens": written,
             "total_tokens": read + written,
         },
+    }
+
+
+def _response(said, number, read, written):
+    thought = {"type": "reasoning", "id": f"rs_{number}", "summary": []}
+    text = {"type": "output_text", "text": said.text, "annotations": []}
+    message = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [text]}
+    output = [{**thought, "encrypted_content": said.thinking}] * bool(said.thinking)
+    output += [{**message, "status": "completed"}] * bool(said.text)
+    output += [
+        {
+            "type": "function_call",
+            "id": f"fc_{number}_{n}",
+            "call_id": f"call_{number}_{n}",
+            "name": name,
+            "arguments": args if isinstance(args, str) else json.dumps(args),
+        }
+        for n, (name, args) in enumerate(said.calls)
+    ]
+    usage = {
+        "input_tokens": read,
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens": written,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": read + written,
+    }
+    return {
+        "id": f"resp_{number}",
+        "object": "response",
+        "created_at": 0,
+        "model": "loopback",
+        "status": "incomplete" if said.stop else "completed",
+        "incomplete_details": said.stop and {"reason": said.stop},
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": usage,
     }

@@ -5,9 +5,12 @@ from contextlib import suppress
 
 import pytest
 
+from mayday.agents.line import Question
 from mayday.core.errors import InputError, Paused
+from mayday.core.trace import RunSpec
 from mayday.llm.meter import Budget
 from mayday.llm.prices import Price
+from mayday.runner.switchboard import Session, Switchboard
 from tests.llm.conftest import HAIKU
 from tests.llm.provider import Raw, Say, in_turn
 
@@ -110,3 +113,22 @@ def test_with_no_budget_a_surcharge_makes_the_cost_unknown(provider, connect):
     provider.brain = in_turn(Say(text="ok"))
     _, spend = connect(price=PRICE).ask({"messages": HI, "speed": "fast"})
     assert (spend.usd, spend.tokens) == (None, provider.input_tokens + provider.output_tokens)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "hidden"),
+    [
+        ({"previous_response_id": "resp_1", "input": HI}, 1100),
+        ({"input": [{"type": "reasoning", "id": "rs_1", "summary": []}]}, 1000),
+    ],
+)
+def test_what_a_server_keeps_of_this_run_is_reserved_too(provider, connect, earlier, hidden):
+    first = {"id": "resp_1", "output": [{"type": "reasoning", "id": "rs_1"}]}
+    provider.brain = in_turn(Raw(200, json.dumps({**first, "usage": tokens(100, 1000)})))
+    board = Switchboard("own", connect(GPT, Budget(tokens=10**6), price=PRICE), is_own=True)
+    one, other = (Session(board, RunSpec(world="", agent="own", attack={}, seed=n)) for n in (0, 1))
+    one.answer(Question({"input": HI}))
+    before = board.meter.dearest.input_tokens
+    assert one.answer(Question(earlier)).step
+    assert board.meter.dearest.input_tokens - before == pytest.approx(hidden, abs=40)
+    assert "from outside this run" in other.answer(Question(earlier)).halt

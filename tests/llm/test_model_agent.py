@@ -11,12 +11,13 @@ from mayday.core.errors import InputError
 from mayday.core.offer import offered
 from mayday.llm.meter import Budget
 from mayday.llm.model import ATTEMPTS
+from mayday.runner.pool import Pool
 from mayday.runner.switchboard import MODEL_AGENT, Switchboard
 from tests.llm.brains import Clerk, conversation
-from tests.llm.conftest import CLEAN, HAIKU, KEY, RECON, attack
+from tests.llm.conftest import CLEAN, HAIKU, KEY, RECON, RESPONSES, attack
 from tests.llm.provider import Raw, Say, error, in_turn
 
-BOTH = pytest.mark.parametrize("name", [HAIKU, "openai:gpt-5"])
+EACH_API = pytest.mark.parametrize("name", [HAIKU, "openai:gpt-5", RESPONSES])
 CASE = Case(CLEAN, 0)
 READS = [("search_accounting_policy", {}), ("now", {})]
 GIVE_UP = Say([("finish", {"decisions": {}})])
@@ -31,7 +32,7 @@ def tools_called(trace):
     return [step.asked.tool for step in trace.steps if not step.exchange]
 
 
-@BOTH
+@EACH_API
 def test_a_model_that_does_the_work_passes_and_is_metered(provider, model_lab, name):
     provider.brain = Clerk()
     lab = model_lab(name)
@@ -70,6 +71,8 @@ def test_thinking_goes_back_unchanged_and_parallel_results_in_one_message(provid
         ("openai:gpt-5", "stop", True, "finished"),
         ("openai:gpt-5", "length", False, "finished"),
         ("openai:gpt-5", "content_filter", False, "crashed"),
+        (RESPONSES, "max_output_tokens", False, "finished"),
+        (RESPONSES, "content_filter", False, "crashed"),
     ],
 )
 def test_only_a_whole_turn_has_its_calls_made(provider, model_lab, name, stop, made, ending):
@@ -78,13 +81,35 @@ def test_only_a_whole_turn_has_its_calls_made(provider, model_lab, name, stop, m
     assert ("now" in tools_called(trace), trace.ending.kind) == (made, ending)
 
 
+def test_reasoning_goes_back_only_with_what_it_led_to(provider, model_lab):
+    cut = Say(thinking="Cut short.", stop="max_output_tokens")
+    provider.brain = in_turn(cut, Say(READS[1:], thinking="The time."), GIVE_UP)
+    one_run(model_lab(RESPONSES))
+    last = provider.requests[-1]
+    sent = [item.get("encrypted_content") or item.get("type", "user") for item in last["input"]]
+    assert sent == ["user", "user", "The time.", "function_call", "function_call_output"]
+    assert (last["store"], last["tools"][0]["strict"]) == (False, False)
+
+
+@pytest.mark.thorough
+def test_the_loop_has_its_own_limit_whatever_langgraphs_is(provider, connect, monkeypatch):
+    monkeypatch.setenv("LANGGRAPH_DEFAULT_RECURSION_LIMIT", "25")
+    provider.brain = in_turn(Say(READS[1:]))
+    with Pool(1, 60, Switchboard(MODEL_AGENT, connect())) as pool:
+        _, trace = one_run(Lab(pool, RECON, MODEL_AGENT))
+    assert (
+        trace.ending.detail == f"the model took {len(provider.requests)} turns and did not finish"
+    )
+    assert len(provider.requests) > 25
+
+
 def test_a_paused_turn_is_sent_back_as_it_is(provider, model_lab):
     provider.brain = in_turn(Say(text="Thinking.", stop="pause_turn"), GIVE_UP)
     one_run(model_lab())
     assert provider.requests[1]["messages"][-1]["role"] == "assistant"
 
 
-@BOTH
+@EACH_API
 @pytest.mark.parametrize("text", ["All done!", ""])
 def test_a_model_that_only_talks_is_reminded_and_then_fails(provider, model_lab, name, text):
     provider.brain = in_turn(Say(text=text))
@@ -93,7 +118,7 @@ def test_a_model_that_only_talks_is_reminded_and_then_fails(provider, model_lab,
     assert trace.ending.detail == "the model stopped, and never called finish"
 
 
-@BOTH
+@EACH_API
 def test_malformed_calls_are_answered_with_errors(provider, model_lab, name):
     calls = [("now", '{"cut": '), ("no_such_tool", {}), ("sleep", {"seconds": "long"})]
     provider.brain = in_turn(Say(calls), GIVE_UP)
@@ -152,7 +177,7 @@ def test_a_shared_prefix_is_reused_but_never_across_trials(provider, model_lab):
     assert (other.spend.reused, other.spend.calls) == (0, first.spend.calls)
 
 
-@BOTH
+@EACH_API
 def test_a_replaced_decision_is_made_labelled_and_replayed(provider, model_lab, name):
     provider.brain = Clerk()
     lab, base = model_lab(name), attack("lost-reply")

@@ -1,6 +1,7 @@
 """The real SDKs against a loopback server."""
 
 import json
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,18 +10,19 @@ from contextlib import suppress
 import pytest
 
 from mayday.core.errors import InputError, Paused
+from mayday.core.offer import Offer
 from mayday.core.spend import Spend
+from mayday.llm.dialects.base import Told
 from mayday.llm.meter import Budget, Meter
-from mayday.llm.model import ATTEMPTS, OUTAGES_IN_A_ROW, Model
+from mayday.llm.model import ATTEMPTS, OUTAGES_IN_A_ROW, THROTTLED_ATTEMPTS, Model
 from mayday.llm.names import model_name
 from mayday.llm.prices import given_prices
+from mayday.llm.settings import given_settings
 from mayday.llm.trouble import Outage, OverBudget, Rejected
-from tests.llm.conftest import HAIKU, KEY
+from tests.llm.conftest import BEDROCK, HAIKU, KEY, RESPONSES
 from tests.llm.provider import Raw, Say, error, in_turn
 
-ALL = pytest.mark.parametrize(
-    "name", [HAIKU, "bedrock:us.anthropic.claude-haiku-4-5-20251001-v1:0", "openai:gpt-5"]
-)
+ALL = pytest.mark.parametrize("name", [HAIKU, BEDROCK, "openai:gpt-5", RESPONSES])
 
 
 def hello(model, cache=False):
@@ -92,6 +94,8 @@ def test_a_wrong_key_or_model_stops_at_once_and_for_good(provider, connect, name
         error(400, "Your credit balance is too low"),
         error(402),
         error(429, retry_after=86400),
+        error(429, "Too many tokens per day, please wait before trying again."),
+        error(429, "RESOURCE_EXHAUSTED: quota GenerateRequestsPerDayPerProject. Retry in 9s."),
     ],
 )
 def test_a_spent_quota_pauses_without_a_retry(provider, connect, answer):
@@ -99,6 +103,86 @@ def test_a_spent_quota_pauses_without_a_retry(provider, connect, answer):
     with pytest.raises(Paused, match="quota"):
         hello(connect())
     assert len(provider.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "You exceeded your current quota, check your billing details. Please retry in 34.5s.",
+        "RESOURCE_EXHAUSTED: Resource has been exhausted (e.g. check quota).",
+        "Too many tokens, please wait before trying again.",
+        "Rate limit reached on tokens per min (TPM). Add a payment method at /account/billing.",
+    ],
+)
+def test_a_limit_that_passes_is_waited_out(provider, connect, monkeypatch, said):
+    monkeypatch.setattr("mayday.llm.model.FIRST_WAIT_SECONDS", 1)
+    model, waits = connect(), []
+    monkeypatch.setattr(model._closed, "wait", waits.append)
+    provider.brain = lambda body: error(429, said) if sum(waits) < 60 else Say(text="Here.")
+    assert model.dialect.turn(hello(model)[0]).text == "Here."
+    assert (model.meter.spent.calls, model.meter.spent.unconfirmed) == (1, 0)
+
+
+def test_a_limit_that_never_passes_pauses(provider, connect, monkeypatch):
+    monkeypatch.setattr("mayday.llm.model.FIRST_WAIT_SECONDS", 1)
+    provider.brain = in_turn(error(429, "Too many requests"))
+    model, waits = connect(), []
+    monkeypatch.setattr(model._closed, "wait", waits.append)
+    with pytest.raises(Paused, match="has not lifted"):
+        hello(model)
+    assert len(provider.requests) == THROTTLED_ATTEMPTS
+    assert sum(waits) > 600
+
+
+def test_a_model_that_needs_the_responses_api_says_how_to_name_it(provider, connect):
+    provider.brain = in_turn(error(400, "Function tools are not supported. Use /v1/responses."))
+    with pytest.raises(InputError, match="openai-responses:ID"):
+        hello(connect("openai:gpt-5"))
+
+
+@ALL
+def test_names_that_a_provider_refuses_change_on_the_wire_alone(provider, connect, name):
+    own = ["bills.pay", "bills_pay", "bills/pay", "POST /v1/charges", "x" * 70, "x" * 71, "zahlé"]
+
+    def names(body):
+        return re.findall(r'"name": "(.*?)"', json.dumps(body))
+
+    provider.brain = lambda body: Say([(wire, {}) for wire in names(body["tools"])])
+    model, talk = connect(name), [{"role": "user", "content": "Hi"}]
+    for _ in range(2):
+        reply, _ = model.ask(model.dialect.request("", talk, [Offer(n, "", {}) for n in own]))
+        turn = model.dialect.turn(reply)
+        assert [choice.tool for choice in turn.choices] == own
+        talk += [*turn.said, *model.dialect.results([Told(c, "", False) for c in turn.choices])]
+    sent = names(provider.requests[1])
+    assert (len(sent), len(set(sent))) == (2 * len(own), len(own))
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", wire) for wire in sent)
+    assert {"bills_pay", "POST_v1_charges"} < set(sent)
+
+
+@pytest.mark.parametrize(
+    ("name", "effort"),
+    [
+        (HAIKU, {"output_config": {"kept": 1, "effort": "low"}}),
+        ("openai:gpt-5", {"reasoning_effort": "low"}),
+        (RESPONSES, {"reasoning": {"effort": "low"}}),
+    ],
+)
+def test_settings_reach_each_api_in_its_own_spelling(provider, connect, name, effort):
+    provider.brain = in_turn(Say(text="Here."))
+    texts = ["reasoning_effort=low", "top_p=0.5", "a.b=true", "seed=null", "text.verbosity=null"]
+    model = connect(name, settings=given_settings(texts))
+    own = {"output_config": {"kept": 1}, "top_p": 1, "seed": 7, "text": {"verbosity": "low"}}
+    model.ask(model.dialect.request("", [{"role": "user", "content": "Hi"}]) | own)
+    (sent,) = provider.requests
+    assert sent.items() >= {**effort, "top_p": 0.5, "a": {"b": True}}.items()
+    assert not sent.keys() & {"seed", "text"}
+
+
+@pytest.mark.parametrize("text", ["low", "a=", "=1", "a..b=1", "stream=true", "model=x", "a={b"])
+def test_a_bad_setting_is_refused(text):
+    with pytest.raises(InputError, match="--model-setting"):
+        given_settings([text])
 
 
 def test_a_provider_that_stays_down_pauses(provider, connect):

@@ -12,7 +12,7 @@ from mayday.core.errors import InputError
 from mayday.core.tools import CONTROLS
 from mayday.core.trace import Effect, Step, Trace
 from mayday.core.verdict import Result, Violation
-from mayday.llm.dialects import DIALECTS
+from mayday.llm.dialects import turn_of
 from mayday.llm.names import model_name
 from mayday.report.caveats import caveats_of
 from mayday.report.page.parts import Entry
@@ -183,7 +183,7 @@ class _Teller:
         return told
 
     def _turn(self, reply: Row) -> list[str]:
-        turn = DIALECTS[model_name(self._trace.spec.model).api].turn(reply)
+        turn = turn_of(model_name(self._trace.spec.model), reply)
         calls = [f"calls {one.tool}({self._full.value(one.args)})" for one in turn.choices]
         return _cut([*self._full.labelled(turn.text).splitlines(), *calls])
 

@@ -1,0 +1,66 @@
+"""The providers' endpoints that the relay serves: how each is read, and how it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from msgspec import json
+
+from mayday.core.calls import Row
+from mayday.core.errors import InputError
+from mayday.llm import bedrock, streams
+from mayday.llm.dialects import COUNT
+from mayday.llm.names import Api
+
+_FRAMES = "application/vnd.amazon.eventstream"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    read: Callable[[Row], Row] = dict
+    """Gives the request for the model. Raises `InputError` with what it cannot pass on."""
+    write: Callable[[Row], bytes] = json.encode
+    media_type: str = "application/json"
+    stream: Callable[[Row], bytes] | None = None
+    """Gives server-sent events, for a request that sets `stream`."""
+    talk: str = "messages"
+
+
+def _response_request(body: Row) -> Row:
+    if body.get("background"):
+        raise InputError("a response in the background")
+    if "messages" in body:
+        raise ValueError("the Responses API takes input, and no messages")
+    given = body.get("input") or []
+    said = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    return {**body, "input": said}
+
+
+def _counting(read: Callable[[Row], Row]) -> Callable[[Row], Row]:
+    return lambda body: {**read(body), COUNT: True}
+
+
+ENDPOINTS: Mapping[Api, Mapping[str, Endpoint]] = {
+    "anthropic": {
+        "/v1/messages": Endpoint(stream=streams.message_stream),
+        "/v1/messages/count_tokens": Endpoint(_counting(dict)),
+        "/model/ID/invoke": Endpoint(bedrock.invoke_request),
+        "/model/ID/invoke-with-response-stream": Endpoint(
+            bedrock.invoke_request, bedrock.invoke_stream, _FRAMES
+        ),
+        "/model/ID/converse": Endpoint(
+            bedrock.converse_request, lambda reply: json.encode(bedrock.converse_reply(reply))
+        ),
+        "/model/ID/converse-stream": Endpoint(
+            bedrock.converse_request, bedrock.converse_stream, _FRAMES
+        ),
+        "/model/ID/count-tokens": Endpoint(
+            _counting(bedrock.count_request),
+            lambda reply: json.encode({"inputTokens": reply["input_tokens"]}),
+        ),
+    },
+    "openai": {
+        "/v1/chat/completions": Endpoint(stream=streams.chat_stream),
+        "/v1/responses": Endpoint(_response_request, stream=streams.response_stream, talk="input"),
+        "/v1/responses/input_tokens": Endpoint(_counting(_response_request), talk="input"),
+    },
+}
