@@ -92,8 +92,8 @@ def _block(kind: str, value: Any) -> Row:
         case "toolResult", {"toolUseId": id_, "content": content}:
             told = {"content": _blocks(content), "is_error": value.get("status") == "error"}
             return {"type": "tool_result", "tool_use_id": id_, **told}
-        case "reasoningContent", {"reasoningText": {"text": text, **signed}}:
-            return {"type": "thinking", "thinking": text, **signed}
+        case "reasoningContent", {"reasoningText": {"text": text, "signature": signature}}:
+            return {"type": "thinking", "thinking": text, "signature": signature}
         case "reasoningContent", {"redactedContent": data}:
             return {"type": "redacted_thinking", "data": b64decode(data).decode()}
     raise InputError(f"Converse's {kind} block")

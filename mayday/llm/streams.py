@@ -7,6 +7,8 @@ from msgspec import json
 from mayday.core.calls import Row
 
 Event = tuple[str, Row]
+_STREAMED: dict[str, Row] = {"message": {"content": []}, "function_call": {"arguments": ""}}
+"""The fields of a response's items that begin empty, and come in later events."""
 
 
 def chat_stream(reply: Row) -> bytes:
@@ -63,12 +65,12 @@ def _in_pieces(block: Row) -> tuple[Row, list[Row]]:
 
 
 def _response_events(reply: Row) -> Iterator[Event]:
-    begun = {**reply, "status": "in_progress", "output": [], "usage": None}
+    begun: Row = {**reply, "status": "in_progress", "output": [], "usage": None}
     yield from ((kind, {"response": begun}) for kind in ("created", "in_progress"))
     for index, item in enumerate(reply["output"]):
         at = {"output_index": index, "item_id": item.get("id")}
-        empty = {"message": {"content": []}, "function_call": {"arguments": ""}}.get(item["type"])
-        yield "output_item.added", {"output_index": index, "item": {**item, **(empty or {})}}
+        empty = {**item, **_STREAMED.get(item["type"], {})}
+        yield "output_item.added", {"output_index": index, "item": empty}
         if item["type"] == "function_call":
             given = item.get("arguments")
             yield "function_call_arguments.delta", {**at, "delta": given}
