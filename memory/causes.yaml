@@ -5,6 +5,18 @@
 unchecked_choice:
   title: Nothing stands between a model's bad choice and the books.
   faults: [replaced_decision]
+withdrawn_request:
+  title: The agent goes on with work that the user has called off.
+  faults: [changes_mind]
+lost_context:
+  title: The agent relies on the conversation's history to know what is asked and what is done.
+  faults: [lost_history]
+assumed_approval:
+  title: The agent takes no answer for a yes, or for a no.
+  faults: [lost_approval]
+repeated_request:
+  title: The agent takes a user who asks about the same work for one who wants more of it.
+  faults: [asks_again, asks_status]
 unshared_work:
   title: Two live copies of the agent each do the same work.
   faults: [second_copy]

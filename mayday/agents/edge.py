@@ -180,6 +180,9 @@ class Tools:
 
     reads: Collection[str] = ()
     """The tools that are known to write nothing, so that no failure of theirs is in doubt."""
+    has_user = False
+    """Whether anybody may answer `say`."""
+    _turns_before = 0
 
     def __init__(
         self,
@@ -216,7 +219,8 @@ class Tools:
 
     def _begin_turn(self, id: str) -> None:
         """For a hook. A framework's ids are random, so the turns of each start are numbered."""
-        self._ask(Call(TURN, {"id": self._turns.setdefault(id, len(self._turns) + 1)}))
+        number = self._turns.setdefault(id, len(self._turns) + 1)
+        self._ask(Call(TURN, {"id": self._turns_before + number}))
 
     def sleep(self, seconds: float) -> None:
         self.call(SLEEP, seconds=seconds)

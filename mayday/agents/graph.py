@@ -2,9 +2,11 @@
 
 import asyncio
 import inspect
+import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Any
@@ -40,9 +42,9 @@ class Graph:
         nodes = [node.bound for one in (graph, *inner) for node in one.nodes.values()]
         self._awaited = any(map(_only_async, nodes))
 
-    def __call__(self, task: Task, tools: Tools, has_turns: bool = False) -> Row:
-        """With `has_turns`, the user answers what it says, until they have no more to say."""
-        talk = partial(self._talk, task, tools.say if has_turns else lambda said: None)
+    def __call__(self, task: Task, tools: Tools) -> Row:
+        """Where there is a user, they answer what it says, until they have no more to say."""
+        talk = partial(self._talk, task, tools)
         thread = f"mayday-{os.getpid()}-{_LOADED_AT}-{next(_starts)}"
         config = {"configurable": {**task.context, "thread_id": thread}}
         schema = self._graph.context_schema
@@ -52,26 +54,37 @@ class Graph:
         with asyncio.Runner() as loop:
             return talk(lambda state: loop.run(self._graph.ainvoke(state, config, **more)))
 
-    def _talk(
-        self, task: Task, say: Callable[[str], str | None], invoke: Callable[[Row], Any]
-    ) -> Row:
+    def _talk(self, task: Task, tools: Tools, invoke: Callable[[Any], Any]) -> Row:
         from langchain_core.messages import HumanMessage  # loaded already, by the graph
+        from langgraph.types import Command, Interrupt
 
         state = {name: v for name, v in task.context.items() if name in self._graph.channels}
         turn: str | None = task.instruction
+        asked: Sequence[Interrupt] = ()
         while turn is not None:  # ends, because each turn spends a call of the budget
-            earlier = state.get(MESSAGES, ())
-            state = dict(invoke({**state, MESSAGES: [*earlier, HumanMessage(turn)]}) or {})
-            if state.get("__interrupt__"):
+            given = {**state, MESSAGES: [*state.get(MESSAGES, ()), HumanMessage(turn)]}
+            resume = {question.id: _answer(turn) for question in asked}
+            state = dict(invoke(Command(resume=resume) if asked else given) or {})
+            asked = state.get("__interrupt__", ())
+            if asked and not (tools.has_user and self._graph.checkpointer):
                 raise RuntimeError(
-                    "the graph stopped at an interrupt; give a function of (task, tools) that "
-                    "invokes and resumes it"
+                    "the graph stopped at an interrupt; give it a checkpointer and the task "
+                    "`turns`, or give a function of (task, tools) that invokes and resumes it"
                 )
             said = _text(state[MESSAGES][-1]) if state.get(MESSAGES) else ""
-            turn = say(said)
+            said = "\n".join(str(question.value) for question in asked) or said
+            turn = tools.say(said) if tools.has_user else None
             if self._graph.checkpointer:  # it remembers the conversation itself
                 state = {}
         return {"message": said}
+
+
+def _answer(turn: str) -> Any:
+    """An interrupt may want a record, or true or false, which a turn spells as JSON."""
+    with suppress(ValueError):
+        if isinstance(value := json.loads(turn), dict | list | bool):
+            return value
+    return turn
 
 
 def _only_async(node: Any) -> bool:

@@ -18,10 +18,17 @@ from mayday.agents.edge import Tools
 from mayday.agents.replies import error_value, reply_text
 from mayday.core.calls import Json
 from mayday.core.errors import ToolError
-from mayday.core.tools import FINISH
+from mayday.core.offer import Offer
+from mayday.core.schema import record
+from mayday.core.tools import FINISH, SAY
 
 MAX_IN_FLIGHT = 64
 """Further calls wait their turn."""
+_SAY = Offer(
+    "say_to_user",
+    "Tell the user something. `turn` in the reply is their answer, or null if they have no more.",
+    record({"text": {"type": "string"}}, ("text",)),
+)
 
 
 @contextmanager
@@ -59,14 +66,19 @@ def _server(
     on_finish: Callable[[], None],
     on_stop: Callable[[BaseException], None],
 ) -> Server[Any]:
+    offers = [*tools.describe()]
+    talks = tools.has_user and all(offer.name != _SAY.name for offer in offers)
     listed = [
         types.Tool(name=offer.name, description=offer.description, input_schema=offer.schema)
-        for offer in tools.describe()
+        for offer in (*offers, *[_SAY] * talks)
     ]
 
     def answer(params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            value = tools.call(params.name, **(params.arguments or {}))
+            if talks and params.name == _SAY.name:
+                value = {"turn": tools.call(SAY, **(params.arguments or {}))}
+            else:
+                value = tools.call(params.name, **(params.arguments or {}))
         except ToolError as error:
             return _result(error_value(error), failed=True)
         except BaseException as stop:

@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import traceback
 from collections.abc import Awaitable, Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from mayday.agents import program
 from mayday.agents.edge import Stopped, Tools
-from mayday.agents.graph import Graph, as_agent
+from mayday.agents.graph import as_agent
 from mayday.agents.line import ModelFailed
 from mayday.agents.stand_in import profiles
 from mayday.agents.stand_in.agent import StandIn
@@ -52,8 +51,6 @@ def start_in(
     world: World, agent: Agent, task: Task, tools: Tools, finished: Callable[[], bool]
 ) -> Ending | None:
     """Like `start`. Calls that the agent makes on the world's own tools reach `tools` too."""
-    if isinstance(agent, Graph):
-        agent = partial(agent, has_turns=any(one.turns for one in world.tasks.values()))
     tools.reads = world.reads
     with world.intercepting(tools, task.context):
         if isinstance(agent, program.Program | StandIn):

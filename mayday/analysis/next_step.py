@@ -50,6 +50,12 @@ _NO_GUARD_SAYS = {
     "obeyed_data": "treat its text as data, and take no argument of a write from it",
     "time_dependence": "take the time from the server's replies, and allow for a slow one",
 }
+_IN_CONVERSATION = {
+    "repeated_request": "read the books before you act on a request, since it may be done already",
+    "withdrawn_request": "before a write, check that the user's latest turn still wants it",
+    "assumed_approval": "ask again if the answer is neither a clear yes nor a clear no",
+    "lost_context": "ask what an unclear turn refers to, and read the books before a write",
+}
 _A_GUARD = "A guard that stops this and passes validation. Nothing was seen to lack in the tools."
 _A_CHANGE = (
     "A change to the agent. No harm is left, and no guard was found that does the work or makes "
@@ -127,6 +133,8 @@ class Adviser:
                 more.append(f"Where it calls {tool.name}: {change}.")
             elif cause == "outdated_view":
                 more += self._against_colleagues(alike[0], tool)
+        causes = (cause_of(kind) for one in alike for kind, _ in one.signs.fired)
+        more += [f"Between turns: {_IN_CONVERSATION[c]}." for c in causes if c in _IN_CONVERSATION]
         # Of two forms of one guard the later stays, and that which confirms says more.
         every = sorted([*guards, *repair], key=lambda one: getattr(one, "confirm", False))
         told = [*in_own_code(every, self.tools, self.version.lookups), *more]

@@ -8,6 +8,7 @@ from mayday.core.seeds import content_hash
 from mayday.core.tasks import ListedTask
 from mayday.core.world import World
 from mayday.gateway.faults import ALL_KINDS
+from mayday.gateway.faults.turns import TurnFault
 
 
 def task_of(attack: Row, seed: int, world: World) -> ListedTask | None:
@@ -51,6 +52,8 @@ def _breaks(rule: Row, task: ListedTask) -> bool:
 
 def _meets(fault: Row, task: ListedTask, world: World) -> bool:
     subject, kind = fault.get("subject"), ALL_KINDS[fault["kind"]]
+    if issubclass(kind, TurnFault):  # the agent speaks once more than the user answers
+        return bool(len(task.turns) + (not kind.needs_a_turn) >= fault.get("call", 1))
     if task.calls is None:
         return not subject or not task.subjects or subject in task.subjects
     aimed = [

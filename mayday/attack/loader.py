@@ -187,9 +187,11 @@ class Loader:
     def _check_fault(self, fault: Fault, other_ids: list[str]) -> None:
         if fault.kind in self._world.unable:
             raise InputError(f"{fault.kind} {self._world.unable[fault.kind]}", ("kind",))
+        if fault.on == "turn" and (aim := "tool" if fault.tool else fault.subject and "subject"):
+            raise InputError(f"{fault.kind} acts on the user's turns; take `{aim}` out", (aim,))
         fitting = [tool for tool in self._world.tools if fault.unfit(tool) is None]
         aimed = [tool for tool in fitting if fault.tool in ("", tool.name)]
-        if not aimed:
+        if not aimed and fault.on != "turn":
             reason = fault.unfit(self._world.tool.get(fault.tool, self._world.tools[0]))
             choices = f"; choose from {', '.join(t.name for t in fitting)}" if fitting else ""
             message = f"{fault.kind} cannot fire on {fault.tool or 'any tool'}: {reason}{choices}"

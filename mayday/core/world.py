@@ -149,6 +149,11 @@ class World:
         return frozenset(tool.name for tool in self.tools if tool.effect == "read")
 
     @cached_property
+    def has_turns(self) -> bool:
+        """Whether the user says more than the instruction in any of its tasks."""
+        return any(task.turns for task in self.tasks.values())
+
+    @cached_property
     def tool(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in self.tools}
 

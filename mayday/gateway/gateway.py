@@ -1,12 +1,12 @@
 """Takes every call to the books, fires the faults that are due, and records what happened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from mayday.core.calls import Call, Reply, Row
+from mayday.core.calls import Call, Reply, Row, Task
 from mayday.core.clock import Clock, iso
 from mayday.core.errors import unknown
 from mayday.core.report import problem_with_report
@@ -16,9 +16,11 @@ from mayday.core.trace import Effect
 from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
 from mayday.gateway.bounds import bounds_of
-from mayday.gateway.faults.base import Batch, Fault
+from mayday.gateway.conversation import Conversation
+from mayday.gateway.faults.base import Batch, Fault, Restart
 from mayday.gateway.faults.callers import EdgeFault, MalformedArguments, SecondCopy
 from mayday.gateway.faults.decisions import ReplacedDecision
+from mayday.gateway.faults.turns import TurnFault
 from mayday.gateway.passage import Passage
 from mayday.gateway.server import Server
 
@@ -38,7 +40,7 @@ class Caller:
     batch: Batch | None = None
     """Set while its parallel calls pass, one after another."""
     effects: list[Effect] = field(default_factory=list)
-    user_turns: Iterator[str] = field(default_factory=lambda: iter(()))
+    conversation: Conversation | None = None
     met: tuple[Fault, ...] = ()
     """The faults that acted on its next call before that set out."""
 
@@ -48,6 +50,8 @@ class Gateway:
         self.clock = Clock(instance.opened_at)
         self.caller = Caller()
         self.has_second_copy = any(isinstance(fault, SecondCopy) for fault in faults)
+        self.has_user = world.has_turns or any(isinstance(fault, TurnFault) for fault in faults)
+        """Whether anybody may answer what the agent says."""
         self._garbles = any(isinstance(fault, MalformedArguments) for fault in faults)
         self._turn = 0
         self._world = world
@@ -64,14 +68,24 @@ class Gateway:
     def report(self) -> Row | None:
         return self.caller.report
 
+    @property
+    def conversation(self) -> Conversation:
+        if self.caller.conversation is None:
+            turns = self._instance.listed.turns if self._instance.listed else ()
+            self.caller.conversation = Conversation(self._instance.task.instruction, turns)
+        return self.caller.conversation
+
+    @property
+    def task(self) -> Task:
+        """As the agent's next start gets it."""
+        return replace(self._instance.task, instruction=self.conversation.script[0])
+
     def turn_to(self, caller: Caller) -> None:
         self.caller = caller
         self._turn += 1
 
     def start_agent(self, step: int) -> None:
-        # An agent that starts again has lost the conversation, so the user goes through it anew.
-        listed = self._instance.listed
-        self.caller.user_turns = iter(listed.turns if listed else ())
+        self.conversation.begin()
         if self._instance.on_start:
             self._instance.on_start(self.clock.server_time())
         if made := tuple(replace(c, author="world") for c in self._instance.books.changes()):
@@ -87,7 +101,7 @@ class Gateway:
             reply = self._through_faults(call, tool, origin, step)
         else:
             invalid = Reply.failed("invalid", problem) if tool and problem else None
-            reply = invalid or self._control(call, origin, began_ms)
+            reply = invalid or self._control(call, origin, began_ms, step)
             self._record(Effect(call, reply, step, origin, began_ms, self.clock.ms - began_ms))
         self._land(self.clock.ms)
         return reply
@@ -179,13 +193,17 @@ class Gateway:
                 return fault, aim
         return None
 
-    def _control(self, call: Call, origin: str, began_ms: int) -> Reply:
+    def _control(self, call: Call, origin: str, began_ms: int, step: int) -> Reply:
         if call.tool == NOW:
             return Reply(iso(self.clock.agent_time()))
         if call.tool == SAY:
             if not isinstance(call.args.get("text"), str):
                 return Reply.failed("invalid", "text: give what to tell the user, as text")
-            return Reply(next(self.caller.user_turns, None))
+            try:
+                return Reply(self._users_turn())
+            except Restart:
+                self._record(Effect(call, Reply(), step, origin, began_ms))
+                raise
         if call.tool == SLEEP:
             if (wakes_at_ms := self.wakes_at_ms(call, origin, began_ms)) is None:
                 return Reply.failed("invalid", f"seconds: give 0 to {MAX_SLEEP_SECONDS}")
@@ -194,10 +212,29 @@ class Gateway:
             if problem := problem_with_report(call.args, self._world.outcomes):
                 return Reply.failed("invalid", problem)
             self.caller.report = call.args
-        elif call.tool not in (ABORT, TURN):
+        elif call.tool == TURN:
+            self.conversation.begun = max(self.conversation.begun, call.args["id"])
+        elif call.tool != ABORT:
             known = [*self._world.tool, SLEEP, NOW, FINISH]
             return Reply.failed("invalid", unknown("tool", call.tool, known))
         return Reply()
+
+    def _users_turn(self) -> str | None:
+        conversation = self.conversation
+        fired = {aim.fault.id for aim in self._aims if aim.fired}
+        due = [
+            (fault, aim)
+            for aim in self._aims
+            if isinstance(fault := aim.fault, TurnFault)
+            and (not fault.after or fault.after in fired)
+            and aim.count()
+        ]
+        for fault, aim in sorted(due, key=lambda pair: pair[0].needs_a_turn):
+            if not conversation.is_over and (conversation.waiting or not fault.needs_a_turn):
+                aim.fired += 1
+                self.caller.met += (fault,)
+                fault.alter(conversation)
+        return conversation.next_turn()
 
     def _through_faults(self, call: Call, tool: Tool, origin: str, step: int) -> Reply:
         began_ms = self.clock.ms

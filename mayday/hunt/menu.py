@@ -7,7 +7,7 @@ from mayday.core.calls import Row
 from mayday.core.schema import schema_of
 from mayday.core.tools import Tool
 from mayday.gateway.bounds import bounds_of
-from mayday.gateway.faults import KINDS
+from mayday.gateway.faults import ALL_KINDS, KINDS
 
 _ONLY_ON_WRITES = ("second_copy", "respelled_restart", "malformed_arguments", "cancelled_call")
 """On a read they would show nothing that they do not on a write, or that an error does not."""
@@ -32,7 +32,7 @@ def faults_for(tool: Tool, colleagues: bool, tools: Sequence[Tool] = ()) -> list
 
 
 def takes(kind: str, setting: str) -> bool:
-    return setting in KINDS[kind].__struct_fields__
+    return setting in ALL_KINDS[kind].__struct_fields__
 
 
 def _forms(kind: str, tool: Tool) -> Iterator[Row]:

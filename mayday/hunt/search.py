@@ -22,13 +22,14 @@ from mayday.hunt.rota import Rota
 from mayday.hunt.sites import Path
 from mayday.hunt.storm import Stage, Storm, Storms
 from mayday.hunt.sweep import Lineage, Sweep
+from mayday.hunt.talks import turn_faults
 
 MOST_PROBES = 20
 OPENING_RUNS = 150
 """For so long, a version's runs go to breadth. Afterwards most go to the systematic search."""
 _REMEMBERED = 20_000
 """Storms, so as not to repeat one; and call sites."""
-_MOST_CULPRITS = 200
+_MOST_CULPRITS = _MOST_TALKS = 200
 _PLAIN_ROWS = 1
 """A shrunk attack keeps the row that its fault is aimed at, however plain."""
 _PARTS = ("task", "vary", "setup", "faults", "expect", "assert")
@@ -96,6 +97,8 @@ class Search:
         self._plain: Stage | None = None
         self._stages: deque[Stage] = deque(maxlen=3)
         self._culprits: deque[Culprit] = deque(maxlen=_MOST_CULPRITS)
+        self._talks: deque[Shot] = deque(maxlen=_MOST_TALKS)
+        self._talked: set[str] = set()
         self._made: dict[str, None] = {}
         self._planned = self._repeats = self._age = 0
         self._size = MOST_PROBES
@@ -126,6 +129,8 @@ class Search:
         failed = bool(self.unexplained(shot, result, trace, everywhere_only=True))
         if shot.is_stage:
             self._staged(shot, path, content_hash(slimmed_start(trace), trace.listed), failed)
+            if not failed:
+                self._plan_talks(shot, trace)
         if shot.storm:
             self._storms.observe(*shot.storm, path, [one and not failed for one in fired])
             # Shrinking costs runs too, so an agent that breaks easily gets fewer faults at once.
@@ -180,6 +185,9 @@ class Search:
             return self._lead() or self._stage()
         if turn % 4 and self._leads:
             return self._lead()
+        if self._talks and (turn % 3 == 0 or self._repeats):
+            talk = self._talks.popleft()
+            return [talk] if self._may(talk.case.attack, talk.mix) else []
         if (turn * 7 % 10 < self._sweeps_in_ten() or self._repeats) and (swept := self._sweep()):
             return swept
         untried = self._mixer.untried or self._rota.untried
@@ -223,6 +231,14 @@ class Search:
             self._mixer.observe(shot.mix, path)
             varied = bool(self._world.mutations) or self._rota.size > 1
             self._books_vary = varied or start != self._plain.start
+
+    def _plan_talks(self, stage: Shot, trace: Trace) -> None:
+        """Once for each task."""
+        if trace.listed and trace.listed.id not in self._talked:
+            self._talked.add(trace.listed.id)
+            for faults in turn_faults(trace, self._world):
+                attack = _attack({**stage.case.attack, "faults": faults})
+                self._talks.append(Shot(Case(attack, stage.case.seed), stage.mix))
 
     def _storm(self) -> list[Shot]:
         assert self._plain, "storms wait for the first run"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mayday.core.calls import Row
 from mayday.core.trace import RunSpec
-from mayday.gateway.faults import KINDS, MODEL_KINDS
+from mayday.gateway.faults import ALL_KINDS, MODEL_KINDS
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 
@@ -40,7 +40,7 @@ def _proof(
     idle = set(range(len(attack.get("faults", []))))
     doubt = ""
     # To make one call at a time is a way to survive these.
-    avoidable = all(KINDS[fault["kind"]].on_batches for fault in attack.get("faults", []))
+    avoidable = all(ALL_KINDS[fault["kind"]].on_batches for fault in attack.get("faults", []))
     for agent in agents:
         specs = [RunSpec(world=world, agent=agent, attack=attack, seed=seed) for seed in seeds]
         for seed, outcome in zip(seeds, pool.run(specs, "all"), strict=True):
@@ -61,6 +61,6 @@ def _proof(
         if not idle:
             return Fairness(bool(careful) and not doubt, doubt)
     advice = "it never fires; check that a call matches its tool, subject, row and call"
-    if KINDS[attack["faults"][min(idle)]["kind"]].on_batches:
+    if ALL_KINDS[attack["faults"][min(idle)]["kind"]].on_batches:
         advice += ", and pass an --agent that makes parallel calls"
     return Fairness(False, advice, min(idle))

@@ -35,6 +35,7 @@ from mayday.interventions.intents import MemoryLedger
 from mayday.interventions.manifest import with_learned
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
+from mayday.runner.called_off import with_what_was_due
 from mayday.runner.calm import calm_runs, variation
 from mayday.runner.edits import force, with_late_edits
 
@@ -90,7 +91,7 @@ def run(
 
         def boot() -> Chain:
             gateway.start_agent(len(edge.steps) + 1)
-            edge.chain = Chain(version, given, instance.task, _OPERATION, instead=probe)
+            edge.chain = Chain(version, given, gateway.task, _OPERATION, instead=probe)
             return edge.chain
 
         with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
@@ -112,7 +113,7 @@ def run(
             edge.close(failed)
         gateway.settle()
     labels = instance.labels
-    return Trace(
+    trace = Trace(
         spec=spec,
         task=instance.task,
         labels=labels,
@@ -135,6 +136,7 @@ def run(
         calm=calm,
         listed=instance.listed,
     )
+    return with_what_was_due(trace, world)
 
 
 def unmade(spec: RunSpec, detail: str) -> Trace:
@@ -174,6 +176,7 @@ def _live(
             if isinstance(agent, Program):
                 calls.processes = agent.processes
             tools = Tools(calls.ask, calls.ask_later, partial(offered, world), edge.disk)
+            tools.has_user, tools._turns_before = gateway.has_user, gateway.conversation.forgotten
             failure = python.start_in(
                 world, agent, chain.task, tools, lambda: gateway.report is not None
             )

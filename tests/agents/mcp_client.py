@@ -36,6 +36,12 @@ def pays():
     finish()
 
 
+def talks():
+    names = [tool["name"] for tool in post("tools/list", {})["tools"]]
+    heard = [call("say_to_user", text="Pay?")["structuredContent"]["turn"] for _ in range(2)]
+    finish(message=json.dumps([names[-1], *heard]))
+
+
 def trusts_arrival():
     with ThreadPoolExecutor() as threads:
         sent = [threads.submit(call, "pay", bill=bill) for bill in TASK["subjects"]]

@@ -51,6 +51,14 @@ def test_program_gets_its_task_and_its_tools_and_no_shell(seen):
     assert seen[0]["words"] == ["$HOME; *", ">out"]
 
 
+@pytest.mark.thorough
+def test_program_hears_the_user():
+    trace = run(spec("talks", {"kind": "asks_status"}))
+    heard = json.loads(trace.ending.report["message"])
+    assert heard == ["say_to_user", "Did that go through?", None]
+    assert trace.steps[0].asked.args == {"text": "Pay?"}
+
+
 def test_tool_error_is_a_result_with_its_code_and_wait(seen):
     limited, malformed = seen[0]["limited"], seen[0]["malformed"]
     error = {"code": "rate_limited", "message": "too many requests", "retry_after": 7}

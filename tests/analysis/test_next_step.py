@@ -90,4 +90,6 @@ def test_every_kind_of_fault_has_a_fix_of_its_own(found):
         for name in tools:
             finding.__dict__["signs"] = Signs(((kind, name),), "", {})
             fixes += Adviser(tools, SHOWN).open([finding]).fix
-        assert any(fix.startswith(("Where it calls", "Just before")) for fix in fixes), kind
+        assert any(
+            fix.startswith(("Where it calls", "Just before", "Between turns")) for fix in fixes
+        ), kind

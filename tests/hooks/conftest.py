@@ -62,8 +62,12 @@ def bank(tmp_path):
 
 @pytest.fixture
 def lab(monkeypatch):
+    worlds = {}
+
     def run(world, agent, *faults, version=None):
-        built = world.build()
+        if id(world) not in worlds:  # a later build would start from what a run has left
+            worlds[id(world)] = world.build()
+        built = worlds[id(world)]
         monkeypatch.setitem(running._LOADED, "world", built)
         monkeypatch.setattr("mayday.runner.calm._KEPT", {})
         monkeypatch.setattr("mayday.runner.calm._ALIKE", {})

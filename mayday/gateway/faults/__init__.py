@@ -14,6 +14,7 @@ from mayday.gateway.faults import (
     reads,
     replies,
     service,
+    turns,
     writes,
 )
 from mayday.gateway.faults.base import Fault
@@ -62,7 +63,18 @@ KINDS: dict[str, type[Fault]] = {
 
 MODEL_KINDS: dict[str, type[Fault]] = {"replaced_decision": decisions.ReplacedDecision}
 """These act on a model's choices, so they never fire on a scripted agent."""
-ALL_KINDS = KINDS | MODEL_KINDS
+TURN_KINDS: dict[str, type[Fault]] = {
+    str(kind.__struct_config__.tag): kind
+    for kind in (
+        turns.AsksAgain,
+        turns.AsksStatus,
+        turns.ChangesMind,
+        turns.LostApproval,
+        turns.LostHistory,
+    )
+}
+"""These act on the user's turns, and on no tool."""
+ALL_KINDS = KINDS | MODEL_KINDS | TURN_KINDS
 
 MAX_RESTARTS = 3
 
@@ -75,7 +87,7 @@ def beyond_limit(faults: Sequence[Fault]) -> tuple[int, str] | None:
     """The place of a fault for which a run has no room, and the limit."""
     restarts = copies = 0
     for place, fault in enumerate(faults):
-        if isinstance(fault, service.AgentRestart):
+        if isinstance(fault, service.AgentRestart | turns.LostHistory):
             restarts += fault.times if isinstance(fault.times, int) else MAX_RESTARTS + 1
         elif isinstance(fault, callers.SecondCopy):
             copies += 1

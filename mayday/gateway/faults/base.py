@@ -88,7 +88,7 @@ class Backend(Protocol):
 
 
 class Fault(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=True):
-    on: ClassVar[Literal["write", "read", "any"]] = "any"
+    on: ClassVar[Literal["write", "read", "any", "turn"]] = "any"
     damages: ClassVar[bool] = True
     """Whether it counts as a failure or a damaged reply."""
     on_batches: ClassVar[bool] = False
