@@ -27,6 +27,7 @@ COMMANDS = {
     "replay": ("inspect", "Make a run again, and compare."),
     "export": ("export", "Write a run as a pytest case."),
     "accept": ("accept", "Record anew the work that regressions hold the agent to."),
+    "ingest": ("ingest", "Turn production traces into recordings, tasks and attacks."),
     "record": ("recording", "Run an agent on real tools, and record every step."),
     "recording": ("recording", "Show a recording, replay it, or branch from it."),
     "contract": ("contract", "Derive a contract from recordings, or check an agent against one."),

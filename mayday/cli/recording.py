@@ -29,7 +29,7 @@ _tools = click.option(
 _out = click.option(
     "--out", required=True, type=options.PATH, metavar="FILE.jsonl", help="A new file."
 )
-_secrets = click.option(
+secret_names = click.option(
     "--secret-env",
     "secrets",
     multiple=True,
@@ -52,7 +52,7 @@ _faults = click.option(
 @click.option("--subject", "subjects", multiple=True, metavar="ID", help="One for each subject.")
 @click.option("--context", default="{}", metavar="JSON", help="The task's context.")
 @_out
-@_secrets
+@secret_names
 @options.as_json
 def record(
     agent: str,
@@ -70,7 +70,9 @@ def record(
     except (DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"--context must be a JSON object: {error}") from None
     with redirect_stdout(sys.stderr):
-        made = api.record(agent_from(agent), job, _tools_from(tools), out, secrets=_held(secrets))
+        made = api.record(
+            agent_from(agent), job, _tools_from(tools), out, secrets=secrets_in(secrets)
+        )
     return _saved(made, out, as_json)
 
 
@@ -112,7 +114,7 @@ def replay(file: Path, agent: str, faults: tuple[str, ...], as_json: bool) -> in
 @_tools
 @_faults
 @_out
-@_secrets
+@secret_names
 @options.as_json
 def branch(
     file: Path,
@@ -127,7 +129,7 @@ def branch(
     found = api.load(file)
     with redirect_stdout(sys.stderr):
         real = (agent_from(agent), found, _tools_from(tools), out)
-        made = api.branch(*real, faults=map(_fault, faults), secrets=_held(secrets))
+        made = api.branch(*real, faults=map(_fault, faults), secrets=secrets_in(secrets))
     return _saved(made, out, as_json)
 
 
@@ -139,7 +141,7 @@ def _tools_from(target: str) -> Any:
     return targets.load(targets.anchored(target, "tools"), "tools")
 
 
-def _held(names: tuple[str, ...]) -> list[str]:
+def secrets_in(names: tuple[str, ...]) -> list[str]:
     if not all(os.environ.get(name) for name in names):
         # The name is not repeated, in case it is the secret itself.
         raise InputError("--secret-env takes the name of a variable that is set")

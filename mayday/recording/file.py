@@ -27,11 +27,15 @@ def reserve(path: Path) -> None:
 
 
 def save(recording: Recording, path: Path) -> None:
+    document.save(path, text_of(recording))
+
+
+def text_of(recording: Recording) -> str:
     head = to_builtins(recording)
     events = head.pop("events")
     end = {key: head.pop(key) for key in _END if key in head}
     lines = [{_MARK: RECORDING_FORMAT, **head}, *events, {**end, "id": recording.id}]
-    document.save(path, "".join(f"{json.encode(line).decode()}\n" for line in lines))
+    return "".join(f"{json.encode(line).decode()}\n" for line in lines)
 
 
 def load(source: Recording | str | os.PathLike[str]) -> Recording:

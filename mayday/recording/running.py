@@ -40,7 +40,7 @@ def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStac
     left = Ending("broken", f"it was stopped at {session.divergence}") if stopped else None
     ending = session.ending or left or failure or Ending("finished")
     made = replace(head, events=tuple(session.events), ending=ending, tools=holding.notes)
-    return _scrubbed(replace(made, unrecorded=tuple(session.unrecorded)), session.secrets)
+    return scrubbed(replace(made, unrecorded=tuple(session.unrecorded)), session.secrets)
 
 
 def _start(
@@ -68,7 +68,7 @@ def same_ending(one: Ending, other: Ending) -> bool:
     return one.kind == other.kind and _PLACE.sub("", one.detail) == _PLACE.sub("", other.detail)
 
 
-def _scrubbed(made: Recording, secrets: Secrets) -> Recording:
+def scrubbed(made: Recording, secrets: Secrets) -> Recording:
     """Only values are scrubbed, so that no secret, however short, can spoil the structure."""
     secrets.learn(to_builtins((made.task, made.events, made.ending)))
     secrets.learn([_named_by_tool(event) for event in made.events])

@@ -1,0 +1,1 @@
+"""Reads production traces, and turns them into recordings, tasks and attacks."""

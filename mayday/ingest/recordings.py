@@ -1,0 +1,56 @@
+"""Makes a recording of a run, without its secrets."""
+
+from collections.abc import Sequence
+from heapq import heappop, heappush
+
+from mayday.core.calls import Call, Reply, Row, Task
+from mayday.core.tools import FINISH, NOW, SLEEP
+from mayday.core.trace import Ending
+from mayday.ingest.runs import Run, Step
+from mayday.recording.records import Event, Kind, Recording, ToolNote
+from mayday.recording.running import scrubbed
+
+NO_INSTRUCTION = "(The trace does not hold what the user asked.)"
+_KINDS: dict[str, Kind] = {FINISH: "finish", NOW: "clock", SLEEP: "clock"}
+
+
+def recording_of(run: Run) -> Recording:
+    """Its first events are the run's steps, one for one."""
+    events = _events(run.steps)
+    last = run.steps[-1] if run.steps else None
+    ending = Ending("finished")
+    if last and last.reply is None:
+        ending = Ending("broken", f"the trace ends before {last.call.tool} has answered")
+    elif not last or last.call.tool != FINISH:
+        report = {"message": run.words.answer} if run.words.answer else {}
+        tick = 2 * len(events) + 1
+        events.append(Event("finish", Call(FINISH, report), Reply(), "live", tick, tick + 1))
+    names: dict[str, Row] = {}
+    for event in (event for event in events if event.kind == "tool"):
+        names.setdefault(event.asked.tool, {}).update({name: {} for name in event.asked.args})
+    # A replay then answers for any LangChain tool of such a name, and keeps it from running.
+    tools = {
+        tool: ToolNote("", tool, {"type": "object", "properties": known}, "langchain")
+        for tool, known in names.items()
+    }
+    task = Task(run.words.user[0] if run.words.user else NO_INSTRUCTION, ())
+    run.secrets.learn([run.words.system, run.words.user])
+    made = Recording(task=task, seed=0, tools=tools, events=tuple(events), ending=ending)
+    return scrubbed(made, run.secrets)
+
+
+def _events(steps: Sequence[Step]) -> list[Event]:
+    """Calls that overlap in time become parallel calls."""
+    began: list[int] = []
+    ended: dict[int, int] = {}
+    in_flight: list[tuple[int, int]] = []
+    for number, step in enumerate([*steps, None]):
+        while in_flight and (step is None or in_flight[0][0] <= step.began_ns):
+            ended[heappop(in_flight)[1]] = len(began) + len(ended) + 1
+        began.append(len(began) + len(ended) + 1)
+        if step and step.reply:
+            heappush(in_flight, (step.ended_ns, number))
+    return [
+        Event(_KINDS.get(s.call.tool, "tool"), s.call, s.reply, "live", began[n], ended.get(n, 0))
+        for n, s in enumerate(steps)
+    ]

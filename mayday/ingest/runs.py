@@ -1,0 +1,38 @@
+"""A run in production, whatever format it came in. It still holds its secrets."""
+
+from dataclasses import dataclass, field
+
+from mayday.core.calls import Call, Reply
+from mayday.core.secrets import Secrets
+
+
+@dataclass(frozen=True)
+class Step:
+    call: Call
+    reply: Reply | None
+    """None if the trace shows that none came."""
+    began_ns: int
+    ended_ns: int
+    """Where only messages are known, these two are places among them."""
+    call_id: str = ""
+
+
+@dataclass(frozen=True)
+class Words:
+    """What was said, apart from the calls."""
+
+    user: tuple[str, ...] = ()
+    system: tuple[str, ...] = ()
+    answer: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    """The trace's id, or for a message list the file's name and a hash."""
+    steps: tuple[Step, ...]
+    words: Words
+    session: str = ""
+    """The conversation or thread that it is a part of."""
+    secrets: Secrets = field(default_factory=Secrets)
+    """Those that the rest of the trace gave away, as in a header or a system prompt."""
