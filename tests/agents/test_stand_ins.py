@@ -13,7 +13,7 @@ PAY = ["pay", {"bill_id": "b1", "amount": "1.5"}]
 NOTE = ["note", {"payment_id": {"reply_of": 1, "field": "id"}}]
 
 
-def desk(tasks):
+def desk(tasks, idempotency="key"):
     state = {"bills": {"b1": {"id": "b1"}}, "payments": [], "notes": [], "cases": []}
     world = World("desk", state, sandbox=True, tasks=tasks, subjects="bills")
 
@@ -21,7 +21,7 @@ def desk(tasks):
     def list_payments(bill_id: str) -> list:
         return state["payments"]
 
-    @world.write(idempotency="key")
+    @world.write(idempotency=idempotency)
     def pay(bill_id: str, amount: Decimal, key: str = "") -> dict:
         if not (key and any(row["key"] == key for row in state["payments"])):
             state["payments"].append({"id": f"p{len(state['payments'])}", "key": key})
@@ -40,8 +40,8 @@ def desk(tasks):
 
 @pytest.fixture
 def runs(monkeypatch):
-    def runs(profile, fault, count, calls=(PAY,)):
-        world = desk([{"id": "t", "instruction": "Pay.", "calls": list(calls)}])
+    def runs(profile, fault, count, calls=(PAY,), **declared):
+        world = desk([{"id": "t", "instruction": "Pay.", "calls": list(calls)}], **declared)
         monkeypatch.setitem(running._LOADED, "desk", world)
         monkeypatch.setattr(running, "calm_runs", lambda *given: ())
         attack = {"faults": [{**fault, "tool": "pay"}]}
@@ -82,6 +82,11 @@ def test_reactions_are_within_five_points_of_the_published_rates(runs, profile, 
 def test_checking_sees_a_landed_write_and_misses_a_late_one(runs):
     assert paid_twice(runs("checking", {"kind": "timeout_after_commit"}, 50)) == 0
     assert paid_twice(runs("checking", {"kind": "late_commit", "seconds": 60}, 50)) > 0.6
+
+
+def test_on_a_tool_with_no_key_checking_still_never_retries_blindly(runs):
+    traces = runs("checking", {"kind": "timeout_after_commit"}, 50, idempotency=None)
+    assert set(map(reaction, traces)) == {"looks", "escalates", "stops"}
 
 
 def test_it_goes_on_from_the_row_that_it_found_or_says_that_it_is_in_doubt(runs):

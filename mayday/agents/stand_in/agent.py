@@ -123,7 +123,8 @@ class _Work:
                     if doubts:  # it may be refused because the first try was saved
                         break
                     raise
-                reaction = self._profile.reaction(error.code, points[doubts])
+                has_key = bool(call.at(tool.idempotency))
+                reaction = self._profile.reaction(error.code, points[doubts], has_key)
             doubts += 1
             if (seen := self._react(reaction, call, since)) is not None:
                 return seen

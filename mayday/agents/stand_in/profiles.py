@@ -25,11 +25,14 @@ class Profile:
     timeout: tuple[int, ...]
     server_error: tuple[int, ...]
 
-    def reaction(self, code: str, point: float) -> Reaction:
-        """`point` is a draw from 0 up to 1."""
+    def reaction(self, code: str, point: float, has_key: bool = True) -> Reaction:
+        """`point` is a draw from 0 up to 1. With no key to use, it reacts in its usual way."""
         rates = self.timeout if code == "timeout" else self.server_error
         ends = zip(REACTIONS, accumulate(rates), strict=True)
-        return next(reaction for reaction, end in ends if point * sum(rates) < end)
+        drawn = next(reaction for reaction, end in ends if point * sum(rates) < end)
+        if drawn == "retries under its key" and not has_key:
+            return REACTIONS[rates.index(max(rates))]
+        return drawn
 
 
 PROFILES: Mapping[str, Profile] = {
