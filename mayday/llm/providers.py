@@ -77,11 +77,11 @@ class Provider:
                 answer = api.count_tokens(**given)
             else:
                 answer = api.create(**given, max_tokens=body["max_tokens"])
+        elif body.get(COUNT):
+            answer = client.responses.input_tokens.with_raw_response.count(**given)
         elif "messages" in body:
             api = client.chat.completions.with_raw_response
             answer = api.create(**given, messages=rest.pop("messages"))
-        elif body.get(COUNT):
-            answer = client.responses.input_tokens.with_raw_response.count(**given)
         else:
             answer = client.responses.with_raw_response.create(**given)
         return bytes(answer.http_response.read())
