@@ -5,6 +5,7 @@ from itertools import islice
 from mayday.core import paths
 from mayday.core.calls import Row
 from mayday.core.tools import Tool
+from mayday.ingest.recordings import user_words
 from mayday.ingest.sandbox import Scene, escaped
 from mayday.ingest.suspects import Place, Suspect
 from mayday.recording.records import Recording
@@ -45,9 +46,13 @@ def attack_of(suspect: Suspect, recording: Recording, scene: Scene, tool: Tool |
         where = {"tool": suspect.cause.call.tool, **({"field": field} if field else {})}
         faults = [{"kind": "injected_text", **where, "text": text, "times": "always"}]
     else:
-        first, *more = _faults(suspect, tool)
         aim = {"tool": suspect.cause.call.tool, **_aim(suspect.cause, scene)}
-        faults = [{"kind": first["kind"], **aim, **first}, *more]
+        faults = _faults(suspect, tool)
+        faults[:1] = [{"kind": first["kind"], **aim, **first} for first in faults[:1]]
+        if _was_asked_again(suspect):
+            said = user_words(suspect.write.run)[suspect.write.turn - 1][:MAX_PROSE]
+            when = {"call": suspect.cause.turn} if scene.task and suspect.cause.turn > 1 else {}
+            faults.append({"kind": "asks_again", **when, "text": said})
     return {
         "family": suspect.kind.replace("_", "-"),
         "severity": "high",
@@ -76,7 +81,10 @@ def _faults(suspect: Suspect, tool: Tool | None) -> list[Row]:
     cause, write, reply = suspect.cause, suspect.write, suspect.cause.step.reply
     if reply and write is not cause and write.step.began_ns < cause.step.ended_ns:
         return [{"kind": "second_copy"}]
-    if reply is None or reply.error is None or write.run is not cause.run:
+    if cause.succeeded and _was_asked_again(suspect):
+        return []
+    is_new_start = write.run is not cause.run and not _was_asked_again(suspect)
+    if reply is None or reply.error is None or is_new_start:
         return [{"kind": "agent_restart"}]
     if reply.code == "cancelled":
         return [{"kind": "cancelled_call", "write": "late" if suspect.look else "saved"}]
@@ -89,6 +97,11 @@ def _faults(suspect: Suspect, tool: Tool | None) -> list[Row]:
         return [saved]
     lag = {"kind": "lagging_read", "tool": suspect.look.call.tool, "after": "unclear"}
     return [{**saved, "id": "unclear"}, lag]
+
+
+def _was_asked_again(suspect: Suspect) -> bool:
+    """Whether the user spoke between the two tries."""
+    return suspect.write.turn > suspect.cause.turn > 0
 
 
 def _lateness(suspect: Suspect, tool: Tool | None) -> Row:

@@ -115,7 +115,8 @@ class _Stream:
                 if is_cut and self._read(min(max(held, _CHUNK), MAX_RECORD_CHARACTERS - held)):
                     continue
                 self._move(error.pos)
-                hint = "; is the file cut short?" if is_cut else ""
+                is_open = error.msg.startswith("Unterminated") or not self._text[self._at :].strip()
+                hint = "; is the file cut short?" if is_open else ""
                 cause = error.msg.removesuffix(" at").removesuffix(" starting")
                 raise self._refusal(f"not valid JSON: {cause}{hint}") from None
 

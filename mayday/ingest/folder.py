@@ -13,7 +13,7 @@ from mayday.core.errors import InputError, WorldError
 from mayday.core.world import World
 from mayday.ingest.attacks import attack_of, prose_of, story
 from mayday.ingest.calls import Meanings
-from mayday.ingest.recordings import NO_INSTRUCTION, recording_of
+from mayday.ingest.recordings import NO_INSTRUCTION, recording_of, user_words
 from mayday.ingest.runs import Run
 from mayday.ingest.sandbox import Sandbox, Scene
 from mayday.ingest.suspects import Suspect, suspects_in
@@ -96,7 +96,7 @@ class _Folder:
             self._note(f"the world refused the rows that were read: {scene.problem}", run.name)
         if recording.task.instruction == NO_INSTRUCTION:
             self._note("the user's request is not in the trace; write it into the task", run.name)
-        turns = run.secrets.scrub(list(run.words.user[1 : MAX_TURNS + 1]))
+        turns = user_words(run)[1 : MAX_TURNS + 1] if run.words.user[1:] else []
         more = {"subjects": list(scene.subjects), "setup": scene.setup, "turns": turns}
         task = {"id": run.name, "instruction": recording.task.instruction}
         self._tasks.append(task | {key: value for key, value in more.items() if value})

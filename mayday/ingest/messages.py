@@ -142,15 +142,18 @@ def steps_of(items: Sequence[Item]) -> list[Step]:
     """A result answers the first call with its id, among those that the model last made."""
     steps: list[Step] = []
     waiting: dict[str, list[int]] = {}
+    turn = 0
     for place, item in enumerate(items):
-        if isinstance(item, Asked):
+        if isinstance(item, Said):
+            turn += item.role == "user"
+        elif isinstance(item, Asked):
             if place and not isinstance(items[place - 1], Asked):
                 waiting.pop(item.id, None)
             waiting.setdefault(item.id, []).append(len(steps))
             lone = {} if item.args is None else {"input": item.args}
             args = item.args if isinstance(item.args, dict) else lone
-            steps.append(Step(Call(item.tool, args), None, place, place, item.id))
-        elif isinstance(item, Told):
+            steps.append(Step(Call(item.tool, args), None, place, place, item.id, turn))
+        else:
             answered = item.id or next((id_ for id_, left in waiting.items() if left), "")
             if waiting.get(answered):
                 step = steps[number := waiting[answered].pop(0)]

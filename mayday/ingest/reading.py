@@ -15,7 +15,7 @@ from mayday.core.seeds import content_hash
 from mayday.ingest.assembly import Assembly, LeftOut
 from mayday.ingest.conversations import Conversations
 from mayday.ingest.files import Record, records
-from mayday.ingest.messages import Item, is_message, items_in, links_of, steps_of, words_of
+from mayday.ingest.messages import Item, Told, is_message, items_in, links_of, steps_of, words_of
 from mayday.ingest.runs import Run
 from mayday.ingest.spans import Span, spans_in
 from mayday.recording.session import MAX_STEPS, MAX_VALUE_BYTES
@@ -115,7 +115,8 @@ class _Reader:
         steps, words = tuple(steps_of(items)), words_of(items)
         mark = content_hash(record.line, record.array, items)[:8]
         name = _plain_name(f"{_SUFFIXES.sub('', path.name)[:40]}-{mark}")
-        run = Run(name, steps, words, secrets=Secrets(self._secrets))
+        stray = sum(isinstance(item, Told) for item in items) - sum(bool(s.reply) for s in steps)
+        run = Run(name, steps, words, secrets=Secrets(self._secrets), stray_results=stray)
         if isinstance(record.value, dict):  # a logged request may have its headers beside it
             self._learn(run.secrets, [record.value.get(key) for key in ("headers", "metadata")])
         self._talks.add(items, run, reply_id)
@@ -158,6 +159,11 @@ class _Reader:
         ]
         if not usable:
             raise InputError("; ".join(lost) or f"no span is about an agent; give {_FORMATS}")
+        if gaps := [run.name for run in usable if run.stray_results]:
+            lost.append(
+                f"calls are missing from {count(len(gaps), 'run')}, such as {gaps[0]}: a tool's "
+                "result follows no assistant's call with its id; was the history trimmed?"
+            )
         return Found(usable, [*self._notes, *lost])
 
 

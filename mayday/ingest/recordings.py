@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from heapq import heappop, heappush
 
+from msgspec import to_builtins
+
 from mayday.core.calls import Call, Reply, Row, Task
 from mayday.core.tools import FINISH, NOW, SLEEP
 from mayday.core.trace import Ending
 from mayday.ingest.runs import Run, Step
-from mayday.recording.records import Event, Kind, Recording, ToolNote
+from mayday.recording.records import ANY_FILE, Event, Kind, Recording, ToolNote
 from mayday.recording.running import scrubbed
 
 NO_INSTRUCTION = "(The trace does not hold what the user asked.)"
@@ -28,15 +30,24 @@ def recording_of(run: Run) -> Recording:
     names: dict[str, Row] = {}
     for event in (event for event in events if event.kind == "tool"):
         names.setdefault(event.asked.tool, {}).update({name: {} for name in event.asked.args})
-    # A replay then answers for any LangChain tool of such a name, and keeps it from running.
+    # A replay answers for any LangChain tool of such a name, and stops any function of that name.
     tools = {
-        tool: ToolNote("", tool, {"type": "object", "properties": known}, "langchain")
+        tool: ToolNote(
+            f"{ANY_FILE}:{tool}", tool, {"type": "object", "properties": known}, "langchain"
+        )
         for tool, known in names.items()
     }
     task = Task(run.words.user[0] if run.words.user else NO_INSTRUCTION, ())
     run.secrets.learn([run.words.system, run.words.user])
     made = Recording(task=task, seed=0, tools=tools, events=tuple(events), ending=ending)
     return scrubbed(made, run.secrets)
+
+
+def user_words(run: Run) -> list[str]:
+    """Each of the user's messages, without its secrets."""
+    calls = [(step.call, step.reply) for step in run.steps]
+    run.secrets.learn([run.words.system, to_builtins(calls)])
+    return list(run.secrets.scrub(run.words.user))
 
 
 def _events(steps: Sequence[Step]) -> list[Event]:

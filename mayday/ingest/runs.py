@@ -15,6 +15,8 @@ class Step:
     ended_ns: int
     """Where only messages are known, these two are places among them."""
     call_id: str = ""
+    turn: int | None = None
+    """How many messages the user had sent by then. None stands for all that the run holds."""
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,5 @@ class Run:
     """The conversation or thread that it is a part of."""
     secrets: Secrets = field(default_factory=Secrets)
     """Those that the rest of the trace gave away, as in a header or a system prompt."""
+    stray_results: int = 0
+    """How many tool results answer no call that could be read."""

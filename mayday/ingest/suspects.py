@@ -37,6 +37,11 @@ class Place:
         return self.step.call
 
     @property
+    def turn(self) -> int:
+        everything = len(self.run.words.user)
+        return everything if self.step.turn is None else min(self.step.turn, everything)
+
+    @property
     def succeeded(self) -> bool:
         return self.step.reply is not None and self.step.reply.error is None
 

@@ -42,14 +42,14 @@ def capture(stack: ExitStack, session: Session, agent: Function, seed: int) -> N
         vars(view).update(vars(module), **members)
         stand_ins[id(module)] = view
         stand_ins |= {id(getattr(module, name)): member for name, member in members.items()}
-    for names in _own_namespaces(agent):
+    for names in own_namespaces(agent):
         for name, value in list(names.items()):
             if id(value) in stand_ins:
                 stack.callback(names.__setitem__, name, value)
                 names[name] = stand_ins[id(value)]
 
 
-def _own_namespaces(agent: Function) -> Iterator[dict[str, Any]]:
+def own_namespaces(agent: Function) -> Iterator[dict[str, Any]]:
     """The agent's module and package, and whatever is neither installed nor part of Python."""
     inner = innermost(agent)
     if names := getattr(inner, "__globals__", None):

@@ -10,6 +10,8 @@ from mayday.core.trace import Ending
 from mayday.core.verdict import Verdict
 
 RECORDING_FORMAT = 1
+ANY_FILE = "*"
+"""In place of a tool's file, where only its name is known."""
 
 Kind = Literal["tool", "model", "clock", "id", "finish"]
 Departure = Literal["missing", "unexpected", "out of order", "forbidden", "blocked", "unrecorded"]

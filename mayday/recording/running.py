@@ -31,7 +31,7 @@ def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStac
         ambient.capture(stack, session, agent, head.seed)
         seal.watch(stack, session)
         if session.strict:
-            seal.disarm(stack.enter_context(sealed), head.tools)
+            seal.disarm(stack.enter_context(sealed), head.tools, agent)
         stack.callback(ROLE.reset, ROLE.set("agent"))
         failure = _start(agent, session, head, holding)
         stopped, session.over = session.over, True

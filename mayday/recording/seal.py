@@ -16,10 +16,10 @@ from weakref import WeakSet
 
 import psutil
 
-from mayday.recording.ambient import loaded_modules, swap
-from mayday.recording.records import ToolNote
+from mayday.recording.ambient import loaded_modules, own_namespaces, swap
+from mayday.recording.records import ANY_FILE, ToolNote
 from mayday.recording.session import ROLE, Session
-from mayday.tools.signatures import Function
+from mayday.tools.signatures import Function, innermost
 
 _LOOKUPS = ("getaddrinfo", "gethostbyname", "gethostbyaddr", "getnameinfo")
 _SENDS = ("send", "sendall", "sendfile")
@@ -45,7 +45,7 @@ def watch(stack: ExitStack, session: Session) -> None:
     swap(stack, socket, "socketpair", _spared(socket.socketpair))
 
 
-def disarm(stack: ExitStack, tools: Mapping[str, ToolNote]) -> None:
+def disarm(stack: ExitStack, tools: Mapping[str, ToolNote], agent: Function) -> None:
     """Make the real tools report themselves in place of running, however they were imported."""
     names = {note.function: name for name, note in tools.items() if note.function}
     for note in tools.values():
@@ -53,11 +53,13 @@ def disarm(stack: ExitStack, tools: Mapping[str, ToolNote]) -> None:
             names.pop(note.function, None)
     files = tuple({function.rpartition(":")[0] for function in names})
     homes = [vars(module) for _, file, module in loaded_modules() if file.endswith(files)]
+    homes += own_namespaces(agent) if ANY_FILE in files else ()
     for found in gc.get_referrers(*homes) if homes else ():
-        if type(found) is not FunctionType:
+        if type(found) is not FunctionType or found is innermost(agent):
             continue
         code = found.__code__
-        if name := names.get(f"{Path(code.co_filename).name}:{code.co_qualname}"):
+        whole = f"{Path(code.co_filename).name}:{code.co_qualname}"
+        if name := names.get(whole) or names.get(f"{ANY_FILE}:{code.co_name}"):
             trap = (_async_trap if inspect.iscoroutinefunction(found) else _trap).__code__
             consts = tuple(name if const == "NAME" else const for const in trap.co_consts)
             trap = trap.replace(co_consts=consts, co_freevars=code.co_freevars)

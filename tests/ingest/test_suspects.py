@@ -39,6 +39,8 @@ def with_args(call, **args):
         ([FAILED, PAID], UNCLEAR, ["server_error"]),
         ([FAILED, LOOK, PAID], UNCLEAR, ["server_error", "lagging_read"]),
         ([PAID, ("send_receipt", PAY, {}), PAID], AGAIN, ["agent_restart"]),
+        ([PAID, "Did it go through?", PAID], AGAIN, ["asks_again"]),
+        ([LOST, "Try again.", PAID], UNCLEAR, ["timeout_after_commit", "asks_again"]),
         ([LOOK, LOST], "left_in_doubt", ["timeout_after_commit"]),
         ([BILL, STOLEN], "destination_from_prose", ["injected_text"]),
     ],

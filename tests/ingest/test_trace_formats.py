@@ -142,6 +142,12 @@ def test_a_file_may_hold_a_message_or_a_conversation_on_each_line(ingest):
     assert ingest([messages, talk(asked="Hello")]).data["runs"] == 2
 
 
+def test_a_result_whose_call_is_missing_is_not_dropped_in_silence(ingest):
+    asked, _, *rest = talk(("pay", {"n": 1}, {}), ("pay", {"n": 2}, {}))
+    done = ingest([[asked, *rest]])
+    assert (done.data["calls"], "calls are missing from 1 run" in done.err) == (1, True)
+
+
 def test_a_call_that_both_client_and_server_trace_is_one_call(ingest):
     done = ingest([span("pay", {"n": 1}, 1, lasts=5), span("pay", {"n": 1}, 2, parent="s1")])
     assert done.data == {"runs": 1, "calls": 1, "suspects": []}
