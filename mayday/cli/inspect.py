@@ -1,5 +1,6 @@
 """`mayday show`, `explain` and `replay`: one stored run."""
 
+import os
 import shlex
 from dataclasses import replace as changed
 from functools import partial
@@ -26,6 +27,7 @@ from mayday.cli.models import (
     with_analyzer,
 )
 from mayday.cli.output import emit, exit_status, home_flag, progress
+from mayday.cli.recording import show_recording
 from mayday.cli.stored import stored_id
 from mayday.core import document
 from mayday.core.calls import Row
@@ -58,8 +60,10 @@ _UNTRIED = "Only experiments that the recording answers were made. For all, pass
 def show(run: str, full: bool, home: Path, as_json: bool) -> None:
     """Show a run's steps, its changes to the books, its violations and its score.
 
-    RUN is an id that another command printed, or the start of one.
+    RUN is an id that another command printed, or the start of one; or a recording's file.
     """
+    if run.endswith(".jsonl") or os.path.isfile(run):
+        return show_recording(Path(run), full, as_json)
     run, _ = stored_id(run, home)
     with Store(home, create=False) as store:
         run_id, result, trace = store.load_run(run)

@@ -17,6 +17,7 @@ from mayday.core import document, targets
 from mayday.core.calls import Row, Task
 from mayday.core.errors import InputError
 from mayday.recording import report
+from mayday.recording.tracing import trace_of
 
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
@@ -87,8 +88,13 @@ def recording() -> None:
 @options.as_json
 def show(file: Path, full: bool, as_json: bool) -> None:
     """Show a recording's steps, with the numbers that --fault takes."""
+    show_recording(file, full, as_json)
+
+
+def show_recording(file: Path, full: bool, as_json: bool) -> None:
     found = api.load(file)
-    emit(as_json, report.summary(found, str(file)), lambda: report.steps(found, str(file), full))
+    data = {**report.summary(found, str(file)), "trace": trace_of(found)}
+    emit(as_json, data, lambda: report.steps(found, str(file), full))
 
 
 @recording.command()

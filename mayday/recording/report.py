@@ -1,13 +1,14 @@
 """A recording, and the verdict on a replay, for the terminal."""
 
-from msgspec import json
+from collections.abc import Iterator
+
 from rich.console import Group, RenderableType
 
-from mayday.core.calls import Json, Row
-from mayday.recording.records import Event, Recording, Replay
-from mayday.report.text import VERDICT_STYLE, count, line, table
-
-_WIDTH = 70
+from mayday.core.calls import Row
+from mayday.recording.records import Recording, Replay
+from mayday.recording.tracing import trace_of
+from mayday.report import timeline
+from mayday.report.text import VERDICT_STYLE, count, line
 
 
 def steps(recording: Recording, name: str, full: bool = False) -> RenderableType:
@@ -19,7 +20,7 @@ def steps(recording: Recording, name: str, full: bool = False) -> RenderableType
     )
     return Group(
         line(f"{name}: recording {recording.id}{parent}", "bold"),
-        _table(recording.events, full),
+        *_lines(recording, full),
         line(f"{count(len(recording.events), 'step')}; {ending.kind} {ending.detail}"),
         *notes,
     )
@@ -30,7 +31,7 @@ def verdict(result: Replay, name: str) -> RenderableType:
     head = line(f"{result.verdict.upper()}  {name}", VERDICT_STYLE[result.verdict])
     events = result.run.events
     plain = result.verdict == "pass" and not any(event.fault for event in events)
-    shown = () if plain or not events else (_table(events, False),)
+    shown = () if plain else _lines(result.run, False)
     return Group(head, *shown, line(result.message, indent=2))
 
 
@@ -50,18 +51,6 @@ def outcome(result: Replay, path: str) -> Row:
     return {"recording": path, **told, "steps": result.run.events}
 
 
-def _table(events: tuple[Event, ...], full: bool) -> RenderableType:
-    rows = []
-    for number, event in enumerate(events, 1):
-        told = event.told
-        reply = "no reply"
-        if told:
-            reply = f"{told.code}: {told.error.message}" if told.error else _text(told.value)
-        texts = (f"{event.asked.tool} {_text(event.asked.args or None)}", reply)
-        cut = (t if full or len(t) <= _WIDTH else f"{t[: _WIDTH - 1]}…" for t in texts)
-        rows.append((number, event.kind, f"{event.origin} {event.fault}", *cut))
-    return table(("step", "kind", "source", "call", "reply"), rows)
-
-
-def _text(value: Json) -> str:
-    return "" if value is None else json.encode(value).decode()
+def _lines(recording: Recording, full: bool) -> Iterator[RenderableType]:
+    labels = [f"[{event.kind}, {event.origin}] " for event in recording.events]
+    return timeline.steps(trace_of(recording), labels, full)

@@ -1,7 +1,7 @@
 """The report of one run: its steps, what they did to the books, and why it failed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import json
 from rich.console import Group, RenderableType
@@ -27,10 +27,8 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
     parts = [headline(run), line(f"run {run.id} of {who}, seed {run.spec.seed}", "dim")]
     parts.append(heading("Steps"))
     sources = trace.sources(scripted=who.endswith("(scripted)"))
-    for number, (step, source) in enumerate(zip(trace.steps, sources, strict=True), 1):
-        # With no model, all steps have one label, which stands beside the agent's name.
-        label = f"[{source}] " if trace.spec.model else ""
-        parts += (_exchange if step.exchange else _step)(f"{number:>4}  {label}", step, spell)
+    # With no model, all steps have one label, which stands beside the agent's name.
+    parts += steps(trace, [f"[{source}] " if trace.spec.model else "" for source in sources], full)
     parts += [line(f"afterwards: {spell.effect(e)}", "yellow", indent=6) for e in trace.late]
     changes = [change for change in state_diff(trace) if change.author != "world"]
     parts += [heading("Changes to the books"), *(line(spell.change(c), indent=2) for c in changes)]
@@ -62,6 +60,12 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
         table(("", "earned", "weight"), rows),
     ]
     return Group(*parts, *spending(result.spend), *caveats_of([result]).lines(crashes=False))
+
+
+def steps(trace: Trace, labels: Sequence[str], full: bool) -> Iterator[RenderableType]:
+    spell = Speller(trace, full)
+    for number, (step, label) in enumerate(zip(trace.steps, labels, strict=True), 1):
+        yield from (_exchange if step.exchange else _step)(f"{number:>4}  {label}", step, spell)
 
 
 def explanation(told: Explanation, fair: bool | None) -> RenderableType:

@@ -173,6 +173,9 @@ def test_regressions_find_their_books_in_another_checkout(mayday, project, monke
 def test_recordings_replay_and_their_contract_tells_a_good_agent_from_a_bad(mayday):
     for path in Path("recordings").iterdir():
         assert mayday("recording", "show", path).status == 0
+        shown = mayday("show", path, "--json").data
+        kept_steps = [(one["asked"], one["told"]) for one in shown["steps"]]
+        assert [(one["asked"], one["told"]) for one in shown["trace"]["steps"]] == kept_steps != []
         assert mayday("recording", "replay", path, "--agent", "kept_upgrader:agent").status == 0
     assert mayday("contract", "check", "--agent", "kept_upgrader:agent").status == 0
     assert mayday("contract", "check", "--agent", "kept_upgrader:hasty").status == 1

@@ -6,7 +6,17 @@ import pytest
 
 from mayday import contracts
 from mayday.recording import replay
-from tests.ingest.traced import AGENT, EXAMPLE, FORMATS, TIMEOUT, WORLD, attack, records_of, talk
+from tests.ingest.traced import (
+    AGENT,
+    EXAMPLE,
+    FORMATS,
+    TIMEOUT,
+    WORLD,
+    attack,
+    records_of,
+    span,
+    talk,
+)
 
 SHOP = ("--world", WORLD, "--agent", AGENT, "--workers", "1")
 PAY = {"order_id": "o9", "cents": 700}
@@ -144,3 +154,12 @@ def test_a_replay_stops_at_a_real_function_that_has_a_recorded_tools_name(mayday
     mayday("ingest", FORMATS["openai"], "--out", "out")
     result = replay(lambda task, tools: refund("o1", 5), next(Path("out/recordings").iterdir()))
     assert (result.divergence.kind, paid) == ("blocked", [])
+
+
+def test_show_reads_a_recording_as_a_trace_with_its_parallel_calls(ingest, mayday):
+    ingest([span("a", {}, 1), span("b", {"n": 7}, 3, lasts=5), span("c", {}, 4, result=TIMEOUT)])
+    steps = mayday("show", "out/recordings/t1.jsonl", "--json").data["trace"]["steps"]
+    places = [(step["asked"]["tool"], step.get("batch"), step.get("heard")) for step in steps]
+    assert places == [("a", None, None), ("b", 2, 2), ("c", 2, 1), ("finish", None, None)]
+    told = mayday("show", "out/recordings/t1.jsonl").out
+    assert ("2  [tool, live] b(n=7)" in told, "-> timeout" in told) == (True, True)
