@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# These ask for other versions of mcp and OpenTelemetry than ours. The hook's tests run on ours.
+STRANDS := strands-agents opentelemetry-instrumentation opentelemetry-instrumentation-threading
 
 .PHONY: demo test lint docs install
 
@@ -34,4 +36,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[all,dev]'
+	$(BIN)/python -m pip install -q -c constraints.txt --no-deps $(STRANDS)
 	touch $@ $(VENV)/.installed

@@ -59,6 +59,13 @@ def guards():
     return mayday.protect(TOOLS, version, ledger="intents.db") if version else None
 
 
+def talk(reply, task, tools):
+    """In the lab, passes each of the user's turns to `reply`, and its answer to the user."""
+    said = task.instruction
+    while said is not None:
+        said = tools.say(reply(said))
+
+
 def decide(said, results):
     """Stands in for a model: from the user's message and this turn's results, to a text or a call.
 

@@ -7,11 +7,14 @@ from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.world import World
+from mayday.gateway.faults import TURN_KINDS
 
 _SAMPLE_SEEDS = range(3)
 
 
 def fault_part(fault: Row) -> str:
+    if fault["kind"] in TURN_KINDS:
+        return f"{fault['kind']} in the conversation"
     return f"{fault['kind']} on {fault.get('tool') or 'any tool'}"
 
 

@@ -17,6 +17,8 @@ from mayday.production.turns import NOTE, Heard, Run, Turn, checked, new_id
 
 G = TypeVar("G", bound=Pregel[Any, Any, Any, Any])
 _END = object()
+_SERVERS_SAVER = "__pregel_checkpointer"
+"""A server that hosts the graph may give it a checkpointer with each run."""
 _NOT_CONTEXT = ("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map")
 
 
@@ -42,7 +44,7 @@ def hook(graph: G, guarded: Protected | None) -> G:
                     if part is _END:
                         break
                     yield part
-                run.is_paused = start.is_saved and bool(self.get_state(start.latest).next)
+                run.is_paused = start.is_saved and bool(self.get_state(start.latest).tasks)
 
         async def astream(self, input: Any, config: Any = None, **more: Any) -> AsyncIterator[Any]:
             start = _Start(self, input, config, more.get("context"))
@@ -57,7 +59,7 @@ def hook(graph: G, guarded: Protected | None) -> G:
                     if part is _END:
                         break
                     yield part
-                run.is_paused = start.is_saved and bool((await self.aget_state(start.latest)).next)
+                run.is_paused = start.is_saved and bool((await self.aget_state(start.latest)).tasks)
 
     hooked = graph.copy()
     hooked.__class__ = Hooked
@@ -75,9 +77,10 @@ class _Start:
         self._thread = str(self._settings.get("thread_id", ""))
         # As a node of another graph, it has its place there, which a resume keeps.
         self._id: str = self._settings.get("checkpoint_ns", "")
-        has_saver = not isinstance(graph.checkpointer, bool | None)
+        saver = self._settings.get(_SERVERS_SAVER, graph.checkpointer)
+        has_saver = not isinstance(saver, bool | None)
         self.is_saved = has_saver and bool(self._thread) and not self._id
-        self.latest: RunnableConfig = {"configurable": {"thread_id": self._thread}}
+        self.latest: RunnableConfig = {"configurable": {**self._settings, "checkpoint_id": None}}
         self._new = _messages(input.update if isinstance(input, Command) else input)
         self._earlier: list[BaseMessage] | None = None
         said = [one for one in self._new if isinstance(one, HumanMessage)]

@@ -47,6 +47,8 @@ class Operation:
         self._unheard: dict[Caller, set[str]] = {}
         """The successes that are on their way to an async caller."""
         self._interceptor, self._entered = interceptor, ExitStack()
+        self._earlier: Iterator[tuple[Call, Json]] = iter(())
+        """For a hook: what its agent heard before this, until the guards have been told."""
 
     def call(self, tool: str, /, **args: Json) -> Json:
         """The tool's reply as plain JSON values. Raises `ToolError`."""
@@ -174,6 +176,7 @@ class Operation:
             return Reply.failed("invalid", "the operation is over")
         if call.tool == SLEEP and (problem := deployment.problem(call)):
             return Reply.failed("invalid", problem)
+        self._setting.chain.shared.heard += self._earlier
         passage = Observation if deployment.observe else Enforcement
         reply = passage(self._setting, caller, call).run()
         if call.tool == FINISH and reply.error is None:

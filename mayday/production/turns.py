@@ -40,7 +40,8 @@ class Turn:
     """Empty if the framework has none. The turn is then a thread of its own."""
     id: str
     history: Iterable[Heard] = ()
-    """The conversation so far, from which rules know where a value came from."""
+    """The conversation so far, from which rules know where a value came from. It is read at the
+    first call of a tool, so a generator can draw on what the framework has loaded by then."""
     context: Any = field(default_factory=dict)
     """A mapping or an object. Rules get those of its fields that are JSON."""
 
@@ -118,7 +119,7 @@ def _opened(guarded: Protected, turn: Turn) -> Operation:
     thread = thread if len(thread) <= MAX_ID_LENGTH else content_hash(thread)
     operation = guarded.operation(thread, context=_plain(turn.context))
     operation._begin_turn(turn.id)
-    operation._setting.chain.shared.heard += _heard(turn.history, guarded)
+    operation._earlier = _heard(turn.history, guarded)
     return operation
 
 
@@ -127,8 +128,10 @@ def _heard(history: Iterable[Heard], guarded: Protected) -> Iterator[tuple[Call,
     for one in history:
         if isinstance(one, str):
             yield Call(SAY), one
-        elif (tool := real.get(one[0])) and not (reply := tool.read(one[2], one[1]).reply).error:
-            yield Call(one[0], one[1]), reply.value
+        elif (tool := real.get(one[0])) and isinstance(args := one[1], dict):
+            reply = tool.read(one[2], args).reply
+            if not reply.error:
+                yield Call(tool.name, args), reply.value
 
 
 def _plain(context: Any) -> Row:

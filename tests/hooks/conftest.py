@@ -1,7 +1,9 @@
 """A bank whose replies can be lost, and the examples' refund desk."""
 
 import importlib
+import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,11 @@ from mayday.interventions.writes import HoldRepeats, StableKey
 from mayday.runner import run as running
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "frameworks"
+
+
+def needs(package):
+    if not (os.environ.get("CI") or find_spec(package)):
+        pytest.skip(f"{package} is not installed")
 
 
 class Bank:
@@ -85,7 +92,12 @@ def example(monkeypatch, tmp_path):
     """Imports a module of the examples, with a desk of its own."""
     monkeypatch.syspath_prepend(EXAMPLES)
     monkeypatch.chdir(tmp_path)
-    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "OTEL_SDK_DISABLED"):
+    for name in (
+        "LANGSMITH_TRACING",
+        "LANGSMITH_TRACING_V2",
+        "OTEL_SDK_DISABLED",
+        "PYDANTIC_AI_NO_BANNER",
+    ):
         monkeypatch.setenv(name, "")  # so that what the desk sets is put back
     yield importlib.import_module
     if desk := sys.modules.get("desk"):

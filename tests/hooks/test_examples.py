@@ -1,26 +1,25 @@
 """Each framework's example, with the real framework."""
 
-import os
-from importlib.util import find_spec
-
 import pytest
 import yaml
 
 import mayday
 from mayday.agents.graph import as_agent
-from tests.hooks.conftest import EXAMPLES
+from tests.hooks.conftest import EXAMPLES, needs
 
 pytestmark = pytest.mark.thorough
 PACKAGES = {
     "with_langchain": "langchain",
+    "with_openai_agents": "agents",
+    "with_pydantic_ai": "pydantic_ai",
+    "with_strands": "strands",
 }
 VERSION = EXAMPLES / "version.yaml"
 
 
 @pytest.fixture(params=PACKAGES)
 def module(request, example):
-    if not (os.environ.get("CI") or find_spec(PACKAGES[request.param])):
-        pytest.skip(f"{PACKAGES[request.param]} is not installed")
+    needs(PACKAGES[request.param])
     return example(request.param)
 
 

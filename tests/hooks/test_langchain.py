@@ -62,6 +62,14 @@ def test_a_graph_with_no_messages_is_resumed_after_a_crash(bank):
     assert bank.ended == ["abort"] * 3
 
 
+def test_the_checkpointer_may_come_with_each_run(bank):
+    graph = hook(graph_of(paying(bank)), bank.guarded())
+    config = {"configurable": {"thread_id": 7, "__pregel_checkpointer": InMemorySaver()}}
+    for given in (PAY, Command(resume="yes")):
+        graph.invoke(given, config)
+    assert (len(bank.paid), bank.ended) == (1, ["finish"])
+
+
 def test_a_message_that_is_sent_again_under_its_id_is_the_same_turn(bank):
     graph = hook(graph_of(paying(bank, pause=False)), bank.guarded())
     for config, paid in [(THREAD, 1), (THREAD, 1), (None, 2), (None, 3)]:
