@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from inspect import isasyncgenfunction
 from typing import Any
 
 from mayday.core.errors import InputError
@@ -23,6 +24,8 @@ def _held(tool: object) -> tuple[str, Any] | None:
             name, function = (getattr(tool, attribute, None) for attribute in found)
             if function is None:
                 raise InputError(f"the tool {name} was not made from a function")
+            if isasyncgenfunction(function):
+                raise InputError(f"the tool {name} yields its result; make it return one")
             return str(name), function
     return None
 

@@ -10,6 +10,7 @@ import json
 import pytest
 
 import mayday
+from mayday.core.errors import InputError
 from tests.hooks.conftest import needs
 
 pytestmark = pytest.mark.thorough
@@ -152,3 +153,16 @@ def test_a_tool_that_takes_the_frameworks_context_is_declared_as_it_is(example, 
     assert [*world.build().tool["refund"].args] == ["order_id", "cents"]
     assert [row["by"] for row in trace.final_state()["refunds"].values()] == ["u", "u"]
     assert result.verdict == "fail"
+
+
+def test_a_tool_that_would_run_only_after_its_guards_is_refused():
+    needs("strands")
+    from strands import tool
+
+    @tool
+    async def pay(cents: int):
+        """Pays."""
+        yield cents
+
+    with pytest.raises(InputError, match="yields its result"):
+        mayday.World("w", {}, sandbox=True).write(pay)
