@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from hashlib import file_digest, sha256
 from importlib import import_module
 from importlib.util import find_spec
@@ -17,10 +18,11 @@ import psutil
 from msgspec import json
 
 from mayday.agents.edge import Tools
-from mayday.core.calls import Task
-from mayday.core.errors import InputError
+from mayday.core.calls import Call, Reply, Task
+from mayday.core.errors import InputError, ToolError
 from mayday.core.sources import sources
 from mayday.core.trace import Ending
+from mayday.core.world import HttpService
 from mayday.tools import commands
 
 PREFIX = "cmd:"
@@ -51,9 +53,15 @@ def command_of(target: str) -> list[str]:
         raise InputError(f"{problem}: {words[0]} {why}")
     if len(words) > 1 and words[1].endswith(_SCRIPTS) and not os.path.exists(words[1]):
         raise InputError(f"{problem}: there is no file {words[1]}")
-    if find_spec("mcp") is None or find_spec("uvicorn") is None:
-        raise InputError("a cmd: agent needs an extra; run: pip install 'mayday-recon[mcp]'")
     return words
+
+
+def can_serve_mcp(http: HttpService | None) -> bool:
+    """Raises `InputError` where the program would then have no way to its tools."""
+    installed = find_spec("mcp") is not None and find_spec("uvicorn") is not None
+    if not (installed or http):
+        raise InputError("a cmd: agent needs an extra; run: pip install 'mayday-recon[mcp]'")
+    return installed
 
 
 def command_hash(target: str) -> str:
@@ -72,7 +80,8 @@ class Program:
 
     def __init__(self, target: str) -> None:
         self._words = commands.startable(command_of(target))
-        self._serving = import_module("mayday.agents.mcp_server").serving
+        self.http: HttpService | None = None
+        """The world's service, if it has one."""
         self._tree: dict[int, psutil.Process] = {}
         self._stop: BaseException | None = None
         self._finished_at: float | None = None
@@ -80,14 +89,15 @@ class Program:
     def __call__(self, task: Task, tools: Tools) -> None:
         self._tree, self._stop, self._finished_at = {}, None, None
         with tempfile.TemporaryFile() as output:
-            with self._serving(tools, self._on_finish, self._on_stop) as url:
-                status = self._supervise(self._launch(task, url, output))
+            with ExitStack() as held:
+                urls = self._serve(tools, held)
+                status = self._supervise(self._launch(task, urls, output))
             output.seek(max(output.tell() - _KEPT_OUTPUT, 0))
             printed = output.read().decode(errors="replace")
         sys.stdout.write(printed)
         if self._stop:
             raise self._stop
-        if status or self._finished_at is None:
+        if status or (self._finished_at is None and not self.http):
             how = f"ended with status {status}" if status else "ended without calling finish"
             last = printed.strip().rpartition("\n")[2][-300:]
             detail = f"its program {how}: {last}" if last else f"its program {how}"
@@ -100,8 +110,31 @@ class Program:
                 self._tree.update({p.pid: p for p in root.children(recursive=True)})
         return list(self._tree)
 
-    def _launch(self, task: Task, url: str, output: IO[bytes]) -> "subprocess.Popen[bytes]":
-        env = {**os.environ, "MAYDAY_MCP_URL": url, "MAYDAY_TASK": json.encode(task).decode()}
+    def _serve(self, tools: Tools, held: ExitStack) -> dict[str, str]:
+        """The addresses, by the variables that the program finds them in."""
+        urls = {}
+        if can_serve_mcp(self.http):
+            serving = import_module("mayday.agents.mcp_server").serving
+            urls["MAYDAY_MCP_URL"] = held.enter_context(serving(tools, self._on_finish, self.stop))
+        if self.http:
+            urls["MAYDAY_HTTP_URL"] = held.enter_context(
+                self.http.serving(partial(self._ask, tools))
+            )
+        return urls
+
+    def _ask(self, tools: Tools, call: Call) -> Reply:
+        try:
+            return Reply(tools.call(call.tool, **call.args))
+        except ToolError as error:
+            return Reply.failed(error.code, error.message, error.retry_after)
+        except BaseException as stop:
+            self.stop(stop)
+            return Reply.failed("timeout", "the run is over")
+
+    def _launch(
+        self, task: Task, urls: dict[str, str], output: IO[bytes]
+    ) -> "subprocess.Popen[bytes]":
+        env = {**os.environ, **urls, "MAYDAY_TASK": json.encode(task).decode()}
         direct = env.get("no_proxy") or env.get("NO_PROXY") or ""
         if direct != "*":  # a proxy must not be handed the address
             env["no_proxy"] = env["NO_PROXY"] = f"{direct},127.0.0.1".lstrip(",")
@@ -132,7 +165,7 @@ class Program:
     def _on_finish(self) -> None:
         self._finished_at = time.monotonic()
 
-    def _on_stop(self, stop: BaseException) -> None:
+    def stop(self, stop: BaseException) -> None:
         """Kill it before it can hear a reply."""
         self._stop = self._stop or stop
         self._kill()

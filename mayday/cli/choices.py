@@ -22,6 +22,7 @@ from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.version import read_version
 from mayday.report.text import inert
+from mayday.runner.routes import note_routes
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.worlds import BUNDLED
@@ -59,12 +60,22 @@ class ChosenAgent:
         return f"{self.name} ({self.label})"
 
 
-def choose_world(given: str) -> ChosenWorld:
+def choose_world(given: str, agent: str | None = None) -> ChosenWorld:
+    """With an `agent` that is a program, a service with no OpenAPI document gains its routes.
+
+    An empty one stands for the world's own.
+    """
     if given not in BUNDLED and ":" not in given:
         raise InputError(f"{unknown('world', given, BUNDLED)} (or give your own as file.py:name)")
     target = BUNDLED.get(given) or targets.anchored(given, "world")
     with redirect_stdout(sys.stderr):  # a user's module may print, and --json must stay whole
-        return ChosenWorld(target, load_world(target))
+        world = load_world(target)
+        if world.http and world.http.learns_routes and (agent or (agent == "" and world.agents)):
+            who = choose_agent(agent, world).target
+            if who.startswith(program.PREFIX) and (file := note_routes(world, who)):
+                click.echo(f"The routes that the agent uses are noted in {file.name}.", err=True)
+                world = load_world(target, anew=True)
+    return ChosenWorld(target, world)
 
 
 def choose_agent(given: str | None, world: World) -> ChosenAgent:
@@ -76,6 +87,7 @@ def choose_agent(given: str | None, world: World) -> ChosenAgent:
         return agent_at(world.agents[given].target, world)
     if given.startswith(program.PREFIX):
         program.command_of(given)
+        program.can_serve_mcp(world.http)
         return agent_at(given, world)
     if given.startswith(profiles.PREFIX):
         profiles.profile_of(given)

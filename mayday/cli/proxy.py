@@ -1,11 +1,12 @@
-"""`mayday proxy`: a version's guards in front of a real MCP server."""
+"""`mayday proxy`: a version's guards in front of a real MCP server or HTTP service."""
 
 import asyncio
 import json
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,14 @@ from mayday.cli.options import PATH
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.interventions.version import read_standalone
-from mayday.production.protect import CLOCK_LAG_SECONDS, protect
+from mayday.production.http import HttpProxy, left_in_doubt, tools_at
+from mayday.production.named import Named
+from mayday.production.protect import CLOCK_LAG_SECONDS, Protected, protect
 from mayday.production.setting import Held
 from mayday.report.text import inert
 from mayday.tools.commands import startable
+from mayday.tools.http.service import Service
+from mayday.tools.real import RealTool
 from mayday.tools.servers import connected
 
 _PASSED_ON = (
@@ -41,7 +46,8 @@ def _bound(name: str, about: str) -> Callable[[Any], Any]:
 
 
 @click.command()
-@click.argument("server", nargs=-1, required=True)
+@click.argument("server", nargs=-1)
+@click.option("--http", metavar="URL", help="Guard this HTTP service, in place of an MCP server.")
 @click.option(
     "--with", "version", type=PATH, required=True, metavar="VERSION.yaml", help="The guards."
 )
@@ -49,7 +55,8 @@ def _bound(name: str, about: str) -> Callable[[Any], Any]:
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help="Serve HTTP on loopback; 0 picks a port.  [default: standard input and output]",
+    help="Serve HTTP on loopback; 0 picks a port.  "
+    "[default: standard input and output; with --http, 0]",
 )
 @click.option("--operation", metavar="ID", help="The operation of calls that name none.")
 @click.option("--subject", "subjects", multiple=True, metavar="ID", help="One of its subjects.")
@@ -77,8 +84,13 @@ def _bound(name: str, about: str) -> Callable[[Any], Any]:
 @click.option("--check", is_flag=True, help="Only check the fit, and print what each guard holds.")
 @click.option("--json", "as_json", is_flag=True, help="With --check, print one JSON document.")
 def proxy(server: tuple[str, ...], version: Path, **given: Any) -> None:
-    """Guard a real MCP server. SERVER is its address, or after -- the command that starts it."""
-    if find_spec("mcp") is None:
+    """Guard a real MCP server, or with --http an HTTP service.
+
+    SERVER is the MCP server's address, or after -- the command that starts it.
+    """
+    if bool(server) == bool(given["http"]):
+        raise InputError("give either SERVER, an MCP server, or --http URL")
+    if server and find_spec("mcp") is None:
         raise InputError("mayday proxy needs an extra; run: pip install 'mayday-recon[mcp]'")
     if given["subjects"] and given["operation"] is None:
         raise InputError("--subject needs --operation")
@@ -88,35 +100,45 @@ def proxy(server: tuple[str, ...], version: Path, **given: Any) -> None:
         raise InputError("--hold needs --approve, the command that asks a person")
     if given["token_env"] and not os.environ.get(given["token_env"]):
         raise InputError(f"--token-env: the variable {given['token_env']} is not set")
-    read_standalone(version)  # so that a bad file is refused before any server is started
-    _serve(server, version, given)
-
-
-def _serve(server: tuple[str, ...], version: Path, given: Row) -> None:
-    from mayday.production.proxy import Named, Proxy  # it needs the extra
-
-    approve = _approver(given["approve"], given["idle"]) if given["approve"] else None
+    manifest = read_standalone(version)[1]  # a bad file is refused before any server is started
+    given["approve"] = _approver(given["approve"], given["idle"]) if given["approve"] else None
     token = os.environ[given["token_env"]] if given["token_env"] else ""
-    with connected(server, token, given["timeout"]) as upstream:
-        protected = protect(
-            upstream.tools(),
-            version,
-            approve=approve,
-            hold=given["hold"] or None,
-            log=given["log"] or (lambda record: click.echo(json.dumps(record), err=True)),
-            **{n: given[n] for n in _PASSED_ON},
-        )
-        usual = None if given["operation"] is None else Named(given["operation"], given["subjects"])
-        if usual:
-            protected.operation(usual.id)  # refuses a bad id now, and not at the first call
-        if given["as_json"]:
-            click.echo(json.dumps({"guarantees": to_builtins(protected.guarantees)}, indent=2))
-        else:
-            for guarantee in protected.guarantees:
-                click.echo(inert(str(guarantee)), err=not given["check"])
+    usual = None if given["operation"] is None else Named(given["operation"], given["subjects"])
+    if server:
+        from mayday.production.proxy import Proxy  # it needs the extra
+
+        with connected(server, token, given["timeout"]) as upstream:
+            protected = _protected(upstream.tools(), version, given)
+            if not given["check"]:
+                served = Proxy(protected, upstream, usual, given["idle"])
+                asyncio.run(served.serve(given["port"], click.echo))
+        return
+    with closing(Service(given["http"], given["timeout"])) as service:
+        tools = tools_at(service, manifest, token)
+        doubted = left_in_doubt(None if given["observe"] else given["ledger"])
+        protected = _protected(tools, version, given)
         if not given["check"]:
-            served = Proxy(protected, upstream, usual, given["idle"])
-            asyncio.run(served.serve(given["port"], click.echo))
+            front = HttpProxy(protected, service, usual, given["idle"], doubted)
+            front.serve(given["port"] or 0, click.echo)
+
+
+def _protected(tools: Mapping[str, RealTool], version: Path, given: Row) -> Protected:
+    protected = protect(
+        tools,
+        version,
+        approve=given["approve"],
+        hold=given["hold"] or None,
+        log=given["log"] or (lambda record: click.echo(json.dumps(record), err=True)),
+        **{n: given[n] for n in _PASSED_ON},
+    )
+    if given["operation"] is not None:
+        protected.operation(given["operation"])  # refuses a bad id now, and not at the first call
+    if given["as_json"]:
+        click.echo(json.dumps({"guarantees": to_builtins(protected.guarantees)}, indent=2))
+    else:
+        for guarantee in protected.guarantees:
+            click.echo(inert(str(guarantee)), err=not given["check"])
+    return protected
 
 
 def _approver(command: str, seconds: float) -> Callable[[Held], bool]:

@@ -50,7 +50,7 @@ def selfcheck(
     in sound runs of the agent, or of the tasks' own calls, to name the tables where one would go
     unnoticed.
     """
-    chosen = choose_world(world)
+    chosen = choose_world(world, agent or "")
     if not chosen.world.selfcheck and chosen.world.tables:
         return _by_planted_writes(chosen, agent, paths, without, seed or 0, as_json)
     with redirect_stdout(sys.stderr):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from mayday.core import paths
 from mayday.core.calls import Json, Row, ids_in, listed
+from mayday.core.endpoints import Endpoint
 from mayday.core.errors import unknown
 from mayday.core.paging import Paging as Paging
 from mayday.core.spellings import is_in_range, number, spells
@@ -248,6 +249,8 @@ class Tool:
     """Whether an agent's clean runs added to this description, so that only a version has it."""
     strict: bool = False
     """Whether it takes each argument in one spelling only, and so no "7" for 7."""
+    http: Endpoint | None = None
+    """Where it is, if it belongs to an HTTP service."""
 
     def __post_init__(self) -> None:
         if self.paging and (rows := self.lists.get(self.paging.items)):

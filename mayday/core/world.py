@@ -1,10 +1,11 @@
 """What the engine needs of a world."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from random import Random
 from typing import Any, Protocol, runtime_checkable
 
@@ -97,6 +98,20 @@ class OwnBooks:
     """From an attack with its values drawn and a seed, to one whose setup holds a sample."""
 
 
+class HttpService(Protocol):
+    learns_routes: bool
+    """Whether it has no OpenAPI document, so that its tools are the routes that were seen."""
+
+    def serving(self, ask: Callable[[Call], Reply]) -> AbstractContextManager[str]:
+        """Gives an address on loopback, whose requests become calls of `ask`."""
+
+    def note_routes(self, work: Callable[[], Collection[str]]) -> Path | None:
+        """Keep the routes that are served during `work`, which gives the ids of the rows.
+
+        The result is the file that holds them, if it has changed. The world is then out of date.
+        """
+
+
 @dataclass(frozen=True, kw_only=True)
 class World:
     name: str
@@ -143,6 +158,7 @@ class World:
     intercepting: Callable[[Any, Row], AbstractContextManager[object]] = lambda *_: nullcontext()
     """From an agent's `tools` and the task's context. Inside it, calls on the user's own tool
     objects go through those `tools`."""
+    http: HttpService | None = None
 
     @cached_property
     def reads(self) -> frozenset[str]:

@@ -50,7 +50,7 @@ class Passage:
 
     rng: Random
     bounds = _NO_BOUNDS
-    is_replay_of_pending = False
+    is_replay_of_pending = _doubled_a_key = False
 
     def __init__(self, server: Server, tool: Tool, batch: Batch | None = None) -> None:
         self.tool = tool
@@ -178,7 +178,9 @@ class Passage:
         kinds, name = {aim.fault.kind for aim in self.fired}, self.tool.name
         if self._lag_seconds and self._server.lag_hides_colleague(self._lag_seconds):
             return f"replies of {name} that are current, or say how old they are", ()
-        if self.tool.idempotency and "idempotency_ignored" not in kinds:
+        # Any HTTP service takes the header. Only what it does shows whether it honours the key.
+        is_ignored = "idempotency_ignored" in kinds or (self.tool.http and self._doubled_a_key)
+        if self.tool.idempotency and not is_ignored:
             return "", ()
         key = (
             "idempotency keys that {} honours"
@@ -236,6 +238,7 @@ class Passage:
                 if key:
                     unfinished[key] = cut
         self._log(made)
+        self._doubled_a_key |= bool(key and made and self._landings)
         self._landings += [made] if made else []
         return self.actual
 

@@ -9,6 +9,7 @@ from msgspec import DecodeError, ValidationError, convert, json
 
 from mayday.core import document
 from mayday.core.calls import Json, Row
+from mayday.core.endpoints import Endpoint
 from mayday.core.errors import InputError, Where, unknown
 from mayday.core.paging import Paging
 from mayday.core.schema import TEXT
@@ -20,6 +21,7 @@ MANIFEST_SCHEMA: Row = {
     "tools": {"type": "object", "additionalProperties": {"type": "object"}},
 }
 _HOLD_FIELDS = ("args", "reply", "fields")
+_RECORDS = {"paging": Paging, "http": Endpoint}
 _AS_JSON = ("schema", "offered", "default")
 """Kept as JSON text, since YAML's bare numbers and words would not all come back as they were."""
 
@@ -121,8 +123,8 @@ def _read(kind: Any, data: Json, where: Where) -> Any:
             if key in _HOLD_FIELDS:
                 specs = _mapping(value, here).items()
                 given[key] = {name: _read(Field, spec, (*here, name)) for name, spec in specs}
-            elif key == "paging":
-                given[key] = _read(Paging, value, here)
+            elif key in _RECORDS:
+                given[key] = _read(_RECORDS[key], value, here)
             elif key in _AS_JSON:
                 given[key] = json.decode(str(value))
         return convert(given, kind)

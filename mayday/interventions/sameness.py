@@ -114,7 +114,9 @@ class OperationIntents:
         given = call.at(plan.tool.idempotency)
         if plan.traits.ignores_key and not plan.key:
             return ""
-        if not plan.key or (given and not (plan.key.overrule or plan.traits.old_keys)):
+        # An HTTP client may have sent its key before, by another way than through these guards.
+        replaces = plan.key and (plan.key.overrule or plan.traits.old_keys) and not plan.tool.http
+        if not plan.key or (given and not replaces):
             return str(given or "")
         # The server would have met one key twice, so no guard may give it two. Formats 1 and 2
         # always did for calls that differ.

@@ -36,10 +36,11 @@ def register(config: pytest.Config) -> None:
 class _Attacks:
     def __init__(self, bench: Bench, paths: list[Path]) -> None:
         self.bench = bench
-        self.chosen = choose_world(from_folder(*bench.setting("world")) or "recon")
+        agent = from_folder(*bench.setting("agent"))
+        self.chosen = choose_world(from_folder(*bench.setting("world")) or "recon", agent)
         world = self.chosen.world
         self.loader = Loader(world)
-        self.agent = choose_agent(from_folder(*bench.setting("agent")) or None, world)
+        self.agent = choose_agent(agent or None, world)
         self.version = choose_version(bench.path("with"), world)
         self.baseline = read_baseline(bench.path("baseline"), checks_of(world))
         self.instances = int(bench.number("instances", click.IntRange(1, 100_000)) or 1)

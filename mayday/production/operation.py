@@ -144,6 +144,19 @@ class Operation:
             if not caller.gone.is_set():
                 self._unheard.pop(caller, None)
 
+    def _answer_remote(self, call: Call, has_left: Callable[[], bool]) -> Reply:
+        """For a client that may hang up, and then never hears of its success."""
+        caller = Caller(is_remote=True)
+        try:
+            return Reply(self._answer(call, caller))
+        except ToolError as error:
+            return Reply.failed(error.code, error.message, error.retry_after)
+        finally:
+            if caller in self._unheard and has_left():
+                caller.gone.set()
+            else:
+                self._unheard.pop(caller, None)
+
     def _answer(self, call: Call, caller: Caller) -> Json:
         with self._lock, Aside(), self._hearing(call, caller):
             reply = self._passed(call, caller)
@@ -163,7 +176,7 @@ class Operation:
                 for names in known:
                     names.difference_update(told)
                 del self._unheard[earlier]
-        if not (caller.loop and self._setting.deployment.writes(call)):
+        if not ((caller.loop or caller.is_remote) and self._setting.deployment.writes(call)):
             yield
             return
         before = set().union(*known)

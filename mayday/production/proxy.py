@@ -9,7 +9,6 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,33 +16,17 @@ import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from msgspec import DecodeError, Struct, ValidationError, convert, json
 
 from mayday.agents.replies import error_value, reply_text
-from mayday.core.calls import Call, Json, Row
+from mayday.core.calls import Call, Json
 from mayday.core.errors import InputError, ToolError
 from mayday.core.tools import CONTROLS, FINISH
+from mayday.production.named import HEADER, Named, Open, named_by, named_in, opened
 from mayday.production.operation import Operation
 from mayday.production.protect import Protected
 from mayday.tools.servers import Server as Upstream
 
-META_KEY, HEADER = "mayday/operation", "Mayday-Operation"
-MAX_OPEN = 10_000
-
-
-class Named(Struct, frozen=True, forbid_unknown_fields=True):
-    """The operation that a call belongs to. The client says so, and never the model."""
-
-    id: str
-    subjects: tuple[str | int, ...] = ()
-    context: Row = {}
-
-
-@dataclass
-class _Open:
-    operation: Operation
-    last_used: float
-    calls: int = 0
+META_KEY = "mayday/operation"
 
 
 class Proxy:
@@ -52,7 +35,7 @@ class Proxy:
     ) -> None:
         self._protected, self._usual, self._idle = protected, usual, idle
         self._deployment = protected._deployment
-        self._open: dict[str, _Open] = {}
+        self._open: dict[str, Open] = {}
         self._ending: set[asyncio.Task[None]] = set()
         self._stop: Callable[[], object] = lambda: None
         self._listed = _listing(upstream, protected.operation("listing"))
@@ -146,7 +129,7 @@ class Proxy:
                 )
             alone = self._protected.operation(f"unnamed-{uuid.uuid4()}")
             return await alone.acall(call.tool, **call.args)
-        held = self._opened(named)
+        held = opened(named, self._open, self._protected)
         held.calls += 1
         try:
             return await held.operation.acall(call.tool, **call.args)
@@ -155,21 +138,6 @@ class Proxy:
             held.last_used = time.monotonic()
             if held.operation.report is not None and self._open.get(named.id) is held:
                 del self._open[named.id]
-
-    def _opened(self, named: Named) -> _Open:
-        if named.id not in self._open:
-            if len(self._open) >= MAX_OPEN:
-                raise ToolError("rate_limited", f"{MAX_OPEN} operations are open; finish some")
-            made = self._protected.operation(
-                named.id, subjects=named.subjects, context=named.context
-            )
-            self._open[named.id] = _Open(made, time.monotonic())
-        task = self._open[named.id].operation.task
-        if (named.subjects and tuple(map(str, named.subjects)) != task.subjects) or (
-            named.context and named.context != task.context
-        ):
-            raise InputError(f"the operation {named.id!r} is open with other subjects or context")
-        return self._open[named.id]
 
 
 def _read_lines(put: Callable[[str], object]) -> None:
@@ -182,19 +150,9 @@ def _read_lines(put: Callable[[str], object]) -> None:
 
 def _named(context: Any) -> Named | None:
     given = (context.meta or {}).get(META_KEY)
-    try:
-        if given is None and context.request is not None:
-            given = context.request.headers.get(HEADER)
-            given = json.decode(given) if given and given.startswith("{") else given
-        return None if given is None else convert(_as_record(given), Named)
-    except (DecodeError, ValidationError, RecursionError) as error:
-        raise InputError(
-            f"give the operation as an id or {{id, subjects, context}}: {error}"
-        ) from None
-
-
-def _as_record(given: Json) -> Json:
-    return {"id": given} if isinstance(given, str) else given
+    if given is None and context.request is not None:
+        return named_in(context.request.headers.get(HEADER))
+    return None if given is None else named_by(given)
 
 
 def _listing(upstream: Upstream, operation: Operation) -> list[types.Tool]:

@@ -99,6 +99,7 @@ class Caller:
     """Who waits for one call."""
 
     loop: Loop | None = None
+    is_remote: bool = False
     gone: threading.Event = field(default_factory=threading.Event)
     cause: BaseException | None = None
     """What the tool that it asked for raised last."""

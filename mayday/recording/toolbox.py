@@ -17,8 +17,9 @@ Functions = Iterable[Any] | Mapping[str, Any] | Declared
 class Toolbox:
     def __init__(self, tools: Functions) -> None:
         self.real = real_tools(tools)
-        if isinstance(tools, Declared) and tools.mcp:
-            raise InputError("a recording takes Python tools, and this world has an MCP server")
+        if isinstance(tools, Declared) and (tools.mcp or tools.http):
+            server = "an MCP server" if tools.mcp else "an HTTP service"
+            raise InputError(f"a recording takes Python tools, and this world has {server}")
         for name in (name for name in self.real if name in CONTROLS):
             raise InputError(f"the tool name {name!r} is taken; name the tools in a dict")
         self.notes = {

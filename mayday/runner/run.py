@@ -45,8 +45,8 @@ _OPERATION = "run"
 _LOADED: dict[str, World] = {}
 
 
-def load_world(target: str) -> World:
-    if target in _LOADED:
+def load_world(target: str, anew: bool = False) -> World:
+    if target in _LOADED and not anew:
         return _LOADED[target]
     world = targets.load(target, "world")
     if isinstance(world, Blueprint) and not isinstance(world, type):
@@ -174,7 +174,7 @@ def _live(
             agent = StandIn(agent.profile, Brief(on.listed, world.tool, seed, starts, edge.steps))
         with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
             if isinstance(agent, Program):
-                calls.processes = agent.processes
+                calls.processes, agent.http = agent.processes, world.http
             tools = Tools(calls.ask, calls.ask_later, partial(offered, world), edge.disk)
             tools.has_user, tools._turns_before = gateway.has_user, gateway.conversation.forgotten
             failure = python.start_in(

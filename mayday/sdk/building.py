@@ -110,6 +110,7 @@ def _build(declared: Declared) -> World:
         compared=compared,
         intercepting=toolbox.intercepting,
         infer=Inference(declared, words, tools),
+        http=toolbox.sandbox,
         shared=bool(keeper.place),
         unable={} if keeper.writable else dict.fromkeys(_REWINDING, why),
     )
@@ -164,12 +165,14 @@ def _work(declared: Declared, trace: Trace) -> Work:
 
 def _template(name: str, tools: Mapping[str, Tool], tables: Mapping[str, Row]) -> str:
     writes = sorted((t for t in tools.values() if t.effect == "write"), key=lambda t: t.hands_off)
+    # Before a service's routes have been seen, a fault that names no tool meets the first write.
+    aim = {} if writes[0].http and not writes[0].http.path else {"tool": writes[0].name}
     attack = {
         "world": name,
         "family": "lost-replies",
         "severity": "critical",
         "description": "The write is saved, but its reply never arrives.",
-        "faults": [{"kind": "timeout_after_commit", "tool": writes[0].name}],
+        "faults": [{"kind": "timeout_after_commit", **aim}],
     }
     notes = (
         f"Tools: {', '.join(tools)}. Tables: {', '.join(tables)}.",

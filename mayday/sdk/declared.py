@@ -32,7 +32,7 @@ VOUCHED = ("late_write", "read_lag", "key_lifetime")
 class DeclaredTool:
     name: str
     function: Any
-    """A function or a LangChain tool; None for a tool of the MCP server."""
+    """A function or a LangChain tool; None for a tool of the MCP server or the HTTP service."""
     writes: bool
     ids: Mapping[str, str] = field(default_factory=dict)
     shows: str = ""
@@ -72,6 +72,9 @@ class Declared:
     reset: Callable[..., Any] | Command | None = None
     snapshot: Callable[[], Any] | Command | None = None
     mcp: Command | None = None
+    http: str | None = None
+    openapi: str | Path | Row | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     task: str | Callable[[State], Task] = ""
     tasks: Given | None = None
     subjects: str = ""

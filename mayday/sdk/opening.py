@@ -67,7 +67,8 @@ class Opener:
             rows = self._rows(setup, labels, seed)
             start = self._starts.after(self._reset(setup, seed, {} if keeper.writable else rows))
             is_seeded = bool("rng" in self.takes or present.issued or rows or declared.opaque_ids)
-            edge = Edge(keeper, start, seed, remote=bool(declared.mcp) or not keeper.writable)
+            is_remote = bool(declared.mcp or declared.http) or not keeper.writable
+            edge = Edge(keeper, start, seed, remote=is_remote)
             known = Known(start.rows)
             keeper.watch()
             self._lay(rows, edge, known, labels)

@@ -43,6 +43,8 @@ _WANTED: dict[str, Wanted] = {
     "volatile": (lambda given: _is_text(given) or _is_texts(given), "a list of fields"),
     "outcomes": (_is_texts, "a list of names"),
     "mcp": (_is_command, "a URL or a command"),
+    "http": (_is_text, "a URL"),
+    "openapi": (lambda given: isinstance(given, str | os.PathLike | Mapping), "a path"),
     "task": (lambda given: callable(given) or _is_text(given), "text or a function"),
     "observed_at": (_is_text, "the name of a field"),
     "opened_at": (lambda given: isinstance(given, datetime), "a datetime"),

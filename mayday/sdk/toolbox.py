@@ -1,17 +1,20 @@
-"""A world's declared tools, and every tool of its MCP server: described, and called."""
+"""A world's declared tools, and those of its MCP server and HTTP service: described, and called."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from mayday.core.calls import Call, Reply, Row
+from mayday.core.endpoints import KEY
 from mayday.core.errors import InputError, WorldError, unknown
 from mayday.core.tools import Tool
 from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool
 from mayday.sdk.describing import described
 from mayday.sdk.hints import Vocabulary
+from mayday.sdk.http import Sandbox
 from mayday.tools.callers import Door, for_task
 from mayday.tools.failures import of_exception
+from mayday.tools.http.tool import HttpTool
 from mayday.tools.intercepting import Interceptor
 from mayday.tools.real import RealTool
 from mayday.tools.servers import ServedTool, Server, Unreachable, connected
@@ -28,6 +31,18 @@ class Toolbox:
         self._interceptor = Interceptor(self.real.values())
         self._said = {one.name: one for one in declared._tools}
         self._required_keys: dict[str, str] = {}
+        if (declared.openapi or declared.headers) and not declared.http:
+            raise InputError("`openapi` and `headers` need `http`, the address of the service")
+        self.sandbox = Sandbox(declared, self.tools) if declared.http else None
+        self._endpoints = self.sandbox.tools() if self.sandbox else {}
+        for name, endpoint in self._endpoints.items():
+            said = self._said.get(name) or DeclaredTool(
+                name=name, function=None, writes=not endpoint.reads
+            )
+            if said.function:
+                raise InputError(f"more than one tool is called {name!r}; rename one")
+            keyed = said.writes and endpoint.endpoint.key_header
+            self._said[name] = replace(said, idempotency=KEY) if keyed else said
         served: dict[str, ServedTool] = {}
         if declared.mcp:
             with connected(declared.mcp, quiet=True) as server:
@@ -39,7 +54,9 @@ class Toolbox:
         usual = _vouched(declared)
         for name, one in self._said.items():
             try:
-                if not (real := self.real.get(name) or served.get(name)):
+                if not (
+                    real := self.real.get(name) or self._endpoints.get(name) or served.get(name)
+                ):
                     raise InputError(unknown("tool of the MCP server", name, served))
                 made = self._described(one, real, words)
                 self.tools[name] = replace(made, **usual | _vouched(one))
@@ -53,7 +70,8 @@ class Toolbox:
             raise InputError(real.unclear)
         if one.idempotency and _is_required(real.takes, one.idempotency):
             self._required_keys[one.name] = one.idempotency
-        return described(one, real.description, real.takes, real.gives, words)
+        made = described(one, real.description, real.takes, real.gives, words)
+        return replace(made, http=real.endpoint) if isinstance(real, HttpTool) else made
 
     def _served(self, server: Server) -> dict[str, ServedTool]:
         served = {}
@@ -73,7 +91,9 @@ class Toolbox:
     @contextmanager
     def serve(self) -> Iterator[Callable[[Call], Reply]]:
         with ExitStack() as held:
-            tools, made_up = self.real, 0
+            tools, made_up = {**self._endpoints, **self.real}, 0
+            if self.sandbox:
+                held.callback(self.sandbox.service.close)
             if target := self._declared.mcp:
                 tools = {**self._served(held.enter_context(connected(target, quiet=True))), **tools}
 
@@ -87,7 +107,10 @@ class Toolbox:
                 if tool.injected and present:
                     with for_task(present.task.context):
                         return _reply(tool, call.args)
-                return _reply(tool, call.args)
+                reply = _reply(tool, call.args)
+                if self.sandbox and isinstance(tool, HttpTool):
+                    self.sandbox.require_credentials(reply)
+                return reply
 
             yield execute
 

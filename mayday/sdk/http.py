@@ -1,0 +1,161 @@
+"""A world's HTTP service: its tools, and the front that a program reaches them through."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from mayday.core import document
+from mayday.core.calls import Call, Reply, Row
+from mayday.core.endpoints import KEY
+from mayday.core.errors import InputError, WorldError, unknown
+from mayday.core.tools import Tool
+from mayday.sdk.declared import Declared, DeclaredTool
+from mayday.tools.http import openapi, seen
+from mayday.tools.http.front import Front
+from mayday.tools.http.messages import JSON, METHODS, READING
+from mayday.tools.http.routes import PARAMETER, Routes
+from mayday.tools.http.service import Service
+from mayday.tools.http.tool import Client, Described, Exchange, HttpTool
+from mayday.tools.real import specification
+
+_ROUTE = re.compile(rf"({'|'.join(METHODS)}) (/[!-~]*)")
+
+
+class Sandbox:
+    def __init__(self, declared: Declared, tools: Mapping[str, Tool]) -> None:
+        """`tools` are the world's, which are described later."""
+        self._declared, self._tools = declared, tools
+        if not isinstance(declared.headers, Mapping) or not all(
+            isinstance(text, str) for pair in declared.headers.items() for text in pair
+        ):
+            raise InputError("headers: give a mapping from their names to text")
+        try:
+            self.service = Service(declared.http or "")
+        except InputError as error:
+            raise InputError(f"http: {error}") from None
+        self.learns_routes = not declared.openapi
+        name = re.sub(r"[^\w-]+", "-", declared.name)
+        self._file = declared._folder / f"{name}.routes.json"
+        self._in_hand: list[Exchange] = []
+        self._latest: Exchange | None = None
+        """Calls that are played again with no program borrow its credentials."""
+        self._seen: list[Exchange] | None = None
+        self._lock = threading.Lock()
+
+    def tools(self) -> dict[str, HttpTool]:
+        declared = self._declared
+        said = {one.name: one for one in declared._tools if one.function is None}
+        found = self._documented(said)
+        for name, one in said.items():
+            if name not in found and _ROUTE.fullmatch(name):
+                found |= _bare(name)
+            elif name not in found and not declared.mcp:
+                advice = 'name it by its operationId, or as in "POST /v1/charges"'
+                raise InputError(f"{unknown('tool of the service', name, found)} ({advice})")
+            if name in found:
+                found[name] = _as_declared(found[name], one)
+        headers = {name.lower(): value for name, value in declared.headers.items()}
+        client = Client(self.service, headers, self._exchange)
+        return {
+            name: HttpTool(
+                name, one, client, declared._calling(said[name]) if name in said else None
+            )
+            for name, one in (found | openapi.others()).items()
+        }
+
+    def require_credentials(self, reply: Reply) -> None:
+        if reply.code == "unauthorized" and not (self._latest or self._declared.headers):
+            raise WorldError(
+                "the service answers 401 to the calls that MAYDAY makes with no program. Give the "
+                'world the credentials of the sandbox, as headers={"Authorization": "Bearer …"}'
+            )
+
+    @contextmanager
+    def serving(self, ask: Callable[[Call], Reply]) -> Iterator[str]:
+        def answer(exchange: Exchange) -> Reply:
+            with self._lock:
+                self._in_hand.append(exchange)
+                self._latest = Exchange(exchange.request, Call(""))
+                if self._seen is not None:
+                    self._seen.append(exchange)
+            try:
+                return ask(exchange.call)
+            finally:
+                with self._lock:
+                    self._in_hand.remove(exchange)
+
+        with Front(Routes(self._tools.values()), self.service, answer) as front:
+            yield front.url
+
+    def note_routes(self, work: Callable[[], Collection[str]]) -> Path | None:
+        before = (
+            openapi.load(self._file) if self._file.exists() else seen.blank(self._declared.name)
+        )
+        exchanges = self._seen = []
+        try:
+            ids = work()
+        finally:
+            self._seen = None
+        after = json.loads(json.dumps(before))
+        for exchange in sorted(exchanges, key=lambda one: one.request.target):
+            endpoint = self._tools[exchange.call.tool].http
+            path = exchange.request.target.partition("?")[0]
+            seen.note(after, (endpoint and endpoint.path) or seen.template_of(path, ids), exchange)
+        if after == before:
+            return None
+        document.save(self._file, json.dumps(after, indent=2) + "\n")
+        return self._file
+
+    def _documented(self, named: Collection[str]) -> dict[str, Described]:
+        given, name = self._declared.openapi, "openapi"
+        if not isinstance(given, Mapping):
+            if str(given).startswith(("http://", "https://")):
+                raise InputError(
+                    "openapi: nothing is fetched; save the document, and give its path"
+                )
+            beside = self._declared._folder / given if given else self._file
+            if not (given or beside.exists()):
+                return {}
+            path = Path(given) if given and not beside.exists() else beside
+            given, name = openapi.load(path), str(path)
+        try:
+            return openapi.endpoints(given, self.service.base, named)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+
+    def _exchange(self, call: Call) -> Exchange | None:
+        """The gateway makes calls on its own thread, with the server's ids for their aliases."""
+
+        def distance(one: Exchange) -> tuple[bool, bool, int]:
+            differs = one.call.without(KEY) != call.without(KEY)
+            return one.call.tool != call.tool, differs, len(one.answers)
+
+        with self._lock:
+            return min(self._in_hand, key=distance, default=self._latest)
+
+
+def _bare(name: str) -> dict[str, Described]:
+    method, path = name.split(" ")
+    body = {} if method in (*READING, "DELETE") else {"requestBody": {"content": {JSON: {}}}}
+    return openapi.endpoints({"openapi": "3.1.0", "paths": {path: {method.lower(): body}}}, "")
+
+
+def _as_declared(found: Described, said: DeclaredTool) -> Described:
+    """`schema` and `ids` may name arguments that no document does, and `idempotency` a header."""
+    endpoint, takes = found.endpoint, found.takes
+    given: Row = specification(said.schema)["parameters"] if said.schema else {}
+    fields = {name: {} for name in said.ids if "." not in name and not found.gives}
+    fields = {**fields, **takes["properties"], **given.get("properties", {})}
+    new = [n for n in fields if n not in (*takes["properties"], *PARAMETER.findall(endpoint.path))]
+    if not endpoint.body:
+        endpoint = replace(endpoint, query=(*endpoint.query, *new))
+    if said.idempotency and said.idempotency.partition(".")[0] not in fields:
+        header = "idempotency-key" if said.idempotency == KEY else said.idempotency.lower()
+        endpoint, fields = replace(endpoint, key_header=header), fields | {KEY: {"type": "string"}}
+    required = list(dict.fromkeys([*takes["required"], *given.get("required", ())]))
+    takes = {**takes, "properties": fields, "required": required}
+    return found._replace(endpoint=endpoint, takes=takes)
