@@ -2,11 +2,12 @@
 
 import asyncio
 import secrets
+import selectors
 import socket
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -43,21 +44,40 @@ def serving(
     ):
         # Or each reply would wait some 40 ms for the acknowledgement of its headers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        app = _server(tools, threads, on_finish, on_stop).streamable_http_app(
-            streamable_http_path=path, json_response=True, stateless_http=True
-        )
-        config = uvicorn.Config(
-            app, log_config=None, log_level="critical", ws="none", timeout_graceful_shutdown=1
-        )
-        web = uvicorn.Server(config)
-        thread = threading.Thread(target=web.run, args=([listener],), daemon=True)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
+        over, started = threading.Event(), list[uvicorn.Server]()
+
+        def serve() -> None:
+            """Not before it is called, since a program with an HTTP service may never call."""
+            with selectors.DefaultSelector() as selector:
+                selector.register(listener, selectors.EVENT_READ)
+                selector.select()
+            if not over.is_set():
+                started.append(_web(_server(tools, threads, on_finish, on_stop), path))
+                if not over.is_set():
+                    started[0].run([listener])
+
+        address, thread = listener.getsockname(), threading.Thread(target=serve, daemon=True)
         thread.start()
         try:
-            yield url
+            yield f"http://127.0.0.1:{address[1]}{path}"
         finally:
-            web.should_exit = True
+            over.set()
+            with suppress(OSError):
+                socket.create_connection(address).close()
+            for web in started:
+                web.should_exit = True
             thread.join()
+
+
+def _web(server: Server[Any], path: str) -> uvicorn.Server:
+    app = server.streamable_http_app(
+        streamable_http_path=path, json_response=True, stateless_http=True
+    )
+    return uvicorn.Server(
+        uvicorn.Config(
+            app, log_config=None, log_level="critical", ws="none", timeout_graceful_shutdown=1
+        )
+    )
 
 
 def _server(

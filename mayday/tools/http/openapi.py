@@ -23,8 +23,6 @@ MAX_OPERATIONS = 100
 _MAX_REFERENCES, _MAX_DEPTH, _MAX_PARTS = 4, 24, 5000
 """Within one schema. What lies beyond is left undescribed."""
 _KEPT = ("type", "format", "enum", "default", "description", "title")
-_REST = {"description": "The rest of the request: `query` and `body`."}
-_WHOLE = {"description": "The request: `method`, `path`, and perhaps `query` and `body`."}
 
 
 def load(path: Path) -> Json:
@@ -43,10 +41,10 @@ def load(path: Path) -> Json:
 
 
 def others() -> dict[str, Described]:
-    takes = {"type": "object", "properties": {REST: _WHOLE}, "required": [REST]}
-    about = "A request that {} and that no other tool stands for."
+    takes = {"type": "object", "properties": {REST: {}}, "required": [REST]}
+    about = "Any other request that {}. `http` has its `method`, `path`, `query` and `body`."
     return {
-        OTHER_READ: Described(Endpoint(method="GET"), takes, {}, about.format("only reads")),
+        OTHER_READ: Described(Endpoint(method="GET"), takes, {}, about.format("reads")),
         OTHER_WRITE: Described(Endpoint(method="POST"), takes, {}, about.format("writes")),
     }
 
@@ -133,7 +131,7 @@ class _Reader:
             linked=linked,
             status=status,
         )
-        fields |= ({KEY: {"type": "string"}} if endpoint.key_header else {}) | {REST: _REST}
+        fields |= ({KEY: {"type": "string"}} if endpoint.key_header else {}) | {REST: {}}
         takes = {"type": "object", "properties": fields, "required": [*dict.fromkeys(required)]}
         about = own.get("summary") or own.get("description") or ""
         return Described(endpoint, takes, gives, str(about))
