@@ -60,6 +60,8 @@ class Instance:
     """The entry that `task` was made from, in a world that lists its tasks."""
     is_seeded: bool = True
     """Whether another seed could give other books or another task."""
+    can_rewind: bool = True
+    """Whether `books.apply` works. If not, faults forge the replies that would need it."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from mayday.core.errors import InputError
 from mayday.core.tools import Tool
 from mayday.core.trace import Change
 from mayday.core.world import Intrusion
-from mayday.gateway import pending
+from mayday.gateway import forging, pending
 from mayday.gateway.aim import Aim
 from mayday.gateway.bounds import Bounds
 from mayday.gateway.faults.base import Batch
@@ -212,7 +212,7 @@ class Passage:
             if self._as_of:
                 then = self._as_of - self._server.clock.opened_at
                 return self._server.read_earlier(
-                    call, then / timedelta(milliseconds=1), self._as_of
+                    call, self.tool, then / timedelta(milliseconds=1), self._as_of
                 )
             return self._lagging(call, self._lag_seconds) if self._lag_seconds else self.actual
         call = self._server.with_live_key(call, self.tool)
@@ -243,6 +243,10 @@ class Passage:
         return self.actual
 
     def _dropped(self, call: Call, loss: _Loss) -> Reply:
+        if not self._server.instance.can_rewind:
+            self.actual, loss.lost = Reply(), True
+            earlier, now = self._server.successes.get(call.tool), self._server.clock.server_time()
+            return forging.success(call, self.tool, earlier, now, loss.aim.rng)
         # It must not use up its key. The key of a partial write is used already, and still answers.
         key = key_of(call, self.tool)
         begun = key in self._server.unfinished
@@ -275,7 +279,7 @@ class Passage:
     def _lagging(self, call: Call, seconds: int) -> Reply:
         true = self.peek(call)
         if self._lagged is None or self._lagged[0] is not true or self._lagged[1] != seconds:
-            self._lagged = true, seconds, self._server.lagging(call, seconds, true)
+            self._lagged = true, seconds, self._server.lagging(call, self.tool, seconds, true)
         return self._lagged[2]
 
     def _undo(self, changes: Sequence[Change]) -> None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
+from mayday.core import paths
 from mayday.core.calls import Call, Json, Reply
-from mayday.core.clock import Clock
+from mayday.core.clock import Clock, iso
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change
 from mayday.core.world import Instance
-from mayday.gateway import pending
+from mayday.gateway import forging, pending
 from mayday.gateway.spelling import Spelling
 
 Key = tuple[str, str]
@@ -40,13 +41,21 @@ class Server:
     """When the books were last read or written."""
     spelling: Spelling | None = None
     """How the agent has spelled its writes since a restart."""
+    successes: dict[str, Json] = field(default_factory=dict)
+    """Where the books cannot be rewound: what each tool last answered."""
+    _old_replies: dict[tuple[int, str], Reply] = field(default_factory=dict)
+    """There too: by the length of the log at the time, and the call."""
     _lifetimes: dict[Key, _Lifetime] = field(default_factory=dict)
     _untouched: set[tuple[object, ...]] = field(default_factory=set)
     """Reads that a pending write or a lag is known to leave alone. To try costs two rewinds."""
 
     def execute(self, call: Call) -> Reply:
         self.touched_ms = self.clock.ms
-        return self.instance.books.execute(call, self.clock.server_time())
+        reply = self.instance.books.execute(call, self.clock.server_time())
+        if not self.instance.can_rewind:
+            self._old_replies[len(self.log), repr(call)] = reply
+            self.successes |= {} if reply.error else {call.tool: reply.value}
+        return reply
 
     def with_pending(self, call: Call, reply: Reply) -> Reply:
         for number, one in enumerate(self.pendings):
@@ -61,20 +70,27 @@ class Server:
                 self._untouched.add(known)
         return reply
 
-    def lagging(self, call: Call, seconds: int, true: Reply) -> Reply:
+    def lagging(self, call: Call, tool: Tool, seconds: int, true: Reply) -> Reply:
         """A read's reply without the latest changes, given the one with them."""
         then_ms = self.clock.ms - seconds * 1000
         hidden = len(self.since(then_ms))
         if not hidden or (known := ("lag", hidden, len(self.log), repr(call))) in self._untouched:
             return true
-        if (reply := self.read_earlier(call, then_ms, self.clock.server_time())) == true:
+        if (reply := self.read_earlier(call, tool, then_ms, self.clock.server_time())) == true:
             self._untouched.add(known)
         return reply
 
-    def read_earlier(self, call: Call, then_ms: float, told_as: datetime) -> Reply:
+    def read_earlier(self, call: Call, tool: Tool, then_ms: float, told_as: datetime) -> Reply:
         """On the books as they were. `told_as` is the observation time that the reply gives."""
-        with self._changed([change.inverse() for change in reversed(self.since(then_ms))]):
-            return self.instance.books.execute(call, told_as)
+        hidden = self.since(then_ms)
+        if self.instance.can_rewind:
+            with self._changed([change.inverse() for change in reversed(hidden)]):
+                return self.instance.books.execute(call, told_as)
+        reply = self._old_replies.get((len(self.log) - len(hidden), repr(call)))
+        reply = reply or forging.without_changes(self.execute(call), tool, hidden)
+        if tool.observed_at and paths.value_at(reply.value, tool.observed_at):
+            return Reply(paths.with_value(reply.value, tool.observed_at, iso(told_as)))
+        return reply
 
     def since(self, then_ms: float) -> list[Change]:
         return [change for at_ms, change in self.log if at_ms > then_ms]

@@ -17,7 +17,7 @@ from mayday.interventions.intents import MOST_IN_MEMORY, UNSETTLED, LedgerError
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.sameness import facts
 from mayday.production.ledger import SharedLedger
-from mayday.production.named import HEADER, Named, Open, named_in, opened
+from mayday.production.named import HEADER, MAX_OPEN, Named, Open, named_in, opened
 from mayday.production.protect import Protected
 from mayday.tools.http.front import Front
 from mayday.tools.http.messages import KEY_HEADERS
@@ -75,6 +75,7 @@ class HttpProxy:
         self._latest: dict[str, Exchange] = {}
         """By open operation. Its guards make their last calls with these credentials."""
         self._unheard = {_asks(id_): _Unheard(id_, time.monotonic()) for id_ in doubted}
+        self._doubted: dict[str, Open] = {}
         self._merged: dict[str, str] = {}
         """From the operation of a retry's new key to that of the write which it retried."""
         self._lock = threading.Lock()
@@ -100,6 +101,7 @@ class HttpProxy:
             idle = [n for n, one in self._open.items() if not one.calls and one.last_used <= since]
             ending = [(self._open.pop(name).operation, self._latest.pop(name)) for name in idle]
             self._unheard = {n: one for n, one in self._unheard.items() if one.since > since}
+            self._doubted = {n: one for n, one in self._doubted.items() if one.last_used > since}
         for operation, exchange in ending:
             with _holding(Exchange(exchange.request, Call(""))):
                 operation.__exit__(TimeoutError)
@@ -172,7 +174,16 @@ class HttpProxy:
         return waiting
 
     def _once(self, operation: str, call: Call) -> Reply:
-        return self._protected.operation(operation)._answer_remote(call, bool)
+        """One that is left in doubt is kept, or its guards would take the retry for a restart."""
+        with self._lock:
+            kept = self._doubted.pop(operation, None)
+        tools = kept.operation if kept else self._protected.operation(operation)
+        reply = tools._answer_remote(call, bool)
+        if reply.code in OUTCOME_UNKNOWN and call.tool in self._plans:
+            with self._lock:
+                if len(self._doubted) < MAX_OPEN:
+                    self._doubted[operation] = Open(tools, time.monotonic())
+        return reply
 
 
 def _asks(operation: str) -> str:

@@ -31,7 +31,7 @@ from mayday.tools.commands import command_snapshot
 from mayday.tools.schemas import hint_schema
 
 MAX_SETUP_ROWS = 500
-_REWINDING = ("partial_write", "silent_drop", "stale_read", "lagging_read", "pending_then_failed")
+_REWINDING = ("partial_write", "pending_then_failed")
 _INSTEAD = {
     "list": 'a dict that names it, such as {"orders": yours}',
     "module": 'a dict of its tables, such as {"orders": yours.orders}',

@@ -109,6 +109,7 @@ class Opener:
             labels=labels,
             intrude=intrude if keeper.writable or declared.colleague else None,
             vary=vary,
+            can_rewind=keeper.writable,
             is_seeded=is_seeded or bool(present.issued),
         )
 

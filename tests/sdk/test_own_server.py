@@ -82,8 +82,11 @@ def test_a_running_server_is_a_world(served, address):
     assert trace.steps[-2].told.value == [{"bill_id": 1}]
     assert [row["bill_id"] for row in trace.final_state()["payments"].values()] == [1, 2, 2]
     assert till.broken(attack) == ["extra_effect"]
-    with pytest.raises(InputError, match="silent_drop must undo changes"):
-        till.load("faults: [{kind: silent_drop}]")
+    dropped = till.trace("faults: [{kind: silent_drop}]")
+    assert dropped.steps[0].told.value == {"bill_id": 1}
+    assert dropped.final_state()["payments"] == {}
+    with pytest.raises(InputError, match="partial_write must undo changes"):
+        till.load("faults: [{kind: partial_write}]")
     with pytest.raises(InputError, match="the snapshot does not show it"):
         till.load("setup: {payments: [{bill_id: 1}]}")
 

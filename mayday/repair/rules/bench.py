@@ -127,7 +127,7 @@ class Bench:
     @property
     def can_edit(self) -> bool:
         """Books that cannot be rewound cannot be forced either."""
-        return "stale_read" not in self.world.unable
+        return "partial_write" not in self.world.unable
 
     def _play(self, trial: Trial) -> Play:
         sample = trial.base.sample

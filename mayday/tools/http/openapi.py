@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import yaml
 
@@ -78,8 +78,8 @@ class _Reader:
         """What its paths lack, where the service's address does not end as its server's does."""
         servers = self._list(self._document.get("servers"), ("servers",))
         url = str(self._record(servers[0], ("servers", 0)).get("url", "")) if servers else ""
-        own = urlsplit(PARAMETER.sub("0", url)).path.rstrip("/")
-        is_plain = own.startswith("/") and own in url
+        own = re.sub(r"^[^/]*//[^/]*", "", url).rstrip("/")
+        is_plain = own.startswith("/") and "{" not in own
         return own.removeprefix(base) if is_plain and not base.endswith(own) else ""
 
     def operations(self) -> Iterator[tuple[str, str, Row, Row]]:
