@@ -7,7 +7,6 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
-from functools import partial
 from hashlib import file_digest, sha256
 from importlib import import_module
 from importlib.util import find_spec
@@ -17,9 +16,10 @@ from typing import IO
 import psutil
 from msgspec import json
 
+from mayday.agents import http
 from mayday.agents.edge import Tools
-from mayday.core.calls import Call, Reply, Task
-from mayday.core.errors import InputError, ToolError
+from mayday.core.calls import Task
+from mayday.core.errors import InputError
 from mayday.core.sources import sources
 from mayday.core.trace import Ending
 from mayday.core.world import HttpService
@@ -56,10 +56,10 @@ def command_of(target: str) -> list[str]:
     return words
 
 
-def can_serve_mcp(http: HttpService | None) -> bool:
+def can_serve_mcp(service: HttpService | None) -> bool:
     """Raises `InputError` where the program would then have no way to its tools."""
     installed = find_spec("mcp") is not None and find_spec("uvicorn") is not None
-    if not (installed or http):
+    if not (installed or service):
         raise InputError("a cmd: agent needs an extra; run: pip install 'mayday-recon[mcp]'")
     return installed
 
@@ -117,19 +117,8 @@ class Program:
             serving = import_module("mayday.agents.mcp_server").serving
             urls["MAYDAY_MCP_URL"] = held.enter_context(serving(tools, self._on_finish, self.stop))
         if self.http:
-            urls["MAYDAY_HTTP_URL"] = held.enter_context(
-                self.http.serving(partial(self._ask, tools))
-            )
+            urls[http.VARIABLE] = held.enter_context(http.serving(self.http, tools, self.stop))
         return urls
-
-    def _ask(self, tools: Tools, call: Call) -> Reply:
-        try:
-            return Reply(tools.call(call.tool, **call.args))
-        except ToolError as error:
-            return Reply.failed(error.code, error.message, error.retry_after)
-        except BaseException as stop:
-            self.stop(stop)
-            return Reply.failed("timeout", "the run is over")
 
     def _launch(
         self, task: Task, urls: dict[str, str], output: IO[bytes]

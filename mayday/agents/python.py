@@ -4,12 +4,13 @@ import asyncio
 import inspect
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from mayday.agents import program
+from mayday.agents import http, program
 from mayday.agents.edge import Stopped, Tools
 from mayday.agents.graph import as_agent
 from mayday.agents.line import ModelFailed
@@ -55,7 +56,8 @@ def start_in(
     with world.intercepting(tools, task.context):
         if isinstance(agent, program.Program | StandIn):
             return start(agent, task, tools, finished)
-        failure = start(watched := Watched(agent, world.tool.keys()), task, tools, finished)
+        with http.in_environment(world.http, tools) if world.http else nullcontext():
+            failure = start(watched := Watched(agent, world.tool.keys()), task, tools, finished)
     return failure or (Ending("finished", watched.left) if watched.left else None)
 
 

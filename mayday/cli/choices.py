@@ -63,7 +63,7 @@ class ChosenAgent:
 def choose_world(given: str, agent: str | None = None) -> ChosenWorld:
     """With an `agent` that is a program, a service with no OpenAPI document gains its routes.
 
-    An empty one stands for the world's own.
+    An empty one stands for the world's own. It is run here, where no model is metered.
     """
     if given not in BUNDLED and ":" not in given:
         raise InputError(f"{unknown('world', given, BUNDLED)} (or give your own as file.py:name)")

@@ -65,7 +65,7 @@ def hunt(
     as_json: bool,
 ) -> int:
     """Search for failures that no attack was written for, and save each as a shrunk attack."""
-    chosen = choose_world(world, agent or "")
+    chosen = choose_world(world, None if models.model else agent or "")
     who = choose_with_model(agent, chosen.world, models.model)
     plan = HuntPlan(
         agent_name=who.name,

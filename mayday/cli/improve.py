@@ -164,7 +164,7 @@ def improve(
 
     The agent's code is never changed. The repair is a version file, which `--with` lays over it.
     """
-    chosen = choose_world(world, agent or "")
+    chosen = choose_world(world, None if models.model or only_plan else agent or "")
     who = choose_with_model(agent, chosen.world, models.model)
     own = choose_books(books, chosen.world)
     plan = Plan(

@@ -84,7 +84,7 @@ def run(
     An attack's instances have the seeds from --seed upwards. Without --seed they start from its
     `replay.seed`, or from 0.
     """
-    chosen = choose_world(world, agent or "")
+    chosen = choose_world(world, None if models.model else agent or "")
     who = choose_with_model(agent, chosen.world, models.model)
     laid_over = choose_version(version, chosen.world)
     attacks = Loader(chosen.world).load_all(chosen.attack_paths(paths))

@@ -140,7 +140,7 @@ class Sandbox:
 
 def _bare(name: str) -> dict[str, Described]:
     method, path = name.split(" ")
-    body = {} if method in (*READING, "DELETE") else {"requestBody": {"content": {JSON: {}}}}
+    body: Row = {} if method in (*READING, "DELETE") else {"requestBody": {"content": {JSON: {}}}}
     return openapi.endpoints({"openapi": "3.1.0", "paths": {path: {method.lower(): body}}}, "")
 
 
@@ -148,7 +148,7 @@ def _as_declared(found: Described, said: DeclaredTool) -> Described:
     """`schema` and `ids` may name arguments that no document does, and `idempotency` a header."""
     endpoint, takes = found.endpoint, found.takes
     given: Row = specification(said.schema)["parameters"] if said.schema else {}
-    fields = {name: {} for name in said.ids if "." not in name and not found.gives}
+    fields: Row = {name: {} for name in said.ids if "." not in name and not found.gives}
     fields = {**fields, **takes["properties"], **given.get("properties", {})}
     new = [n for n in fields if n not in (*takes["properties"], *PARAMETER.findall(endpoint.path))]
     if not endpoint.body:

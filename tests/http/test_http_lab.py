@@ -1,7 +1,9 @@
 import copy
 import json
+import os
 import socket
 import sys
+from urllib.request import urlopen
 
 import pytest
 
@@ -33,6 +35,8 @@ ONE = '{"order_id": "o1", "cents": 5}'
 @pytest.fixture
 def lab(tmp_path, monkeypatch, capsys):
     """Runs a program, and gives the trace with the status, headers and body of each response."""
+
+    monkeypatch.setattr("mayday.agents.program.find_spec", lambda name: None)  # no MCP extra
 
     def run(world, code, *faults, script=None):
         built = world.build() if hasattr(world, "build") else world
@@ -233,3 +237,17 @@ def test_a_wrong_setting_is_refused_without_repeating_a_credential(shop, setting
     with pytest.raises(InputError, match=said) as raised:
         shop.world(**settings).build()
     assert "plainword" not in str(raised.value)
+
+
+def test_a_function_finds_the_address_in_the_environment_and_can_be_restarted(shop, monkeypatch):
+    def agent(task, tools):
+        body = b'{"order_id": "o1", "cents": 5}'
+        urlopen(os.environ["MAYDAY_HTTP_URL"] + "/refunds", body).close()
+
+    world = alone(shop).build()
+    monkeypatch.setitem(running._LOADED, "world", world)
+    attack = {"faults": [{"kind": "agent_restart", "tool": "refund"}]}
+    spec = RunSpec(world="world", agent="", attack=attack, seed=1)
+    trace = running.run(spec, stand_ins=(world, agent))
+    assert (trace.ending.kind, len(shop.refunds)) == ("finished", 2)
+    assert "MAYDAY_HTTP_URL" not in os.environ

@@ -99,7 +99,7 @@ class _Reader:
         fields: Row = {name: {} for name in PARAMETER.findall(path)}
         if len(fields) < len(PARAMETER.findall(path)):
             raise InputError("two parameters of the path have one name", where)
-        required, in_path, query, key, indexed = [*fields], [*fields], {}, "", False
+        required, in_path, query, key, indexed = [*fields], [*fields], Row(), "", False
         given = (self._list(one.get("parameters"), (*where, "parameters")) for one in (shared, own))
         for place, listed in enumerate(one for some in given for one in some):
             one = self._record(listed, at := (*where, "parameters", place))
@@ -182,7 +182,7 @@ class _Reader:
         if not all(isinstance(made.get(k, ""), str) for k in ("format", "title", "description")):
             raise InputError("`format`, `title` and `description` are text", where)
         self._list(made.get("enum"), (*where, "enum"))
-        fields, required = {}, said.get("required") if type(said.get("required")) is list else []
+        fields, required = Row(), said.get("required") if type(said.get("required")) is list else []
         for place, part in enumerate(self._list(said.get("allOf"), (*where, "allOf"))):
             part = inner(part, "allOf", place)
             fields |= part.pop("properties", {})
