@@ -22,13 +22,6 @@ def snapshot():
     return {table: api("GET", table)["data"] for table in ("charges", "refunds")}
 
 
-world = World(
-    "stripe",
-    http=URL,
-    headers=KEY,
-    reset=reset,
-    snapshot=snapshot,
-    subjects="charges",
-    sandbox=True,
-)
+books = {"reset": reset, "snapshot": snapshot, "subjects": "charges"}
+world = World("stripe", http=URL, headers=KEY, sandbox=True, **books)
 world.check(checks.at_most_once("refunds", per="charge"))
