@@ -27,7 +27,9 @@ def success(call: Call, tool: Tool, earlier: Json, now: datetime, rng: Random) -
     for path, held in paths.leaves(earlier):
         name = paths.last_name(path)
         if paths.is_single(path) and name in given:
-            value = paths.with_value(value, path, given[name])
+            own = given[name]
+            is_number = type(held) is int and isinstance(own, str) and own.isdecimal()
+            value = paths.with_value(value, path, int(own) if is_number else own)
         elif path in ("id", tool.record.key):
             value = paths.with_value(value, path, _another_id(held, rng))
     return Reply(value)
