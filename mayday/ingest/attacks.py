@@ -64,15 +64,15 @@ def attack_of(suspect: Suspect, recording: Recording, scene: Scene, tool: Tool |
 
 
 def _aim(cause: Place, scene: Scene) -> Row:
-    """With nothing to go by, a fault meets the first call of its tool."""
-    subject = next((one for one in scene.subjects if cause.call.names(one)), None)
-    if not subject and not scene.task:
+    """On another task the agent may never touch the incident's row, so any call will do there."""
+    if not scene.task:
         return {}
+    subject = next((one for one in scene.subjects if cause.call.names(one)), None)
     earlier = (step.call for step in cause.run.steps[: cause.index])
     like = [c for c in earlier if c.tool == cause.call.tool and (not subject or c.names(subject))]
     # Failed tries do not come again, so they would put the count out.
     are_plain = all(s.reply and not s.reply.error for s in cause.run.steps[: cause.index])
-    count = {"call": len(like) + 1} if like and are_plain and scene.task else {}
+    count = {"call": len(like) + 1} if like and are_plain else {}
     return {**({"subject": subject} if subject else {}), **count}
 
 

@@ -106,9 +106,7 @@ def test_with_a_world_the_attack_brings_the_rows_that_the_run_read(ingest):
     ingest([talk(ORDER, partial, *TWICE, made)], "--world", WORLD)
     setup = {"orders": [{"id": "o9", "cents": 700}]}
     assert attack()["setup"] == setup
-    assert attack()["faults"] == [
-        {"kind": "timeout_after_commit", "tool": "refund", "subject": "o9"}
-    ]
+    assert attack()["faults"] == [{"kind": "timeout_after_commit", "tool": "refund"}]
     (task,) = records_of(Path("out/tasks.jsonl"))
     assert (task["subjects"], task["setup"]) == (["o9"], setup)
 
@@ -120,7 +118,7 @@ def test_a_world_that_lists_the_ingested_tasks_gets_attacks_that_name_theirs(ing
     Path("listed.py").write_text(source.replace("sandbox=", 'tasks="out/tasks.jsonl", sandbox='))
     next(Path("out/attacks").iterdir()).unlink()
     assert ingest(log, "--world", "listed.py:world").err == ""
-    assert attack()["task"] == run
+    assert (attack()["task"], attack()["faults"][0]["subject"]) == (run, "o9")
 
 
 def test_a_suspect_on_a_tool_that_the_world_lacks_is_listed_with_no_attack(ingest):
