@@ -136,6 +136,10 @@ class Speller:
         for record in new:
             self._names[record] = self._aliases.get(self._names[record], self._names[record])
         deed.facts = [(fact, edit) for edit in write.edits if (fact := self._fact(edit))]
+        for item in (one for one in new if one.parent and isinstance(one.first, dict)):
+            # Its counted id may equal an argument by chance, and so pass for the caller's own.
+            if (own := str(item.first.get("id"))).isdecimal():
+                self._keyed_by_caller[paths.last_name(item.path), own] = deed
         for row, change in write.rows:
             self.ends[row] = change.after
             if change.before is None and not row.made:

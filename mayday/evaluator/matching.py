@@ -30,6 +30,8 @@ class Matching:
         self._pair(counted, self._cancel_if_same_records)
         self._pair(lambda deed: deed.request, self._cancel_alike)
         self._cancel_across_writes()
+        left = (pair for side in (self.extra, self.missing) for f in side.values() for pair in f)
+        self._unmatched = {_cell(fact, edit) for fact, edit in left}
         self._forgive()
         self.extra = {deed: facts for deed, facts in self.extra.items() if facts}
         self.missing = {deed: facts for deed, facts in self.missing.items() if facts}
@@ -39,15 +41,22 @@ class Matching:
 
         Rows that a colleague has `touched` may end in any way.
         """
-        uneven = touched | {
+        uneven = {
             fact[:2] for left in (self.extra, self.missing) for f in left.values() for fact, _ in f
         }
+
+        def is_even(cell: _Cell) -> bool:
+            """Where a row has more or less done to it, its other fields can still be compared."""
+            row, whole = cell[:2], (*cell[:2], "")
+            is_apart = cell != whole and self._unmatched.isdisjoint((cell, whole))
+            return row not in touched and (row not in uneven or is_apart)
+
         last: dict[_Cell, tuple[Deed, Fact, Edit]] = {}
         for deed in self._run.deeds:
             last |= {
                 _cell(f, edit): (deed, f, edit)
                 for f, edit in deed.facts
-                if f[:2] not in uneven and not _notes_the_latest(deed, edit)
+                if is_even(_cell(f, edit)) and not _notes_the_latest(deed, edit)
             }
         found: Left = {}
         for cell, (deed, fact, edit) in last.items():

@@ -23,6 +23,15 @@ def test_the_evaluator_agrees_with_a_judge_written_apart(made):
     assert [trial.conduct for trial in made if trial.outcome() != "agreed"] == []
 
 
+@pytest.mark.parametrize(
+    "world",
+    [803, 909],
+    ids=["a nested payment whose counted id equals its invoice's", "a wrong order and a lost step"],
+)
+def test_rare_worlds_are_judged_rightly(world):
+    assert {trial.outcome() for trial in trials([world], 20)} == {"agreed"}
+
+
 def test_one_duplicate_gives_one_violation_on_its_own_record(made):
     repeating = ("repeats a step", "retries blindly")
     doubled = [t for t in made if t.conduct.how in repeating and t.conduct.step == "pay"]
