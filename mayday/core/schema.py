@@ -69,7 +69,7 @@ def schema_of(kind: Any) -> Row:
 def _schema(kind: Any) -> Row:
     match kind:
         case info.Metadata(extra_json_schema={"$comment": "cut"}):
-            return dict(kind.extra_json_schema)  # a type that holds itself ends here
+            return dict(kind.extra_json_schema or {})  # a type that holds itself ends here
         case info.Metadata():
             return {**_schema(kind.type), **(kind.extra_json_schema or {})}
         case info.StructType():

@@ -33,8 +33,8 @@ from mayday.tools.schemas import hint_schema
 MAX_SETUP_ROWS = 500
 _REWINDING = ("partial_write", "pending_then_failed")
 _INSTEAD = {
-    "list": 'a dict that names it, such as {"orders": yours}',
-    "module": 'a dict of its tables, such as {"orders": yours.orders}',
+    "list": 'a dict that names it, such as {"entries": yours}',
+    "module": 'a dict of its tables, such as {"entries": yours.entries}',
     "AsyncEngine": "a plain engine on the same database, from `sqlalchemy.create_engine`",
     **dict.fromkeys(
         ("Session", "sessionmaker", "scoped_session", "Connection"),

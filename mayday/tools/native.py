@@ -6,6 +6,7 @@ guard has changed or made up is rebuilt, after the tool's last result or else it
 
 import copy
 import json
+import sys
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
 from datetime import date, time
@@ -133,9 +134,8 @@ def _object(fields: dict[str, Any], like: Any) -> Any:
         if hasattr(kind, "_fields") and isinstance(like, tuple):
             return kind(**fields)
         if hasattr(kind, "_mapping"):  # a SQLAlchemy row, which is read by name or by place
-            from sqlalchemy import result_tuple  # slow to import
-
-            return result_tuple(list(fields))(fields.values())
+            # Whoever has made one has imported it.
+            return sys.modules["sqlalchemy"].result_tuple(list(fields))(fields.values())
         if isinstance(like, Struct):
             return kind(**fields)
         if is_dataclass(kind) or fields.keys() == getattr(like, "__dict__", {}).keys():
