@@ -16,7 +16,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from statistics import median
+from statistics import quantiles
 
 import psutil
 
@@ -57,14 +57,15 @@ def ms_of(link, method, path, body):
 
 
 def measured(direct, proxied, proxy, case):
-    """The median time added to a call, and the proxy's mean CPU time for one."""
+    """The time added at the median and at the quickest tenth, and the proxy's mean CPU time."""
     with closing(HTTPConnection(direct)) as one, closing(HTTPConnection(proxied)) as other:
         for _ in range(WARM_UP):
             ms_of(other, *case)
         before = sum(proxy.cpu_times()[:2])
         pairs = [(ms_of(one, *case), ms_of(other, *case)) for _ in range(CALLS)]
         used = (sum(proxy.cpu_times()[:2]) - before) * 1000 / CALLS
-    return median(b for _, b in pairs) - median(a for a, _ in pairs), used
+    plain, guarded = (quantiles(times, n=10) for times in zip(*pairs, strict=True))
+    return guarded[4] - plain[4], guarded[0] - plain[0], used
 
 
 def main():
@@ -84,9 +85,10 @@ def main():
                 found = {n: measured(direct, proxied, process, one) for n, one in CASES.items()}
             finally:
                 proxy.terminate()
-    for name, (added, used) in found.items():
-        print(f"{name:6} adds {added:.2f} ms (median), and takes {used:.2f} ms of the proxy's CPU")
-    return int(any(added >= MOST_MS for added, _ in found.values()))
+    print("ms      added: median  quickest tenth  the proxy's CPU")
+    for name, (added, least, used) in found.items():
+        print(f"{name:6} {added:14.2f} {least:15.2f} {used:16.2f}")
+    return int(any(added >= MOST_MS for added, _, _ in found.values()))
 
 
 if __name__ == "__main__":

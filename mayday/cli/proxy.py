@@ -19,7 +19,7 @@ from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.interventions.version import read_standalone
 from mayday.production.http import HttpProxy, left_in_doubt, tools_at
-from mayday.production.named import Named
+from mayday.production.named import HEADER, Named
 from mayday.production.protect import CLOCK_LAG_SECONDS, Protected, protect
 from mayday.production.setting import Held
 from mayday.report.text import inert
@@ -31,6 +31,10 @@ from mayday.tools.servers import connected
 _PASSED_ON = (
     *("observe", "unguarded", "quiet", "ledger", "in_doubt"),
     *("clock_lag", "late_write", "read_lag", "key_lifetime"),
+)
+_UNNAMED = (
+    "A client that starts again can repeat a write that had succeeded, unless it sends the same "
+    f"idempotency key, or names its operation in the header {HEADER}."
 )
 
 
@@ -117,6 +121,8 @@ def proxy(server: tuple[str, ...], version: Path, **given: Any) -> None:
         tools = tools_at(service, manifest, token)
         doubted = left_in_doubt(None if given["observe"] else given["ledger"])
         protected = _protected(tools, version, given)
+        if not (usual or given["check"]):
+            click.echo(_UNNAMED, err=True)
         if not given["check"]:
             front = HttpProxy(protected, service, usual, given["idle"], doubted)
             front.serve(given["port"] or 0, click.echo)

@@ -176,6 +176,8 @@ class WritePlan:
     def is_repeated_by_a_restart(self) -> bool:
         """Whether only a ledger can stop a new process from making it again."""
         kept = self.key and self.tool.key_lifetime is not None
+        if self.key and self.key.overrule and self.tool.http:  # the client's new key is sent
+            kept = False
         return not (kept or self.traits.safe_to_repeat)
 
     @cached_property

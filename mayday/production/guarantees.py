@@ -34,6 +34,8 @@ def _reach(
 ) -> tuple[bool, str]:
     if not isinstance(one, OnWrite):
         return True, "it shares nothing between callers"
+    if isinstance(one, StableKey) and tool.http and not shared:
+        return False, "a client's own key is sent as it is, and another process may get a new one"
     if isinstance(one, StableKey):
         return True, "for one operation id, as long as the server keeps and honours the key"
     if isinstance(one, RetryWrite) and keyed:

@@ -42,7 +42,13 @@ class Log:
             return True
         head = {"format": LOG_FORMAT, "at": iso(datetime.now(UTC)), **self._heading}
         try:
-            record = {**head, "event": event, **self._secrets.scrub(to_builtins(facts))}
+            told = to_builtins(facts)
+            may_hold_one = self._secrets.suspects(json.encode(told))
+            record = {
+                **head,
+                "event": event,
+                **(self._secrets.scrub(told) if may_hold_one else told),
+            }
             if self._sink:
                 self._sink(record)
             else:

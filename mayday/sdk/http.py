@@ -34,13 +34,15 @@ class Sandbox:
         ):
             raise InputError("headers: give a mapping from their names to text")
         try:
-            self.service = Service(declared.http or "")
+            self._service = Service(declared.http or "")
         except InputError as error:
             raise InputError(f"http: {error}") from None
         self.learns_routes = not declared.openapi
         name = re.sub(r"[^\w-]+", "-", declared.name)
         self._file = declared._folder / f"{name}.routes.json"
         self._in_hand: list[Exchange] = []
+        self._held_back: list[Exchange] = []
+        """Writes that a fault may yet deliver, with all their headers."""
         self._latest: Exchange | None = None
         """Calls that are played again with no program borrow its credentials."""
         self._seen: list[Exchange] | None = None
@@ -59,13 +61,17 @@ class Sandbox:
             if name in found:
                 found[name] = _as_declared(found[name], one)
         headers = {name.lower(): value for name, value in declared.headers.items()}
-        client = Client(self.service, headers, self._exchange)
+        client = Client(self._service, headers, self._exchange)
         return {
             name: HttpTool(
                 name, one, client, declared._calling(said[name]) if name in said else None
             )
             for name, one in (found | openapi.others()).items()
         }
+
+    def end_run(self) -> None:
+        self._held_back.clear()
+        self._service.close()
 
     def require_credentials(self, reply: Reply) -> None:
         if reply.code == "unauthorized" and not (self._latest or self._declared.headers):
@@ -87,8 +93,10 @@ class Sandbox:
             finally:
                 with self._lock:
                     self._in_hand.remove(exchange)
+                    if not exchange.answers and exchange.request.method not in READING:
+                        self._held_back.append(exchange)
 
-        with Front(Routes(self._tools.values()), self.service, answer) as front:
+        with Front(Routes(self._tools.values()), self._service, answer) as front:
             yield front.url
 
     def note_routes(self, work: Callable[[], Collection[str]]) -> Path | None:
@@ -123,19 +131,22 @@ class Sandbox:
             path = Path(given) if given and not beside.exists() else beside
             given, name = openapi.load(path), str(path)
         try:
-            return openapi.endpoints(given, self.service.base, named)
+            return openapi.endpoints(given, self._service.base, named)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 
     def _exchange(self, call: Call) -> Exchange | None:
         """The gateway makes calls on its own thread, with the server's ids for their aliases."""
 
-        def distance(one: Exchange) -> tuple[bool, bool, int]:
-            differs = one.call.without(KEY) != call.without(KEY)
-            return one.call.tool != call.tool, differs, len(one.answers)
+        def distance(one: Exchange) -> tuple[bool, ...]:
+            differs, is_past = one.call.without(KEY) != call.without(KEY), one in self._held_back
+            return one.call.tool != call.tool, differs, differs and is_past, bool(one.answers)
 
         with self._lock:
-            return min(self._in_hand, key=distance, default=self._latest)
+            late = [
+                one for one in self._held_back if one.call.tool == call.tool and not one.answers
+            ]
+            return min([*self._in_hand, *late], key=distance, default=self._latest)
 
 
 def _bare(name: str) -> dict[str, Described]:

@@ -93,7 +93,7 @@ class Toolbox:
         with ExitStack() as held:
             tools, made_up = {**self._endpoints, **self.real}, 0
             if self.sandbox:
-                held.callback(self.sandbox.service.close)
+                held.callback(self.sandbox.end_run)
             if target := self._declared.mcp:
                 tools = {**self._served(held.enter_context(connected(target, quiet=True))), **tools}
 

@@ -81,6 +81,12 @@ def test_faults_reach_a_program_as_they_would_over_a_network(shop, lab):
     assert trace.ending.kind == "finished"
 
 
+def test_a_late_request_arrives_with_its_own_key_though_no_document_knows_of_it(shop, lab):
+    code = "for key in 'ab': send('POST', '/payouts', ONE, f'Idempotency-Key: {key}\\r\\n')"
+    lab(alone(shop), code, {"kind": "late_commit", "tool": "other_write"})
+    assert [got.headers["idempotency-key"] for got in shop.got if got.body] == ["b", "a"]
+
+
 def test_a_stale_read_shows_the_past_though_the_state_cannot_be_rewound(shop, lab):
     code = """
 send('GET', '/refunds')

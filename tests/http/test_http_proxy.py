@@ -109,6 +109,11 @@ def test_a_client_s_key_is_kept_and_a_new_one_is_new_work_unless_keys_were_seen_
     assert list(dict.fromkeys(keys(shop))) == sent
 
 
+def test_a_client_s_changing_key_is_not_said_to_hold_across_processes(guarded):
+    proxy = guarded(StableKey(tools=ON, overrule=True)).proxy
+    assert [one.across_processes for one in proxy._protected.guarantees] == [False]
+
+
 def test_a_key_that_the_service_ignores_is_honoured_by_the_proxy(shop, guarded):
     proxy = guarded(HoldRepeats(tools=ON), writes={"refund": Traits(ignores_key=True)})
     told = [proxy.send("POST", "/refunds", ONE, Idempotency_Key=key).value for key in "aab"]
