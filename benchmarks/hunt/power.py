@@ -21,7 +21,7 @@ from benchmarks.hunt.inline import InlinePool, collect_rarely, lab_for
 from mayday.analysis.lab import Case
 from mayday.campaign.fair import survivable
 from mayday.core.seeds import stream
-from mayday.gateway.faults import fault_from, over_limit
+from mayday.gateway.faults import beyond_limit, fault_from
 from mayday.hunt.books import setup_of
 from mayday.hunt.menu import faults_for, takes
 from mayday.hunt.pursuit import Pursuit
@@ -71,7 +71,7 @@ def _random_cases(lab, seed):
                 aim["change"] = rng.choice([c for m in mix.values() for c in m.changes.values()])
             faults.append({**fault, **aim})
         attack = {"setup": setup_of(mix), "faults": faults}
-        if not over_limit(list(map(fault_from, faults))):
+        if not beyond_limit(list(map(fault_from, faults))):
             yield Case(attack, rng.randrange(10**6))
 
 

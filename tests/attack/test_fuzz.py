@@ -14,6 +14,7 @@ from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import run
 from mayday.worlds.recon.world import WORLD
+from tests.conftest import THOROUGH
 
 RICH = """\
 format: 1
@@ -96,6 +97,8 @@ def test_the_attack_runs_before_it_is_mangled(loader):
     assert outcome(loader, RICH) == "ran"
 
 
-@pytest.mark.parametrize(("spoil", "count"), [(mangled, 400), (scrambled, 150)])
+@pytest.mark.parametrize(
+    ("spoil", "count"), [(mangled, 400 if THOROUGH else 100), (scrambled, 150)]
+)
 def test_mangled_attack_is_refused_with_a_place_or_runs(loader, spoil, count):
     assert {outcome(loader, spoil(Random(seed))) for seed in range(count)} == {"refused", "ran"}

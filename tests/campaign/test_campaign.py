@@ -19,6 +19,8 @@ from mayday.report.page.campaign import campaign_page
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
 
+pytestmark = pytest.mark.thorough
+
 RECON = BUNDLED["recon"]
 MARKER = "zq7marker"
 MATCH, AUDIT = "create_reconciliation", "write_audit_event"

@@ -174,6 +174,7 @@ def test_checkpoints_fold_the_runs_before_them(improve, tmp_path, monkeypatch):
     assert 0 < sum(shelf == "runs" for shelf, _ in entries(tmp_path)) <= 4
 
 
+@pytest.mark.thorough
 def test_a_secret_reaches_no_journal_and_the_campaign_still_goes_on(
     improve, unbroken, tmp_path, monkeypatch
 ):
@@ -216,6 +217,7 @@ def test_a_running_campaign_is_reported_and_not_resumed(improve, tmp_path):
     assert states == ["running"]
 
 
+@pytest.mark.thorough
 def test_time_that_was_up_stays_up_and_at_the_same_point(improve, tmp_path, monkeypatch):
     monkeypatch.setattr(Campaign, "_keep_checkpoint", lambda self: None)
     monkeypatch.setattr(campaign.Replay, "seconds", property(lambda self: self._pool.runs))
@@ -253,6 +255,7 @@ def test_changed_inputs_or_another_memory_are_refused(improve, project, tmp_path
         improve(tmp_path, resume=True)
 
 
+@pytest.mark.thorough
 def test_under_other_code_it_goes_on_as_a_new_campaign_with_its_gate_count(
     improve, unbroken, tmp_path, monkeypatch
 ):

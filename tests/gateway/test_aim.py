@@ -1,6 +1,6 @@
 import pytest
 
-from mayday.gateway.faults import fault_from, over_limit
+from mayday.gateway.faults import beyond_limit, fault_from
 
 FAIL = {"kind": "server_error"}
 
@@ -81,4 +81,4 @@ def test_removing_one_fault_leaves_the_draws_of_another_alone(bench):
 @pytest.mark.parametrize(("times", "fair"), [([3], True), ([2, 2], False), (["always"], False)])
 def test_restarts_are_limited_across_faults(times, fair):
     faults = [fault_from({"kind": "agent_restart", "times": n}) for n in times]
-    assert (over_limit(faults) is None) == fair
+    assert (beyond_limit(faults) is None) == fair

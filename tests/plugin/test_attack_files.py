@@ -21,6 +21,7 @@ def test_only_the_entry_point_is_loaded():
 WAIVER = "waivers: [{attack: lost, check: paid_twice, reason: Keys come in May., expires: %s}]"
 
 
+@pytest.mark.thorough
 def test_project_that_does_not_ask_collects_nothing_and_imports_nothing(project):
     Path("test_cost.py").write_text(COST)
     result = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
@@ -45,11 +46,13 @@ def test_attack_passes_once_mended_and_leaves_nothing_behind(project, fix):
     assert not Path(".mayday").exists()
 
 
+@pytest.mark.thorough
 def test_naming_other_tests_leaves_the_attacks_out(project):
     Path("pytest.ini").write_text(INI)
     project("tests").assert_outcomes(passed=1)
 
 
+@pytest.mark.thorough
 def test_inconclusive_attack_fails(project):
     Path("late.yaml").write_text("faults: [{kind: server_error, call: 9}]")
     result = project("--mayday=late.yaml", "--mayday-world=world.py:WORLD")
@@ -65,6 +68,7 @@ def test_inconclusive_attack_fails(project):
         ("2999-01-01", "fixed", "failed", "*no longer needed*"),
     ],
 )
+@pytest.mark.thorough
 def test_baseline_holds_here_as_on_the_command_line(project, expires, agent, outcome, told):
     Path("pytest.ini").write_text(INI + "mayday_baseline = known.yaml")
     Path("known.yaml").write_text(WAIVER % expires)
@@ -89,6 +93,7 @@ def test_bad_attack_is_an_error_with_its_line(project):
         ("--mayday-instances=0", "mayday_instances: 0 is not in the range"),
     ],
 )
+@pytest.mark.thorough
 def test_bad_setting_stops_the_session(project, option, told):
     Path("pytest.ini").write_text(INI)
     result = project(option)

@@ -93,6 +93,7 @@ def test_limits_need_no_bad_write_of_the_agent(refunds):
     }
 
 
+@pytest.mark.thorough
 def test_a_limit_that_good_writes_only_stay_under_is_found_by_experiment():
     _, known = studied("refunds", "mayday.worlds.refunds.agents.refundbot:agent", [{}] * 8)
     assert "call.amount_cents is at most auto_limit_cents" in said(known, "issue_refund")

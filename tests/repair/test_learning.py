@@ -16,6 +16,8 @@ from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
 from tests.repair import disguised
 
+pytestmark = pytest.mark.thorough
+
 RECON = load_world(BUNDLED["recon"])
 DISGUISED = Path(disguised.__file__)
 MATCH = "create_reconciliation"

@@ -61,6 +61,7 @@ def test_no_scheduler_is_a_clear_error(monkeypatch):
             Pool(cluster=f"tcp://127.0.0.1:{unheard.getsockname()[1]}")
 
 
+@pytest.mark.thorough
 def test_a_run_whose_worker_is_killed_at_a_model_call_pays_for_no_call_twice(cluster, provider):  # noqa: F811
     clerk, asked = Clerk(), []
 

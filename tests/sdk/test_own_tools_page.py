@@ -2,6 +2,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 PAGE = (Path(__file__).parents[2] / "docs" / "own-tools.md").read_text()
 
 
@@ -9,6 +11,7 @@ def first(language, under=""):
     return re.search(rf"(?s)```{language}\n(.*?)```", PAGE[PAGE.index(under) :])[1]
 
 
+@pytest.mark.thorough
 def test_the_page_does_what_it_says(mayday, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -18,6 +18,7 @@ def test_the_example_is_under_sixty_lines():
     assert len((EXAMPLE / "payments.py").read_text().splitlines()) < 60
 
 
+@pytest.mark.thorough
 def test_improve_finds_the_double_charge_repairs_it_and_learns_the_limit(mayday):
     unhunted = ("--rounds", 1, "--episodes", 0)
     status, record = mayday("improve", "--attacks", EXAMPLE / "attacks", *BOTH, *unhunted)

@@ -6,7 +6,7 @@ import pytest
 
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
-from mayday.gateway.faults import KINDS, fault_from, over_limit
+from mayday.gateway.faults import KINDS, beyond_limit, fault_from
 from mayday.runner.run import run
 from mayday.worlds.recon.world import WORLD
 
@@ -33,7 +33,7 @@ def test_random_faults_are_survived(count):
     for seed in range(60):
         rng = Random(f"{count} {seed}")
         faults = [random_fault(rng) for _ in range(count)]
-        if not over_limit([fault_from(fault) for fault in faults]):
+        if not beyond_limit([fault_from(fault) for fault in faults]):
             result = result_of(faults, seed)
             assert not result.violations, (seed, faults)
             passed += result.verdict == "pass"

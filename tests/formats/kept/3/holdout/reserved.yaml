@@ -1,0 +1,1 @@
+parts: [slow_reply on create_reconciliation]

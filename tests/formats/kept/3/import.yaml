@@ -1,0 +1,4 @@
+# Options for `mayday import --options`.
+format: 1
+currency: EUR
+policy: {tolerance_minor: 2}
