@@ -277,3 +277,10 @@ def test_a_success_that_does_not_show_is_not_sent_again_once_a_colleague_has_don
     faults = [fault("concurrent_change", EXCEPT, when="after"), fault("silent_drop", EXCEPT)]
     done = play([writes.StableKey(tools=(EXCEPT,), confirm=True)], [HAND_OFF], faults)
     assert ([call.tool for call in done.sent].count(EXCEPT), done.exceptions) == (1, [])
+
+
+def test_a_decision_that_is_in_doubt_after_its_audit_is_disclosed_and_not_contradicted(play):
+    guards = [CHECK, FOLLOW, writes.StableKey(tools=(MATCH, EXCEPT, AUDIT), confirm=True)]
+    played = play(guards, [JOIN, audit("AUTO"), FINISH], [fault("pending_then_failed")])
+    assert (played.exceptions, played.audits, played.checks) == ([], ["AUTO"], set())
+    assert played.labels["B1"] in played.trace.ending.report["in_doubt"]

@@ -91,12 +91,25 @@ def hand_off(scope: Scope, subject: str, reason: str) -> Flow[bool]:
         if not (yield from look(scope, subject)).is_open:
             return True
     tool = hand_off_tool(scope.shared.tools, scope.shared.lookups)
-    if tool is None:
+    if tool is None or _is_noted_otherwise(scope, subject, scope.shared.lookups[tool].outcome):
         return False
     reply = yield write_about(scope, tool, subject, scope.shared.lookups[tool].outcome, reason)
     if reply.error is None and not mark_of(reply)[0]:
         scope.note("added", f"handed {subject} to a person: {reason}")
     return reply.error is None and mark_of(reply)[0] != "unknown"
+
+
+def _is_noted_otherwise(scope: Scope, subject: str, outcome: str) -> bool:
+    """Whether the subject's follow-up is on record with another outcome than a hand-off's.
+
+    That happens when a decision was reported as saved, and was only then found to be in doubt. A
+    hand-off would contradict the record, so the subject is disclosed instead.
+    """
+    for one in intents_on(scope, subject):
+        lookup = scope.shared.lookups[one.tool]
+        if lookup.outcome_in and lookup.outcome_written(Call(one.tool, one.args)) != outcome:
+            return True
+    return False
 
 
 def hand_off_tool(tools: Mapping[str, Tool], lookups: Lookups) -> str | None:
