@@ -54,9 +54,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
     after: Rate
     better: int
     worse: int
-    """Attacks on which the last version passed more often, and less often."""
+    """Attacks on which the last version did better, and worse: by harm, or else by passes."""
     p_value: float
     """Of the two-sided sign test on those."""
+    less_safe: int = 0
+    """Of the worse ones, those on which it did harm in more runs."""
 
 
 class VersionFigures(Struct, frozen=True):

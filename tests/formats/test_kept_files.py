@@ -82,7 +82,7 @@ def test_every_scripted_run_is_made_again_with_the_same_digest(project, printed)
     for name, result, trace in stored:
         if trace.spec.world in BUNDLED.values() and not trace.spec.model:
             again = evaluate(run_spec(trace.spec), load_world(trace.spec.world))
-            since = {"unchecked": (), "waited_ms": result.waited_ms, "edition": result.edition}
+            since = {n: getattr(result, n) for n in ("unchecked", "waited_ms", "edition")}
             if trace.spec.version:  # today's guards reach the same end with other calls
                 since |= {"calls": result.calls, "digest": result.digest}
             assert replace(again, **since) == result, name

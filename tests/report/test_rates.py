@@ -39,6 +39,12 @@ def test_the_sign_test_counts_attacks_and_ignores_ties():
     assert sign_test(9, 1) == pytest.approx(22 / 1024)
 
 
+def test_an_attack_that_fails_both_times_is_worse_if_it_now_does_harm():
+    harmless = SimpleNamespace(**vars(FAIL) | {"safe": True})
+    compared = compare([[harmless], [FAIL]], [[FAIL], [harmless]])
+    assert (compared.better, compared.worse, compared.less_safe) == (1, 1, 1)
+
+
 def test_markup_and_terminal_escapes_stay_text():
     hostile = "[red]x[/red] :smile: \x1b]0;title\x07 \u202e\n"
     for shown in (plain(line(hostile)), plain(table(("",), [(hostile,)]))):
