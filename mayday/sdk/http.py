@@ -12,6 +12,7 @@ from mayday.core import document
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.endpoints import KEY
 from mayday.core.errors import InputError, WorldError, unknown
+from mayday.core.secrets import names_a_secret
 from mayday.core.tools import Tool
 from mayday.sdk.declared import Declared, DeclaredTool
 from mayday.tools.http import openapi, seen
@@ -44,7 +45,10 @@ class Sandbox:
         self._held_back: list[Exchange] = []
         """Writes that a fault may yet deliver, with all their headers."""
         self._latest: Exchange | None = None
-        """Calls that are played again with no program borrow its credentials."""
+        """Calls that are played again with no program borrow what the world's headers lack."""
+        self._headers = {name.lower(): value for name, value in declared.headers.items()}
+        self._programs = 0
+        """How many are being served."""
         self._seen: list[Exchange] | None = None
         self._lock = threading.Lock()
 
@@ -60,8 +64,7 @@ class Sandbox:
                 raise InputError(f"{unknown('tool of the service', name, found)} ({advice})")
             if name in found:
                 found[name] = _as_declared(found[name], one)
-        headers = {name.lower(): value for name, value in declared.headers.items()}
-        client = Client(self._service, headers, self._exchange)
+        client = Client(self._service, self._headers, self._exchange)
         return {
             name: HttpTool(
                 name, one, client, declared._calling(said[name]) if name in said else None
@@ -73,19 +76,25 @@ class Sandbox:
         self._held_back.clear()
         self._service.close()
 
-    def require_credentials(self, reply: Reply) -> None:
-        if reply.code == "unauthorized" and not (self._latest or self._declared.headers):
-            raise WorldError(
-                "the service answers 401 to the calls that MAYDAY makes with no program. Give the "
-                'world the credentials of the sandbox, as headers={"Authorization": "Bearer …"}'
-            )
+    def require_credentials(self, tool: HttpTool, call: Call, reply: Reply) -> None:
+        """A replay that is turned away does no harm, and would be taken for a safe run."""
+        if reply.code != "unauthorized" or self._programs:
+            return
+        # The key may lack the right to one read, and a stored login has lost its password.
+        if self._headers and (tool.reads or any(map(names_a_secret, call.args))):
+            return
+        raise WorldError(
+            f"the service answers 401 to {tool.name}, when MAYDAY calls it with no program. Give "
+            "the world credentials of the sandbox that outlast its reset, as headers={…}"
+        )
 
     @contextmanager
     def serving(self, ask: Callable[[Call], Reply]) -> Iterator[str]:
         def answer(exchange: Exchange) -> Reply:
             with self._lock:
                 self._in_hand.append(exchange)
-                self._latest = Exchange(exchange.request, Call(""))
+                lent = replace(exchange.request, headers=exchange.request.headers | self._headers)
+                self._latest = Exchange(lent, Call(""))
                 if self._seen is not None:
                     self._seen.append(exchange)
             try:
@@ -97,7 +106,11 @@ class Sandbox:
                         self._held_back.append(exchange)
 
         with Front(Routes(self._tools.values()), self._service, answer) as front:
-            yield front.url
+            self._programs += 1
+            try:
+                yield front.url
+            finally:
+                self._programs -= 1
 
     def note_routes(self, work: Callable[[], Collection[str]]) -> Path | None:
         before = (

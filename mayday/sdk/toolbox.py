@@ -109,7 +109,7 @@ class Toolbox:
                         return _reply(tool, call.args)
                 reply = _reply(tool, call.args)
                 if self.sandbox and isinstance(tool, HttpTool):
-                    self.sandbox.require_credentials(reply)
+                    self.sandbox.require_credentials(tool, call, reply)
                 return reply
 
             yield execute

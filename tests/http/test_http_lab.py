@@ -119,6 +119,20 @@ def test_calls_with_no_program_need_the_world_s_headers(shop, lab):
     assert len(trace.final_state()["refunds"]) == 1
 
 
+def test_a_borrowed_token_that_has_lapsed_is_never_taken_for_a_harmless_replay(shop, lab):
+    script = (Call("refund", {"order_id": "o1", "cents": 5}),)
+    shop.token = "the-sandbox-s-own"
+    for headers in ({}, {"Authorization": "mistyped"}):
+        lab(world := alone(shop, headers=headers).build(), "send('GET', '/refunds')")
+        with pytest.raises(WorldError, match="answers 401 to refund"):
+            lab(world, "", script=script)
+    lab(
+        world := alone(shop, headers={"Authorization": shop.token}).build(),
+        "send('GET', '/refunds')",
+    )
+    assert len(lab(world, "", script=script)[0].final_state()["refunds"]) == 1
+
+
 def test_a_program_that_fails_has_crashed_and_a_restart_starts_it_again(shop, lab):
     restart = {"kind": "agent_restart", "tool": "refund"}
     trace, _ = lab(alone(shop), "send('POST', '/refunds', ONE); sys.exit(3)", restart)
