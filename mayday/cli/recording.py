@@ -17,7 +17,6 @@ from mayday.core import document, targets
 from mayday.core.calls import Row, Task
 from mayday.core.errors import InputError
 from mayday.recording import report
-from mayday.recording.tracing import trace_of
 
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
@@ -93,7 +92,7 @@ def show(file: Path, full: bool, as_json: bool) -> None:
 
 def show_recording(file: Path, full: bool, as_json: bool) -> None:
     found = api.load(file)
-    data = {**report.summary(found, str(file)), "trace": trace_of(found)}
+    data = {**report.summary(found, str(file)), "trace": found}
     emit(as_json, data, lambda: report.steps(found, str(file), full))
 
 

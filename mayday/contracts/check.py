@@ -15,6 +15,7 @@ from mayday.contracts.monitor import Monitor
 from mayday.core import document, paths
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, Where, unknown
+from mayday.core.trace import Trace
 from mayday.core.verdict import Verdict
 from mayday.recording import models, running
 from mayday.recording.records import Divergence, Recording, Replay
@@ -87,15 +88,15 @@ def _judged(monitor: Monitor, made: Recording) -> Replay:
     return Replay(verdict=verdict, message=message, divergence=left, run=made)
 
 
-def _verdict(left: Divergence | None, made: Recording, ended: bool) -> tuple[Verdict, str]:
-    asked = [event for event in made.events if event.kind == "model"]
+def _verdict(left: Divergence | None, made: Trace, ended: bool) -> tuple[Verdict, str]:
+    asked = [step for step in made.steps if step.kind == "model"]
     outage = bool(asked) and models.failed(asked[-1].told)
-    undone = left is None or (ended and left.step >= len(made.events) and left.kind == "missing")
+    undone = left is None or (ended and left.step >= len(made.steps) and left.kind == "missing")
     if outage and undone and (left or made.ending.kind != "finished"):
         return "inconclusive", "The model did not answer, so the run shows nothing."
     if left:
         return "inconclusive" if left.kind == "unrecorded" else "fail", str(left)
     if made.ending.kind != "finished":
         verdict: Verdict = "inconclusive" if made.ending.kind == "broken" else "fail"
-        return verdict, f"The agent failed after step {len(made.events)}: {made.ending.detail}"
-    return "pass", f"The contract holds over {len(made.events)} steps."
+        return verdict, f"The agent failed after step {len(made.steps)}: {made.ending.detail}"
+    return "pass", f"The contract holds over {len(made.steps)} steps."

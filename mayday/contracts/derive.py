@@ -13,8 +13,9 @@ from mayday.contracts.contract import Contract, Edge
 from mayday.core.calls import Call, Json
 from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED
+from mayday.core.trace import Step, Trace
 from mayday.recording.file import load
-from mayday.recording.records import Event, Recording
+from mayday.recording.records import Recording
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -36,7 +37,7 @@ def derive(recordings: Paths, out: str | os.PathLike[str]) -> Contract:
         raise InputError("name the recordings to derive from; `mayday record` makes them")
     runs = [finished(file) for file in files]
     banned = {ban.tool for ban in before.bans if not ban.args}
-    used = [{event.asked.tool for event in tool_events(run)} - banned for run in runs]
+    used = [{step.asked.tool for step in tool_steps(run)} - banned for run in runs]
     every, some = set.intersection(*used), set.union(*used)
     if not some:
         raise InputError("these recordings hold no call of a tool, so they show no contract")
@@ -71,8 +72,8 @@ def finished(file: Path) -> Recording:
     return run
 
 
-def tool_events(run: Recording) -> list[Event]:
-    return [event for event in run.events if event.kind == "tool"]
+def tool_steps(run: Trace) -> list[Step]:
+    return [step for step in run.steps if step.kind == "tool"]
 
 
 def unnamed(subjects: Iterable[str], tool: str, calls: Iterable[Call]) -> list[str]:
@@ -81,14 +82,13 @@ def unnamed(subjects: Iterable[str], tool: str, calls: Iterable[Call]) -> list[s
     return [subject for subject in subjects if subject not in named]
 
 
-def _for_each_subject(tool: str, runs: Sequence[Recording]) -> bool:
+def _for_each_subject(tool: str, runs: Sequence[Trace]) -> bool:
     return any(len(run.task.subjects) > 1 for run in runs) and not any(
-        unnamed(run.task.subjects, tool, (event.asked for event in tool_events(run)))
-        for run in runs
+        unnamed(run.task.subjects, tool, (step.asked for step in tool_steps(run))) for run in runs
     )
 
 
-def _order(runs: Sequence[Recording], tools: set[str]) -> tuple[Edge, ...]:
+def _order(runs: Sequence[Trace], tools: set[str]) -> tuple[Edge, ...]:
     """An edge holds if the first call of `then`, in each run that has one, used `first`'s data."""
     sources: dict[str, set[str]] = {}
     for run in runs:
@@ -101,20 +101,20 @@ def _order(runs: Sequence[Recording], tools: set[str]) -> tuple[Edge, ...]:
     return tuple(sorted(Edge(*pair) for pair in nx.transitive_reduction(graph).edges))
 
 
-def _flows(run: Recording) -> "nx.DiGraph[str]":
+def _flows(run: Trace) -> "nx.DiGraph[str]":
     """A value flows from the tool that was first to tell it, unless the agent had it already."""
     graph: nx.DiGraph[str] = nx.DiGraph()
     task = run.task
     told_by = dict.fromkeys(_mentioned([task.instruction, list(task.subjects), task.context]), "")
-    events = tool_events(run)
-    moments = [(e.began, False, e) for e in events] + [(e.ended, True, e) for e in events if e.told]
-    for _, is_reply, event in sorted(moments, key=lambda moment: moment[0]):
-        tool = event.asked.tool
-        if is_reply and event.told:
-            for value in _telling(event.told.value):
+    steps = tool_steps(run)
+    moments = [(e.began, False, e) for e in steps] + [(e.ended, True, e) for e in steps if e.told]
+    for _, is_reply, step in sorted(moments, key=lambda moment: moment[0]):
+        tool = step.asked.tool
+        if is_reply and step.told:
+            for value in _telling(step.told.value):
                 told_by.setdefault(value, tool)
             continue
-        mentioned = _mentioned(event.asked.args)
+        mentioned = _mentioned(step.asked.args)
         if tool not in graph:
             graph.add_node(tool)
             graph.add_edges_from((told_by[v], tool) for v in mentioned if told_by.get(v))

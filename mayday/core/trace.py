@@ -17,6 +17,9 @@ State = dict[str, dict[str, Row]]
 
 Action = Literal["refused", "absorbed", "corrected", "added", "hid", "held", "watched", "in doubt"]
 
+Kind = Literal["tool", "model", "clock", "id", "finish"]
+Origin = Literal["live", "recorded", "injected"]
+
 T = TypeVar("T")
 
 
@@ -83,6 +86,13 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """Set where the call went to a model. `asked` holds what is new since its last request."""
     copy: int = 0
     """1 for the second of two live copies of the agent. Their steps may overlap in time."""
+    kind: Kind | None = None
+    """This and the rest are set only in a recording, which has no gateway to tell them."""
+    origin: Origin | None = None
+    began: int = 0
+    ended: int = 0
+    """Places in the run's one order of questions and replies. `ended` is 0 with no reply."""
+    fault: str = ""
 
 
 class Ending(Struct, frozen=True, omit_defaults=True):

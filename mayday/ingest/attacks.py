@@ -33,7 +33,7 @@ def story(suspect: Suspect) -> str:
 
 def prose_of(suspect: Suspect, recording: Recording) -> str:
     """From the recording of the cause's run, and so without its secrets."""
-    told = recording.events[suspect.cause.index].told
+    told = recording.steps[suspect.cause.index].told
     leaves = islice(paths.leaves(told and told.value), suspect.prose[1], None)
     return str(next(leaves, ("", ""))[1])
 

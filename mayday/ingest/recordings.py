@@ -5,11 +5,12 @@ from heapq import heappop, heappush
 
 from msgspec import to_builtins
 
+from mayday.core import trace
 from mayday.core.calls import Call, Reply, Row, Task
 from mayday.core.tools import FINISH, NOW, SLEEP
-from mayday.core.trace import Ending
+from mayday.core.trace import Ending, Kind
 from mayday.ingest.runs import Run, Step
-from mayday.recording.records import ANY_FILE, Event, Kind, Recording, ToolNote
+from mayday.recording.records import ANY_FILE, Recording, ToolNote, blank
 from mayday.recording.running import scrubbed
 
 NO_INSTRUCTION = "(The trace does not hold what the user asked.)"
@@ -17,19 +18,19 @@ _KINDS: dict[str, Kind] = {FINISH: "finish", NOW: "clock", SLEEP: "clock"}
 
 
 def recording_of(run: Run) -> Recording:
-    """Its first events are the run's steps, one for one."""
-    events = _events(run.steps)
+    """Its first steps are the run's, one for one."""
+    steps = _in_order(run.steps)
     last = run.steps[-1] if run.steps else None
     ending = Ending("finished")
     if last and last.reply is None:
         ending = Ending("broken", f"the trace ends before {last.call.tool} has answered")
     elif not last or last.call.tool != FINISH:
         report = {"message": run.words.answer} if run.words.answer else {}
-        tick = 2 * len(events) + 1
-        events.append(Event("finish", Call(FINISH, report), Reply(), "live", tick, tick + 1))
+        tick = 2 * len(steps) + 1
+        steps.append(_recorded(Call(FINISH, report), Reply(), tick, tick + 1))
     names: dict[str, Row] = {}
-    for event in (event for event in events if event.kind == "tool"):
-        names.setdefault(event.asked.tool, {}).update({name: {} for name in event.asked.args})
+    for step in (step for step in steps if step.kind == "tool"):
+        names.setdefault(step.asked.tool, {}).update({name: {} for name in step.asked.args})
     # A replay answers for any LangChain tool of such a name, and stops any function of that name.
     tools = {
         tool: ToolNote(
@@ -39,8 +40,7 @@ def recording_of(run: Run) -> Recording:
     }
     task = Task(run.words.user[0] if run.words.user else NO_INSTRUCTION, ())
     run.secrets.learn([run.words.system, run.words.user])
-    made = Recording(task=task, seed=0, tools=tools, events=tuple(events), ending=ending)
-    return scrubbed(made, run.secrets)
+    return scrubbed(blank(task, 0, tools).with_steps(steps, ending), run.secrets)
 
 
 def user_words(run: Run) -> list[str]:
@@ -50,7 +50,7 @@ def user_words(run: Run) -> list[str]:
     return list(run.secrets.scrub(run.words.user))
 
 
-def _events(steps: Sequence[Step]) -> list[Event]:
+def _in_order(steps: Sequence[Step]) -> list[trace.Step]:
     """Calls that overlap in time become parallel calls."""
     began: list[int] = []
     ended: dict[int, int] = {}
@@ -61,7 +61,9 @@ def _events(steps: Sequence[Step]) -> list[Event]:
         began.append(len(began) + len(ended) + 1)
         if step and step.reply:
             heappush(in_flight, (step.ended_ns, number))
-    return [
-        Event(_KINDS.get(s.call.tool, "tool"), s.call, s.reply, "live", began[n], ended.get(n, 0))
-        for n, s in enumerate(steps)
-    ]
+    return [_recorded(s.call, s.reply, began[n], ended.get(n, 0)) for n, s in enumerate(steps)]
+
+
+def _recorded(call: Call, reply: Reply | None, began: int, ended: int) -> trace.Step:
+    kind = _KINDS.get(call.tool, "tool")
+    return trace.Step(call, reply, kind=kind, origin="live", began=began, ended=ended)

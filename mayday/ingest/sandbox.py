@@ -65,18 +65,18 @@ class Sandbox:
         instance.books.close()
         label_of = {id_: label for label, id_ in instance.labels.items()}
         labels = [label_of.get(subject, subject) for subject in instance.task.subjects]
-        calls = [event.asked for event in recording.events if event.kind == "tool"]
+        calls = [step.asked for step in recording.steps if step.kind == "tool"]
         subjects = tuple(one for one in labels if any(call.names(one) for call in calls))
         return Scene(setup, subjects, task, problem)
 
     def _rows_read(self, recording: Recording) -> Iterator[tuple[str, str, Row]]:
         """Whole rows, as they were before any write of the run named them."""
         written: set[str] = set()
-        for event in recording.events:
-            tool, value = self.world.tool.get(event.asked.tool), event.told and event.told.value
+        for step in recording.steps:
+            tool, value = self.world.tool.get(step.asked.tool), step.told and step.told.value
             if tool and tool.effect == "write":
-                written.update(ids(event.asked.args), ids(value))
-                written.update(v for _, v in paths.leaves(event.asked.args) if _is_a_code(v))
+                written.update(ids(step.asked.args), ids(value))
+                written.update(v for _, v in paths.leaves(step.asked.args) if _is_a_code(v))
             for spec, row in tool.rows(value) if tool and tool.effect == "read" else ():
                 columns, key = self._columns.get(spec.of), spec.id_of(row)
                 if columns is None or key is None:

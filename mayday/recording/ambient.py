@@ -17,8 +17,8 @@ from typing import Any
 
 from mayday.core.calls import Call
 from mayday.core.tools import SLEEP
+from mayday.core.trace import Kind
 from mayday.recording.edge import value_of
-from mayday.recording.records import Kind
 from mayday.recording.session import ROLE, Request, Session
 from mayday.tools.signatures import Function, innermost
 

@@ -4,18 +4,31 @@ import codecs
 import os
 from pathlib import Path
 
-from msgspec import DecodeError, ValidationError, convert, json, to_builtins
+from msgspec import DecodeError, Struct, ValidationError, convert, field, json
+from msgspec.structs import replace
 
 from mayday.core import document
-from mayday.core.calls import Json, Row
+from mayday.core.calls import Json, Row, Task
 from mayday.core.errors import InputError
-from mayday.recording.records import RECORDING_FORMAT, Event, Recording
+from mayday.core.trace import Ending, Step
+from mayday.recording.records import RECORDING_FORMAT, STEP_KEYS, Recording, ToolNote, blank
 from mayday.recording.values import MAX_DEPTH, too_deep
 
 MAX_BYTES = 256 * 2**20
 _MARK = "mayday_recording"
 _END = ("ending", "unrecorded")
 _MEND = "restore it from version control, or record it again"
+
+
+class _Frame(Struct, kw_only=True):
+    """The first line and the last."""
+
+    task: Task
+    seed: int
+    tools: dict[str, ToolNote] = field(default_factory=dict)
+    branch_of: str = ""
+    ending: Ending
+    unrecorded: tuple[str, ...] = ()
 
 
 def reserve(path: Path) -> None:
@@ -31,10 +44,10 @@ def save(recording: Recording, path: Path) -> None:
 
 
 def text_of(recording: Recording) -> str:
-    head = to_builtins(recording)
-    events = head.pop("events")
+    head = recording.stored()
+    steps = head.pop("events")
     end = {key: head.pop(key) for key in _END if key in head}
-    lines = [{_MARK: RECORDING_FORMAT, **head}, *events, {**end, "id": recording.id}]
+    lines = [{_MARK: RECORDING_FORMAT, **head}, *steps, {**end, "id": recording.id}]
     return "".join(f"{json.encode(line).decode()}\n" for line in lines)
 
 
@@ -58,11 +71,13 @@ def load(source: Recording | str | os.PathLike[str]) -> Recording:
     if not rows or "ending" not in rows[-1][1]:
         raise _damaged(path, lines[-1][0], "it is cut short, and its last line is missing")
     last, end = rows.pop()
-    events = [_event(path, n, row) for n, row in rows]
+    steps = [_step(path, n, row) for n, row in rows]
     try:
-        recording = convert({**head, **end, "events": events}, Recording)
+        frame = convert({**head, **end}, _Frame)
     except ValidationError as error:
         raise _damaged(path, last if any(k in str(error) for k in _END) else 1, error) from None
+    recording = blank(frame.task, frame.seed, frame.tools).with_steps(steps, frame.ending)
+    recording = replace(recording, branch_of=frame.branch_of, unrecorded=frame.unrecorded)
     if recording.id != end.get("id"):
         raise _damaged(path, last, "a line was changed, moved or lost, so its id no longer fits")
     return recording
@@ -96,9 +111,12 @@ def _row(path: Path, number: int, text: bytes) -> Row:
     return row
 
 
-def _event(path: Path, number: int, row: Row) -> Event:
+def _step(path: Path, number: int, row: Row) -> Step:
+    if odd := sorted({*row, "fault"} ^ {*STEP_KEYS}):
+        cause = f"it has {odd[0][:80]!r}" if odd[0] in row else f"it lacks {odd[0]!r}"
+        raise _damaged(path, number, f"this line is not a step ({cause})")
     try:
-        return convert(row, Event)
+        return convert(row, Step)
     except ValidationError as error:
         raise _damaged(path, number, f"this line is not a step ({error})") from None
 

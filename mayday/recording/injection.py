@@ -12,9 +12,10 @@ from mayday.core.errors import InputError, unknown
 from mayday.core.schema import Validator, record, schema_of, typed
 from mayday.core.seeds import stream
 from mayday.core.tools import SLEEP, Tool
+from mayday.core.trace import Step
 from mayday.gateway.faults import KINDS, fault_from
 from mayday.gateway.faults.base import Backend, Fault, Restart
-from mayday.recording.records import Event, Recording
+from mayday.recording.records import Recording
 
 _FAILURES = ("timeout_before_commit", "timeout_after_commit", "rate_limit", "server_error")
 _ANY_CALL = (*_FAILURES, "auth_failure", "permission_denied", "slow_reply", "agent_restart")
@@ -66,40 +67,40 @@ def aim(data: Row, recording: Recording) -> Injection:
     data = typed(data, schema)
     Validator(schema).check(data)
     fault = fault_from({key: value for key, value in data.items() if key != "step"})
-    place = _place(fault, data.get("step"), recording.events)
-    event = recording.events[place]
-    fitting = ("agent_restart",) if event.asked.tool == SLEEP else FITTING[event.kind]
+    place = _place(fault, data.get("step"), recording.steps)
+    step = recording.steps[place]
+    fitting = ("agent_restart",) if step.asked.tool == SLEEP else FITTING[step.kind or "tool"]
     if kind not in fitting:
-        step = f"step {place + 1} ({event.asked.tool})"
-        raise InputError(f"{kind} cannot act on {step}; choose from {', '.join(fitting)}")
-    fault = replace(fault, tool=event.asked.tool)
+        where = f"step {place + 1} ({step.asked.tool})"
+        raise InputError(f"{kind} cannot act on {where}; choose from {', '.join(fitting)}")
+    fault = replace(fault, tool=step.asked.tool)
     return Injection(fault, place, stream(recording.seed, fault.kind, place))
 
 
-def _place(fault: Fault, step: int | None, events: tuple[Event, ...]) -> int:
+def _place(fault: Fault, step: int | None, steps: list[Step]) -> int:
     if bool(step) == bool(fault.tool):
         raise InputError(f"aim {fault.kind} with either step or tool")
     if step:
-        if step > len(events):
-            raise InputError(f"there is no step {step}; the recording has {len(events)}")
+        if step > len(steps):
+            raise InputError(f"there is no step {step}; the recording has {len(steps)}")
         return step - 1
-    places = [n for n, event in enumerate(events) if event.asked.tool == fault.tool]
+    places = [n for n, step in enumerate(steps) if step.asked.tool == fault.tool]
     if not places:
-        raise InputError(unknown("tool", fault.tool, {e.asked.tool: 0 for e in events}))
+        raise InputError(unknown("tool", fault.tool, {e.asked.tool: 0 for e in steps}))
     if fault.call > len(places):
         raise InputError(f"there is no call {fault.call} of {fault.tool}; it has {len(places)}")
     return places[fault.call - 1]
 
 
-def inject(injection: Injection, event: Event) -> Outcome | None:
+def inject(injection: Injection, step: Step) -> Outcome | None:
     """None if the reply holds nothing that the fault can act on."""
-    recorded = event.told or Reply()
+    recorded = step.told or Reply()
     backend = _Recorded(recorded, injection)
     told: Reply | None = None
     try:
-        if not injection.fault.reaches(event.asked, cast(Backend, backend)):
+        if not injection.fault.reaches(step.asked, cast(Backend, backend)):
             return None
-        told = injection.fault.apply(event.asked, cast(Backend, backend))
+        told = injection.fault.apply(step.asked, cast(Backend, backend))
     except Restart:
         pass
     if backend.found_nothing:
@@ -108,12 +109,12 @@ def inject(injection: Injection, event: Event) -> Outcome | None:
     return Outcome(told, backend.reached, backend.skewed)
 
 
-def skewed(event: Event, reply: Reply, seconds: int) -> Reply:
-    if event.kind != "clock" or not seconds or reply.value is None:
+def skewed(step: Step, reply: Reply, seconds: int) -> Reply:
+    if step.kind != "clock" or not seconds or reply.value is None:
         return reply
     if isinstance(reply.value, str):
         return Reply((datetime.fromisoformat(reply.value) + timedelta(0, seconds)).isoformat())
-    return Reply(reply.value + seconds * (10**9 if event.asked.tool.endswith("_ns") else 1))
+    return Reply(reply.value + seconds * (10**9 if step.asked.tool.endswith("_ns") else 1))
 
 
 class _Recorded:

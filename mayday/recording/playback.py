@@ -1,4 +1,4 @@
-"""Answers an agent from a recording, event for event, until it leaves it."""
+"""Answers an agent from a recording, step for step, until it leaves it."""
 
 import asyncio
 import threading
@@ -11,10 +11,10 @@ from msgspec import json
 
 from mayday.core.calls import Reply
 from mayday.core.secrets import REMOVED
-from mayday.core.trace import Ending
+from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Restart
 from mayday.recording.injection import Injection, Outcome, inject, skewed
-from mayday.recording.records import Departure, Divergence, Event, Recording
+from mayday.recording.records import Departure, Divergence, Recording
 from mayday.recording.session import Need, Request, Route, Session
 from mayday.recording.toolbox import Toolbox
 from mayday.recording.values import difference, same_call
@@ -40,9 +40,9 @@ class Playback(Session):
         self.asked = 0
         """How many of the recording's steps have been made."""
         self.left_at: Divergence | None = None
-        self._recorded = recording.events
+        self._recorded = recording.steps
         self._injections = injections
-        self._unanswered: dict[int, Event] = {}
+        self._unanswered: dict[int, Step] = {}
         self._threads = set(threading.enumerate())
         self._skew = 0
 
@@ -56,7 +56,7 @@ class Playback(Session):
                 cause = f"a real {request.call.tool} would get {REMOVED} in place of a secret"
                 self.end(Ending("broken", f"{cause}; make a new recording instead of a branch"))
             return (yield from self.live(request))
-        number, event = self.asked, self._recorded[self.asked]
+        number, step = self.asked, self._recorded[self.asked]
         fault, outcome = self._injected(number)
         place = self.begin(request, "injected" if fault else "recorded", fault)
         if outcome.reached:
@@ -68,19 +68,19 @@ class Playback(Session):
             raise Restart
         if outcome.told is None:
             yield from self._never(number)
-        return self.answer(place, skewed(event, outcome.told or Reply(), self._skew))
+        return self.answer(place, skewed(step, outcome.told or Reply(), self._skew))
 
     def _injected(self, number: int) -> tuple[str, Outcome]:
-        event = self._recorded[number]
+        step = self._recorded[number]
         for injection in self._injections:
-            if injection.place == number and injection.due() and (out := inject(injection, event)):
+            if injection.place == number and injection.due() and (out := inject(injection, step)):
                 return injection.fault.kind, out
-        return event.fault, Outcome(event.told, True, 0)
+        return step.fault, Outcome(step.told, True, 0)
 
     def _fits(self, number: int, request: Request) -> bool:
         return any(
-            event.kind == request.kind and same_call(event.asked, request.call, self.secrets)
-            for event in self._recorded[number : number + 1]
+            step.kind == request.kind and same_call(step.asked, request.call, self.secrets)
+            for step in self._recorded[number : number + 1]
         )
 
     def _later(self, request: Request) -> int | None:
@@ -98,12 +98,12 @@ class Playback(Session):
 
     def _reply_turn(self, number: int) -> Generator[Need, Any, None]:
         """Replies come in their recorded order, after the calls that were made before them."""
-        event = self._unanswered[number] = self._recorded[number]
+        step = self._unanswered[number] = self._recorded[number]
         try:
             for _ in self._patiently():
                 coming = self._recorded[self.asked : self.asked + 1]
                 ticks = [e.began for e in coming] + [e.ended for e in self._unanswered.values()]
-                if not any(0 < tick < event.ended for tick in ticks):
+                if not any(0 < tick < step.ended for tick in ticks):
                     return
                 yield "wait"
         finally:
@@ -148,6 +148,6 @@ class Playback(Session):
     def _leave(self, kind: Departure, message: str) -> None:
         if self.toolbox is None:
             self.diverge(kind, message)
-        self.left_at = Divergence(len(self.events) + 1, kind, message)
+        self.left_at = Divergence(len(self.steps) + 1, kind, message)
         self.sealed.close()
         self.strict = False

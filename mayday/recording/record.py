@@ -11,9 +11,8 @@ from msgspec import convert
 from mayday.agents.python import Agent
 from mayday.core.calls import Task
 from mayday.core.errors import InputError
-from mayday.core.trace import Ending
 from mayday.recording import file, running
-from mayday.recording.records import Recording
+from mayday.recording.records import Recording, blank
 from mayday.recording.session import Session
 from mayday.recording.toolbox import Functions, Toolbox
 from mayday.recording.values import as_plain
@@ -37,9 +36,7 @@ def record(
         raise InputError(f"the task cannot be recorded: {error}") from None
     toolbox = Toolbox(tools)
     seed = SystemRandom().getrandbits(48)
-    head = Recording(
-        task=task, seed=seed, tools=toolbox.notes, events=(), ending=Ending("finished")
-    )
+    head = blank(task, seed, toolbox.notes)
     session = Session(secrets, toolbox)
     session.strict = False
     file.reserve(Path(out))

@@ -57,9 +57,9 @@ def _judged(
     recorded: Recording, made: Recording, session: Playback, injections: Sequence[Injection]
 ) -> Replay:
     left = session.divergence
-    if left is None and session.asked < len(recorded.events):
-        due = f"the recording has {recorded.events[session.asked].asked.tool} next"
-        left = Divergence(len(made.events) + 1, "missing", f"the agent ended, and {due}")
+    if left is None and session.asked < len(recorded.steps):
+        due = f"the recording has {recorded.steps[session.asked].asked.tool} next"
+        left = Divergence(len(made.steps) + 1, "missing", f"the agent ended, and {due}")
     if left:
         left = replace(left, message=session.secrets.scrub(left.message))
     verdict, message = _verdict(recorded, made, left, injections)
@@ -71,7 +71,7 @@ def _verdict(
 ) -> tuple[Verdict, str]:
     if made.ending.kind in ("crashed", "over_budget"):
         again = not left and running.same_ending(made.ending, recorded.ending)
-        how = "as it did in the recording" if again else f"after step {len(made.events)}"
+        how = "as it did in the recording" if again else f"after step {len(made.steps)}"
         return "fail", f"The agent failed {how}: {made.ending.detail}"
     provoked = any(injection.fired for injection in injections)
     if left and (left.kind == "unrecorded" or (provoked and left.kind != "blocked")):
@@ -82,4 +82,4 @@ def _verdict(
         where = f"step {idle.place + 1}"
         return "inconclusive", f"{idle.fault.kind} found nothing to act on at {where}."
     under = ", under the injected faults" if injections else ""
-    return "pass", f"The agent made all {len(recorded.events)} recorded steps{under}."
+    return "pass", f"The agent made all {len(recorded.steps)} recorded steps{under}."

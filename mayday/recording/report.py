@@ -6,7 +6,6 @@ from rich.console import Group, RenderableType
 
 from mayday.core.calls import Row
 from mayday.recording.records import Recording, Replay
-from mayday.recording.tracing import trace_of
 from mayday.report import timeline
 from mayday.report.text import VERDICT_STYLE, count, line
 
@@ -21,7 +20,7 @@ def steps(recording: Recording, name: str, full: bool = False) -> RenderableType
     return Group(
         line(f"{name}: recording {recording.id}{parent}", "bold"),
         *_lines(recording, full),
-        line(f"{count(len(recording.events), 'step')}; {ending.kind} {ending.detail}"),
+        line(f"{count(len(recording.steps), 'step')}; {ending.kind} {ending.detail}"),
         *notes,
     )
 
@@ -29,8 +28,7 @@ def steps(recording: Recording, name: str, full: bool = False) -> RenderableType
 def verdict(result: Replay, name: str) -> RenderableType:
     """The steps are shown where they explain something."""
     head = line(f"{result.verdict.upper()}  {name}", VERDICT_STYLE[result.verdict])
-    events = result.run.events
-    plain = result.verdict == "pass" and not any(event.fault for event in events)
+    plain = result.verdict == "pass" and not any(step.fault for step in result.run.steps)
     shown = () if plain else _lines(result.run, False)
     return Group(head, *shown, line(result.message, indent=2))
 
@@ -42,15 +40,15 @@ def summary(recording: Recording, path: str) -> Row:
         "branch_of": recording.branch_of or None,
         "ending": recording.ending,
         "unrecorded": recording.unrecorded,
-        "steps": recording.events,
+        "steps": recording.stored()["events"],
     }
 
 
 def outcome(result: Replay, path: str) -> Row:
     told = {"verdict": result.verdict, "message": result.message, "divergence": result.divergence}
-    return {"recording": path, **told, "steps": result.run.events}
+    return {"recording": path, **told, "steps": result.run.stored()["events"]}
 
 
 def _lines(recording: Recording, full: bool) -> Iterator[RenderableType]:
-    labels = [f"[{event.kind}, {event.origin}] " for event in recording.events]
-    return timeline.steps(trace_of(recording), labels, full)
+    labels = [f"[{step.kind}, {step.origin}] " for step in recording.steps]
+    return timeline.steps(recording, labels, full)

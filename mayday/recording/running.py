@@ -11,11 +11,11 @@ from mayday.agents import python
 from mayday.agents.graph import as_agent
 from mayday.core.calls import Call, Reply
 from mayday.core.secrets import Secrets, names_a_secret
-from mayday.core.trace import Ending
+from mayday.core.trace import Ending, Step
 from mayday.recording import ambient, models, seal
 from mayday.recording.edge import SessionTools
 from mayday.recording.holding import Holding
-from mayday.recording.records import Event, Recording
+from mayday.recording.records import Recording
 from mayday.recording.session import ROLE, Session
 
 _INTERRUPTED = Ending("broken", "it was interrupted")
@@ -39,7 +39,7 @@ def run(agent: python.Agent, session: Session, head: Recording, sealed: ExitStac
         session.ending = _INTERRUPTED
     left = Ending("broken", f"it was stopped at {session.divergence}") if stopped else None
     ending = session.ending or left or failure or Ending("finished")
-    made = replace(head, events=tuple(session.events), ending=ending, tools=holding.notes)
+    made = replace(head, steps=session.steps, ending=ending, tools=holding.notes)
     return scrubbed(replace(made, unrecorded=tuple(session.unrecorded)), session.secrets)
 
 
@@ -47,7 +47,7 @@ def _start(
     agent: python.Agent, session: Session, head: Recording, holding: Holding
 ) -> Ending | None:
     def finished() -> bool:
-        return any(event.kind == "finish" and event.told for event in session.events)
+        return any(step.kind == "finish" and step.told for step in session.steps)
 
     while True:  # ends, because every restart spends a step
         session.restarting = False
@@ -70,24 +70,25 @@ def same_ending(one: Ending, other: Ending) -> bool:
 
 def scrubbed(made: Recording, secrets: Secrets) -> Recording:
     """Only values are scrubbed, so that no secret, however short, can spoil the structure."""
-    secrets.learn(to_builtins((made.task, made.events, made.ending)))
-    secrets.learn([_named_by_tool(event) for event in made.events])
+    said = [(step.asked, step.told) for step in made.steps]
+    secrets.learn(to_builtins((made.task, said, made.ending)))
+    secrets.learn([_named_by_tool(step) for step in made.steps])
 
     def clean(value: Any) -> Any:
         fields = {name: secrets.scrub(part) for name, part in to_builtins(value).items()}
         return convert(fields, type(value))
 
-    def told(event: Event) -> Reply | None:
-        if event.told is None or event.told.error:
-            return event.told and Reply(error=clean(event.told.error))
-        ((_, value),) = secrets.scrub(_named_by_tool(event)).items()
+    def told(step: Step) -> Reply | None:
+        if step.told is None or step.told.error:
+            return step.told and Reply(error=clean(step.told.error))
+        ((_, value),) = secrets.scrub(_named_by_tool(step)).items()
         return Reply(value)
 
-    def asked(event: Event) -> Call:
-        name = event.asked.tool  # which for a model's API is a path
-        return Call(secrets.scrub(name) if "/" in name else name, secrets.scrub(event.asked.args))
+    def asked(step: Step) -> Call:
+        name = step.asked.tool  # which for a model's API is a path
+        return Call(secrets.scrub(name) if "/" in name else name, secrets.scrub(step.asked.args))
 
-    events = tuple(replace(e, asked=asked(e), told=told(e)) for e in made.events)
+    steps = [replace(step, asked=asked(step), told=told(step)) for step in made.steps]
     ending = replace(made.ending, detail=secrets.scrub(made.ending.detail))
     tools = {
         name: replace(
@@ -95,11 +96,11 @@ def scrubbed(made: Recording, secrets: Secrets) -> Recording:
         )
         for name, note in made.tools.items()
     }
-    return replace(made, task=clean(made.task), tools=tools, events=events, ending=ending)
+    return replace(made, task=clean(made.task), tools=tools).with_steps(steps, ending)
 
 
-def _named_by_tool(event: Event) -> dict[str, Any]:
+def _named_by_tool(step: Step) -> dict[str, Any]:
     """The bare text that `get_password` answers is a password."""
-    value = event.told.value if event.told else None
-    bare = isinstance(value, str) and names_a_secret(event.asked.tool)
+    value = step.told.value if step.told else None
+    bare = isinstance(value, str) and names_a_secret(step.asked.tool)
     return {"secret" if bare else "value": value}

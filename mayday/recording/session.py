@@ -17,8 +17,8 @@ from mayday.agents.edge import Stopped
 from mayday.core.calls import Call, Json, Reply
 from mayday.core.errors import ToolError, unknown
 from mayday.core.secrets import Secrets
-from mayday.core.trace import Ending
-from mayday.recording.records import Departure, Divergence, Event, Kind, Origin
+from mayday.core.trace import Ending, Kind, Origin, Step
+from mayday.recording.records import Departure, Divergence
 from mayday.recording.toolbox import Toolbox
 from mayday.recording.values import as_plain
 from mayday.tools.awaiting import settled
@@ -53,7 +53,7 @@ class Session:
     def __init__(self, secrets: Iterable[str] = (), toolbox: Toolbox | None = None) -> None:
         self.secrets = Secrets([secrets] if isinstance(secrets, str) else secrets)
         self.toolbox = toolbox
-        self.events: list[Event] = []
+        self.steps: list[Step] = []
         self.ending: Ending | None = None
         """Set where the run is ended from this side."""
         self.divergence: Divergence | None = None
@@ -84,7 +84,7 @@ class Session:
     def diverge(self, kind: Departure, message: str) -> NoReturn:
         """Remembered, so that an agent which catches everything cannot go on."""
         if not self.over:
-            self.divergence = Divergence(len(self.events) + 1, kind, message)
+            self.divergence = Divergence(len(self.steps) + 1, kind, message)
         self.over = True
         raise Stopped
 
@@ -95,20 +95,24 @@ class Session:
     def begin(self, request: Request, origin: Origin, fault: str = "") -> int:
         """Log a question, and give its place."""
         self._bytes += len(json.encode(request.call))
-        if len(self.events) >= MAX_STEPS or self._bytes > MAX_VALUE_BYTES:
+        if len(self.steps) >= MAX_STEPS or self._bytes > MAX_VALUE_BYTES:
             limit = f"{MAX_STEPS:,} steps or {MAX_VALUE_BYTES >> 20} MiB"
             self.end(Ending("over_budget", f"it went past the limit of {limit}"))
         self.ticks += 1
-        self.events.append(Event(request.kind, request.call, None, origin, self.ticks, 0, fault))
-        return len(self.events) - 1
+        self.steps.append(
+            Step(
+                request.call, None, kind=request.kind, origin=origin, began=self.ticks, fault=fault
+            )
+        )
+        return len(self.steps) - 1
 
     def answer(self, place: int, reply: Reply) -> Reply:
         self._bytes += len(json.encode(reply))
         if self._bytes > 2 * MAX_VALUE_BYTES:
-            tool = self.events[place].asked.tool
+            tool = self.steps[place].asked.tool
             self.end(Ending("over_budget", f"the reply of {tool} is too large to keep"))
         self.ticks += 1
-        self.events[place] = replace(self.events[place], told=reply, ended=self.ticks)
+        self.steps[place] = replace(self.steps[place], told=reply, ended=self.ticks)
         return reply
 
     def live(self, request: Request) -> Route:

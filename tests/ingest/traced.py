@@ -61,7 +61,7 @@ def span(tool, args, at, *, lasts=1, trace="t1", parent="", result="{}", **attri
 def steps():
     """Of the one recording: each call's tool and arguments, and its reply or its error's code."""
     (path,) = Path("out/recordings").iterdir()
-    events = [event for event in load(path).events if event.kind == "tool"]
+    events = [event for event in load(path).steps if event.kind == "tool"]
     return [(e.asked.tool, e.asked.args, e.told and (e.told.code or e.told.value)) for e in events]
 
 

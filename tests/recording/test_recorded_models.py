@@ -27,7 +27,7 @@ def client(server):
 
 def test_an_sdks_request_is_recorded_and_replayed_without_its_server(out, server, client):
     made = record(asking(client), "Go.", TOOLS, out)
-    assert ([event.kind for event in made.events], made.unrecorded) == (
+    assert ([event.kind for event in made.steps], made.unrecorded) == (
         ["model", "tool", "finish"],
         (),
     )

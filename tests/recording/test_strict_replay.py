@@ -54,7 +54,7 @@ def paid(out):
 def test_the_same_agent_matches_and_no_tool_runs(paid):
     result = replay(payer, paid)
     assert (result.verdict, result.divergence, RAN) == ("pass", None, [])
-    assert [event.origin for event in result.run.events] == ["recorded"] * 4
+    assert [event.origin for event in result.run.steps] == ["recorded"] * 4
     assert pay("x") == {"id": "pay-x"}
 
 
@@ -85,7 +85,7 @@ def test_replay_stops_at_the_first_divergence(paid, agent, step, kind, words):
     result = replay(agent, paid)
     assert (result.verdict, result.divergence.step, result.divergence.kind) == ("fail", step, kind)
     assert words in result.message
-    assert len(result.run.events) == step - 1
+    assert len(result.run.steps) == step - 1
 
 
 def test_true_is_not_one(out):
@@ -162,14 +162,14 @@ def test_clocks_ids_and_random_draws_come_back_as_they_were(out):
         tools.call("pay", invoice=moments, key=[uuid.uuid4(), uuid4().hex, random.random()])
 
     made = record(agent, "Pay.", TOOLS, out)
-    assert [event.kind for event in made.events] == ["clock"] * 5 + ["id", "id", "tool", "finish"]
+    assert [event.kind for event in made.steps] == ["clock"] * 5 + ["id", "id", "tool", "finish"]
     assert replay(agent, out).verdict == "pass"
     assert time is sys.modules["time"]
 
 
 def test_a_tools_own_clock_reads_are_no_steps(out):
     made = record(calling(("stamp", {})), "Stamp.", {"stamp": lambda: time.time()}, out)
-    assert [event.kind for event in made.events] == ["tool", "finish"]
+    assert [event.kind for event in made.steps] == ["tool", "finish"]
 
 
 async def slow(name, ms):
@@ -189,7 +189,7 @@ def test_parallel_replies_arrive_in_their_recorded_order(out):
         return {"heard": heard}
 
     made = record(agent, "Pay.", [slow, pay], out)
-    assert made.events[-1].asked.args == {"heard": ["b", "a"]}
+    assert made.steps[-1].asked.args == {"heard": ["b", "a"]}
     assert replay(agent, out).verdict == "pass"
 
 
@@ -226,7 +226,7 @@ def test_a_call_that_was_given_up_on_is_given_up_on_again(out):
         with suppress(TimeoutError):
             return await asyncio.wait_for(tools.acall("slow", name="a", ms=9000), 0.02)
 
-    assert record(agent, "Wait.", [slow], out).events[0].told is None
+    assert record(agent, "Wait.", [slow], out).steps[0].told is None
     assert replay(agent, out).verdict == "pass"
 
 
@@ -235,7 +235,7 @@ def test_a_crash_is_kept_and_reproduced(out):
         raise TimeoutError("no line")
 
     made = record(calling(("broken", {})), "Go.", [broken], out)
-    assert (made.ending.kind, load(out).events[0].told.code) == ("crashed", "timeout")
+    assert (made.ending.kind, load(out).steps[0].told.code) == ("crashed", "timeout")
     result = replay(calling(("broken", {})), out)
     assert result.verdict == "fail"
     assert "as it did in the recording" in result.message
@@ -249,14 +249,14 @@ def test_an_interrupted_run_is_saved(out):
 
     with pytest.raises(KeyboardInterrupt):
         record(agent, "Go.", TOOLS, out)
-    assert len(load(out).events) == 1
+    assert len(load(out).steps) == 1
 
 
 @pytest.mark.parametrize("kind", ["rate_limit", "timeout_before_commit", "server_error"])
 def test_a_retry_of_a_call_that_never_got_through_finds_its_reply(paid, kind):
     result = replay(payer, paid, faults=[{"kind": kind, "step": 2, "times": 2}])
     assert result.verdict == "pass"
-    assert [event.fault for event in result.run.events] == ["", kind, kind, "", "", ""]
+    assert [event.fault for event in result.run.steps] == ["", kind, kind, "", "", ""]
 
 
 def test_a_retry_after_a_lost_reply_is_never_guessed_at(paid):
@@ -280,9 +280,9 @@ def test_a_retry_after_a_lost_reply_is_never_guessed_at(paid):
 )
 def test_faults_edit_a_recorded_reply(paid, fault, verdict):
     result = replay(payer, paid, faults=[{**fault, "step": 1}])
-    first = result.run.events[0]
+    first = result.run.steps[0]
     assert (result.verdict, first.origin) == (verdict, "injected")
-    assert first.told != load(paid).events[0].told
+    assert first.told != load(paid).steps[0].told
 
 
 def test_a_skewed_clock_stays_skewed(out):
@@ -326,7 +326,7 @@ def test_a_branch_is_live_only_after_the_divergence_and_says_so(paid, kind, ran)
     branch(payer, paid, TOOLS, new, faults=[{"kind": kind, "step": 2}])
     made = load(new)
     assert (made.branch_of, RAN, paid.read_bytes()) == (load(paid).id, ran, before)
-    assert [e.origin for e in made.events] == ["recorded", "injected"] + ["live"] * (len(ran) + 1)
+    assert [e.origin for e in made.steps] == ["recorded", "injected"] + ["live"] * (len(ran) + 1)
     assert replay(payer, new).verdict == "pass"
 
 
@@ -360,7 +360,7 @@ def test_a_worlds_tools_are_typed_and_described_as_in_the_world(out):
         return [offer.description, offer.schema["required"], tools.call(offer.name, day=day)]
 
     made = record(agent, "Book.", world, out)
-    assert made.events[-1].asked.args == {"result": ["Book the day.", ["day"], 3]}
+    assert made.steps[-1].asked.args == {"result": ["Book the day.", ["day"], 3]}
     assert replay(agent, out).verdict == "pass"
 
 
