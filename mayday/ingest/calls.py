@@ -1,5 +1,6 @@
 """What a call is taken for, by a world's declarations or else by its names."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -26,6 +27,9 @@ _SETS = {"set", "update", "modify", "change", "put", "patch"}
 _PROSE = {"reason", "memo", "note", "notes", "description", "message", "body", "comment", "text"}
 _KEYS = (["request", "id"], ["client", "token"], ["request", "token"], ["dedupe", "key"])
 _PROSE_WORDS = 6
+_UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_REFERENCES = {"reference", "ref", "external", "client", "correlation"}
+_STAMPS = (["nonce"], ["timestamp"], ["requested", "at"], ["created", "at"], ["submitted", "at"])
 
 
 class Meanings:
@@ -69,6 +73,18 @@ def _is_named_as_a_read(tool: str) -> bool:
     if _CHANGES & set(words):
         return False
     return words[0] in _READS_IF_FIRST or words[-1] in _READS_IF_LAST or bool(_READS & set(words))
+
+
+def without_marks(call: Call) -> Call:
+    """Without what a client makes anew for each try: a random reference, or the time."""
+
+    def is_mark(path: str, value: Json) -> bool:
+        words = paths.words(paths.last_name(path))
+        return words in _STAMPS or bool(_REFERENCES & set(words) and _UUID.fullmatch(str(value)))
+
+    marks = [path for path, value in paths.leaves(call.args) if is_mark(path, value)]
+    rest = call.without(*filter(paths.is_single, marks))
+    return rest if any(paths.leaves(rest.args)) else call
 
 
 def _is_prose(path: str, value: Json) -> bool:

@@ -1,14 +1,22 @@
 """Finds the calls that may have done harm. A trace shows no state, so none of these is proved."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
 from mayday.core import paths
-from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call
-from mayday.ingest.calls import Meanings, holds_an_amount, ids, is_long_text, may_undo
+from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Reply
+from mayday.ingest.calls import (
+    Meanings,
+    holds_an_amount,
+    ids,
+    is_long_text,
+    may_undo,
+    without_marks,
+)
 from mayday.ingest.runs import Run, Step
+from mayday.ingest.values import failure_told
 
 Kind = Literal[
     "repeat_after_unclear_error", "repeat_after_success", "left_in_doubt", "destination_from_prose"
@@ -65,7 +73,7 @@ class Suspect:
 def suspects_in(runs: Sequence[Run], meanings: Meanings) -> list[Suspect]:
     """The runs of one conversation are read as one, since a resumed agent starts a new trace."""
     sessions: dict[tuple[str, str], list[Run]] = {}
-    for run in (run for run in runs if run.steps):
+    for run in (_with_failures_read(run, meanings) for run in runs if run.steps):
         sessions.setdefault((run.session, "" if run.session else run.name), []).append(run)
     found: list[Suspect] = []
     for session in sessions.values():
@@ -77,14 +85,28 @@ def suspects_in(runs: Sequence[Run], meanings: Meanings) -> list[Suspect]:
     return sorted(found, key=lambda one: (order[one.write.run.name], one.write.index))
 
 
+def _with_failures_read(run: Run, meanings: Meanings) -> Run:
+    def read(step: Step) -> Step:
+        is_open = step.reply and not step.reply.error and meanings.writes(step.call.tool)
+        failure = failure_told(step.reply.value, step.call.args) if step.reply and is_open else None
+        return replace(step, reply=Reply(error=failure)) if failure else step
+
+    return replace(run, steps=tuple(map(read, run.steps)))
+
+
 def _of_writes(places: Sequence[Place], meanings: Meanings) -> Iterator[Suspect]:
     tries: dict[str, list[int]] = {}
     last_read = -1
+    doubted: dict[str, str] = {}  # a retry of these may have a new reference or stamp
     for number, place in enumerate(places):
         if not meanings.writes(place.call.tool):
             last_read = number if place.succeeded else last_read
         elif not place.step.reply or place.step.reply.code not in (*TURNED_AWAY, "refused"):
-            tries.setdefault(meanings.intent(place.call, with_prose=False), []).append(number)
+            unmarked = meanings.intent(without_marks(place.call), with_prose=False)
+            intent = doubted.pop(unmarked, None) or meanings.intent(place.call, with_prose=False)
+            tries.setdefault(intent, []).append(number)
+            if place.in_doubt:
+                doubted[unmarked] = intent
     for numbers in tries.values():
         pairs = (_repeat(places[one : other + 1], meanings) for one, other in pairwise(numbers))
         if repeat := next(filter(None, pairs), None):

@@ -7,13 +7,23 @@ from msgspec import DecodeError, json
 from msgspec.structs import replace
 
 from mayday.core import paths
-from mayday.core.calls import Json, Reply, Row, listed
+from mayday.core.calls import Failure, Json, Reply, Row, listed
+from mayday.ingest.calls import ids
 from mayday.tools import failures, replies
 
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):")
 _PAUSE = re.compile(r"\b(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b")
 _CLASS = re.compile(r"\b(?:\w+\.){0,8}(?!Attribute|Index|Key|Type)([A-Z]\w*?)(?:Error|Exception)\b")
 _EXCEPTION = re.compile(r"\s*(?:[\w.]{0,100}(?:Error|Exception)\(|An error occurred while )")
+_OPENS_BADLY = re.compile(
+    r"\W*(?:(?!no |0 )\w+ ){0,2}(failed|error|declined|insufficient)\b", re.IGNORECASE
+)
+_TROUBLE = re.compile(
+    r"\b(timed out|gateway time-?out|deadline.exceeded|econn\w+|hang up|bad gateway"
+    r"|connection (?:reset|aborted|closed|lost)|service unavailable|internal server error"
+    r"|too many requests)",
+    re.IGNORECASE,
+)
 
 
 def rows(value: Json) -> list[Row]:
@@ -68,6 +78,23 @@ def reply_of(result: Json, args: Row, failed: bool = False) -> Reply:
     if reported := failures.of_reply(value, args):
         return _with_class_read(Reply(error=reported))
     return Reply(value)
+
+
+def failure_told(value: Json, args: Row) -> Failure | None:
+    """Of a write that hands on its failure unmarked, as with `return str(error)`."""
+    if isinstance(value, dict):
+        statuses = (value.get(name) for name in ("status_code", "statusCode", "status"))
+        status = next((one for one in statuses if type(one) is int and 400 <= one < 600), None)
+        if status and not ids(value):
+            return failures.of_status(status, {}, text(value))
+        has_failed = value.get("ok") is False or value.get("success") is False
+        return failures.of_text(text(value)) if has_failed else None
+    said = value[: failures.MAX_MESSAGE] if isinstance(value, str) else ""
+    found = _OPENS_BADLY.match(said) or _TROUBLE.search(said)
+    # A receipt may repeat the subject of a mail, or the reason for a refund.
+    if not found or found[1].lower() in text(args).lower():
+        return None
+    return failures.of_text(said)
 
 
 def error_of(told: str, args: Row) -> Reply:
