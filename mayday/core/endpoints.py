@@ -18,7 +18,8 @@ class Endpoint:
 
     method: str
     path: str = ""
-    """Below the service's address, such as `/charges/{id}`. It is empty for the other requests."""
+    """Below the service's address, such as `/charges/{id}`. It is empty for the other requests.
+    A read that only guards make may have a query here too."""
     query: tuple[str, ...] = ()
     body: str = ""
     """The media type of the request's body."""

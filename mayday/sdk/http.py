@@ -18,7 +18,7 @@ from mayday.sdk.declared import Declared, DeclaredTool
 from mayday.tools.http import openapi, seen
 from mayday.tools.http.front import Front
 from mayday.tools.http.messages import JSON, METHODS, READING
-from mayday.tools.http.routes import PARAMETER, Routes
+from mayday.tools.http.routes import PARAMETER, Routes, secrets_in
 from mayday.tools.http.service import Service
 from mayday.tools.http.tool import Client, Described, Exchange, HttpTool
 from mayday.tools.real import specification
@@ -57,6 +57,10 @@ class Sandbox:
         said = {one.name: one for one in declared._tools if one.function is None}
         found = self._documented(said)
         for name, one in said.items():
+            if secrets_in(name):
+                raise InputError(f"{name.partition('?')[0]}: leave the credential out of its query")
+            if "?" in name and one.writes:
+                raise InputError(f"{name}: only a read may have a query in its name")
             if name not in found and _ROUTE.fullmatch(name):
                 found |= _bare(name)
             elif name not in found and not declared.mcp:

@@ -1,5 +1,6 @@
 """Completes the tools' descriptions from clean calls: shapes, tables, keys, ids and prose."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -22,6 +23,7 @@ from mayday.sdk.pages import with_field
 from mayday.sdk.sampling import Play, Sampler, most_telling, plays_of
 
 _MAY_BE_IDS = ("code", "integer", "value", "json")
+_ID_IN_ROUTE = re.compile(r"/([\w-]+)/\{(id\d*)\}")
 
 
 class Inference:
@@ -36,6 +38,8 @@ class Inference:
         """The descriptions, from the state, the tasks' calls and these fault-free runs."""
         evidence = Evidence(self._words)
         sampler = Sampler(replace(world, tools=tuple(self._hinted.values())), evidence)
+        for tool in self._hinted.values():
+            evidence.takes |= _ids_in_route(tool, self._words)
         plays = plays_of(task for task in world.tasks.values() if task.split == "train")
         plays += [self._heard(world, run, evidence) for run in runs if _is_for_training(run)]
         for call in (call for play in plays for call in play.calls):
@@ -67,6 +71,13 @@ class Inference:
         setup = concrete(run.spec.attack, run.spec.seed, world).get("setup", {})
         task = {TASK_IN_SETUP: run.listed.id} if run.listed else {}
         return Play(setup | task, run.spec.seed, [effect.call for effect in effects])
+
+
+def _ids_in_route(tool: Tool, words: Vocabulary) -> dict[tuple[str, str], str]:
+    """`/bills/{id}` says which table the id is of, as a small number by itself cannot."""
+    placed = _ID_IN_ROUTE.findall(tool.http.path) if tool.http else ()
+    tables = ((name, words.table_called(part.replace("-", "_"))) for part, name in placed)
+    return {(tool.name, name): table for name, table in tables if table}
 
 
 def _is_for_training(run: Trace) -> bool:

@@ -37,7 +37,7 @@ class Toolbox:
         self._endpoints = self.sandbox.tools() if self.sandbox else {}
         for name, endpoint in self._endpoints.items():
             said = self._said.get(name) or DeclaredTool(
-                name=name, function=None, writes=not endpoint.reads
+                name=name, function=None, writes=not endpoint.reads, marks=endpoint.logs_in
             )
             if said.function:
                 raise InputError(f"more than one tool is called {name!r}; rename one")

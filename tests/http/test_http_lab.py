@@ -14,6 +14,7 @@ from mayday.core.trace import RunSpec
 from mayday.runner import run as running
 from mayday.sdk.hints import Vocabulary
 from mayday.tools.http import forms
+from mayday.tools.http.messages import FORM
 from mayday.tools.http.openapi import endpoints
 
 CLIENT = """
@@ -184,6 +185,31 @@ def test_a_world_may_name_routes_and_a_key_that_no_document_has(shop, lab):
     lab(built, "", script=(asked,))
     again = shop.got[-1]
     assert (again.path, again.body, again.headers["x-once"]) == (sent.path, sent.body, "k")
+
+
+def test_a_route_says_which_table_its_id_is_of_and_a_login_is_no_write(shop):
+    login = {"content": {FORM: {"schema": {"properties": {"grant_type": {}}}}}}
+    routes = {"/oauth/token": {"post": {"requestBody": login}}, "/orders/{id}/pay": {"post": {}}}
+    world = alone(shop, openapi={"openapi": "3.1.0", "paths": routes})
+    world.snapshot = lambda: {"orders": [{"id": 1}], "refunds": [{"id": 1}]}
+    tools = world.build().tool
+    assert tools["POST /orders/{id}/pay"].args["id"].of == "orders"
+    assert (tools["POST /oauth/token"].effect, tools["POST /oauth/token"].marks) == ("read", True)
+
+
+def test_a_read_for_guards_may_have_a_query_of_its_own(shop, lab):
+    world, name = alone(shop), "GET /refunds?fields=id&fields=cents&order_id={order}"
+    world.read(name)
+    lab(built := world.build(), "", script=(Call(name, {"order": "o1&x=y"}),))
+    assert shop.got[-1].path == "/api/refunds?fields=id&fields=cents&order_id=o1%26x%3Dy"
+    assert lab(built, "send('GET', '/refunds?fields=id')")[0].steps[0].asked.tool == "listRefunds"
+    for declare, name, said in (
+        ("write", "POST /refunds?notify=1", "only a read"),
+        ("read", "GET /refunds?api_key=plainword", "^(?!.*plainword).*leave the credential out"),
+    ):
+        getattr(world := alone(shop), declare)(name)
+        with pytest.raises(WorldError, match=said):
+            world.build()
 
 
 def test_the_path_of_the_document_s_server_is_added_where_the_address_lacks_it(shop):

@@ -29,6 +29,8 @@ class Routes:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools = {tool.name: tool for tool in tools if tool.http}
         placed = [(one, one.http) for one in self.tools.values() if one.http and one.http.path]
+        # A route with a query of its own is for guards. A client's request meets the plain one.
+        placed = [(tool, at) for tool, at in placed if "?" not in at.path]
         # `/invoices/upcoming` is tried before `/invoices/{id}`.
         placed.sort(key=lambda pair: (pair[1].path.count("{"), -len(pair[1].path)))
         self._patterns = [(at.method, pattern_of(at.path), tool) for tool, at in placed]
@@ -83,9 +85,11 @@ def request_of(endpoint: Endpoint, args: Row) -> Request:
         method, path = str(rest.get("method")), str(rest.get("path"))
         if method not in METHODS or (method in READING) != (endpoint.method in READING):
             raise Refused(f"{REST}: {method[:20]} is no method for this tool")
+    path, _, fixed = path.partition("?") if endpoint.path else (path, "", "")
     normal(path)
     query = {name: fields.pop(name) for name in endpoint.query if name in fields}
     text = forms.encoded(query | rest.get("query", {}), endpoint.indexed)
+    text = "&".join(filter(None, (fixed, text)))
     headers = {endpoint.key_header: str(key)} if key else {}
     body, media = rest.get("body", {}), str(rest.get("type") or endpoint.body or JSON)
     body = fields | body if isinstance(body, dict) else body

@@ -74,7 +74,9 @@ class HttpTool(RealTool):
     ) -> None:
         super().__init__(name, lambda: None, calling)
         self.endpoint, self._described, self._client = described.endpoint, described, client
-        self.reads = self.endpoint.method in READING
+        self.logs_in = "grant_type" in described.takes.get("properties", ())
+        """An OAuth token is asked for with a POST. A guard that held it would lock clients out."""
+        self.reads = self.endpoint.method in READING or self.logs_in
         self._gives_records = False
 
     @cached_property
