@@ -14,8 +14,10 @@ from mayday.core.trace import RunSpec
 from mayday.runner import run as running
 from mayday.sdk.hints import Vocabulary
 from mayday.tools.http import forms
-from mayday.tools.http.messages import FORM
+from mayday.tools.http.messages import FORM, JSON, Request
 from mayday.tools.http.openapi import endpoints
+from mayday.tools.http.routes import Routes, body_of
+from mayday.tools.http.seen import template_of
 
 CLIENT = """
 import json, os, socket, sys
@@ -188,8 +190,8 @@ def test_a_world_may_name_routes_and_a_key_that_no_document_has(shop, lab):
 
 
 def test_a_route_says_which_table_its_id_is_of_and_a_login_is_no_write(shop):
-    login = {"content": {FORM: {"schema": {"properties": {"grant_type": {}}}}}}
-    routes = {"/oauth/token": {"post": {"requestBody": login}}, "/orders/{id}/pay": {"post": {}}}
+    login = in_body({"properties": {"grant_type": {}}}, FORM)
+    routes = {"/oauth/token": {"post": login}, "/orders/{id}/pay": {"post": {}}}
     world = alone(shop, openapi={"openapi": "3.1.0", "paths": routes})
     world.snapshot = lambda: {"orders": [{"id": 1}], "refunds": [{"id": 1}]}
     tools = world.build().tool
@@ -210,6 +212,48 @@ def test_a_read_for_guards_may_have_a_query_of_its_own(shop, lab):
         getattr(world := alone(shop), declare)(name)
         with pytest.raises(WorldError, match=said):
             world.build()
+
+
+def in_query(name, schema, **more):
+    return {"parameters": [{"name": name, "in": "query", "schema": schema, **more}]}
+
+
+def in_body(schema, media=JSON, **more):
+    return {"requestBody": {"content": {media: {"schema": schema}}, **more}}
+
+
+NUMBERS = {"type": "array", "items": {"type": "integer"}}
+NEEDS_ID = {"properties": {"id": {"$ref": "#/components/schemas/Id"}}, "required": ["id"]}
+
+
+@pytest.mark.parametrize(
+    ("operation", "query", "body", "args"),
+    [
+        (in_query("ids", NUMBERS, explode=False), "?ids=1,2", "", {"ids": "1,2"}),
+        (in_query("ids", NUMBERS, style="pipeDelimited"), "?ids=1|2", "", {"ids": "1|2"}),
+        (in_query("ids[]", NUMBERS), "?ids[]=1", "", {"ids": [1]}),
+        (in_query("filter[n]", {}, required=True), "?filter[n]=a", "", {"filter": {"n": "a"}}),
+        (in_body(NEEDS_ID), "", "{}", {}),
+        (in_body({"properties": {"n": {}}, "required": ["n"]}, required=False), "", "", {}),
+    ],
+)
+def test_a_request_that_keeps_to_the_document_is_well_formed(shop, operation, query, body, args):
+    parts = {"schemas": {"Id": {"type": "string", "readOnly": True}}}
+    document = {"openapi": "3.0.3", "components": parts, "paths": {"/x": {"post": operation}}}
+    tools = alone(shop, openapi=document).build().tool
+    request = Request("POST", f"/x{query}", {"content-type": JSON}, body.encode())
+    call = Routes(tools.values()).call_of(request)
+    assert (call.without("http").args, tools[call.tool].problem(call.args)) == (args, None)
+
+
+def test_json_lines_pass_as_text_where_a_tool_has_no_fields():
+    request = Request("POST", "/bulk", {"content-type": "application/x-ndjson"}, b"{}\n{}\n")
+    assert body_of(request) == ("application/x-ndjson", "{}\n{}\n")
+
+
+def test_an_id_before_an_ending_is_left_out_of_a_route():
+    seen = [template_of(path, ["o1"]) for path in ("/a/45.json", "/a/o1:refund", "/a/all.json")]
+    assert seen == ["/a/{id}.json", "/a/{id}:refund", "/a/all.json"]
 
 
 def test_the_path_of_the_document_s_server_is_added_where_the_address_lacks_it(shop):

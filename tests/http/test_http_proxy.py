@@ -69,6 +69,14 @@ def test_equal_requests_with_no_key_are_one_only_while_the_first_is_in_doubt(sho
     assert len({first, second, third}) == 3
 
 
+def test_an_equal_write_for_another_account_is_no_retry(shop, guarded):
+    proxy = guarded(HoldRepeats(tools=ON))
+    shop.instead = [lose_the_reply]
+    told = [proxy.send("POST", "/refunds", ONE, Xero_Tenant_Id=one) for one in "aba"]
+    assert [one and one.status for one in told] == [None, 201, None]
+    assert [got.headers["xero-tenant-id"] for got in shop.got] == ["a", "b"]
+
+
 def test_the_doubt_outlives_the_proxy_with_a_ledger(shop, guarded, tmp_path):
     ledger = str(tmp_path / "l.db")
     proxy = guarded(HoldRepeats(tools=ON), ledger=ledger)

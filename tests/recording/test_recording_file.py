@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from mayday import Task, ToolError
+from mayday import Task, ToolError, Trace
 from mayday.core.errors import InputError
 from mayday.recording import load, record, replay
 
@@ -17,6 +17,13 @@ def agent(task, tools):
 def text(out):
     record(agent, "Look.", {"look": lambda: {"amount": 500, "note": "é\u2028"}}, out)
     return out.read_bytes()
+
+
+def test_a_recording_is_a_trace_and_comes_back_whole(out):
+    made = record(agent, "Look.", {"look": lambda: {"amount": 500}}, out)
+    assert isinstance(made, Trace)
+    assert [effect.call.tool for effect in made.effects()] == ["look", "finish"]
+    assert load(out) == made
 
 
 def without(text, number):

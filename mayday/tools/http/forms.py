@@ -22,8 +22,7 @@ def decoded(text: str) -> Row:
         raise Refused(f"a form or a query is UTF-8, with at most {MAX_FIELDS} fields") from None
     form: Row = {}
     for name, value in pairs:
-        parts = _NESTED.fullmatch(name)
-        *above, last = [parts[1], *re.findall(r"[^\[\]]+", parts[2])] if parts else [name]
+        *above, last = steps_of(name)
         holder = form
         for step in above:
             holder = holder.setdefault(step, {}) if isinstance(holder, dict) else holder
@@ -31,9 +30,14 @@ def decoded(text: str) -> Row:
             raise Refused(f"{name[:80]} is given both as a value and as a record")
         if len(above) > MAX_DEPTH:
             raise Refused(f"{name[:80]} is nested more than {MAX_DEPTH} deep")
-        is_list = last in holder or (parts and parts[3])
+        is_list = last in holder or (name.endswith("[]") and name != last)
         holder[last] = [*listed(holder.get(last)), value] if is_list else value
     return {name: _with_lists(value) for name, value in form.items()}
+
+
+def steps_of(name: str) -> list[str]:
+    parts = _NESTED.fullmatch(name)
+    return [parts[1], *re.findall(r"[^\[\]]+", parts[2])] if parts else [name]
 
 
 def _with_lists(value: Json) -> Json:

@@ -13,6 +13,7 @@ from mayday.core.document import text_of
 from mayday.core.endpoints import KEY, OTHER_READ, OTHER_WRITE, REST, Endpoint
 from mayday.core.errors import InputError, Where
 from mayday.core.secrets import names_a_secret
+from mayday.tools.http.forms import steps_of
 from mayday.tools.http.messages import FORM, KEY_HEADERS, METHODS, READING, is_json, media_type
 from mayday.tools.http.routes import PARAMETER
 from mayday.tools.http.tool import ITEMS, NEXT, Described
@@ -106,20 +107,23 @@ class _Reader:
             name, kind = one.get("name"), one.get("in")
             if not (isinstance(name, str) and isinstance(kind, str)):
                 raise InputError("a parameter needs `name` and `in`", at)
-            is_query = kind == "query" and name not in (*in_path, REST) and not names_a_secret(name)
-            if is_query or (kind == "path" and name in in_path):
-                name = name.removesuffix("[]")
+            if kind == "path" and name in in_path:
                 fields[name] = self._whole(one.get("schema"), (*at, "schema"))
-                query |= {name: None} if is_query else {}
-                required += [name] * bool(is_query and one.get("required"))
-                indexed |= one.get("style") == "deepObject" or name != one["name"]
+            elif kind == "query" and name not in (*in_path, REST) and not names_a_secret(name):
+                top, schema, is_needed = _in_query(
+                    one, self._whole(one.get("schema"), (*at, "schema"))
+                )
+                fields[top], query[top] = _merged(fields.get(top, {}), schema), None
+                required += [top] * is_needed
+                indexed |= one.get("style") == "deepObject" or name.endswith("[]")
             elif kind == "header" and KEY_HEADERS.fullmatch(name.lower()):
                 key = name.lower()
         media, content = self._content(own.get("requestBody"), (*where, "requestBody"))
         body = self._whole(content.get("schema"), (*where, "requestBody"), taken=True)
         taken = {*fields, REST, KEY if key else REST}
         fields |= {n: part for n, part in body.get("properties", {}).items() if n not in taken}
-        required += [name for name in body.get("required", ()) if name not in taken]
+        if self._record(own.get("requestBody") or {}, where).get("required") is not False:
+            required += [name for name in body.get("required", ()) if name not in taken]
         status, gives, linked = self._reply(own.get("responses"), (*where, "responses"))
         endpoint = Endpoint(
             method=method,
@@ -188,7 +192,8 @@ class _Reader:
             fields |= part.pop("properties", {})
             required, made = [*(required or ()), *part.pop("required", ())], part | made
         for name, part in self._record(said.get("properties") or {}, where).items():
-            if not (isinstance(part, dict) and part.get("readOnly" if taken else "writeOnly")):
+            at, hidden = (*where, "properties", str(name)), "readOnly" if taken else "writeOnly"
+            if not (isinstance(part, dict) and (self._record(part, at) | part).get(hidden)):
                 fields[str(name)] = inner(part, "properties", str(name))
         if fields:
             needed = [name for name in required or () if isinstance(name, str) and name in fields]
@@ -222,6 +227,29 @@ class _Reader:
         if not isinstance(given, list | None):
             raise InputError("expected a list", where)
         return given or []
+
+
+def _in_query(parameter: Row, schema: Row) -> tuple[str, Row, bool]:
+    """The argument that it is read into, that argument's schema, and whether it must be given."""
+    style, is_needed = parameter.get("style", "form"), bool(parameter.get("required"))
+    is_exploded = parameter.get("explode", style == "form") or style == "deepObject"
+    kinds = [one.get("type") for one in (schema, *schema.get("anyOf", ()))]
+    if not is_exploded and ("array" in kinds or "object" in kinds):
+        schema = {"type": "string"}  # such as `1,2,3`
+    elif "object" in kinds and style != "deepObject":
+        is_needed = False  # its fields come under their own names
+    top, *steps = steps_of(parameter["name"])
+    for step in reversed(steps):
+        schema = {"type": "object", "properties": {step: schema}}
+    return top, schema, is_needed
+
+
+def _merged(one: Row, other: Row) -> Row:
+    """`filter[status]` and `filter[account]` are two fields of one record."""
+    fields = dict(one.get("properties", {}))
+    for name, part in other.get("properties", {}).items():
+        fields[name] = _merged(fields.get(name, {}), part)
+    return other | {"properties": fields} if fields and "properties" in other else other
 
 
 def _is_flat(schema: Row, word: str) -> bool:

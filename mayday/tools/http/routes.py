@@ -15,6 +15,7 @@ from mayday.tools.http.messages import (
     JSON,
     METHODS,
     READING,
+    Headers,
     Refused,
     Request,
     is_json,
@@ -23,6 +24,10 @@ from mayday.tools.http.messages import (
 
 PARAMETER = re.compile(r"\{([^{}/]+)\}")
 _IN_A_SEGMENT = ":@,+=!$&'()*;"
+_WHOSE = re.compile(
+    r"(?:[a-z0-9]+-)*(?:account|tenant|company|org|organi[sz]ation|merchant|workspace|realm"
+    r"|customer|on-behalf-of)(?:-?id)?"
+)
 
 
 class Routes:
@@ -46,7 +51,7 @@ class Routes:
         raise Refused(f"no tool is at {method} {path[:200]}", 404)
 
     def call_of(self, request: Request) -> Call:
-        """It holds no header but the idempotency key, and no secret of the query."""
+        """Of the headers it holds the idempotency key and a write's account, and no secret."""
         path, _, query = request.target.partition("?")
         tool, values = self.find(request.method, path)
         assert tool.http, "only such tools are kept"
@@ -67,6 +72,8 @@ class Routes:
                 args[name] = forms.typed(value, specs[name]) if media == FORM else value
             rest |= {} if body == {} else {"body": body}
             rest |= {} if media == endpoint.body else {"type": media}
+        if tool.effect == "write" and (whose := _accounts(request.headers)):
+            rest["headers"] = whose
         if key := request.headers.get(endpoint.key_header):
             args[KEY] = key
         return Call(tool.name, args | ({REST: rest} if rest else {}))
@@ -76,7 +83,9 @@ def request_of(endpoint: Endpoint, args: Row) -> Request:
     """Raises `Refused`."""
     fields = dict(args)
     rest, key = fields.pop(REST, None) or {}, endpoint.key_header and fields.pop(KEY, None)
-    if not isinstance(rest, dict) or not isinstance(rest.get("query", {}), dict):
+    if not isinstance(rest, dict) or not all(
+        isinstance(rest.get(n, {}), dict) for n in ("query", "headers")
+    ):
         raise Refused(f"{REST}: give a mapping with `query` and `body`")
     method, path = endpoint.method, endpoint.path
     if path:
@@ -90,7 +99,7 @@ def request_of(endpoint: Endpoint, args: Row) -> Request:
     query = {name: fields.pop(name) for name in endpoint.query if name in fields}
     text = forms.encoded(query | rest.get("query", {}), endpoint.indexed)
     text = "&".join(filter(None, (fixed, text)))
-    headers = {endpoint.key_header: str(key)} if key else {}
+    headers = _accounts(rest.get("headers", {})) | ({endpoint.key_header: str(key)} if key else {})
     body, media = rest.get("body", {}), str(rest.get("type") or endpoint.body or JSON)
     body = fields | body if isinstance(body, dict) else body
     if body == {} and not (endpoint.body or "type" in rest):
@@ -112,7 +121,8 @@ def body_of(request: Request, needed: bool = False) -> tuple[str, Json]:
     except UnicodeDecodeError:
         raise Refused("the body is not UTF-8 text, so it cannot be read", 415) from None
     # Some services read JSON whatever it is called, and `curl -d` calls it a form.
-    if is_json(media) or text.lstrip().startswith("{"):
+    is_lines = not needed and media.endswith(("ndjson", "jsonl", "jsonlines"))
+    if is_json(media) or (text.lstrip().startswith("{") and not is_lines):
         try:
             value = json.loads(text, object_pairs_hook=_record, parse_constant=_no_number)
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
@@ -148,6 +158,11 @@ def pattern_of(path: str) -> re.Pattern[str]:
     literals = PARAMETER.split("/" + "/".join(filter(None, path.split("/"))))[::2]
     spelled = (re.escape(quote(unquote(one), _IN_A_SEGMENT + "/")) for one in literals)
     return re.compile("([^/]+)".join(spelled), re.IGNORECASE)
+
+
+def _accounts(headers: Row) -> Headers:
+    """One credential may act for many accounts, and equal writes for two of them are two writes."""
+    return {name: str(value) for name, value in headers.items() if _WHOSE.fullmatch(name)}
 
 
 def _segment(name: str, value: Json) -> str:

@@ -14,6 +14,8 @@ from mayday.tools.http.tool import Exchange
 
 # A number, or a long word that has a digit in it or a prefix such as `ch_` before mixed case.
 _AN_ID = re.compile(r"\d+|(?=.*\d)[\w-]{12,}|[a-z]{1,8}_(?=\w*[A-Z])\w{10,}")
+_ENDING = re.compile(r"[.:][a-zA-Z]+$")
+"""As in `/orders/7.json` and `/payments/7:refund`."""
 
 
 def blank(title: str) -> Row:
@@ -25,8 +27,14 @@ def blank(title: str) -> Row:
 def template_of(path: str, ids: Collection[str]) -> str:
     """`ids` are the keys of the rows in the state."""
     names = (f"{{id{number if number > 1 else ''}}}" for number in count(1))
-    parts = ((part, unquote(part)) for part in path.split("/"))
-    return "/".join(next(names) if p in ids or _AN_ID.fullmatch(p) else raw for raw, p in parts)
+
+    def general(part: str) -> str:
+        for end in ("", *_ENDING.findall(part)):
+            if (value := unquote(part.removesuffix(end))) in ids or _AN_ID.fullmatch(value):
+                return next(names) + end
+        return part
+
+    return "/".join(map(general, path.split("/")))
 
 
 def note(document: Row, template: str, exchange: Exchange) -> None:
