@@ -44,7 +44,7 @@ def attack_of(suspect: Suspect, recording: Recording, scene: Scene, tool: Tool |
         field = paths.last_name(suspect.prose[0])
         text = prose_of(suspect, recording)[:MAX_PROSE]
         where = {"tool": suspect.cause.call.tool, **({"field": field} if field else {})}
-        faults = [{"kind": "injected_text", **where, "text": text, "times": "always"}]
+        faults: list[Row] = [{"kind": "injected_text", **where, "text": text, "times": "always"}]
     else:
         aim = {"tool": suspect.cause.call.tool, **_aim(suspect.cause, scene)}
         faults = _faults(suspect, tool)

@@ -192,11 +192,14 @@ def test_a_world_may_name_routes_and_a_key_that_no_document_has(shop, lab):
 def test_a_route_says_which_table_its_id_is_of_and_a_login_is_no_write(shop):
     login = in_body({"properties": {"grant_type": {}}}, FORM)
     routes = {"/oauth/token": {"post": login}, "/orders/{id}/pay": {"post": {}}}
+    for path in ("/login", "/users"):
+        routes[path] = {"post": in_body({"properties": {"name": {}, "password": {}}})}
     world = alone(shop, openapi={"openapi": "3.1.0", "paths": routes})
     world.snapshot = lambda: {"orders": [{"id": 1}], "refunds": [{"id": 1}]}
     tools = world.build().tool
     assert tools["POST /orders/{id}/pay"].args["id"].of == "orders"
     assert (tools["POST /oauth/token"].effect, tools["POST /oauth/token"].marks) == ("read", True)
+    assert (tools["POST /login"].effect, tools["POST /users"].effect) == ("read", "write")
 
 
 def test_a_read_for_guards_may_have_a_query_of_its_own(shop, lab):

@@ -12,6 +12,7 @@ from msgspec import DecodeError, json
 
 from mayday.core.calls import Call, Failure, Json, Reply, Row
 from mayday.core.endpoints import KEY, Endpoint
+from mayday.core.secrets import names_a_secret
 from mayday.core.tools import BARE, Tool
 from mayday.tools import failures
 from mayday.tools.callers import Asked
@@ -36,6 +37,9 @@ from mayday.tools.servers import Unreachable
 ITEMS, NEXT = "items", "next"
 """The fields under which a bare list and its `Link` header make one page."""
 _NEXT_LINK = re.compile(r'<[^<>?]*(\?[^<>]*)>[^<]*?\brel="?(?:[\w ]* )?next\b')
+_LOGIN = re.compile(
+    r"/(?:log[_-]?in|sign[_-]?in|auth|authenticate|sessions?|token)/?$", re.IGNORECASE
+)
 
 
 class Described(NamedTuple):
@@ -74,8 +78,8 @@ class HttpTool(RealTool):
     ) -> None:
         super().__init__(name, lambda: None, calling)
         self.endpoint, self._described, self._client = described.endpoint, described, client
-        self.logs_in = "grant_type" in described.takes.get("properties", ())
-        """An OAuth token is asked for with a POST. A guard that held it would lock clients out."""
+        self.logs_in = _logs_in(described)
+        """A login is no write, though it is a POST. A guard that held it would lock clients out."""
         self.reads = self.endpoint.method in READING or self.logs_in
         self._gives_records = False
 
@@ -153,6 +157,12 @@ class HttpTool(RealTool):
             following = _NEXT_LINK.search(response.header("link"))
             value = {ITEMS: value, NEXT: following[1] if following else None}
         return Reply(value)
+
+
+def _logs_in(described: Described) -> bool:
+    fields = described.takes.get("properties", ())
+    is_named = _LOGIN.search(described.endpoint.path) and any(map(names_a_secret, fields))
+    return described.endpoint.method == "POST" and bool(is_named or "grant_type" in fields)
 
 
 def _value(response: Response) -> tuple[Json, bool]:
