@@ -1,1 +1,1 @@
-"""The improve loop, acceptance and the holdout."""
+"""The improve loop and its acceptance tests. `resume` and `holdout` stand beside it."""

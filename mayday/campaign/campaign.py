@@ -14,15 +14,14 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
-from mayday.campaign import checkpoint, scoring
+from mayday.campaign import scoring
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.findings import Findings
-from mayday.campaign.holdout import Holdout
-from mayday.campaign.journal import JOURNAL, Damaged, Journal
+from mayday.campaign.holdout.holdout import Holdout
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
-from mayday.campaign.replay import Replay
-from mayday.campaign.resuming import (
+from mayday.campaign.resume import checkpoint
+from mayday.campaign.resume.earlier import (
     Beginning,
     Earlier,
     inputs_of,
@@ -30,6 +29,8 @@ from mayday.campaign.resuming import (
     start_anew,
     this_code,
 )
+from mayday.campaign.resume.journal import JOURNAL, Damaged, Journal
+from mayday.campaign.resume.replay import Replay
 from mayday.campaign.rounds import Rounds
 from mayday.campaign.training import Training
 from mayday.core import document

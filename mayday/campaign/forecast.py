@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Lab
 from mayday.attack.instance import open_books
 from mayday.attack.loader import Loader
-from mayday.campaign.holdout import Holdout
+from mayday.campaign.holdout.holdout import Holdout
 from mayday.campaign.plan import Plan
 from mayday.core.errors import InputError
 from mayday.core.offer import offered

@@ -10,7 +10,7 @@ from mayday.analysis.lab import Case, Lab
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import Earlier
+from mayday.campaign.resume.earlier import Earlier
 from mayday.campaign.rounds import Rounds
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused

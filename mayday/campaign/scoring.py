@@ -11,11 +11,11 @@ from mayday.analysis.lab import Case
 from mayday.campaign.assumed import assumed
 from mayday.campaign.baselines import baselines
 from mayday.campaign.evidence import Scored, evidence, evidence_so_far
-from mayday.campaign.holdout import Holdout
+from mayday.campaign.holdout.holdout import Holdout
+from mayday.campaign.holdout.tiers import TIERS
 from mayday.campaign.refusals import refusals
 from mayday.campaign.repairs import PROBED_COMPANIES
 from mayday.campaign.rounds import Rounds
-from mayday.campaign.tiers import TIERS
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.secrets import Secrets

@@ -13,7 +13,7 @@ from mayday.campaign.campaign import Campaign
 from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import Earlier
+from mayday.campaign.resume.earlier import Earlier
 from mayday.campaign.stock_attacks import first_attacks
 from mayday.cli import options
 from mayday.cli.choices import ChosenAgent, ChosenWorld, choose_books, choose_version, choose_world

@@ -8,8 +8,8 @@ from msgspec import to_builtins
 from rich.console import Group
 
 from mayday.analysis.own_code import in_own_code
-from mayday.campaign import envelope
-from mayday.campaign.resuming import recorded
+from mayday.campaign.holdout import envelope
+from mayday.campaign.resume.earlier import recorded
 from mayday.cli import options
 from mayday.cli.choices import choose_agent, choose_version, choose_world
 from mayday.cli.output import emit, home_flag

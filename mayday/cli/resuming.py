@@ -12,7 +12,7 @@ import click
 from click.core import ParameterSource
 from msgspec import to_builtins
 
-from mayday.campaign.resuming import ELSEWHERE, Earlier, earlier_campaign
+from mayday.campaign.resume.earlier import ELSEWHERE, Earlier, earlier_campaign
 from mayday.core.calls import Row, copied
 from mayday.core.errors import InputError
 from mayday.core.secrets import REMOVED, Secrets

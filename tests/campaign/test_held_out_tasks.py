@@ -11,7 +11,7 @@ from mayday.campaign.campaign import Campaign
 from mayday.campaign.hunting import Hunt, HuntPlan
 from mayday.campaign.plan import Plan
 from mayday.campaign.refusals import refusals
-from mayday.campaign.resuming import inputs_of
+from mayday.campaign.resume.earlier import inputs_of
 from mayday.campaign.stock_attacks import first_attacks
 from mayday.campaign.task_sides import divided
 from mayday.core.errors import InputError

@@ -4,9 +4,9 @@ import pytest
 
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
-from mayday.campaign.holdout import Holdout
+from mayday.campaign.holdout.holdout import Holdout
+from mayday.campaign.holdout.tiers import tiers_of
 from mayday.campaign.plan import Plan
-from mayday.campaign.tiers import tiers_of
 from mayday.core.errors import InputError
 from mayday.interventions import writes
 from mayday.interventions.rules import conditions, policy

@@ -1,7 +1,7 @@
 import pytest
 
 from mayday.attack.loader import Loader
-from mayday.campaign.leaving_out import leave_out
+from mayday.campaign.holdout.leaving_out import leave_out
 from mayday.core.errors import InputError
 from mayday.worlds.recon.world import WORLD
 

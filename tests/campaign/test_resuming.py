@@ -12,12 +12,13 @@ from sqlmodel import select
 
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
-from mayday.campaign import campaign, resuming
+from mayday.campaign import campaign
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.frugal import FrugalCampaign
-from mayday.campaign.journal import Journal
 from mayday.campaign.plan import Plan
-from mayday.campaign.resuming import earlier_campaign, recorded
+from mayday.campaign.resume import earlier as resuming
+from mayday.campaign.resume.earlier import earlier_campaign, recorded
+from mayday.campaign.resume.journal import Journal
 from mayday.core.errors import InputError
 from mayday.memory import tables
 from mayday.memory.store import Store

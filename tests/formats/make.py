@@ -15,7 +15,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from mayday import ToolError, protect
-from mayday.campaign.journal import Journal
+from mayday.campaign.resume.journal import Journal
 
 KEPT = Path(__file__).parent / "kept"
 WRITTEN_BY_PEOPLE = ("attacks", "holdout", "worlds", "bank.csv", "baseline.yaml", "kept_*.py")

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign.tiers import TIERS, tiers_of
+from mayday.campaign.holdout.tiers import TIERS, tiers_of
 from tests.conftest import THOROUGH
 from tests.worlds.fleet.conftest import FOLDERS, attacks, played, world
 from tests.worlds.reserved import reserved_in

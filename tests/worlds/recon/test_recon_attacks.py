@@ -11,7 +11,7 @@ import pytest
 
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign.tiers import TIERS, tiers_of
+from mayday.campaign.holdout.tiers import TIERS, tiers_of
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate

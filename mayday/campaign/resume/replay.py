@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mayday.campaign.journal import Damaged, Entry, Journal
+from mayday.campaign.resume.journal import Damaged, Entry, Journal
 from mayday.core.seeds import content_hash
 from mayday.core.spend import Spend
 from mayday.core.stock import Stock, slimmed

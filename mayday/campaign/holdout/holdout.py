@@ -10,13 +10,13 @@ from msgspec import structs
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
-from mayday.campaign import envelope
-from mayday.campaign.holdout_sets import Sets, by_family, from_folder, on_held_out_tasks
-from mayday.campaign.leaving_out import leave_out
+from mayday.campaign.holdout import envelope
+from mayday.campaign.holdout.leaving_out import leave_out
+from mayday.campaign.holdout.sets import Sets, by_family, from_folder, on_held_out_tasks
+from mayday.campaign.holdout.tiers import TIERS, tiers_of
 from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
 from mayday.campaign.task_sides import calls_seen, divided, fitted, in_turn, with_calls
-from mayday.campaign.tiers import TIERS, tiers_of
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash, derive

@@ -11,9 +11,9 @@ from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Lab
-from mayday.campaign.journal import JOURNAL, Busy, Damaged, Journal, is_held
 from mayday.campaign.plan import Plan
-from mayday.campaign.replay import Standing
+from mayday.campaign.resume.journal import JOURNAL, Busy, Damaged, Journal, is_held
+from mayday.campaign.resume.replay import Standing
 from mayday.core import sources
 from mayday.core.calls import Row
 from mayday.core.errors import InputError

@@ -9,7 +9,7 @@ import pickle
 from collections.abc import Mapping
 from typing import Any
 
-from mayday.campaign.journal import Damaged
+from mayday.campaign.resume.journal import Damaged
 from mayday.core.world import World
 
 Fixtures = Mapping[str, object]

@@ -1,0 +1,1 @@
+"""What lets a campaign stop at any point and go on: its journal, checkpoints and replay."""
