@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.generalization import measure, tables
 from benchmarks.generalization.folds import RememberingPool, attacks_of
 from mayday.analysis.lab import Lab
-from mayday.cli.choices import choose_agent, choose_world
+from mayday.jobs.choices import choose_agent, choose_world
 
 KEYLESS = "--no-answer-key"
 OWN = "benchmarks.generalization.agents"

@@ -9,9 +9,9 @@ from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.plan import Plan
-from mayday.cli.choices import choose_world
-from mayday.cli.improve import DEFAULT_EPISODES, DEFAULT_ROUNDS
 from mayday.evaluator.evaluate import evaluate
+from mayday.jobs.choices import choose_world
+from mayday.jobs.improve import DEFAULT_EPISODES, DEFAULT_ROUNDS
 from mayday.memory.store import Store
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world, run

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mayday.cli.choices import choose_world
+from mayday.jobs.choices import choose_world
 
 recon, refunds, fleet = (
     replace(choose_world(name).world, answer_key=None) for name in ("recon", "refunds", "fleet")

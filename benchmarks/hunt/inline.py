@@ -5,6 +5,7 @@ from collections import Counter
 from typing import ClassVar
 
 from mayday.analysis.lab import Lab
+from mayday.core.events import Events
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.run import load_world, run
 from mayday.runner.switchboard import Switchboard
@@ -18,6 +19,7 @@ class InlinePool:
 
     def __init__(self):
         self.models = Switchboard()
+        self.events = Events()
         self.runs = 0
 
     def agent_hash(self, world, agent):

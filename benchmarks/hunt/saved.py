@@ -16,6 +16,7 @@ from benchmarks.hunt.agents import BUGS, target
 from benchmarks.hunt.inline import collect_rarely, lab_for
 from benchmarks.hunt.power import CAP, SEEDS
 from mayday.attack.loader import Loader
+from mayday.campaign.events import FailureFound
 from mayday.campaign.hunting import Hunt, HuntPlan
 from mayday.cli.main import main
 from mayday.core import document
@@ -26,8 +27,9 @@ from mayday.worlds.recon.world import WORLD
 def outcomes(agent, home):
     out, found = home / "found", []
     plan = HuntPlan(agent_name="bug", agent_label="scripted", episodes=CAP, out=out, seed=SEEDS[0])
-    with Store(home) as store:
-        record = Hunt(plan, lab_for(agent), store, found.append).run(lambda: bool(found))
+    lab = lab_for(agent)
+    with Store(home) as store, lab.pool.events.on(FailureFound, found.append):
+        record = Hunt(plan, lab, store).run(lambda: bool(found))
     checks = {}
     for finding in record.findings:
         checks[finding.name] = finding.check

@@ -28,7 +28,7 @@ def measure(bugs):
         plan = HuntPlan(
             agent_name="ancestor", agent_label="scripted", episodes=ANCESTOR_RUNS, out=Path(home)
         )
-        Hunt(plan, lab_for(target("__".join(bugs))), store, lambda text: None).run()
+        Hunt(plan, lab_for(target("__".join(bugs))), store).run()
         leads = Lessons(store, "recon", "descendant").leads()
     for bug in bugs:
         searches = (by_hunt, partial(by_hunt, leads=leads))

@@ -17,9 +17,9 @@ import workload
 from msgspec.structs import replace
 
 from mayday.attack.loader import Loader
-from mayday.cli.choices import choose_agent, choose_books, choose_version, choose_world, over_books
 from mayday.cli.output import emit
-from mayday.cli.run import shared_spec, stored_runs
+from mayday.jobs.choices import choose_agent, choose_books, choose_version, choose_world, over_books
+from mayday.jobs.run import shared_spec, stored_runs
 from mayday.memory.store import Store
 from mayday.report.runs import run_json
 from mayday.runner.pool import Pool

@@ -16,9 +16,9 @@ from pathlib import Path
 from desk import TABLES, TASKS
 
 from mayday.agents.stand_in.profiles import PROFILES, REACTIONS
-from mayday.cli.choices import choose_version
 from mayday.core import document
 from mayday.core.trace import RunSpec
+from mayday.jobs.choices import choose_version
 from mayday.runner.run import load_world, run
 
 WORLD = f"{Path(__file__).with_name('desk.py').resolve()}:world"

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from mayday.attack.loader import Loader
 from mayday.attack.parts import fingerprint
 from mayday.campaign import scoring
 from mayday.campaign.acceptance import Acceptance
+from mayday.campaign.events import CampaignBegan, CampaignStopped, ScoringBegan
 from mayday.campaign.findings import Findings
 from mayday.campaign.holdout.holdout import Holdout
 from mayday.campaign.plan import Plan
@@ -35,6 +36,7 @@ from mayday.campaign.rounds import Rounds
 from mayday.campaign.training import Training
 from mayday.core import document
 from mayday.core.errors import InputError, Paused
+from mayday.core.events import Notice, Progress
 from mayday.core.secrets import Secrets
 from mayday.hunt.search import Search
 from mayday.interventions.version import Version, version_from
@@ -44,6 +46,7 @@ from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
 from mayday.report.records import CampaignRecord
 from mayday.report.text import plain
+from mayday.runner.events import BatchEnded
 
 SAVING_SECONDS = 3.0
 """The least time between two checkpoints, and between two interim records."""
@@ -87,17 +90,9 @@ class Campaign:
     _judging = Acceptance
     _playing = Rounds
 
-    def __init__(
-        self,
-        plan: Plan,
-        lab: Lab,
-        store: Store,
-        say: Callable[[str], None],
-        earlier: Earlier | None = None,
-    ) -> None:
-        self.left: CampaignRecord | None = None
-        """The record that it left, if it stopped before its end."""
-        self._plan, self._lab, self._store, self._say = plan, lab, store, say
+    def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
+        """Its events go to the listeners of the lab's pool."""
+        self._plan, self._lab, self._store, self._events = plan, lab, store, lab.pool.events
         # What other campaigns learned from a family must not help the one that leaves it out.
         world = lab.world.name
         self._shelf = world if plan.leave_out is None else f"{world} without {plan.leave_out}"
@@ -113,12 +108,12 @@ class Campaign:
 
     def run(self) -> CampaignRecord:
         if (earlier := self._earlier) and earlier.has_ended:
-            self._say(f"Campaign {earlier.beginning.campaign} has ended, so nothing is resumed")
+            told = f"Campaign {earlier.beginning.campaign} has ended, so nothing is resumed"
+            self._events.tell(Notice(told))
             earlier.journal.end()
             return recorded(self._store, earlier.beginning.campaign)
         with closing(self._opened()) as journal:
             self._replay = Replay(journal, self._lab.pool, self._store, self._plan.varies)
-            self._holdout.on_query = self._replay.gate_asked
             try:
                 self._rounds = self._set_up(journal)
                 self._restore(journal)
@@ -127,11 +122,15 @@ class Campaign:
                     f"campaign {self._id} cannot be resumed: {error}; {start_anew(journal.path)}"
                 ) from None
             try:
-                with _room_kept(self._folder), self._replay.attached():
-                    self._replay.on_batch = self._keep_record
+                with (
+                    _room_kept(self._folder),
+                    self._replay.attached(),
+                    self._events.on(BatchEnded, lambda _: self._keep_record()),
+                ):
+                    self._events.tell(self._began())
                     self._keep_record()
                     self._play()
-                    self._say("Scoring the first and the last version")
+                    self._events.tell(ScoringBegan())
                     record = replace(self._scored(), seconds=round(self._replay.seconds, 1))
                 self._write_text(record)
                 envelopes.keep(self._store, self._id, to_builtins(self._holdout.envelope))
@@ -157,7 +156,6 @@ class Campaign:
         if earlier and earlier.is_of_this_code:
             self._lessons.campaign = earlier.beginning.campaign
             self._lab.pool.runs = earlier.beginning.runs
-            self._say(f"Resuming campaign {self._id}")
             options = self._plan.options
             earlier.journal.note({"beginning": replace(earlier.beginning, options=options)})
             return earlier.journal
@@ -175,10 +173,6 @@ class Campaign:
         )
         self._lessons.mark(beginning.token)
         if earlier:
-            self._say(
-                f"Another release began campaign {earlier.beginning.campaign}. It goes on as "
-                f"{self._id}, from memory, with its spend, time, gate count and model answers"
-            )
             with suppress(InputError):
                 was = recorded(self._store, earlier.beginning.campaign)
                 was = replace(was, state="superseded", stopped=f"It went on as {self._id}.")
@@ -187,6 +181,10 @@ class Campaign:
         journal = Journal.begin(self._folder / JOURNAL)
         journal.note({"beginning": beginning})
         return journal
+
+    def _began(self) -> CampaignBegan:
+        was = self._earlier.beginning.campaign if self._earlier else ""
+        return CampaignBegan(self._id, was == self._id, "" if was == self._id else was)
 
     def _set_up(self, journal: Journal) -> Rounds:
         """As it stood before the first round. Memory is read once, and then stays as it was."""
@@ -208,12 +206,23 @@ class Campaign:
             attacks, lab.world, plan.seed, lessons, holdout.allows, holdout.tasks.train
         )
         training.note_books(lab.books)
-        folder, say, is_late = self._folder, self._tell, self._is_late
+        folder, tell, is_late = self._folder, self._tell, self._is_late
         folders = [one / "regressions" for one in (folder, plan.out) if one]
         acceptance = self._judging(lab, training, holdout.is_worse, may_hold=plan.may_hold)
         lab.keep_shapes((plan.base or {}).get("tools", {}))
         first = version_from(plan.base) if plan.base else Version(world=lab.world.name)
-        shared = (plan, lab, lessons, holdout, self._loader, priors, training, say, is_late, folder)
+        shared = (
+            plan,
+            lab,
+            lessons,
+            holdout,
+            self._loader,
+            priors,
+            training,
+            tell,
+            is_late,
+            folder,
+        )
         self._fixtures = {str(n): one for n, one in enumerate((*shared, *folders))}
         self._fixtures |= checkpoint.world_fixtures(lab.world)
         return self._playing(
@@ -223,9 +232,9 @@ class Campaign:
             training,
             Findings(lab, lessons, priors, folders, self._loader),
             acceptance,
-            Repairs(first, acceptance, lessons, priors, folder, say),
+            Repairs(first, acceptance, lessons, priors, folder, tell),
             Search(lab.world, plan.seed, leads, training.allows),
-            say,
+            tell,
             is_late,
         )
 
@@ -254,9 +263,9 @@ class Campaign:
         )
         return played or self._is_late()
 
-    def _tell(self, text: str) -> None:
+    def _tell(self, event: Progress) -> None:
         if not self._replay.is_catching_up:
-            self._say(text)
+            self._events.tell(event)
 
     def _keep_checkpoint(self) -> None:
         replay, lab = self._replay, self._lab
@@ -299,11 +308,12 @@ class Campaign:
             self._record = recorded(self._store, self._id) if behind else self._so_far()
         if self._record is None:
             return
-        self.left = replace(self._record, state="stopped", stopped=why)
+        left = replace(self._record, state="stopped", stopped=why)
         with suppress(InputError):
-            self._write_text(self.left)
+            self._write_text(left)
         with suppress(InputError):
-            interim.keep(self._store, self._id, to_builtins(self.left))
+            interim.keep(self._store, self._id, to_builtins(left))
+        self._events.tell(CampaignStopped(left))
 
     def _write_text(self, record: CampaignRecord) -> None:
         document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))

@@ -1,7 +1,5 @@
 """A campaign whose runs vary or cost money: it mends as it finds, and saves for the final score."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from mayday.analysis.explain import worst
@@ -14,12 +12,14 @@ from mayday.campaign.resume.earlier import Earlier
 from mayday.campaign.rounds import Rounds
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
+from mayday.core.events import Notice
 from mayday.core.spend import Spend
 from mayday.core.verdict import Result
 from mayday.llm.trouble import OverBudget
 from mayday.memory.store import Store
 from mayday.report.records import CampaignRecord
 from mayday.report.spending import dollars
+from mayday.runner.events import BatchAsked, BatchEnded
 
 MARGIN = 1.25
 """A repaired run may be longer than those measured so far."""
@@ -43,7 +43,7 @@ class FrugalRounds(Rounds):
             limit = f"the budget of {board.meter.budget}" if board.stop else error
             course.chase = None
             course.stopped = f"Repair stopped early, to leave room for the scoring within {limit}."
-            self.say(course.stopped)
+            self.tell(Notice(course.stopped))
 
     def _attack(self, number: int) -> None:
         cases, results = self._attacked(number, 1)
@@ -88,15 +88,8 @@ class FrugalCampaign(Campaign):
     _judging = PairedAcceptance
     _playing = FrugalRounds
 
-    def __init__(
-        self,
-        plan: Plan,
-        lab: Lab,
-        store: Store,
-        say: Callable[[str], None],
-        earlier: Earlier | None = None,
-    ) -> None:
-        super().__init__(plan, lab, store, say, earlier)
+    def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
+        super().__init__(plan, lab, store, earlier)
         self._board = lab.pool.models
         self._scoring_runs = plan.scoring_runs(len(self._holdout.training), self._holdout.size)
         self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
@@ -104,26 +97,24 @@ class FrugalCampaign(Campaign):
             raise InputError(f"--max-runs: the final scoring alone takes {self._scoring_runs} runs")
 
     def run(self) -> CampaignRecord:
-        pool = self._lab.pool
-        before, pool.permit = pool.permit, self._permit
         try:
-            return super().run()
+            with (
+                self._events.on(BatchAsked, lambda asked: self._permit(asked.runs)),
+                self._events.on(BatchEnded, lambda _: self._permit(0)),
+            ):
+                return super().run()
         except Paused as error:
             over = self._rounds.course.over
             sealed = "It was not scored." if over else "The sealed set was not opened."
             raise Paused(
                 f"{error}. {sealed} {dollars(self._board.meter.spent.usd)} was spent"
             ) from None
-        finally:
-            pool.permit, self._board.meter.kept_back = before, Spend
 
     def _play(self) -> None:
-        meter = self._board.meter
         if not self._rounds.course.rounds:
             self._provide_for_scoring()
-        if meter.budget:
-            meter.kept_back = self._scoring_cost
-        super()._play()
+        with self._board.meter.keeping_back(self._scoring_cost):
+            super()._play()
 
     def _provide_for_scoring(self) -> None:
         """One run shows what a run costs. Then the scoring is provided for, before all else."""
@@ -170,7 +161,6 @@ class FrugalCampaign(Campaign):
             raise stop or OverBudget(f"the limit of {most} runs" if too_many else "its limits")
 
     def _scored(self) -> CampaignRecord:
-        self._board.meter.kept_back = Spend
         if isinstance(self._board.stop, OverBudget):
             self._board.stop = None
         record = super()._scored()

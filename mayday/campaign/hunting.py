@@ -10,6 +10,7 @@ from mayday.analysis.next_step import Adviser
 from mayday.attack.loader import Loader
 from mayday.attack.parts import fault_part, parts_of
 from mayday.attack.schema import SEVERITIES
+from mayday.campaign.events import FailureFound
 from mayday.campaign.fair import survivable
 from mayday.campaign.plan import subject_of
 from mayday.campaign.training import Training
@@ -45,8 +46,8 @@ class _Merged:
 
 
 class Hunt:
-    def __init__(self, plan: HuntPlan, lab: Lab, store: Store, say: Callable[[str], None]) -> None:
-        self._plan, self._lab, self._say = plan, lab, say
+    def __init__(self, plan: HuntPlan, lab: Lab, store: Store) -> None:
+        self._plan, self._lab = plan, lab
         subject = subject_of(plan.agent_name, lab.pool.models.name)
         self._lessons = Lessons(store, lab.world.name, subject)
         self._loader = Loader(lab.world)
@@ -110,11 +111,8 @@ class Hunt:
         self._training.note(finding.case.attack)
         cause, form = self._cause(finding)
         merged = self._merged.setdefault(cause, _Merged(catch.number, finding))
-        if not merged.forms:
-            apart = " (careful fails it too)" * (finding.fair is False)
-            apart = " (the server's)" if finding.violation.lacks else apart
-            self._say(f"Run {catch.number}: {finding.violation.check}, with {form}{apart}")
-        elif _size(finding) < _size(merged.best):
+        is_new = not merged.forms
+        if _size(finding) < _size(merged.best):
             self._path(merged.best).unlink(missing_ok=True)
             merged.best = finding
         merged.forms[form] = None
@@ -125,6 +123,13 @@ class Hunt:
                 self._lessons.store.save_runs([(finding.result, finding.trace)])
             else:
                 self._lessons.found(finding, finding.case.attack)
+        if is_new:
+            check, lacks = finding.violation.check, finding.violation.lacks
+            lab.pool.events.tell(
+                FailureFound(
+                    run=catch.number, check=check, form=form, fair=finding.fair, lacks=lacks
+                )
+            )
 
     def _cause(self, finding: Finding) -> tuple[tuple[object, ...], str]:
         """What makes two failures one finding, and this one's own form in words."""

@@ -1,6 +1,6 @@
 """Takes findings one at a time from candidates to a new version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import convert, to_builtins
@@ -10,9 +10,11 @@ from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.next_step import Adviser
 from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
+from mayday.campaign.events import CandidateJudged
 from mayday.campaign.paired import is_worse
 from mayday.core import document
 from mayday.core.calls import copied
+from mayday.core.events import Tell
 from mayday.core.seeds import content_hash
 from mayday.interventions.advice import Advice
 from mayday.interventions.desk.workflow import Once
@@ -45,7 +47,7 @@ class Repairs:
         lessons: Lessons,
         priors: Priors,
         folder: Path,
-        say: Callable[[str], None],
+        tell: Tell,
     ) -> None:
         self.version = first
         self.versions = [first.data()]
@@ -57,7 +59,7 @@ class Repairs:
         """By finding, the operators of the last search that found nothing to help."""
         self.runs_to_last = 0
         self._acceptance, self._lessons, self._priors = acceptance, lessons, priors
-        self._folder, self._say = folder, say
+        self._folder, self._tell = folder, tell
         self._lab: Lab = acceptance.lab
         self._known = Knowledge(self._lab, acceptance.may_hold)
         self._recalled = priors.version
@@ -334,12 +336,7 @@ class Repairs:
         )
         (self.accepted if judgement.accepted else self.rejected).append(attempt)
         names = " + ".join(dict.fromkeys(one.name for one in merged)) or dropped
-        ending = (
-            f"accepted as {self.path.stem}"
-            if judgement.accepted
-            else f"rejected: {judgement.reason}"
-        )
-        self._say(f"  {name}: {names} {ending}")
+        self._tell(CandidateJudged(attempt, names))
 
     def _basis(self, one: Operator, tool: str) -> str:
         good, bad = self._known.basis(tool)

@@ -7,18 +7,17 @@ from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.course import Chase, Course
+from mayday.campaign.events import FindingsShrunk, RoundAttacked, RoundEnded, RoundHunted
 from mayday.campaign.findings import Findings
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
 from mayday.campaign.task_sides import calls_seen
 from mayday.campaign.training import Training
+from mayday.core.events import Tell
 from mayday.core.verdict import Result
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
 from mayday.memory.lessons import Lessons
-from mayday.report.reach import dry_spell
-from mayday.report.runs import failures
-from mayday.report.text import count
 
 ATTACK_INSTANCES = 2
 HUNTED_FINDINGS = 2
@@ -40,7 +39,7 @@ class Rounds:
     acceptance: Acceptance
     repairs: Repairs
     search: Search
-    say: Callable[[str], None]
+    tell: Tell
     is_late: Callable[[], bool]
     course: Course = field(default_factory=Course)
 
@@ -69,7 +68,7 @@ class Rounds:
     def _attack(self, number: int) -> None:
         cases, results = self._attacked(number, ATTACK_INSTANCES)
         if new := self.findings.among(cases, results, self.repairs.version.data()):
-            self.say(f"  shrunk to {count(len(new), 'new finding')}")
+            self.tell(FindingsShrunk([finding.name for finding in new]))
 
     def _attacked(self, number: int, each: int) -> tuple[list[Case], list[Result]]:
         training = self.training
@@ -80,7 +79,15 @@ class Rounds:
         if number == 1:
             made = zip(written, results, strict=False)
             self.lessons.attacked((case.attack, r) for case, r in made if not r.cut_off)
-        self.say(f"Round {number}: {failures(results)}")
+        verdicts = [result.verdict for result in results]
+        self.tell(
+            RoundAttacked(
+                round=number,
+                runs=len(results),
+                failed=verdicts.count("fail"),
+                inconclusive=verdicts.count("inconclusive"),
+            )
+        )
         return cases, results
 
     def _beside_the_written(self, number: int) -> Sequence[Case]:
@@ -133,7 +140,7 @@ class Rounds:
         self.course.hunted_on(pursuit.runs - runs, failed + pursuit.repeats, pursuit)
         if pursuit.runs >= chase.episodes or pursuit.exhausted or enough():
             self.course.chase = None
-            self.say(f"  hunted {count(pursuit.runs, 'run')}: {count(len(new()), 'new finding')}")
+            self.tell(RoundHunted(pursuit.runs, [finding.name for finding in new()]))
             self._mend()
             if self.plan.hunts_long and not (pursuit.exhausted or self.is_late()):
                 self._begin_hunt(chase.episodes - pursuit.runs)
@@ -141,5 +148,4 @@ class Rounds:
     def _end_round(self) -> None:
         news = len(self.findings.by_key) + len(self.repairs.accepted)
         self.course.round_ended(news, self.lab.pool.runs)
-        if dry := dry_spell(self.course.reach):
-            self.say(f"  {dry}")
+        self.tell(RoundEnded(self.course.rounds, self.course.reach))

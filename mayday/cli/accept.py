@@ -8,12 +8,13 @@ from rich.console import Group, RenderableType
 
 from mayday.ci.accepting import Accepted, accepted, saved_in
 from mayday.cli import options
-from mayday.cli.choices import choose_world
-from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
+from mayday.cli.models import model_options
 from mayday.cli.output import emit, progress
-from mayday.cli.run import shared_spec
 from mayday.core import document
 from mayday.core.errors import InputError
+from mayday.jobs.choices import choose_world
+from mayday.jobs.models import ModelOptions, choose_with_model, switchboard
+from mayday.jobs.run import shared_spec
 from mayday.report.text import count, line
 from mayday.runner.pool import Pool
 
@@ -45,7 +46,7 @@ def accept(
         raise InputError(f"the world {chosen.world.name!r} knows itself what work is due")
     who = choose_with_model(agent, chosen.world, models.model)
     saved = saved_in(paths, chosen.world)
-    with Pool(1, timeout, switchboard(who, models)) as pool, progress(pool):
+    with progress() as events, Pool(1, timeout, switchboard(who, models), events=events) as pool:
         shared = shared_spec(pool, chosen.target, who.target, None)
         found = [accepted(one, shared, pool, chosen.world) for one in saved]
     for one, text in found:

@@ -10,10 +10,10 @@ from rich.console import Group
 from mayday.attack.loader import SUFFIXES, Attack, Loader, attack_files
 from mayday.attack.schema import editor_schema
 from mayday.cli import options
-from mayday.cli.choices import ChosenWorld, choose_agent, choose_books, choose_world, over_books
-from mayday.cli.output import emit, progress
+from mayday.cli.output import emit, progress, say
 from mayday.core import document
 from mayday.core.errors import InputError
+from mayday.jobs.choices import ChosenWorld, choose_agent, choose_books, choose_world, over_books
 from mayday.report.text import count, inert, line
 from mayday.runner.fairness import CAREFUL, prove_fair
 from mayday.runner.pool import Pool
@@ -84,10 +84,10 @@ def validate(
     chosen = choose_world(world)
     files = attack_files(chosen.attack_paths(paths))
     attacks, problems = _load(chosen, files)
-    attacks = over_books(attacks, choose_books(books, chosen.world))
+    attacks = over_books(attacks, choose_books(books, chosen.world, say))
     also = choose_agent(agent, chosen.world).target if agent or chosen.world.agents else ""
     seeds = range(seed or 0, (seed or 0) + instances)
-    with Pool(workers, timeout) as pool, progress(pool):
+    with progress() as events, Pool(workers, timeout, events=events) as pool:
         proofs = prove_fair(pool, chosen.target, [attack.data for attack in attacks], seeds, also)
     for attack, proof in zip(attacks, proofs, strict=True):
         if proof.problem:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import click
@@ -12,22 +11,17 @@ from rich.console import Group
 
 from mayday.attack.loader import Loader
 from mayday.cli import options
-from mayday.cli.choices import ChosenAgent, ChosenWorld, choose_agent, choose_version, choose_world
-from mayday.cli.models import (
-    MODEL_HELP,
-    ModelOptions,
-    choose_with_model,
-    model_options,
-    switchboard,
-)
+from mayday.cli.models import MODEL_HELP, model_options
 from mayday.cli.output import emit, home_flag, progress
 from mayday.cli.outputs import Outputs, output_options
-from mayday.cli.run import shared_spec
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
+from mayday.jobs.choices import ChosenAgent, ChosenWorld, choose_agent, choose_version, choose_world
+from mayday.jobs.models import ModelOptions, choose_with_model, switchboard
+from mayday.jobs.run import shared_spec
 from mayday.llm.meter import Meter
 from mayday.memory.store import Store
 from mayday.report.contest import (
@@ -122,9 +116,9 @@ def compare(
         for entry, board in zip(entries, boards, strict=True):
             with (
                 _counted_apart(meter),
-                Pool(workers, timeout, board, cluster) as pool,
-                progress(pool),
-                outputs.exporting(pool),
+                progress() as events,
+                Pool(workers, timeout, board, cluster, events) as pool,
+                outputs.exporting(events),
             ):
                 shared = shared_spec(pool, chosen.target, entry.who.target, entry.version)
                 side = _side(pool, store, shared, cases, trials, bool(outputs.html))
@@ -150,8 +144,8 @@ def _stored(store: Store, campaign: str) -> StoredResults:
 def _counted_apart(meter: Meter) -> Iterator[None]:
     """The meter starts from nothing, and what was spent before still counts against the budget."""
     meter.spent, before = Spend(), meter.spent
-    meter.kept_back = partial(before.times, 1)
-    yield
+    with meter.keeping_back(lambda: before):
+        yield
     meter.spent += before
 
 

@@ -11,13 +11,13 @@ from mayday.analysis.cut import as_script, calls_of, cut
 from mayday.attack.due import with_due
 from mayday.ci.export import agent_test, calls_test, name_for
 from mayday.cli import options
-from mayday.cli.choices import choose_world
 from mayday.cli.output import emit, progress
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.stored import attack_without_secrets
 from mayday.core.trace import RunSpec, Trace
+from mayday.jobs.choices import choose_world
 from mayday.memory.store import Store
 from mayday.report.text import count, line
 from mayday.runner.pool import Pool
@@ -76,7 +76,7 @@ def export(run: str, out: Path, calls: bool, force: bool, home: Path, as_json: b
 def _from_calls(trace: Trace, name: str, world: str, folder: Path, data: Row) -> tuple[str, str]:
     """The test, and what to say of it. Adds the counts of calls to `data`."""
     whole = as_script(trace)
-    with Pool(1) as pool, progress(pool):
+    with progress() as events, Pool(1, events=events) as pool:
         found = cut(pool, whole)
     if found is None:
         raise InputError(

@@ -6,19 +6,17 @@ import click
 from msgspec import to_builtins
 from rich.console import Group
 
-from mayday.analysis.lab import Lab
-from mayday.campaign.hunting import Hunt, HuntPlan
 from mayday.cli import options
-from mayday.cli.choices import choose_books, choose_version, choose_world
-from mayday.cli.models import ModelOptions, choose_with_model, model_options, switchboard
-from mayday.cli.output import emit, home_flag, progress
+from mayday.cli.models import model_options
+from mayday.cli.output import emit, home_flag, progress, say
 from mayday.cli.outputs import Outputs, output_options
-from mayday.memory.store import Store
+from mayday.jobs import hunt as hunting
+from mayday.jobs.models import ModelOptions
+from mayday.jobs.setup import choose_setup
 from mayday.report.hunt import hunt_report, statement
 from mayday.report.page.hunt import hunt_page
 from mayday.report.spending import spending
 from mayday.report.text import line
-from mayday.runner.pool import Pool
 
 
 @click.command()
@@ -28,7 +26,7 @@ from mayday.runner.pool import Pool
 @click.option(
     "--episodes",
     type=click.IntRange(1),
-    default=500,
+    default=hunting.DEFAULT_EPISODES,
     show_default=True,
     metavar="N",
     help="The most runs that the search may make. Shrinking a failure takes more.",
@@ -65,29 +63,22 @@ def hunt(
     as_json: bool,
 ) -> int:
     """Search for failures that no attack was written for, and save each as a shrunk attack."""
-    chosen = choose_world(world, None if models.model else agent or "")
-    who = choose_with_model(agent, chosen.world, models.model)
-    plan = HuntPlan(
-        agent_name=who.name,
-        agent_label=who.label,
-        episodes=episodes,
-        out=out or home / "regressions" / chosen.world.name,
-        seed=seed or 0,
-        version=choose_version(version, chosen.world),
+    setup = choose_setup(
+        world,
+        agent,
+        home,
+        version=version,
+        books=books,
+        models=models,
+        workers=workers,
+        timeout=timeout,
+        cluster=cluster,
+        tell=say,
     )
-    own_books = choose_books(books, chosen.world)
-    board = switchboard(who, models)
-    with (
-        Store(home) as store,
-        Pool(workers, timeout, board, cluster) as pool,
-        progress(pool) as say,
-    ):
-        lab = Lab(pool, chosen.target, who.target, own_books)
-        with outputs.exporting(pool):
-            record = Hunt(plan, lab, store, say).run(enough=lambda: bool(board.stop))
-    spent = board.meter.spent
-    outputs.write(lambda: hunt_page(lab, plan.version, record, spent), home)
-    stopped = f"Cut short: {board.stop}" if board.stop else ""
+    with progress() as events, outputs.exporting(events):
+        done = hunting.hunt(setup, episodes, seed or 0, out).run(events)
+    record, spent, stopped = done.record, done.spend, done.stopped
+    outputs.write(lambda: hunt_page(done.lab, setup.version, record, spent), home)
     data = {**to_builtins(record), "statement": statement(record), "spend": spent}
     notes = [*spending(spent), *([line(stopped)] if stopped else [])]
     emit(

@@ -1,48 +1,29 @@
 """`mayday improve`."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import click
 from msgspec import to_builtins
 
-from mayday.analysis.lab import Lab
-from mayday.attack.loader import Attack, Loader
-from mayday.campaign.campaign import Campaign
-from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
-from mayday.campaign.frugal import FrugalCampaign, varies
-from mayday.campaign.plan import Plan
-from mayday.campaign.resume.earlier import Earlier
-from mayday.campaign.stock_attacks import first_attacks
+from mayday.campaign.events import CampaignStopped
 from mayday.cli import options
-from mayday.cli.choices import ChosenAgent, ChosenWorld, choose_books, choose_version, choose_world
 from mayday.cli.main import INTERRUPTED
-from mayday.cli.models import (
-    ModelOptions,
-    choose_with_model,
-    model_options,
-    switchboard,
-    with_analyzer,
-)
-from mayday.cli.output import emit, home_flag, progress
+from mayday.cli.models import model_options
+from mayday.cli.output import emit, home_flag, progress, say
 from mayday.cli.outputs import Outputs, output_options
 from mayday.cli.resuming import Start, resumable
 from mayday.cli.signals import stopping_cleanly
 from mayday.core.errors import InputError, Paused
-from mayday.core.spend import Spend
-from mayday.llm.names import model_name
-from mayday.memory.store import Store
+from mayday.jobs import improve as improving
+from mayday.jobs.improve import DEFAULT_EPISODES, DEFAULT_ROUNDS, campaign_plan, foresee
+from mayday.jobs.models import ModelOptions
+from mayday.jobs.setup import choose_setup
 from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 from mayday.report.campaign import campaign_report
-from mayday.report.forecast import Forecast, forecast_report
+from mayday.report.forecast import forecast_report
 from mayday.report.page.campaign import campaign_page
 from mayday.report.records import CampaignRecord, Rate
 from mayday.report.text import inert
-from mayday.runner.pool import Pool
-from mayday.runner.switchboard import Switchboard
-
-DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
 
 
 @click.command()
@@ -164,62 +145,55 @@ def improve(
 
     The agent's code is never changed. The repair is a version file, which `--with` lays over it.
     """
-    chosen = choose_world(world, None if models.model or only_plan else agent or "")
-    who = choose_with_model(agent, chosen.world, models.model)
-    own = choose_books(books, chosen.world)
-    plan = Plan(
-        agent_name=who.name,
-        agent_label=who.label,
-        attacks=_attacks(chosen, attacks),
-        holdout=holdout or chosen.data("holdout"),
-        holdout_is_bundled=holdout is None,
-        base=choose_version(version, chosen.world),
-        seed=seed or 0,
-        rounds=DEFAULT_ROUNDS if rounds is None and hours is None else rounds,
-        episodes=DEFAULT_EPISODES if episodes is None else episodes,
-        deepens=episodes is None and hours is not None,
+    setup = choose_setup(
+        world,
+        agent,
+        home,
+        version=version,
+        books=books,
+        models=models,
+        workers=workers,
+        timeout=timeout,
+        cluster=cluster,
+        may_run=not only_plan,
+        tell=say,
+    )
+    plan = campaign_plan(
+        setup,
+        attacks,
+        holdout,
+        rounds=rounds,
+        episodes=episodes,
         hours=hours,
+        seed=seed or 0,
         reserve=not no_reserve,
         leave_out=leave_out,
         may_hold=may_hold,
         out=out,
-        model=str(model_name(models.model)) if models.model else "",
         trials=trials,
-        varies=bool(models.model or models.cost_per_run or trials > 1 or max_runs),
         max_runs=max_runs,
         options=start.options,
     )
-    board = _board(who, models, home, only_plan)
-    board.name = plan.model
-    campaign = None
+    stops: list[CampaignStopped] = []
     with stopping_cleanly():
+        if only_plan:
+            foreseen = foresee(setup, plan)
+            emit(as_json, foreseen, lambda: forecast_report(foreseen, str(setup.agent)))
+            return 0
         try:
             with (
-                Store(home) as store,
-                Pool(workers, timeout, board, cluster) as pool,
-                progress(pool) as say,
-                outputs.exporting(pool),
+                progress() as events,
+                outputs.exporting(events),
+                events.on(CampaignStopped, stops.append),
             ):
-                lab = Lab(pool, chosen.target, who.target, own)
-                if only_plan:
-                    foreseen = _forecast(plan, lab, store, who, models)
-                    emit(as_json, foreseen, lambda: forecast_report(foreseen, str(who)))
-                    return 0
-                campaign = _campaign(plan, lab, store, who, say, start.earlier)
-                record = campaign.run()
+                record = improving.improve(setup, plan, start.earlier).run(events)
         except (KeyboardInterrupt, Paused, InputError) as error:
-            if campaign is None or campaign.left is None:
+            if not stops:
                 raise
-            return _stopped(campaign.left, error, outputs, home, as_json)
+            return _stopped(stops[0].record, error, outputs, home, as_json)
         outputs.write(lambda: campaign_page(record), home, always=Path(record.report))
         emit(as_json, record, lambda: campaign_report(record, False, home_flag(home)))
     return _exit_status(record.holdout.after, min_pass)
-
-
-def _attacks(chosen: ChosenWorld, given: tuple[Path, ...]) -> list[Attack]:
-    if chosen.world.tasks and not given:
-        return first_attacks(chosen.world)
-    return Loader(chosen.world).load_all(chosen.attack_paths(given))
 
 
 def _stopped(
@@ -243,54 +217,8 @@ def _stopped(
     return INTERRUPTED
 
 
-def _board(who: ChosenAgent, models: ModelOptions, home: Path, only_plan: bool) -> Switchboard:
-    """A plan connects to no model, so it needs no key."""
-    if only_plan:
-        return Switchboard(who.target)
-    return with_analyzer(switchboard(who, models), models, home)
-
-
-def _campaign(
-    plan: Plan,
-    lab: Lab,
-    store: Store,
-    who: ChosenAgent,
-    say: Callable[[str], None],
-    earlier: Earlier | None,
-) -> Campaign:
-    if earlier:
-        plan = replace(plan, varies=earlier.beginning.varies, deepens=earlier.beginning.deepens)
-        if plan.max_runs and not plan.varies:
-            raise InputError("--max-runs: this campaign began with none; limit it with --rounds")
-    elif who.is_own and not plan.varies and varies(lab, plan):
-        say("This agent varies from run to run, so its repairs take a paired test")
-        plan = replace(plan, varies=True)
-    return (FrugalCampaign if plan.varies else Campaign)(plan, lab, store, say, earlier)
-
-
 def _exit_status(sealed: Rate, min_pass: float | None) -> int:
     if min_pass is None or (sealed.runs and sealed.passed / sealed.runs >= min_pass):
         return 0
     click.echo(f"--min-pass missed: {sealed.passed} of {sealed.runs} sealed runs passed", err=True)
     return 1
-
-
-def _forecast(
-    plan: Plan, lab: Lab, store: Store, who: ChosenAgent, models: ModelOptions
-) -> Forecast:
-    run = Spend(), "nothing, because the agent is scripted"
-    if models.model:
-        price = models.priced(model_name(models.model, models.base_url))
-        run = cost_of_a_run(plan, lab.world, store, price)
-    elif who.is_own:
-        run = Spend(usd=None), "unknown: the agent is unobserved, and has no --cost-per-run"
-    if models.cost_per_run is not None:
-        given = Spend(usd=models.cost_per_run)
-        run = (
-            (run[0] + given, f"{run[1]}, plus --cost-per-run")
-            if plan.model
-            else (given, "as given")
-        )
-    analyzer = models.analyzer()
-    analysis = priced(ANALYSIS, models.priced(analyzer)) if analyzer else None
-    return forecast(plan, lab, store, models.meter().budget, run, analysis)

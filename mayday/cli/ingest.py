@@ -10,10 +10,10 @@ import click
 from rich.console import Group, RenderableType
 
 from mayday.cli import options
-from mayday.cli.choices import choose_world
 from mayday.cli.output import emit
 from mayday.cli.recording import secret_names, secrets_in
 from mayday.ingest import folder, reading
+from mayday.jobs.choices import choose_world
 from mayday.report.text import count, heading, inert, line
 
 _MOST_SHOWN = 20

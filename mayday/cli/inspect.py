@@ -18,14 +18,7 @@ from mayday.analysis.next_step import Adviser
 from mayday.attack.loader import Loader
 from mayday.campaign.fair import survivable
 from mayday.cli import options
-from mayday.cli.choices import ChosenAgent, agent_of, choose_version, choose_world
-from mayday.cli.models import (
-    ModelOptions,
-    choose_with_model,
-    model_options,
-    switchboard,
-    with_analyzer,
-)
+from mayday.cli.models import model_options
 from mayday.cli.output import emit, exit_status, home_flag, progress
 from mayday.cli.recording import show_recording
 from mayday.cli.stored import stored_id
@@ -37,6 +30,8 @@ from mayday.core.verdict import EDITION
 from mayday.core.world import World
 from mayday.evaluator.diff import state_diff
 from mayday.evaluator.evaluate import evaluate
+from mayday.jobs.choices import ChosenAgent, agent_of, choose_version, choose_world
+from mayday.jobs.models import ModelOptions, choose_with_model, switchboard, with_analyzer
 from mayday.memory.store import Store
 from mayday.report import timeline
 from mayday.report.next_step import next_step
@@ -115,7 +110,7 @@ def explain(
             emit(as_json, {**run_json(stored), "cause": None}, lambda: headline(stored, why))
             return exit_status([result])
         board = _board_to_explain(trace, choose_world(spec.world).world, models, home)
-        with Pool(workers, timeout, board) as pool, progress(pool):
+        with progress() as events, Pool(workers, timeout, board, events=events) as pool:
             lab = Lab(pool, spec.world, spec.agent).on_trial(spec.trial)
             case, fair = Case(spec.attack, spec.seed), partial(survivable, lab)
             finding = analyse(lab, Loader(lab.world), case, spec.version, result, fair)

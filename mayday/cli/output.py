@@ -12,14 +12,16 @@ import click
 from msgspec import DecodeError, to_builtins
 from msgspec.json import format as format_json
 from rich.console import Console, RenderableType
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from mayday.cli.options import DEFAULT_HOME
 from mayday.core.errors import InputError
+from mayday.core.events import Events, Progress
 from mayday.core.verdict import Result
 from mayday.memory import address
 from mayday.report.text import inert, plain
-from mayday.runner.pool import Pool
+from mayday.runner.events import RunsMade, RunsPlanned
 
 _PIPED_WIDTH = 400
 """Wide, so that a line stays one line for grep."""
@@ -41,19 +43,35 @@ def _indented(data: object) -> str:
         return json.dumps(data, indent=2)
 
 
+def say(event: Progress) -> None:
+    if event.line:
+        click.echo(inert(event.line), err=True)
+
+
 @contextmanager
-def progress(pool: Pool, total: int | None = None) -> Iterator[Callable[[str], None]]:
-    """Gives a function that says a line. On a terminal, a count of runs moves below the lines."""
+def progress() -> Iterator[Events]:
+    """Prints the events that it is told. On a terminal, a count of runs moves below the lines."""
+    events = Events()
     if not sys.stderr.isatty():
-        yield lambda text: click.echo(inert(text), err=True)
+        with events.on(Progress, say):
+            yield events
         return
-    counter = TextColumn("{task.completed:,.0f}" + (f" of {total:,} runs" if total else " runs"))
     console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+    counter = TextColumn("{task.completed:,.0f} {task.description}")
     columns = (SpinnerColumn(), counter, TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total)
-        pool.on_run = lambda: bar.advance(task)
-        yield lambda text: console.print(inert(text))
+    bar = ProgressBar(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("runs", total=None)
+
+    def show(event: Progress) -> None:
+        if isinstance(event, RunsPlanned):
+            bar.update(task, total=event.count, description=f"of {event.count:,} runs")
+        elif isinstance(event, RunsMade):
+            bar.advance(task, event.count)
+        elif event.line:
+            console.print(inert(event.line))
+
+    with bar, events.on(Progress, show):
+        yield events
 
 
 def exit_status(results: Iterable[Result]) -> int:

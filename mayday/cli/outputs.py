@@ -13,11 +13,12 @@ import click
 from mayday.cli.output import home_flag
 from mayday.core import document
 from mayday.core.errors import InputError
+from mayday.core.events import Events
 from mayday.memory.store import Store
 from mayday.report.page.markdown import markdown
 from mayday.report.page.parts import Page
 from mayday.report.text import inert
-from mayday.runner.pool import Pool
+from mayday.runner.events import RunTraced
 
 if TYPE_CHECKING:
     from mayday.report.otlp import Exporter
@@ -60,16 +61,15 @@ class Outputs:
             click.echo(inert(f"Wrote {path}"), err=True)
 
     @contextmanager
-    def exporting(self, pool: Pool) -> Iterator[None]:
-        if self.exporter is None:
+    def exporting(self, events: Events) -> Iterator[None]:
+        if (exporter := self.exporter) is None:
             yield
             return
-        pool.on_trace = self.exporter.add
         try:
-            yield
+            with events.on(RunTraced, lambda run: exporter.add(run.result, run.trace)):
+                yield
         finally:
-            pool.on_trace = None
-            self.exporter.flush()
+            exporter.flush()
 
 
 def output_options(otlp: bool = True) -> Callable[[Command], Command]:

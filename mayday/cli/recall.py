@@ -11,12 +11,12 @@ from mayday.analysis.own_code import in_own_code
 from mayday.campaign.holdout import envelope
 from mayday.campaign.resume.earlier import recorded
 from mayday.cli import options
-from mayday.cli.choices import choose_agent, choose_version, choose_world
 from mayday.cli.output import emit, home_flag
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core.world import World
 from mayday.interventions.advice import advice_in
 from mayday.interventions.version import version_from
+from mayday.jobs.choices import choose_agent, choose_version, choose_world
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
 from mayday.report.campaign import campaign_report

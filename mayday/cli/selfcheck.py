@@ -9,9 +9,9 @@ import click
 from mayday.agents.python import load_agent
 from mayday.attack.loader import Loader
 from mayday.cli import options
-from mayday.cli.choices import ChosenWorld, choose_agent, choose_world
-from mayday.cli.output import emit
+from mayday.cli.output import emit, say
 from mayday.core.errors import InputError
+from mayday.jobs.choices import ChosenWorld, choose_agent, choose_world
 from mayday.report.selfcheck import selfcheck_report, writes_report
 from mayday.selfcheck.judging import Examination
 from mayday.selfcheck.writes import examine_writes
@@ -50,7 +50,7 @@ def selfcheck(
     in sound runs of the agent, or of the tasks' own calls, to name the tables where one would go
     unnoticed.
     """
-    chosen = choose_world(world, agent or "")
+    chosen = choose_world(world, agent or "", say)
     if not chosen.world.selfcheck and chosen.world.tables:
         return _by_planted_writes(chosen, agent, paths, without, seed or 0, as_json)
     with redirect_stdout(sys.stderr):

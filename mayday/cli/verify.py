@@ -7,8 +7,8 @@ import click
 from rich.console import Group, RenderableType
 
 from mayday.cli import options
-from mayday.cli.choices import choose_world
 from mayday.cli.output import emit
+from mayday.jobs.choices import choose_world
 from mayday.memory.audit import Audit, audit
 from mayday.memory.store import Store
 from mayday.report.text import count, line

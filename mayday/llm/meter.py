@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from mayday.core.events import Event, Events
 from mayday.core.spend import Spend
 from mayday.llm.trouble import OverBudget
 
@@ -32,29 +33,42 @@ class Bill:
     """The worst case, until the caller knows better."""
 
 
+class Owed(Event, frozen=True):
+    """What is spent or reserved. It is told before each call is sent, and after it is settled."""
+
+    spend: Spend
+
+
 class Meter:
     def __init__(self, budget: Budget, spent: Spend | None = None) -> None:
         """`spent` is what an earlier part of the same job has used."""
         self.budget = budget
         self.spent = spent or Spend()
-        self.kept_back: Callable[[], Spend] = Spend
-        """What must stay for later work."""
-        self.on_change: Callable[[Spend], None] = lambda owed: None
-        """Told what is spent or reserved, before each call is sent and after it is settled."""
+        self.events = Events()
         self.dearest = Spend()
         """The largest reservation so far."""
+        self._kept_back: list[Callable[[], Spend]] = []
         self._held: list[Spend] = []
         self._changed = threading.Condition()
+
+    @contextmanager
+    def keeping_back(self, needed: Callable[[], Spend]) -> Iterator[None]:
+        """Within the block, so much of the budget must stay for other work."""
+        self._kept_back.append(needed)
+        try:
+            yield
+        finally:
+            self._kept_back.remove(needed)
 
     @contextmanager
     def reserved(self, worst: Spend) -> Iterator[Bill]:
         """Waits while it is only other reservations that leave no room."""
         with self._changed:
-            while self.budget and not self.budget.holds(self._owed() + worst + self.kept_back()):
+            while self.budget and not self._has_room(worst):
                 if not self._held:
                     raise OverBudget(f"the budget of {self.budget} has no room for the next call")
                 self._changed.wait()
-            self.on_change(self._owed() + worst)
+            self.events.tell(Owed(self._owed() + worst))
             self._held.append(worst)
             self.dearest = max(self.dearest, worst, key=lambda s: (s.usd or 0, s.tokens))
         bill = Bill(worst)
@@ -69,7 +83,11 @@ class Meter:
     def add(self, spend: Spend) -> None:
         with self._changed:
             self.spent += spend
-            self.on_change(self._owed())
+            self.events.tell(Owed(self._owed()))
+
+    def _has_room(self, worst: Spend) -> bool:
+        kept_back = (needed() for needed in self._kept_back)
+        return self.budget.holds(sum(kept_back, self._owed() + worst))
 
     def _owed(self) -> Spend:
         return sum(self._held, self.spent)

@@ -11,10 +11,10 @@ import pytest
 from mayday.attack.loader import Attack, Loader, attack_files
 from mayday.ci.baseline import read_baseline
 from mayday.ci.junit import waived
-from mayday.cli.choices import choose_agent, choose_version, choose_world
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
+from mayday.jobs.choices import choose_agent, choose_version, choose_world
 from mayday.plugin.bench import Bench, bad_input_fails, from_folder
 from mayday.report.text import inert
 

@@ -11,13 +11,13 @@ from mayday.analysis.cut import same
 from mayday.attack.schema import ATTACK_FORMAT
 from mayday.ci.baseline import Baseline
 from mayday.ci.export import EXPORT_FORMAT
-from mayday.cli.choices import choose_agent, choose_version, choose_world
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
 from mayday.core.trace import RunSpec
 from mayday.interventions.version import VERSION_FORMAT
+from mayday.jobs.choices import choose_agent, choose_version, choose_world
 from mayday.plugin.bench import Bench, bad_input_fails, from_folder
 from mayday.runner.run import load_world
 

@@ -46,13 +46,6 @@ def totals(results: Sequence[Result]) -> Row:
     }
 
 
-def failures(results: Sequence[Result]) -> str:
-    """Never without the inconclusive runs, or "0 failed" could be taken for a pass."""
-    verdicts = [result.verdict for result in results]
-    failed = f"{verdicts.count('fail')} of {count(len(results), 'run')} failed"
-    return f"{failed}, {verdicts.count('inconclusive')} inconclusive"
-
-
 def at_risk(result: Result) -> list[Money]:
     """For each currency, the money in harm's way, with each subject counted once."""
     harmed = {v.subject: v.at_risk for v in result.violations if v.harm and v.at_risk}

@@ -4,9 +4,9 @@ import os
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -17,10 +17,11 @@ from msgspec.structs import replace
 from mayday.agents.line import no_model
 from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
-from mayday.core.trace import Ending, RunSpec, Trace
-from mayday.core.verdict import Result
+from mayday.core.events import Events
+from mayday.core.trace import Ending, RunSpec
 from mayday.evaluator.evaluate import evaluate
 from mayday.runner.desk import Desk, Gone, LocalDesk
+from mayday.runner.events import BatchAsked, BatchEnded, RunsMade, RunTraced
 from mayday.runner.process import LOAD_SECONDS, TOOL_SECONDS
 from mayday.runner.run import load_world, unmade
 from mayday.runner.switchboard import Session, Switchboard
@@ -34,7 +35,7 @@ Done = Callable[[list[tuple[int, T]]], None]
 Make = Callable[[Sequence[RunSpec], Keep, Done[Outcome]], list[Outcome]]
 
 
-class Keeper(Protocol):
+class RunCache(Protocol):
     """Stands between a pool and its workers. It may know a run's outcome without making it."""
 
     def outcomes(
@@ -54,15 +55,13 @@ class Pool:
         timeout: float = DEFAULT_TIMEOUT,
         models: Switchboard | None = None,
         cluster: str | None = None,
+        events: Events | None = None,
     ) -> None:
         """`timeout` is how many real seconds an agent may go without making a call."""
         self.runs = 0
-        self.on_run: Callable[[], None] = lambda: None
         self.models = models or Switchboard()
-        self.permit: Callable[[int], None] = lambda runs: None
-        """Called with the size of each batch before it is made, and with 0 after. It may raise."""
-        self.on_trace: Callable[[Result, Trace], None] | None = None
-        self.keeper: Keeper | None = None
+        self.events = events or Events()
+        self._cache: RunCache | None = None
         self._timeout = timeout
         self._pace = BURST_SECONDS
         """The seconds that a job has lately taken."""
@@ -80,6 +79,14 @@ class Pool:
         with self._held:
             self._halt()
 
+    @contextmanager
+    def cached_by(self, cache: RunCache) -> Iterator[None]:
+        before, self._cache = self._cache, cache
+        try:
+            yield
+        finally:
+            self._cache = before
+
     def agent_hash(self, world: str, agent: str) -> str:
         """Load an agent, away from this process. Raises `InputError` if that fails."""
         spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
@@ -95,18 +102,18 @@ class Pool:
     def run(
         self, specs: Sequence[RunSpec], keep: Keep = "none", hidden: bool = False
     ) -> list[Outcome]:
-        """The outcomes, in the order of the specs. `on_trace` never sees a `hidden` run."""
+        """The outcomes, in the order of the specs. No event holds a `hidden` run."""
         for spec in specs:
             confirm_books(spec.attack)
-        self.permit(len(specs))
-        make = partial(self._make, None if hidden else self.on_trace)
-        if self.keeper:
-            outcomes = self.keeper.outcomes(specs, keep, hidden, make)
+        self.events.tell(BatchAsked(len(specs)))
+        make = partial(self._make, not hidden and self.events.is_heard(RunTraced))
+        if self._cache:
+            outcomes = self._cache.outcomes(specs, keep, hidden, make)
         else:
             outcomes = make(specs, keep, lambda ended: None)
         if isinstance(self.models.stop, InputError):
             raise self.models.stop
-        self.permit(0)
+        self.events.tell(BatchEnded())
         return outcomes
 
     def _local(self, workers: int | None) -> Sequence[Desk]:
@@ -125,18 +132,18 @@ class Pool:
         return self._held.enter_context(Cluster(address, self._halted)).desks(workers)
 
     def _make(
-        self,
-        watch: Callable[[Result, Trace], None] | None,
-        specs: Sequence[RunSpec],
-        keep: Keep,
-        done: Done[Outcome],
+        self, traced: bool, specs: Sequence[RunSpec], keep: Keep, done: Done[Outcome]
     ) -> list[Outcome]:
-        jobs = [partial(self._run, spec, "all" if watch else keep) for spec in specs]
+        def counted(ended: list[tuple[int, Outcome]]) -> None:
+            done(ended)
+            self.events.tell(RunsMade(len(ended)))
+
+        jobs = [partial(self._run, spec, "all" if traced else keep) for spec in specs]
         shared = any(load_world(world).shared for world in {spec.world for spec in specs})
-        outcomes = self._each(jobs, done, shared, specs if self._are_plain(specs) else ())
+        outcomes = self._each(jobs, counted, shared, specs if self._are_plain(specs) else ())
         for outcome in outcomes:
-            if watch and outcome.trace:
-                watch(outcome.result, outcome.trace)
+            if traced and outcome.trace:
+                self.events.tell(RunTraced(outcome.result, outcome.trace))
         return outcomes
 
     def _each(
@@ -219,7 +226,6 @@ class Pool:
             return _unmade(self.models.stamped(spec), outcome)
         with self._lock:
             self.runs += 1
-            self.on_run()
         return outcome
 
     def _supervised(

@@ -5,10 +5,12 @@ The key, the meter and the recorded replies are here, so one budget covers every
 
 import threading
 from collections import Counter
-from collections.abc import Callable, MutableMapping
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from weakref import WeakValueDictionary
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from mayday.agents.line import Answer, Question
@@ -33,6 +35,20 @@ class Recorded(Struct, frozen=True):
 
     reply: Reply
     spend: Spend
+
+
+class Recordings:
+    """Models' answers by `Exchange.key`. Runs that share a prefix find each other's here."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Recorded] = {}
+
+    def get(self, key: str) -> Recorded | None:
+        return self._held.get(key)
+
+    def keep(self, key: str, given: Recorded, scrubbed: Recorded) -> None:
+        """Called before the agent hears the answer. Only the `scrubbed` one may be written down."""
+        self._held[key] = given
 
 
 class Measured(Struct, frozen=True):
@@ -61,12 +77,9 @@ class Switchboard:
         self.meter = model.meter if model else meter or Meter(Budget())
         self.analyzer = analyzer
         self.name = str(model.name) if model else ""
-        self.answers: MutableMapping[str, Recorded] = {}
-        """By `Exchange.key`. Runs that share a prefix find each other's replies here."""
-        self.on_answer: Callable[[str, Recorded], None] = lambda key, recorded: None
-        """Told each live answer, with secrets removed, before the agent hears it."""
-        self.on_consultation: Callable[[Row], None] = lambda exchange: None
-        """Likewise for the analyzer, with its request."""
+        self.analyzer_log: Path | None = None
+        """The analyzer's exchanges belong to no run, so they are added to this file."""
+        self.answers = Recordings()
         self.stop: InputError | Paused | None = None
         """While this is set, no run of the agent begins."""
         self.in_order: list[Reply] = []
@@ -86,6 +99,14 @@ class Switchboard:
         self._whole_runs, self._whole_cost = earlier.runs, earlier.cost
         self.meter.dearest, self.observed = earlier.dearest_call, earlier.observed
 
+    @contextmanager
+    def recording_in(self, answers: Recordings) -> Iterator[None]:
+        before, self.answers = self.answers, answers
+        try:
+            yield
+        finally:
+            self.answers = before
+
     def recall(self, trace: Trace) -> list[Reply]:
         """Take in the answers of a stored run, and give them in their order."""
         self.name = self.name or trace.spec.model
@@ -96,7 +117,8 @@ class Switchboard:
                     Reply(step.exchange.original) if step.exchange.original else step.told
                 )
                 if not step.exchange.drifted:
-                    self.answers[step.exchange.key] = Recorded(replies[-1], step.exchange.spend)
+                    recorded = Recorded(replies[-1], step.exchange.spend)
+                    self.answers.keep(step.exchange.key, recorded, recorded)
         return replies
 
     def stamped(self, spec: RunSpec) -> RunSpec:
@@ -109,13 +131,15 @@ class Switchboard:
         """Ask the analyzer. Raises what `Model.ask` does."""
         assert self.analyzer, "the caller has checked"
         name = str(self.analyzer.name)
-        if (key := content_hash(name, body)[:32]) not in self.answers:
+        key = content_hash(name, body)[:32]
+        if (recorded := self.answers.get(key)) is None:
             reply, spend = self.analyzer.ask(body)
             told = Secrets().scrub({"model": name, "request": body, "reply": reply})
-            self.answers[key] = Recorded(Reply(told["reply"]), spend)
-            self.on_answer(key, self.answers[key])
-            self.on_consultation({"format": TRACE_FORMAT, **told, "spend": spend})
-        return dict(self.answers[key].reply.value)
+            recorded = Recorded(Reply(told["reply"]), spend)
+            self.answers.keep(key, recorded, recorded)
+            if self.analyzer_log:
+                _append(self.analyzer_log, {"format": TRACE_FORMAT, **told, "spend": spend})
+        return dict(recorded.reply.value)
 
     def typical_run(self) -> Spend | None:
         """The mean cost of a run that reuses nothing. None until one has been made."""
@@ -140,6 +164,14 @@ class Switchboard:
         """Held while a key is looked up, so that runs side by side get one answer and pay once."""
         with self._lock:
             return self._asking.setdefault(key, threading.Lock())
+
+
+def _append(log: Path, exchange: Row) -> None:
+    try:
+        with log.open("ab") as file:
+            file.write(json.encode(exchange) + b"\n")
+    except OSError as error:
+        raise InputError(f"cannot write {log}: {error.strerror}") from None
 
 
 class Session:
@@ -218,7 +250,6 @@ class Session:
             if recorded is None and board.model:
                 recorded = self._live(board.model, body, cache)
                 exchange = Exchange(source="live", key=key, spend=recorded.spend)
-                board.answers[key] = recorded
             elif recorded is None:
                 # Replies that were given under a fault say nothing of a run with none.
                 if self._calm or len(self._given) >= len(board.in_order):
@@ -227,7 +258,7 @@ class Session:
                 exchange = replace(exchange, drifted=True)
             told = replace(recorded.reply, value=secrets.scrub(recorded.reply.value))
             if exchange.source == "live":
-                board.on_answer(key, Recorded(told, recorded.spend))
+                board.answers.keep(key, recorded, Recorded(told, recorded.spend))
             else:
                 board.meter.add(exchange.spend)
         self._whole += recorded.spend

@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 
 from mayday import World
-from mayday.cli.choices import choose_agent
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec
+from mayday.jobs.choices import choose_agent
 from mayday.runner import run as running
 
 PAY = ["pay", {"bill_id": "b1", "amount": "1.5"}]

@@ -64,6 +64,6 @@ def improve(pool):
         )
         pool.runs = 0
         with Store(home) as store:
-            return Campaign(asked, Lab(pool, RECON, target), store, lambda text: None).run()
+            return Campaign(asked, Lab(pool, RECON, target), store).run()
 
     return run

@@ -28,7 +28,7 @@ def test_a_round_finds_what_no_attack_shows_and_generates_nothing_reserved(tmp_p
     )
     with Store(tmp_path / "home") as store:
         lab = Lab(pool, f"{TILL}:BARE", f"{TILL}:naive")
-        record = Campaign(plan, lab, store, lambda text: None).run()
+        record = Campaign(plan, lab, store).run()
         trained = set().union(*Lessons(store, "toy", "naive").trained_parts())
     assert "paid_twice" in {finding.check for finding in record.findings}
     assert "timeout_after_commit on pay" in trained

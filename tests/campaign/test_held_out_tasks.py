@@ -131,7 +131,7 @@ def campaign(shop, pool):
     )
     with pytest.MonkeyPatch.context() as patch, Store(shop.parent / "home") as store:
         patch.setattr(pool, "run", watched)
-        return Campaign(plan, lab, store, lambda text: None).run(), runs
+        return Campaign(plan, lab, store).run(), runs
 
 
 def test_each_side_runs_only_its_own_tasks_and_the_sealed_ones_come_last(campaign):
@@ -172,7 +172,7 @@ def test_attacks_go_to_the_tasks_that_the_agent_is_seen_to_write_in(shop, pool, 
     attacks = first_attacks(lab.world)
     plan = Plan(agent_name="a", agent_label="a", attacks=attacks, holdout=None, rounds=1)
     with Store(tmp_path) as store:
-        record = Campaign(plan, lab, store, lambda text: None).run()
+        record = Campaign(plan, lab, store).run()
     assert (len(attacks), record.training.before.attacks, record.holdout.before.attacks) == (
         4,
         2,
@@ -230,7 +230,7 @@ def test_a_finding_on_drawn_rows_loads_and_fails_again_on_other_rows(shop, pool,
     lab = Lab(pool, f"{shop}:drawn", f"{shop}:careless")
     plan = HuntPlan(agent_name="a", agent_label="a", episodes=12, out=tmp_path / "found", seed=1)
     with Store(tmp_path / "home") as store:
-        assert Hunt(plan, lab, store, lambda text: None).run().findings
+        assert Hunt(plan, lab, store).run().findings
     for attack in Loader(lab.world).load_all([plan.out]):
         assert len(attack.data["faults"]) == 1
         assert "drawn_from" not in json.dumps(attack.data)

@@ -26,6 +26,7 @@ from mayday.report.campaign import campaign_report
 from mayday.report.page.campaign import campaign_page
 from mayday.report.page.html import html
 from mayday.report.text import plain
+from mayday.runner.events import BatchAsked, BatchEnded, RunsMade
 from mayday.runner.switchboard import Switchboard
 
 TILL = Path(__file__).parents[1] / "hunt" / "till.py"
@@ -51,30 +52,34 @@ def project(tmp_path_factory):
 def improve(project, pool):
     def run(home, resume=False, stop_at=None, how=Killed, at_run=bool, world="BARE", **more):
         """It is stopped when it has made `stop_at` runs of its own."""
-        made = count(1)
 
-        def permit(runs):
+        def permit(event):
             at_run()
             if stop_at is not None and pool.made >= stop_at:
                 raise how
 
-        def on_run():
-            pool.made = next(made)
+        def made(event):
+            pool.made += event.count
 
         agent = f"{TILL}:{more.pop('agent', 'naive')}"
         pool.models, pool.runs, pool.made = Switchboard(agent, is_own=True), 0, 0
-        pool.permit, pool.on_run = permit, on_run
         lab = Lab(pool, f"{TILL}:{world}", agent)
         attacks = Loader(lab.world).load_all([project / "attacks"])
         asked = {"holdout": project, "attacks": attacks, "rounds": 3, "episodes": 12, **more}
         plan = Plan(agent_name="naive", agent_label="scripted", **asked)
-        with Store(home) as store, pytest.MonkeyPatch.context() as patch:
+        with (
+            Store(home) as store,
+            pytest.MonkeyPatch.context() as patch,
+            pool.events.on(BatchAsked, permit),
+            pool.events.on(BatchEnded, permit),
+            pool.events.on(RunsMade, made),
+        ):
             if how is Killed:
                 patch.setattr(Campaign, "_leave_record", lambda *given: None)
             earlier = earlier_campaign(store, "", lambda options: "") if resume else None
             try:
                 return (FrugalCampaign if plan.varies else Campaign)(
-                    plan, lab, store, lambda text: None, earlier
+                    plan, lab, store, earlier
                 ).run()
             finally:
                 if earlier:

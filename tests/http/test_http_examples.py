@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from mayday.cli.choices import choose_version, choose_world
 from mayday.core import targets
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
+from mayday.jobs.choices import choose_version, choose_world
 from mayday.runner.run import run
 
 pytestmark = pytest.mark.thorough

@@ -8,9 +8,9 @@ from urllib.request import urlopen
 import pytest
 
 from mayday import Call
-from mayday.cli.choices import choose_world
 from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import RunSpec
+from mayday.jobs.choices import choose_world
 from mayday.runner import run as running
 from mayday.sdk.hints import Vocabulary
 from mayday.tools.http import forms

@@ -14,6 +14,6 @@ def hunt():
         )
         with Store(home) as store:
             lab = Lab(pool or InlinePool(), world, agent)
-            return Hunt(plan, lab, store, lambda text: None).run()
+            return Hunt(plan, lab, store).run()
 
     return run

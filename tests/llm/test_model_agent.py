@@ -202,10 +202,10 @@ def test_a_replaced_decision_changes_a_choice_by_default(provider, model_lab):
     assert (result.verdict, result.unfired) == ("fail", ())
 
 
-def test_secrets_are_removed_before_an_exchange_is_recorded(provider, model_lab):
+def test_secrets_are_removed_before_an_exchange_is_recorded(provider, model_lab, monkeypatch):
     provider.brain = in_turn(Say(READS, f"My key is {KEY}."), GIVE_UP)
     lab, told = model_lab(), []
-    lab.pool.models.on_answer = lambda key, recorded: told.append(recorded)
+    monkeypatch.setattr(lab.pool.models.answers, "keep", lambda key, given, kept: told.append(kept))
     _, trace = one_run(lab)
     assert KEY in json.dumps(provider.requests[1])
     assert len(told) == 2

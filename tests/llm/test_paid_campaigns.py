@@ -37,7 +37,7 @@ def planned(lab, paths, holdout, **more):
 def improve(lab, home, paths, holdout, **more):
     lab.pool.runs = 0
     with Store(home) as store:
-        return FrugalCampaign(planned(lab, paths, holdout, **more), lab, store, print).run()
+        return FrugalCampaign(planned(lab, paths, holdout, **more), lab, store).run()
 
 
 def moody_lab(pool, budget=None, cost_per_run=None):

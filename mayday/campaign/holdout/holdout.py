@@ -10,6 +10,7 @@ from msgspec import structs
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import fingerprint, parts_of
+from mayday.campaign.events import GateAsked
 from mayday.campaign.holdout import envelope
 from mayday.campaign.holdout.leaving_out import leave_out
 from mayday.campaign.holdout.sets import Sets, by_family, from_folder, on_held_out_tasks
@@ -38,8 +39,6 @@ class Holdout:
         self._plan, self._lessons = plan, lessons
         self._gate_lab, self._lab = lab.apart("gate"), lab.apart("sealed")
         self.queries = 0
-        self.on_query: Callable[[str], None] = lambda question: None
-        """Told a hash of each question, before the gate hears it."""
         self.envelope = envelope.Envelope()
         self._left_out: Sequence[frozenset[str]] = ()
         if plan.leave_out is not None:
@@ -80,7 +79,8 @@ class Holdout:
         if not (self._sets.gate or self.tasks.gate):
             return False
         self.queries += 1
-        self.on_query(content_hash(self._lessons.campaign, self.queries, current, candidate)[:12])
+        question = content_hash(self._lessons.campaign, self.queries, current, candidate)[:12]
+        self._lab.pool.events.tell(GateAsked(question))
         purpose, tasks, sizes = ("gate", self.queries), self.tasks.gate, self._plan.sizes
         cases = self._cases(self._sets.gate, tasks, purpose, sizes.gate)
         clean = self._clean(tasks, purpose, min(len(tasks), GATE_TASKS, sizes.clean // 2))

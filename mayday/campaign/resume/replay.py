@@ -5,12 +5,13 @@ the clock. Each is written down here before the campaign acts on it.
 """
 
 import time
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mayday.campaign.events import GateAsked
 from mayday.campaign.resume.journal import Damaged, Entry, Journal
 from mayday.core.seeds import content_hash
 from mayday.core.spend import Spend
@@ -20,9 +21,10 @@ from mayday.core.stored import trace_without_secrets
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
 from mayday.evaluator.evaluate import NO_FAULT_FIRED
+from mayday.llm.meter import Owed
 from mayday.memory.store import Store
 from mayday.runner.pool import Make, Pool
-from mayday.runner.switchboard import Measured, Recorded
+from mayday.runner.switchboard import Measured, Recorded, Recordings
 from mayday.runner.wire import Keep, Outcome
 
 _RECENT_ANSWERS = 2_000
@@ -46,7 +48,6 @@ class Replay:
         self.position = 0
         self.met_secrets = False
         """Whether a trace held one, so that what was learned from it may not be written down."""
-        self.on_batch: Callable[[], None] = lambda: None
         self._journal, self._pool, self._store, self._paid = journal, pool, store, paid
         self._before = journal.get("notes", "standing", Standing) or Standing()
         self._turned = dict(self._before.turned)
@@ -72,22 +73,19 @@ class Replay:
     @contextmanager
     def attached(self) -> Iterator[None]:
         pool, board, journal = self._pool, self._pool.models, self._journal
-        was = board.answers, board.on_answer, board.meter.on_change
         if (owed := journal.get("notes", "owed", Spend)) is not None:
             if not self._paid:
                 owed = replace(owed, unobserved_runs=self._before.folded_unobserved)
             board.meter.spent, board.measured = owed, self._before.measured
         self._folded_unobserved = board.meter.spent.unobserved_runs
-        board.answers = _Answers(journal)
-        board.on_answer = lambda key, recorded: journal.put([("answers", key, recorded)])
-        board.meter.on_change = self._owe
         self._write([("notes", "owed", board.meter.spent)])
-        pool.keeper = self
-        try:
+        with (
+            pool.cached_by(self),
+            pool.events.on(GateAsked, self._count_query),
+            board.recording_in(_JournalRecordings(journal)),
+            board.meter.events.on(Owed, self._owe),
+        ):
             yield
-        finally:
-            pool.keeper = None
-            board.answers, board.on_answer, board.meter.on_change = was
 
     def turned(self, name: str, condition: Callable[[], bool]) -> bool:
         """False until the condition first holds, and in a replay until where it first held."""
@@ -96,11 +94,6 @@ class Replay:
             self._turned[name] = self.position
             self._write([])
         return name in self._turned and self._turned[name] <= self.position
-
-    def gate_asked(self, question: str) -> None:
-        if question not in self._gate:
-            self._gate.append(question)
-            self._journal.note({"gate": self._gate})
 
     def fold(self, checkpoint: bytes) -> None:
         """The checkpoint takes the place of every run so far."""
@@ -137,11 +130,16 @@ class Replay:
         if not board.stop and (cut := [(n, o) for n, o in enumerate(made) if o.result.cut_off]):
             write(cut)
         known.update(zip(places, made, strict=True))
-        self.on_batch()
         return [known[place] for place in range(len(specs))]
 
-    def _owe(self, owed: Spend) -> None:
-        if (owed := owed if self._paid else replace(owed, unobserved_runs=0)) != self._owed:
+    def _count_query(self, asked: GateAsked) -> None:
+        if asked.question not in self._gate:
+            self._gate.append(asked.question)
+            self._journal.note({"gate": self._gate})
+
+    def _owe(self, told: Owed) -> None:
+        owed = told.spend if self._paid else replace(told.spend, unobserved_runs=0)
+        if owed != self._owed:
             self._journal.note({"owed": owed})
             self._owed = owed
 
@@ -187,31 +185,21 @@ class Replay:
         self._journal.put([*entries, ("notes", "standing", now)], emptying)
 
 
-class _Answers(MutableMapping[str, Recorded]):
+class _JournalRecordings(Recordings):
     """The latest as the model gave them, and the rest from the journal, which has no secrets."""
 
     def __init__(self, journal: Journal) -> None:
+        super().__init__()
         self._journal = journal
-        self._recent: dict[str, Recorded] = {}
 
-    def __getitem__(self, key: str) -> Recorded:
-        if recorded := self._recent.get(key) or self._journal.get("answers", key, Recorded):
-            return recorded
-        raise KeyError(key)
+    def get(self, key: str) -> Recorded | None:
+        return self._held.get(key) or self._journal.get("answers", key, Recorded)
 
-    def __setitem__(self, key: str, recorded: Recorded) -> None:
-        self._recent[key] = recorded
-        if len(self._recent) > 2 * _RECENT_ANSWERS:
-            self._recent = dict(list(self._recent.items())[-_RECENT_ANSWERS:])
-
-    def __delitem__(self, key: str) -> None:
-        del self._recent[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._recent)
-
-    def __len__(self) -> int:
-        return len(self._recent)
+    def keep(self, key: str, given: Recorded, scrubbed: Recorded) -> None:
+        self._held[key] = given
+        if len(self._held) > 2 * _RECENT_ANSWERS:
+            self._held = dict(list(self._held.items())[-_RECENT_ANSWERS:])
+        self._journal.put([("answers", key, scrubbed)])
 
 
 def _withheld(result: Result) -> Result:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.instance import concrete, open_books
 from mayday.attack.loader import Loader
-from mayday.cli.choices import choose_books
 from mayday.core import document
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
+from mayday.jobs.choices import choose_books
 from mayday.repair.probing import probe
 from mayday.runner.pool import Pool
 from mayday.runner.run import run

@@ -2,11 +2,10 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-
-import click
 
 from mayday.agents import program
 from mayday.agents.stand_in import profiles
@@ -17,11 +16,11 @@ from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
 from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
+from mayday.core.events import Notice, Tell, unheard
 from mayday.core.spend import SCRIPTED
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.interventions.version import read_version
-from mayday.report.text import inert
 from mayday.runner.routes import note_routes
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import MODEL_AGENT
@@ -37,7 +36,7 @@ class ChosenWorld:
         """Its bundled attacks or holdout."""
         return bundled(folder, self.world.name) if self.target in BUNDLED.values() else None
 
-    def attack_paths(self, given: tuple[Path, ...]) -> list[Path]:
+    def attack_paths(self, given: Sequence[Path]) -> list[Path]:
         if given:
             return list(given)
         if own := self.data("attacks"):
@@ -60,7 +59,7 @@ class ChosenAgent:
         return f"{self.name} ({self.label})"
 
 
-def choose_world(given: str, agent: str | None = None) -> ChosenWorld:
+def choose_world(given: str, agent: str | None = None, tell: Tell = unheard) -> ChosenWorld:
     """With an `agent` that is a program, a service with no OpenAPI document gains its routes.
 
     An empty one stands for the world's own. It is run here, where no model is metered.
@@ -73,7 +72,7 @@ def choose_world(given: str, agent: str | None = None) -> ChosenWorld:
         if world.http and world.http.learns_routes and (agent or (agent == "" and world.agents)):
             who = choose_agent(agent, world).target
             if who.startswith(program.PREFIX) and (file := note_routes(world, who)):
-                click.echo(f"The routes that the agent uses are noted in {file.name}.", err=True)
+                tell(Notice(f"The routes that the agent uses are noted in {file.name}."))
                 world = load_world(target, anew=True)
     return ChosenWorld(target, world)
 
@@ -128,16 +127,16 @@ def choose_version(path: Path | None, world: World) -> Row | None:
     return read_version(path, world.name, world.tool) if path else None
 
 
-def choose_books(path: Path | None, world: World) -> BooksFile | None:
+def choose_books(path: Path | None, world: World, tell: Tell = unheard) -> BooksFile | None:
     if path is None:
         return None
     if world.own_books is None:
         raise InputError(f"the world {world.name!r} takes no --books")
     books = BooksFile.at(path)
     if not world.own_books.size(books):
-        click.echo(inert(f"{path}: runs can use none of it, so their work is generated"), err=True)
+        tell(Notice(f"{path}: runs can use none of it, so their work is generated"))
     return books
 
 
-def over_books(attacks: list[Attack], books: BooksFile | None) -> list[Attack]:
+def over_books(attacks: Sequence[Attack], books: BooksFile | None) -> list[Attack]:
     return [Attack(laid_over(attack.data, books), attack.source) for attack in attacks]
