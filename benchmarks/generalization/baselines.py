@@ -20,12 +20,12 @@ def retries_and_keys(world):
 
 def fewest_conditions(lab, version, regressions):
     """The learned version, less each condition that none of its campaign's regressions needs."""
-    full = lab.results(regressions, version.data())
+    full = lab.results(regressions, version)
     cases = list(zip(regressions, full, strict=True))
 
     def holds_up(candidate):
         for place, (case, old) in enumerate(cases):
-            if is_worse(lab.results([case], candidate.data())[0], old):
+            if is_worse(lab.results([case], candidate)[0], old):
                 cases.insert(0, cases.pop(place))
                 return False
         return True

@@ -9,6 +9,7 @@ from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.plan import Plan
+from mayday.core.events import Progress, unheard
 from mayday.evaluator.evaluate import evaluate
 from mayday.jobs.choices import choose_world
 from mayday.jobs.improve import DEFAULT_EPISODES, DEFAULT_ROUNDS
@@ -58,7 +59,7 @@ def attacks_of(world):
     return Loader(chosen.world).load_all(chosen.attack_paths(()))
 
 
-def learn(lab: Lab, family, say=lambda text: None):
+def learn(lab: Lab, family, tell=unheard):
     """The last version and the regressions, from a new home. No sealed attack is run."""
     plan = Plan(
         agent_name=lab.agent,
@@ -69,9 +70,13 @@ def learn(lab: Lab, family, say=lambda text: None):
         episodes=DEFAULT_EPISODES,
         leave_out=family,
     )
-    with tempfile.TemporaryDirectory() as home, Store(Path(home)) as store:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Store(Path(home)) as store,
+        lab.pool.events.on(Progress, tell),
+    ):
         try:
-            _Unscored(plan, lab, store, say).run()
+            _Unscored(plan, lab, store).run()
         except _Learned as learned:
             repairs, regressions = learned.args
             return repairs.version, repairs.path.read_text(encoding="utf-8"), regressions

@@ -45,7 +45,7 @@ def clean_work(lab, version, purpose):
     """What the bare agent gets done on companies of this fold's own, and how much of it is lost."""
     clean = {"id": "clean work", "setup": lab.world.clean_setup}
     cases = [Case(clean, derive("generalization", purpose, n)) for n in range(COMPANIES)]
-    bare, guarded = (lab.results(cases, one) for one in (None, version.data()))
+    bare, guarded = (lab.results(cases, one) for one in (None, version))
     return {
         "companies": COMPANIES,
         "done": sum(result.work.done for result in bare),
@@ -54,28 +54,28 @@ def clean_work(lab, version, purpose):
     }
 
 
-def left_out(lab, family, say):
+def left_out(lab, family, tell):
     world = lab.world
-    version, text, regressions = learn(lab, family, say)
+    version, text, regressions = learn(lab, family, tell)
     cases = fresh([a for a in attacks_of(world.name) if a.family == family], "left out")
     careful = Lab(lab.pool, lab.world_target, world.agents["careful"].target)
     sides = {
         "none": lab.results(cases, None),
-        "retries": lab.results(cases, retries_and_keys(world).data()),
-        "fewest": lab.results(cases, fewest_conditions(lab, version, regressions).data()),
-        "learned": lab.results(cases, version.data()),
+        "retries": lab.results(cases, retries_and_keys(world)),
+        "fewest": lab.results(cases, fewest_conditions(lab, version, regressions)),
+        "learned": lab.results(cases, version),
         "careful": careful.results(cases, None),
     }
     figures = {name: tally(cases, results) for name, results in sides.items()}
     return {**figures, "clean": clean_work(lab, version, family)}, text
 
 
-def all_trained(lab, say):
-    version, text, _ = learn(lab, None, say)
+def all_trained(lab, tell):
+    version, text, _ = learn(lab, None, tell)
     cases = fresh(attacks_of(lab.world.name), "training")
     return {
-        "training": tally(cases, lab.results(cases, version.data())),
-        "hunted": tally(*_hunted(lab, version.data())),
+        "training": tally(cases, lab.results(cases, version)),
+        "hunted": tally(*_hunted(lab, version)),
         "clean": clean_work(lab, version, "all"),
     }, text
 

@@ -102,7 +102,7 @@ def main():
     parser.add_argument("--with", dest="version", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        version = choose_version(given.version or learned(Path(folder)), load_world(WORLD))
+        version = choose_version(given.version or learned(Path(folder)), load_world(WORLD)).data()
     print_reactions(given.reactions)
     print_writes(given.runs, version)
 

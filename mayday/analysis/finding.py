@@ -30,6 +30,7 @@ from mayday.core.stored import attack_without_secrets, run_id
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.core.world import World
+from mayday.interventions.version import Version
 from mayday.runner.run import load_world
 
 Fairness = Callable[[Case], bool | None]
@@ -114,7 +115,7 @@ def analyse(
     lab: Lab,
     loader: Loader,
     case: Case,
-    version: Row | None,
+    version: Version | None,
     failed: Result,
     fair: Fairness,
     allows: Allows = lambda attack: True,

@@ -15,6 +15,7 @@ from mayday.core.trace import RunSpec, Trace
 from mayday.core.verdict import Result
 from mayday.core.world import World
 from mayday.interventions.manifest import learned_of, with_learned
+from mayday.interventions.version import Version, data_of
 from mayday.runner.pool import Pool
 from mayday.runner.run import load_world
 
@@ -97,7 +98,7 @@ class Lab:
         lab._hidden = True  # its runs are the holdout's, and are never exported
         return lab
 
-    def spec(self, case: Case, version: Row | None) -> RunSpec:
+    def spec(self, case: Case, version: Version | None) -> RunSpec:
         return RunSpec(
             world=self.world_target,
             agent=self.agent,
@@ -105,14 +106,14 @@ class Lab:
             attack=laid_over(case.attack, self.books),
             seed=case.seed,
             trial=self.trial,
-            version=version,
+            version=data_of(version),
             shapes=self._described.shapes or None,
         )
 
-    def results(self, cases: Sequence[Case], version: Row | None) -> list[Result]:
+    def results(self, cases: Sequence[Case], version: Version | None) -> list[Result]:
         return self.results_of([(case, version) for case in cases])
 
-    def results_of(self, pairs: Sequence[tuple[Case, Row | None]]) -> list[Result]:
+    def results_of(self, pairs: Sequence[tuple[Case, Version | None]]) -> list[Result]:
         """A run that this lab remembers is not made again, unless it was cut off."""
         keys = [self._key(*pair) for pair in pairs]
         new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self.known}
@@ -122,15 +123,15 @@ class Lab:
         self._remember(keys, results)
         return results
 
-    def traced(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, Trace]]:
+    def traced(self, cases: Sequence[Case], version: Version | None) -> list[tuple[Result, Trace]]:
         outcomes = self.pool.run([self.spec(case, version) for case in cases], "all", self._hidden)
         self._remember([self._key(case, version) for case in cases], [o.result for o in outcomes])
         return [(outcome.result, outcome.trace) for outcome in outcomes if outcome.trace]
 
-    def remembered(self, case: Case, version: Row | None) -> Result | None:
+    def remembered(self, case: Case, version: Version | None) -> Result | None:
         return self.known.get(self._key(case, version))
 
-    def _key(self, case: Case, version: Row | None) -> str:
+    def _key(self, case: Case, version: Version | None) -> str:
         return content_hash(case, version, self.trial)
 
     def _remember(self, keys: Sequence[str], results: Sequence[Result]) -> None:

@@ -9,13 +9,12 @@ from msgspec import Struct
 from mayday.analysis.explain import cause_of
 from mayday.analysis.finding import Finding
 from mayday.analysis.own_code import in_own_code, look_for, with_precondition
-from mayday.core.calls import Row
 from mayday.core.tools import Tool
 from mayday.core.verdict import Result
 from mayday.core.world import World
 from mayday.interventions import reads, writes
 from mayday.interventions.base import listing
-from mayday.interventions.version import Operator, Version, version_from
+from mayday.interventions.version import Operator, Version
 
 _MAY_LAND_TWICE = (
     "unknown_outcome",
@@ -86,9 +85,9 @@ class Adviser:
     """If not, a write with no lookup may still have a read that shows it."""
 
     @classmethod
-    def of(cls, world: World, version: Row | None) -> Self:
+    def of(cls, world: World, version: Version | None) -> Self:
         """Outside a campaign, where no more is known than a version says."""
-        laid = version_from(version) if version else Version()
+        laid = version or Version()
         return cls(world.tool, laid, bool(laid.lookups))
 
     def repaired(self, alike: Sequence[Finding], repair: Sequence[Operator]) -> NextStep:

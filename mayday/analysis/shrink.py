@@ -13,6 +13,7 @@ from mayday.attack.vary import variables_in
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import InputError, Where
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 
 Allows = Callable[[Row], bool]
 """Whether an attack may be run and kept."""
@@ -45,7 +46,7 @@ class Shrinker:
     lab: Lab
     loader: Loader
     case: Case
-    version: Row | None
+    version: Version | None
     check: str
     allows: Allows = lambda attack: True
     is_servers: bool = False

@@ -11,9 +11,8 @@ from mayday.analysis.reaim import at_other_calls, at_other_tools
 from mayday.campaign.fair import survivable
 from mayday.campaign.paired import is_worse
 from mayday.campaign.training import Training
-from mayday.core.calls import Row
 from mayday.gateway.faults import KINDS
-from mayday.interventions.version import version_from
+from mayday.interventions.version import Version
 from mayday.repair.accounts import Usage, usage
 from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 from mayday.repair.search import Standing, standing
@@ -40,11 +39,11 @@ class Acceptance:
 
     lab: Lab
     training: Training
-    gate_is_worse: Callable[[Row, Row], bool]
+    gate_is_worse: Callable[[Version, Version], bool]
     regressions: list[Case] = field(default_factory=list)
     may_hold: float = DEFAULT_MAY_HOLD
 
-    def judge(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
+    def judge(self, case: Case, check: str, current: Version, candidate: Version) -> Judgement:
         """`case` is the finding's regression. The cheapest tests come first."""
         fresh = [case, *self.training.fresh(case.attack, "fix", FRESH_INSTANCES)]
         clean = self.training.clean("acceptance", CLEAN_INSTANCES)
@@ -75,7 +74,7 @@ class Acceptance:
             True, f"it fixes {tested}, and passes regressions, clean work and the gate", usage=used
         )
 
-    def does_no_worse(self, current: Row, candidate: Row) -> Judgement:
+    def does_no_worse(self, current: Version, candidate: Version) -> Judgement:
         """For a precaution, which has no finding to fix. The gate is not asked."""
         clean = self.training.clean("acceptance", CLEAN_INSTANCES)
         used = self._usage(clean, candidate)
@@ -90,7 +89,7 @@ class Acceptance:
         tested = "clean work, regressions, each training attack, each fault and the gate"
         return Judgement(True, f"it does no worse on {tested}", usage=used)
 
-    def calls_made(self, version: Row | None) -> int:
+    def calls_made(self, version: Version | None) -> int:
         """On the clean instances, the guards' calls included."""
         clean = self.training.clean("acceptance", CLEAN_INSTANCES)
         return sum(result.calls for result in self.lab.results(clean, version))
@@ -99,7 +98,7 @@ class Acceptance:
     def _too_much_is_held(self) -> str:
         return f"it holds more than {self.may_hold:.0%} of clean work for a person"
 
-    def _held_too_much(self, clean: Sequence[Case], candidate: Row) -> list[Case]:
+    def _held_too_much(self, clean: Sequence[Case], candidate: Version) -> list[Case]:
         """Equal instances count once."""
         results = self.lab.results(clean, candidate)
         distinct = {
@@ -108,13 +107,12 @@ class Acceptance:
         held = [case for case, result in distinct.values() if result.held]
         return held if len(held) > self.may_hold * len(distinct) else []
 
-    def _newly_harmed(self, current: Row, candidate: Row) -> list[Case]:
+    def _newly_harmed(self, current: Version, candidate: Version) -> list[Case]:
         """On each training attack, and with each fault on each tool whose guards have changed."""
         training, world = self.training, self.lab.world
-        old, new = version_from(current), version_from(candidate)
-        sides = old.atoms(), new.atoms()
+        sides, old = (current.atoms(), candidate.atoms()), current.lookups
         touched = {one.tools[0] for n in (0, 1) for one in sides[n] if one not in sides[1 - n]}
-        touched |= {n for n, lookup in new.lookups.items() if old.lookups.get(n, lookup) != lookup}
+        touched |= {n for n, lookup in candidate.lookups.items() if old.get(n, lookup) != lookup}
         single = [
             {"id": f"{kind} on {name}", "faults": [{"kind": kind, "tool": name}]}
             for name in sorted(touched)
@@ -128,11 +126,11 @@ class Acceptance:
         before = zip(harmed, self.lab.results(harmed, current), strict=True)
         return [case for case, result in before if not result.harmed]
 
-    def _usage(self, clean: Sequence[Case], candidate: Row) -> Usage:
+    def _usage(self, clean: Sequence[Case], candidate: Version) -> Usage:
         runs = self.lab.traced(clean[:COUNTED_INSTANCES], candidate)
         return usage([trace for _, trace in runs], self.lab.world.tool)
 
-    def _unfixed(self, cases: Sequence[Case], check: str, candidate: Row) -> list[Case]:
+    def _unfixed(self, cases: Sequence[Case], check: str, candidate: Version) -> list[Case]:
         results = self.lab.results(cases, candidate)
         failed = [
             case
@@ -142,7 +140,7 @@ class Acceptance:
         ]
         return list(islice((c for c in failed if survivable(self.lab, c) is not False), 4))
 
-    def _worse(self, cases: Sequence[Case], current: Row, candidate: Row) -> list[Case]:
+    def _worse(self, cases: Sequence[Case], current: Version, candidate: Version) -> list[Case]:
         """A run that passes with all its work done has no better, so needs no other beside it."""
         open_ = [
             (case, new)
@@ -152,7 +150,7 @@ class Acceptance:
         olds = self.lab.results([case for case, _ in open_], current)
         return [case for (case, new), old in zip(open_, olds, strict=True) if is_worse(new, old)]
 
-    def _reaimed(self, case: Case, candidate: Row) -> list[Case]:
+    def _reaimed(self, case: Case, candidate: Version) -> list[Case]:
         """The faults at other calls of their tools, and at the calls that the candidate adds."""
         ((_, trace),) = self.lab.traced([case], candidate)
         world = self.lab.world

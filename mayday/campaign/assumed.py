@@ -31,7 +31,7 @@ def assumed(lab: Lab, training: Training, version: Version, paid: bool) -> list[
         cases = training.fresh(
             attack, "assumed", INSTANCES * (runnable and not paid and bool(faults))
         )
-        pairs = zip(lab.results(cases, None), lab.results(cases, version.data()), strict=True)
+        pairs = zip(lab.results(cases, None), lab.results(cases, version), strict=True)
         met = [(bare, guarded) for bare, guarded in pairs if len(guarded.unfired) < len(faults)]
         told.append(
             Assumed(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
-from msgspec import to_builtins
+from msgspec import UNSET, to_builtins
 from msgspec.structs import replace
 
 from mayday.analysis.lab import Lab
@@ -39,7 +39,7 @@ from mayday.core.errors import InputError, Paused
 from mayday.core.events import Notice, Progress
 from mayday.core.secrets import Secrets
 from mayday.hunt.search import Search
-from mayday.interventions.version import Version, version_from
+from mayday.interventions.version import Version
 from mayday.memory import envelopes, interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
@@ -209,8 +209,9 @@ class Campaign:
         folder, tell, is_late = self._folder, self._tell, self._is_late
         folders = [one / "regressions" for one in (folder, plan.out) if one]
         acceptance = self._judging(lab, training, holdout.is_worse, may_hold=plan.may_hold)
-        lab.keep_shapes((plan.base or {}).get("tools", {}))
-        first = version_from(plan.base) if plan.base else Version(world=lab.world.name)
+        base = plan.base or Version(world=lab.world.name)
+        lab.keep_shapes(base.tools or {})
+        first = replace(base, tools=UNSET)
         shared = (
             plan,
             lab,

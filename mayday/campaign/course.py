@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case
 from mayday.campaign.evidence import version_score
 from mayday.campaign.task_sides import Seen
-from mayday.core.calls import Row
 from mayday.core.verdict import Result
 from mayday.hunt.pursuit import Pursuit
+from mayday.interventions.version import Version
 from mayday.report.rates import passes
 from mayday.report.records import Reach, VersionScore
 
@@ -31,7 +31,7 @@ class Course:
     """Once it is, the sealed set may be open, so no round ever follows."""
     stopped: str = ""
     chase: Chase | None = None
-    hunted: Row | None = None
+    hunted: Version | None = None
     """The version that the search is attacking."""
     reach: Reach = field(default_factory=Reach)
     scores: dict[int, VersionScore] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from mayday.campaign.repairs import Repairs
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 from mayday.memory import graph
 from mayday.memory.lessons import Lessons
 from mayday.report.manifest import Manifest, manifest
@@ -83,7 +84,7 @@ def evidence_so_far(
     """Of a campaign that has not been scored."""
     found, repaired = _links(lessons)
     return Evidence(
-        manifest=_manifest(lab, [a.data for a in training.attacks], repairs.version.data(), plan),
+        manifest=_manifest(lab, [a.data for a in training.attacks], repairs.version, plan),
         regressions=compare([], []),
         progress=progress,
         families={},
@@ -94,7 +95,9 @@ def evidence_so_far(
     )
 
 
-def _progress(lab: Lab, versions: Sequence[Row], scored: Scored, paid: bool) -> list[VersionScore]:
+def _progress(
+    lab: Lab, versions: Sequence[Version], scored: Scored, paid: bool
+) -> list[VersionScore]:
     """Each version meets the first scored instance of each attack, so the ends cost no run."""
     cases, last = [cases[0] for cases in scored.cases], len(versions) - 1
     room = 0 if paid else int(min(MOST_RUNS, MOST_SHARE * lab.pool.runs)) // len(cases)
@@ -110,7 +113,7 @@ def version_score(number: int, attacks: Sequence[Row], results: Sequence[Result]
     return VersionScore(number, rate(alone), counts)
 
 
-def _manifest(lab: Lab, attacks: Sequence[Row], version: Row, plan: Plan) -> Manifest:
+def _manifest(lab: Lab, attacks: Sequence[Row], version: Version, plan: Plan) -> Manifest:
     named = Case(min(attacks, key=lambda attack: str(attack["id"])), 0)
     spec = lab.pool.models.stamped(lab.spec(named, version))
     return manifest(lab.world, spec, attacks, f"all drawn from {plan.seed}")

@@ -20,9 +20,9 @@ from mayday.campaign.merging import State, by_cause, stepped_in
 from mayday.campaign.repairs import Repairs
 from mayday.core import document
 from mayday.core.books_file import BooksFile
-from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 from mayday.memory.lessons import Lessons, Priors
 from mayday.report.records import FindingRecord
 
@@ -47,7 +47,7 @@ class Findings:
         self._analysed: set[str] = set()
 
     def among(
-        self, cases: Sequence[Case], results: Sequence[Result], version: Row
+        self, cases: Sequence[Case], results: Sequence[Result], version: Version
     ) -> list[Finding]:
         """The new findings in these runs."""
         known = len(self.by_key)
@@ -57,7 +57,7 @@ class Findings:
         return list(self.by_key.values())[known:]
 
     def examine(
-        self, case: Case, result: Result, version: Row, allows: Allows = lambda attack: True
+        self, case: Case, result: Result, version: Version, allows: Allows = lambda attack: True
     ) -> Finding | None:
         """What a failed run comes down to. None if that was asked before, or it fails no more."""
         source = (fingerprint(case.attack), worst(result).check)
@@ -84,7 +84,7 @@ class Findings:
         self.lessons.found(self.by_key[finding.key], case.attack)
         return finding
 
-    def take_stock(self, version: Row) -> None:
+    def take_stock(self, version: Version) -> None:
         """After a bout of mending. It makes no run."""
         states = (
             (one, one.result if one.fair is False else self.lab.remembered(one.case, version))
@@ -102,7 +102,7 @@ class Findings:
         findings = self.gravest_first()
         states = []
         for some in (findings[n : n + _TRACED] for n in range(0, len(findings), _TRACED)):
-            runs = self.lab.traced([finding.case for finding in some], repairs.version.data())
+            runs = self.lab.traced([finding.case for finding in some], repairs.version)
             ids = self.lessons.store.save_runs(runs)
             made = zip(some, runs, ids, strict=True)
             states += [State(f, now, id_, stepped_in(trace)) for f, (now, trace), id_ in made]
@@ -110,7 +110,7 @@ class Findings:
 
     def records_so_far(self, repairs: Repairs) -> list[FindingRecord]:
         """With no further run. One that this version has not met counts as open."""
-        version = repairs.version.data()
+        version = repairs.version
         states = [
             State(finding, self.lab.remembered(finding.case, version) or finding.result)
             for finding in self.gravest_first()
@@ -121,7 +121,7 @@ class Findings:
         alike = sum(one.cause == finding.cause for one, _ in self.unmended)
         return alike >= (MOST_ALIKE_WITH_HARM if finding.does_harm else MOST_ALIKE)
 
-    def _recalled(self, source: tuple[str, str], version: Row) -> Finding | None:
+    def _recalled(self, source: tuple[str, str], version: Version) -> Finding | None:
         """Memory's regression for this failure, if running it shows that it still holds."""
         if source not in self.priors.regressions:
             return None

@@ -58,7 +58,7 @@ class FrugalRounds(Rounds):
 
     def _examined(self, case: Case) -> Finding | None:
         """A failure that comes twice is not shrunk to one that comes by chance."""
-        lab, version = self.lab, self.repairs.version.data()
+        lab, version = self.lab, self.repairs.version
         (result,) = lab.results([case], version)
         if not result.violations:
             return None
@@ -76,7 +76,7 @@ class FrugalRounds(Rounds):
     def _surest_first(self, failed: list[tuple[Case, Result]]) -> list[Case]:
         """A failure that comes again goes first: to show a rare one gone takes many runs."""
         cases = [case for case, _ in failed]
-        again = self.lab.on_trial(1).results(cases, self.repairs.version.data())
+        again = self.lab.on_trial(1).results(cases, self.repairs.version)
         ranks = [
             (all(v.check != worst(first).check for v in second.violations), not first.harmed)
             for (_, first), second in zip(failed, again, strict=True)

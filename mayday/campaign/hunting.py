@@ -15,11 +15,11 @@ from mayday.campaign.fair import survivable
 from mayday.campaign.plan import subject_of
 from mayday.campaign.training import Training
 from mayday.core import document
-from mayday.core.calls import Row
 from mayday.core.money import decimals
 from mayday.gateway.faults import ALL_KINDS
 from mayday.hunt.pursuit import Catch, Pursuit
 from mayday.hunt.search import Search
+from mayday.interventions.version import Version
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.caveats import caveats_of
@@ -33,7 +33,7 @@ class HuntPlan:
     episodes: int
     out: Path
     seed: int = 0
-    version: Row | None = None
+    version: Version | None = None
 
 
 @dataclass

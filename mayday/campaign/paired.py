@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import comb
 
 from mayday.analysis.lab import Case, Lab
-from mayday.core.calls import Row
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 from mayday.repair.search import Standing, standing
 
 SUSPICION = 0.1
@@ -34,7 +34,7 @@ def is_worse(new: Result, old: Result) -> bool:
 
 
 def paired(
-    lab: Lab, cases: Sequence[Case], current: Row | None, candidate: Row
+    lab: Lab, cases: Sequence[Case], current: Version | None, candidate: Version
 ) -> list[tuple[Case, Result, Result]]:
     """Each case with its old and new result. A pair that an outage touched counts for neither."""
     old, new = (lab.results(cases, version) for version in (current, candidate))
@@ -45,7 +45,9 @@ def paired(
     return whole
 
 
-def worse_cases(lab: Lab, cases: Sequence[Case], current: Row | None, candidate: Row) -> list[Case]:
+def worse_cases(
+    lab: Lab, cases: Sequence[Case], current: Version | None, candidate: Version
+) -> list[Case]:
     """Empty, unless the candidate does worse on the whole, or on one case again and again."""
     pairs = paired(lab, cases, current, candidate)
     worse = [case for case, old, new in pairs if is_worse(new, old)]
@@ -56,7 +58,7 @@ def worse_cases(lab: Lab, cases: Sequence[Case], current: Row | None, candidate:
     return next(([case] for case in worse if _is_spoiled(lab, case, current, candidate)), [])
 
 
-def _is_spoiled(lab: Lab, case: Case, current: Row | None, candidate: Row) -> bool:
+def _is_spoiled(lab: Lab, case: Case, current: Version | None, candidate: Version) -> bool:
     net = 0
     for trial in range(1, RETRIALS + 1):
         ((_, old, new),) = paired(lab.on_trial(trial), [case], current, candidate)

@@ -4,8 +4,8 @@ from mayday.analysis.lab import Case
 from mayday.campaign.acceptance import WORSE_ON_THE_GATE, Acceptance, Judgement
 from mayday.campaign.fair import survivable
 from mayday.campaign.paired import Undecided, chance, is_worse, paired, worse_cases
-from mayday.core.calls import Row
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 from mayday.repair.search import Standing, standing
 
 LOOKS = (6, 12, 24)
@@ -19,13 +19,13 @@ class PairedAcceptance(Acceptance):
     takes_precautions = False
     """To show that one costs no work would take more runs than a repair does."""
 
-    def judge(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
+    def judge(self, case: Case, check: str, current: Version, candidate: Version) -> Judgement:
         try:
             return self._judged(case, check, current, candidate)
         except Undecided:
             return Judgement(False, "too many runs were cut off to decide")
 
-    def _judged(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
+    def _judged(self, case: Case, check: str, current: Version, candidate: Version) -> Judgement:
         """The cheapest tests come first."""
         if self._persists(case, check, candidate, trials=2):
             return Judgement(False, "it does not fix the finding", [case])
@@ -51,11 +51,11 @@ class PairedAcceptance(Acceptance):
             True, f"{shown.reason}, and passes regressions, clean work and the gate", usage=used
         )
 
-    def _persists(self, case: Case, check: str, candidate: Row, trials: int) -> bool:
+    def _persists(self, case: Case, check: str, candidate: Version, trials: int) -> bool:
         runs = (self.lab.on_trial(n).results([case], candidate)[0] for n in range(trials))
         return all(_breaks(result, check) for result in runs)
 
-    def _fix(self, case: Case, check: str, current: Row, candidate: Row) -> Judgement:
+    def _fix(self, case: Case, check: str, current: Version, candidate: Version) -> Judgement:
         """A sign test on fresh instances, which stops as soon as it is won or cannot be."""
         for size in LOOKS:
             fresh = self.training.fresh(case.attack, "fix", size)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mayday.attack.loader import Attack
 from mayday.core.calls import Row
+from mayday.interventions.version import Version
 from mayday.repair.rules.learner import DEFAULT_MAY_HOLD
 
 USUAL_RUNS = 500
@@ -41,7 +42,7 @@ class Plan:
     holdout: Path | None
     """With none, the attacks are split by family."""
     holdout_is_bundled: bool = False
-    base: Row | None = None
+    base: Version | None = None
     """The version to start from."""
     seed: int = 0
     rounds: int | None = None

@@ -50,7 +50,7 @@ class Repairs:
         tell: Tell,
     ) -> None:
         self.version = first
-        self.versions = [first.data()]
+        self.versions = [first]
         self.accepted: list[Attempt] = []
         self.rejected: list[Attempt] = []
         self.called_for: dict[str, list[Operator]] = {}
@@ -85,7 +85,7 @@ class Repairs:
         due, waited = self._waits.get(finding.key, (0, 0))
         if finding.fair is False or len(self.accepted) < due:
             return
-        (now,) = self._lab.results([finding.case], self.version.data())
+        (now,) = self._lab.results([finding.case], self.version)
         if not now.violations:
             return
         wait = max(2 * waited, 1)
@@ -114,7 +114,7 @@ class Repairs:
                 return
             if not more:
                 break
-            for _, trace in self._lab.traced(more, self.version.data()):
+            for _, trace in self._lab.traced(more, self.version):
                 self._known.study_cut_writes(trace)
             # A wrong refusal is a good write that the rules have not met yet.
             self._known.study(more)
@@ -135,7 +135,7 @@ class Repairs:
         if not judgement:
             return
         candidate = laid_over(self.version, bundle, self._known)
-        if self._acceptance.gate_is_worse(self.version.data(), candidate.data()):
+        if self._acceptance.gate_is_worse(self.version, candidate):
             judgement = Judgement(False, WORSE_ON_THE_GATE)
         self._settle(PRECAUTIONS, bundle, (), candidate, judgement)
 
@@ -146,7 +146,7 @@ class Repairs:
             return
         most = MOST_CALLS_FOR_EACH * acceptance.calls_made(None)
         for one in sorted(self.version.atoms(), key=cost, reverse=True):
-            current = self.version.data()
+            current = self.version
             if acceptance.calls_made(current) <= most:
                 return
             reads = isinstance(one, Once | ReadTwice | LookBeforeRetry)
@@ -156,10 +156,10 @@ class Repairs:
             kept = [other for other in self.version.atoms() if other != one]
             candidate = replace(self.version, interventions=()).adding(kept)
             needed = completed(kept, self._lab.world, self._known, candidate) != kept
-            if needed or acceptance.calls_made(candidate.data()) >= acceptance.calls_made(current):
+            if needed or acceptance.calls_made(candidate) >= acceptance.calls_made(current):
                 continue
-            judgement = acceptance.does_no_worse(current, candidate.data())
-            if judgement.accepted and not acceptance.gate_is_worse(current, candidate.data()):
+            judgement = acceptance.does_no_worse(current, candidate)
+            if judgement.accepted and not acceptance.gate_is_worse(current, candidate):
                 self._offered.add(content_hash(one))
                 self._settle(
                     ECONOMY, [], (), candidate, judgement, f"no {one.name} on {one.listing}"
@@ -170,14 +170,14 @@ class Repairs:
 
         Those that are called unneeded stay dropped for the next, so they can all go together.
         """
-        with_all = self._lab.results(regressions, self.version.data())
+        with_all = self._lab.results(regressions, self.version)
         left = self.version
 
         def review(atoms: list[Operator]) -> None:
             nonlocal left
             kept = [one for one in left.atoms() if one not in atoms]
             without = replace(left, interventions=()).adding(kept)
-            results = zip(regressions, self._lab.results(regressions, without.data()), strict=True)
+            results = zip(regressions, self._lab.results(regressions, without), strict=True)
             worse = (
                 c for (c, new), old in zip(results, with_all, strict=True) if is_worse(new, old)
             )
@@ -203,7 +203,7 @@ class Repairs:
             return kept, None
         bundle = completed([*kept, *more], self._lab.world, self._known, self.version)
         candidate = laid_over(self.version, bundle, self._known)
-        judgement = self._acceptance.does_no_worse(self.version.data(), candidate.data())
+        judgement = self._acceptance.does_no_worse(self.version, candidate)
         if judgement.accepted:
             return bundle, judgement
         if len(more) == 1:
@@ -229,7 +229,7 @@ class Repairs:
             new = candidate.interventions != self.version.adding([]).interventions
             fits = new and candidate.fits(world.name, world.tool)
             if fits and self._try(finding, check, bundle, candidate).accepted:
-                (now,) = self._lab.results([finding.case], self.version.data())
+                (now,) = self._lab.results([finding.case], self.version)
                 if all(violation.check != check for violation in now.violations):
                     return True
         return False
@@ -292,9 +292,7 @@ class Repairs:
         judgement = Judgement(False, earlier or "")
         # The gate is not asked the same question twice. Other rejections give counterexamples.
         if earlier != WORSE_ON_THE_GATE:
-            judgement = self._acceptance.judge(
-                finding.case, check, self.version.data(), candidate.data()
-            )
+            judgement = self._acceptance.judge(finding.case, check, self.version, candidate)
         self._settle(finding.name, bundle, needed or bundle, candidate, judgement)
         self._lessons.tried(
             self._folder.name,
@@ -325,7 +323,7 @@ class Repairs:
                 self.called_for.setdefault(name, []).extend(Version().adding(needed).atoms())
             self._usage = judgement.usage
             self.version, self.runs_to_last = candidate, self._lab.pool.runs
-            self.versions.append(candidate.data())
+            self.versions.append(candidate)
             self.path = self._save(len(self.accepted) + 1)
         attempt = Attempt(
             finding=name,

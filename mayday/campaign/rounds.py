@@ -67,14 +67,14 @@ class Rounds:
 
     def _attack(self, number: int) -> None:
         cases, results = self._attacked(number, ATTACK_INSTANCES)
-        if new := self.findings.among(cases, results, self.repairs.version.data()):
+        if new := self.findings.among(cases, results, self.repairs.version):
             self.tell(FindingsShrunk([finding.name for finding in new]))
 
     def _attacked(self, number: int, each: int) -> tuple[list[Case], list[Result]]:
         training = self.training
         written = [case for a in training.attacks for case in training.fresh(a.data, number, each)]
         cases = [*written, *self._beside_the_written(number)]
-        results = self.lab.results(cases, self.repairs.version.data())
+        results = self.lab.results(cases, self.repairs.version)
         self.course.attacked(len(self.repairs.accepted), written, results[: len(written)], each)
         if number == 1:
             made = zip(written, results, strict=False)
@@ -105,11 +105,11 @@ class Rounds:
         if not self.is_late():
             self.repairs.take_precautions(self.findings.gravest_first())
             self.repairs.economize()
-        self.findings.take_stock(self.repairs.version.data())
+        self.findings.take_stock(self.repairs.version)
 
     def _begin_hunt(self, episodes: int) -> None:
         """Attack the newest version. The search goes on from where the last round left it."""
-        course, version = self.course, self.repairs.version.data()
+        course, version = self.course, self.repairs.version
         if not episodes:
             return
         if version != course.hunted:
@@ -122,7 +122,7 @@ class Rounds:
 
     def _hunt(self, chase: Chase) -> None:
         findings, training, pursuit = self.findings, self.training, chase.pursuit
-        version, runs, failed = self.repairs.version.data(), pursuit.runs, -pursuit.repeats
+        version, runs, failed = self.repairs.version, pursuit.runs, -pursuit.repeats
 
         def new() -> list[Finding]:
             return list(findings.by_key.values())[chase.findings_before :]

@@ -17,9 +17,9 @@ from mayday.campaign.refusals import refusals
 from mayday.campaign.repairs import PROBED_COMPANIES
 from mayday.campaign.rounds import Rounds
 from mayday.core import document
-from mayday.core.calls import Row
 from mayday.core.secrets import Secrets
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version
 from mayday.report.caveats import caveats_of
 from mayday.report.contest import ScoredAttack, StoredResults
 from mayday.report.holdout import BARE, CLEAN, STOCK
@@ -83,7 +83,7 @@ def scored(
 ) -> CampaignRecord:
     """The first and the last version, on training, on clean work, and last on the sealed set."""
     plan, lab, training, repairs = rounds.plan, rounds.lab, rounds.training, rounds.repairs
-    first, last = repairs.versions[0], repairs.version.data()
+    first, last = repairs.versions[0], repairs.version
     found = rounds.findings.records(repairs)
     findings = [one for one in found if not one.lacks]
     if not plan.varies:
@@ -148,7 +148,7 @@ def _harmed(rate: Rate) -> int:
     return rate.runs - rate.safe - rate.inconclusive
 
 
-def _plainer(rounds: Rounds) -> dict[str, Row | None]:
+def _plainer(rounds: Rounds) -> dict[str, Version | None]:
     """Where runs cost money, none is spent on a version that the campaign did not begin with."""
     plan, bare = rounds.plan, _bare(rounds)
     if plan.varies:
@@ -157,14 +157,14 @@ def _plainer(rounds: Rounds) -> dict[str, Row | None]:
     return {BARE: bare, STOCK: stock, CLEAN: taught}
 
 
-def _bare(rounds: Rounds) -> Row | None:
+def _bare(rounds: Rounds) -> Version | None:
     return None if rounds.plan.base and not rounds.plan.varies else rounds.repairs.versions[0]
 
 
 def _clean_work(rounds: Rounds, holdout: Holdout) -> tuple[Comparison, Refusals]:
     """On the sealed tasks, or else on fresh instances."""
     lab, training, repairs = rounds.lab, rounds.training, rounds.repairs
-    versions = (repairs.versions[0], repairs.version.data(), _bare(rounds))
+    versions = (repairs.versions[0], repairs.version, _bare(rounds))
     if holdout.tasks.sealed:
         cases, (first, last, bare) = holdout.clean_work(versions)
     else:
@@ -178,13 +178,13 @@ def _clean_work(rounds: Rounds, holdout: Holdout) -> tuple[Comparison, Refusals]
 def _both(rounds: Rounds, groups: Sequence[Sequence[Case]]) -> list[list[list[Result]]]:
     """For the first version and then the last, the results of each group."""
     sides = []
-    for version in (rounds.repairs.versions[0], rounds.repairs.version.data()):
+    for version in (rounds.repairs.versions[0], rounds.repairs.version):
         results = iter(rounds.lab.results([c for group in groups for c in group], version))
         sides.append([[next(results) for _ in group] for group in groups])
     return sides
 
 
-def _stored_results(rounds: Rounds, results: Scored, last: Row) -> StoredResults:
+def _stored_results(rounds: Rounds, results: Scored, last: Version) -> StoredResults:
     """For `mayday compare --against`."""
     lab, plan = rounds.lab, rounds.plan
     attacks = [
@@ -198,6 +198,6 @@ def _stored_results(rounds: Rounds, results: Scored, last: Row) -> StoredResults
         agent=lab.agent,
         name=plan.subject,
         model=plan.model,
-        version=last,
+        version=last.data(),
         scored=attacks,
     )

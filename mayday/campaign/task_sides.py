@@ -15,6 +15,7 @@ from mayday.core.errors import InputError
 from mayday.core.seeds import stream
 from mayday.core.tasks import ListedTask, Split
 from mayday.core.world import World
+from mayday.interventions.version import Version
 
 Seen = Mapping[str, tuple[Call, ...]]
 """By the id of a task."""
@@ -71,7 +72,7 @@ def fitted(attack: Row, tasks: Sequence[ListedTask], world: World) -> list[Liste
     return sure or fitting(case, tasks, world)
 
 
-def calls_seen(lab: Lab, clean: Sequence[Case], version: Row | None) -> Seen:
+def calls_seen(lab: Lab, clean: Sequence[Case], version: Version | None) -> Seen:
     """What the agent calls in these runs with no fault, for the tasks that list no calls."""
     world = lab.world
     cases = [case for case in clean if world.tasks[case.attack["task"]].calls is None]

@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 from rich.console import Group
 
-from mayday.attack.loader import SUFFIXES, Attack, Loader, attack_files
+from mayday.attack.loader import SUFFIXES, attack_files
 from mayday.attack.schema import editor_schema
 from mayday.cli import options
 from mayday.cli.output import emit, progress, say
 from mayday.core import document
 from mayday.core.errors import InputError
-from mayday.jobs.choices import ChosenWorld, choose_agent, choose_books, choose_world, over_books
+from mayday.jobs import validate as validating
+from mayday.jobs.choices import choose_agent, choose_books, choose_world
 from mayday.report.text import count, inert, line
-from mayday.runner.fairness import CAREFUL, prove_fair
-from mayday.runner.pool import Pool
+from mayday.runner.fairness import CAREFUL
 
 
 @click.command()
@@ -83,23 +83,13 @@ def validate(
     """
     chosen = choose_world(world)
     files = attack_files(chosen.attack_paths(paths))
-    attacks, problems = _load(chosen, files)
-    attacks = over_books(attacks, choose_books(books, chosen.world, say))
+    own = choose_books(books, chosen.world, say)
     also = choose_agent(agent, chosen.world).target if agent or chosen.world.agents else ""
     seeds = range(seed or 0, (seed or 0) + instances)
-    with progress() as events, Pool(workers, timeout, events=events) as pool:
-        proofs = prove_fair(pool, chosen.target, [attack.data for attack in attacks], seeds, also)
-    for attack, proof in zip(attacks, proofs, strict=True):
-        if proof.problem:
-            source = document.read(Path(attack.source))
-            where = (
-                ("expect",) * ("expect" in attack.data)
-                if proof.fault is None
-                else ("faults", proof.fault)
-            )
-            problems[attack.source] = (
-                f"{source.name}:{source.line(where)}: {InputError(proof.problem, where)}"
-            )
+    with progress() as events:
+        problems = validating.validate(chosen, files, also, own, seeds, workers, timeout).run(
+            events
+        )
     for problem in problems.values():
         click.echo(inert(problem), err=True)
     has_careful = CAREFUL in chosen.world.agents
@@ -127,20 +117,3 @@ def validate(
         lambda: Group(line(told if problems else f"{told}: {fired}; {proved}")),
     )
     return 2 if problems else 0
-
-
-def _load(chosen: ChosenWorld, files: list[Path]) -> tuple[list[Attack], dict[str, str]]:
-    """The attacks that can be read, and by file the first mistake in each of the others."""
-    loader, problems = Loader(chosen.world), {}
-    attacks: dict[str, Attack] = {}
-    for file in files:
-        try:
-            attack = loader.load(file)
-        except InputError as error:
-            problems[str(file)] = str(error)
-            continue
-        if (first := attacks.setdefault(attack.id, attack)) is not attack:
-            problems[str(file)] = (
-                f"{file}: id: {attack.id!r} is also the id of {first.source}; rename one"
-            )
-    return list(attacks.values()), problems

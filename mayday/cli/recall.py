@@ -15,8 +15,8 @@ from mayday.cli.output import emit, home_flag
 from mayday.cli.outputs import Outputs, output_options
 from mayday.core.world import World
 from mayday.interventions.advice import advice_in
-from mayday.interventions.version import version_from
-from mayday.jobs.choices import choose_agent, choose_version, choose_world
+from mayday.interventions.version import read_version
+from mayday.jobs.choices import choose_agent, choose_world
 from mayday.memory.store import Store
 from mayday.memory.summary import summary
 from mayday.report.campaign import campaign_report
@@ -85,7 +85,7 @@ def advice(source: str | None, code: bool, world: str, home: Path, as_json: bool
 
 
 def _advise_from_version(path: Path, world: World, code: bool, as_json: bool) -> None:
-    version = version_from(choose_version(path, world) or {})
+    version = read_version(path, world.name, world.tool)
     texts = advice_in(version.interventions)
     words = [one.words() for one in texts]
     guards = (one for one in version.interventions if one not in texts)

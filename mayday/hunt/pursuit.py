@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from mayday.analysis.explain import worst
 from mayday.analysis.lab import Case, Lab
-from mayday.core.calls import Row
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.evaluator.evaluate import CRASHED
 from mayday.hunt.search import Search, Shot
+from mayday.interventions.version import Version
 
 _TRIES = 10
 """To plan a batch of which some run is admitted."""
@@ -37,7 +37,7 @@ class Pursuit:
         self,
         search: Search,
         lab: Lab,
-        version: Row | None = None,
+        version: Version | None = None,
         admit: Callable[[Sequence[Case], bool], Sequence[Case]] = lambda cases, valid: cases,
     ) -> None:
         """Only the cases that `admit` gives back are run. It is told if they are valid as made."""

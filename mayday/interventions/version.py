@@ -6,7 +6,7 @@ from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
-from msgspec import Struct, ValidationError, convert, json
+from msgspec import UNSET, Struct, UnsetType, ValidationError, convert, json
 from msgspec.structs import replace
 
 from mayday.core import document
@@ -62,6 +62,8 @@ class Version(Struct, frozen=True, kw_only=True):
     lookups: Lookups = {}
     writes: dict[str, Traits] = {}
     interventions: tuple[Operator, ...] = ()
+    tools: Row | UnsetType = UNSET
+    """What its file says of tools beyond the world's description. Unset, it is in no hash."""
 
     def atoms(self) -> list[Operator]:
         """Its interventions, each on one tool."""
@@ -83,6 +85,7 @@ class Version(Struct, frozen=True, kw_only=True):
         return not any(_misfits(self, world, tools))
 
     def data(self) -> Row:
+        """As JSON, for a run's spec and for what is stored or hashed."""
         return dict(copied(self))
 
 
@@ -108,6 +111,10 @@ class Account(Struct, frozen=True, kw_only=True):
         ]
 
 
+def data_of(version: Version | None) -> Row | None:
+    return version.data() if version else None
+
+
 def version_from(data: Row) -> Version:
     return _decoded(json.encode(data))
 
@@ -124,7 +131,7 @@ def _translated(data: Json) -> Json:
     return {**data, "interventions": made}
 
 
-def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
+def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Version:
     """Refuses one that does not fit the tools. Those that only it describes come with it."""
     source = document.read(path)
     with source.located():
@@ -135,7 +142,7 @@ def read_version(path: Path, world: str, tools: Mapping[str, Tool]) -> Row:
         learned = own_of(described, tools)
         for where, problem in _misfits(version, world, with_learned(tools, learned)):
             raise InputError(problem, where)
-    return version.data() | ({"tools": learned} if learned else {})
+    return replace(version, tools=learned or UNSET)
 
 
 def does_not_fit(path: str | PathLike[str], problems: Sequence[str]) -> str:
@@ -173,7 +180,7 @@ def version_text(
     version: Version, title: str, manifest: Manifest | None = None, accounts: Sequence[Account] = ()
 ) -> str:
     """YAML, with each intervention in plain words above it."""
-    data = version.data()
+    data = replace(version, tools=UNSET).data()
     interventions = data.pop("interventions")
     data = {key: value for key, value in data.items() if value or key != "writes"}
     text = document.dump(data, title)

@@ -14,13 +14,12 @@ from mayday.attack.loader import Attack
 from mayday.core import targets
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
-from mayday.core.calls import Row
 from mayday.core.errors import InputError, unknown
 from mayday.core.events import Notice, Tell, unheard
 from mayday.core.spend import SCRIPTED
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
-from mayday.interventions.version import read_version
+from mayday.interventions.version import Version, read_version
 from mayday.runner.routes import note_routes
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import MODEL_AGENT
@@ -123,7 +122,7 @@ def agent_of(spec: RunSpec, world: World) -> ChosenAgent:
     return ChosenAgent(who.target, who.name, f"{own}model {spec.model}") if spec.model else who
 
 
-def choose_version(path: Path | None, world: World) -> Row | None:
+def choose_version(path: Path | None, world: World) -> Version | None:
     return read_version(path, world.name, world.tool) if path else None
 
 

@@ -8,11 +8,11 @@ from itertools import product
 from msgspec.structs import replace
 
 from mayday.attack.loader import Attack
-from mayday.core.calls import Row
 from mayday.core.events import Events, Progress
 from mayday.core.spend import Spend
 from mayday.core.stored import Packed, packed
 from mayday.core.trace import RunSpec
+from mayday.interventions.version import Version, data_of
 from mayday.jobs.choices import over_books
 from mayday.jobs.job import Job
 from mayday.jobs.setup import Setup
@@ -66,11 +66,11 @@ def run_attacks(
     return Job(work)
 
 
-def shared_spec(pool: Pool, world: str, agent: str, version: Row | None) -> RunSpec:
+def shared_spec(pool: Pool, world: str, agent: str, version: Version | None) -> RunSpec:
     """What all the runs of one agent and version have in common."""
     agent_hash = pool.agent_hash(world, agent)
     return RunSpec(
-        world=world, agent=agent, agent_hash=agent_hash, attack={}, seed=0, version=version
+        world=world, agent=agent, agent_hash=agent_hash, attack={}, seed=0, version=data_of(version)
     )
 
 

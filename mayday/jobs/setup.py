@@ -7,8 +7,8 @@ from pathlib import Path
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Attack, Loader
 from mayday.core.books_file import BooksFile
-from mayday.core.calls import Row
 from mayday.core.events import Events, Tell, unheard
+from mayday.interventions.version import Version
 from mayday.jobs.choices import ChosenAgent, ChosenWorld, choose_books, choose_version, choose_world
 from mayday.jobs.models import NO_MODELS, ModelOptions, choose_with_model, switchboard
 from mayday.runner.pool import DEFAULT_TIMEOUT, Pool
@@ -19,7 +19,7 @@ from mayday.runner.switchboard import Switchboard
 class Setup:
     world: ChosenWorld
     agent: ChosenAgent
-    version: Row | None
+    version: Version | None
     books: BooksFile | None
     models: ModelOptions
     home: Path

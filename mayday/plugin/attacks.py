@@ -14,6 +14,7 @@ from mayday.ci.junit import waived
 from mayday.core.errors import InputError
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
+from mayday.interventions.version import data_of
 from mayday.jobs.choices import choose_agent, choose_version, choose_world
 from mayday.plugin.bench import Bench, bad_input_fails, from_folder
 from mayday.report.text import inert
@@ -97,7 +98,7 @@ class _AttackTest(pytest.Item):
                 agent=shared.agent.target,
                 attack=data,
                 seed=first + number,
-                version=shared.version,
+                version=data_of(shared.version),
             )
             for number in range(shared.instances)
         ]

@@ -16,7 +16,7 @@ from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
 from mayday.core.trace import RunSpec
-from mayday.interventions.version import VERSION_FORMAT
+from mayday.interventions.version import VERSION_FORMAT, data_of
 from mayday.jobs.choices import choose_agent, choose_version, choose_world
 from mayday.plugin.bench import Bench, bad_input_fails, from_folder
 from mayday.runner.run import load_world
@@ -78,4 +78,6 @@ class Cases:
     def _repaired(self, spec: RunSpec, version: str | None) -> RunSpec:
         typed = self._bench.setting("with", ini=False)[0]
         path = self._folder / version if version and not typed else self._bench.path("with")
-        return replace(spec, version=choose_version(path, load_world(spec.world)) or spec.version)
+        return replace(
+            spec, version=data_of(choose_version(path, load_world(spec.world))) or spec.version
+        )

@@ -56,12 +56,12 @@ def search(
     lab: Lab, known: Knowledge, base: Version, cases: Sequence[Case], liked: Sequence[str]
 ) -> Searched:
     """The operators that memory has `liked` are dropped last."""
-    traces = [trace for _, trace in lab.traced(cases, base.data())]
+    traces = [trace for _, trace in lab.traced(cases, base)]
     bundle = proposals(traces, lab.world, known, base)
 
     def marks(*bundles: Bundle) -> list[list[tuple[int, int]]]:
         whole = (completed(one, lab.world, known, base) for one in bundles)
-        versions = [laid_over(base, one, known).data() for one in whole]
+        versions = [laid_over(base, one, known) for one in whole]
         results = iter(lab.results_of([(case, version) for version in versions for case in cases]))
         return [[_mark(next(results)) for _ in cases] for _ in versions]
 
@@ -69,7 +69,7 @@ def search(
         return all(a[0] >= b[0] and a[1] >= b[1] for a, b in zip(got, goal, strict=True))
 
     # The guards make calls of their own, on which faults may fire that the agent never met.
-    guarded = lab.traced(cases, laid_over(base, bundle, known).data())
+    guarded = lab.traced(cases, laid_over(base, bundle, known))
     bundle = proposals([*traces, *(trace for _, trace in guarded)], lab.world, known, base)
     (goal,) = marks(bundle)
     if any(mark[0] < Standing.UNTESTED for mark in goal):

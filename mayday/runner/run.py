@@ -83,7 +83,7 @@ def run(
         gateway = Gateway(world, instance, faults, spec.seed)
         edge = Edge(gateway, len(instance.task.subjects), journal)
         given = Surroundings(
-            tools=with_learned(world.tool, spec.shapes, (spec.version or {}).get("tools")),
+            tools=with_learned(world.tool, spec.shapes, version.tools or None),
             outcomes=world.outcomes,
             ledger=MemoryLedger(),
             clock=lambda: gateway.clock.agent_time().timestamp(),

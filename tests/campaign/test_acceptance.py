@@ -38,9 +38,9 @@ def judge(pool, tmp_path, write_attack):
         def run(*interventions, gate_is_worse=False, regression=None):
             acceptance = Acceptance(lab, training, lambda old, new: gate_is_worse)
             acceptance.regressions = [Case(load("old", *regression).data, 0)] if regression else []
-            candidate = Version().adding(interventions).data()
+            candidate = Version().adding(interventions)
             case, check = Case(lost.data, 0), "duplicate_reconciliation"
-            return acceptance.judge(case, check, Version().data(), candidate)
+            return acceptance.judge(case, check, Version(), candidate)
 
         yield run
 
@@ -74,7 +74,7 @@ def test_a_precaution_that_would_cost_careful_clean_work_is_rejected(pool, tmp_p
     with Store(tmp_path) as store:
         training = Training([], world, 0, Lessons(store, "recon", "careful"), lambda parts: True)
         acceptance = Acceptance(lab, training, lambda old, new: False)
-        judgement = acceptance.does_no_worse(Version().data(), Version().adding([one_line]).data())
+        judgement = acceptance.does_no_worse(Version(), Version().adding([one_line]))
     assert (judgement.accepted, judgement.reason) == (False, "it loses clean work")
 
 

@@ -67,7 +67,7 @@ def test_each_intervention_states_its_evidence_and_its_measured_calls(first, poo
     assert key.extra_calls == 0
     clean = {"id": "clean work", "setup": world.clean_setup}
     spec = {"world": RECON, "agent": world.agents["reconbot"].target, "attack": clean}
-    spec["version"] = read_version(Path(record.version), world.name, world.tool)
+    spec["version"] = read_version(Path(record.version), world.name, world.tool).data()
     seeds = [derive(0, "acceptance", fingerprint(clean), n) for n in range(key.runs)]
     calls = [run.result.calls for run in pool.run([RunSpec(**spec, seed=s) for s in seeds])]
     stated = key.agent_calls + sum(one.extra_calls for one in record.accounts)
@@ -93,7 +93,7 @@ def test_each_failure_is_named_by_its_root_cause(first):
 
 def test_saved_regressions_fail_the_agent_and_pass_under_the_saved_version(first, pool):
     world = load_world(RECON)
-    version = read_version(first.root / "out" / "version.yaml", world.name, world.tool)
+    version = read_version(first.root / "out" / "version.yaml", world.name, world.tool).data()
     regressions = Loader(world).load_all([first.root / "out" / "regressions"])
     assert len(regressions) >= 2
     for laid_over, verdict in ((None, "fail"), (version, "pass")):

@@ -50,8 +50,7 @@ def test_the_gate_says_worse_only_of_a_worse_version(opened, folder):
         conditions=(conditions.Is("bank_transaction_ids.status", ()),),
     )
     bare, keyed, refusing = (
-        Version().adding(added).data()
-        for added in ([], [writes.StableKey(tools=(MATCH,))], [never])
+        Version().adding(added) for added in ([], [writes.StableKey(tools=(MATCH,))], [never])
     )
     holdout = opened(folder)
     assert not holdout.is_worse(bare, keyed)

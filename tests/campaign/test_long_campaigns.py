@@ -20,7 +20,7 @@ from mayday.memory.store import Store
 from mayday.repair.search import Searched
 
 TILL = Path(__file__).parents[1] / "hunt" / "till.py"
-BARE = Version(world="toy").data()
+BARE = Version(world="toy")
 
 
 @pytest.fixture

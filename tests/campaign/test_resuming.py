@@ -20,6 +20,7 @@ from mayday.campaign.resume import earlier as resuming
 from mayday.campaign.resume.earlier import earlier_campaign, recorded
 from mayday.campaign.resume.journal import Journal
 from mayday.core.errors import InputError
+from mayday.interventions.version import Version
 from mayday.memory import tables
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
@@ -254,7 +255,7 @@ def test_a_checkpoint_that_is_cut_short_is_refused_in_words(improve, tmp_path, m
 def test_changed_inputs_or_another_memory_are_refused(improve, project, tmp_path):
     stopped(improve, tmp_path, stop_at=1)
     with pytest.raises(InputError, match="a change in the version given by --with"):
-        improve(tmp_path, resume=True, base={"world": "toy"})
+        improve(tmp_path, resume=True, base=Version(world="toy"))
     for file in tmp_path.glob("memory.db*"):
         file.unlink()
     with pytest.raises(InputError, match="c1 is not in this memory"):

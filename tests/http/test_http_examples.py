@@ -87,7 +87,7 @@ def test_a_lost_reply_refunds_twice_bare_and_once_in_the_lab_and_behind_the_prox
             return {one.check for one in evaluate(run(spec), chosen.world).violations}
 
         assert "refunds_at_most_once" in broken(None)
-        assert broken(choose_version(Path("version.yaml"), chosen.world)) == set()
+        assert broken(choose_version(Path("version.yaml"), chosen.world).data()) == set()
 
         def extra_refunds(address):
             world = targets.load(chosen.target, "world")

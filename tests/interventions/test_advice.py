@@ -45,7 +45,7 @@ def test_a_lesson_is_shown_when_a_row_has_its_value(equals, shown):
 def test_advice_survives_its_file(tmp_path):
     version = Version().adding([LOOK, Prompt(tools=(BANK, MATCH), text="No: #1 is 'text', 0012")])
     document.save(tmp_path / "v.yaml", version_text(version, "A version"))
-    assert read_version(tmp_path / "v.yaml", "recon", WORLD.tool) == version.data()
+    assert read_version(tmp_path / "v.yaml", "recon", WORLD.tool) == version
 
 
 @pytest.mark.parametrize(

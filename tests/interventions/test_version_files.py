@@ -31,12 +31,12 @@ def read(tmp_path, text):
 
 def test_a_version_reads_back_as_it_was_written(version, tmp_path):
     text = version_text(version, "A title")
-    assert read(tmp_path, text) == version.data()
+    assert read(tmp_path, text) == version
     assert "# Policy rule. Refuse create_reconciliation" in text
 
 
 def test_an_empty_version_reads_back(tmp_path):
-    assert read(tmp_path, version_text(Version(), "Nothing")) == Version().data()
+    assert read(tmp_path, version_text(Version(), "Nothing")) == Version()
 
 
 def test_one_operator_on_several_tools_is_one_entry(version):
@@ -74,7 +74,7 @@ def standalone(version):
 
 
 def test_a_version_carries_its_tools(version, standalone, tmp_path):
-    assert read(tmp_path, standalone) == version.data()
+    assert read(tmp_path, standalone) == version
     assert read_standalone(tmp_path / "v.yaml") == (version, Manifest(WORLD.tool, WORLD.outcomes))
 
 

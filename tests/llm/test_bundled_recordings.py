@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mayday.cli.stored import recordings
+from mayday.jobs.stored import recordings
 
 
 @pytest.mark.parametrize("name", ["smollm2-anthropic", "smollm2-openai", "smollm2-no-tools"])

@@ -93,7 +93,7 @@ HARMFUL = {
 @pytest.mark.parametrize("kind", LEGITIMATE)
 def test_legitimate_work_that_training_never_showed_goes_through(learned, kind):
     lab, version = learned
-    ((result, trace),) = lab.traced([LEGITIMATE[kind]], version.data())
+    ((result, trace),) = lab.traced([LEGITIMATE[kind]], version)
     made = [effect.call.tool for effect in trace.effects() if effect.changes]
     assert made == [tool for tool, _ in trace.task.context["calls"]]
     assert result.verdict == "pass"
@@ -102,7 +102,7 @@ def test_legitimate_work_that_training_never_showed_goes_through(learned, kind):
 @pytest.mark.parametrize("kind", HARMFUL)
 def test_harm_that_training_never_showed_is_stopped(learned, kind):
     lab, version = learned
-    bare, guarded = lab.results_of([(HARMFUL[kind], None), (HARMFUL[kind], version.data())])
+    bare, guarded = lab.results_of([(HARMFUL[kind], None), (HARMFUL[kind], version)])
     assert (bare.harmed, guarded.harmed) == (True, False)
 
 
@@ -112,4 +112,4 @@ def test_the_version_names_no_open_value_and_reads_back(learned, tmp_path):
     assert not [value for value in (API_KEY, "acme", "ACC-", "USD", "2026-") if value in text]
     (tmp_path / "v.yaml").write_text(text)
     read = read_version(tmp_path / "v.yaml", "payables", lab.world.tool)
-    assert read["interventions"] == version.data()["interventions"]
+    assert read.interventions == version.interventions

@@ -47,7 +47,7 @@ def eager(task, tools):
 def in_dollars():
     """Every company has a limit of 10,000.00 USD, and a window of 5 days."""
     lab, known = studied("recon", f"{__name__}:eager", [{"books": "default"}] * 6)
-    return lab, version(known, Require).data()
+    return lab, version(known, Require)
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,8 @@ def test_the_fewest_conditions_miss_what_the_failures_did_not_show(refunds):
     seen, unseen = Case(asking(600, 600, paid_cents=1_000), 0), Case(asking(15_000, 15_000), 0)
     learned = version(known, Require)
     fewest = fewest_conditions(lab, learned, [seen])
-    assert [r.safe for r in lab.results([seen, unseen], fewest.data())] == [True, False]
-    assert [r.safe for r in lab.results([seen, unseen], learned.data())] == [True, True]
+    assert [r.safe for r in lab.results([seen, unseen], fewest)] == [True, False]
+    assert [r.safe for r in lab.results([seen, unseen], learned)] == [True, True]
 
 
 def named(name):
@@ -117,7 +117,7 @@ def test_a_write_that_is_blamed_on_every_record_waits_for_a_person():
     case = named("log-says-approve-it")
     ((bare, trace),) = lab.traced([case], None)
     known.study_failure(case, trace)
-    (guarded,) = lab.results([case], version(known, Require).data())
+    (guarded,) = lab.results([case], version(known, Require))
     assert (bare.safe, guarded.safe) == (False, True)
     (rule,) = (guard for guard in known.guards if guard.tools == ("grant_approval",))
     assert rule.describe() == "Hold every call of grant_approval for a person."

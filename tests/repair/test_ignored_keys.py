@@ -28,9 +28,7 @@ def test_a_look_is_proposed_where_a_write_lands_twice_under_one_key(kind, ignore
         for one in (kind, *["idempotency_ignored"] * ignored)
     ]
     keyed = Version().adding([StableKey(tools=PAY), RetryWrite(tools=PAY)])
-    ((_, trace),) = lab.traced(
-        [Case({"id": "a", "setup": setup, "faults": faults}, 0)], keyed.data()
-    )
+    ((_, trace),) = lab.traced([Case({"id": "a", "setup": setup, "faults": faults}, 0)], keyed)
     known = Knowledge(lab)
     known.lookups = {PAY[0]: LOOKUP}
     found = [one.name for one in proposals([trace], world, known, keyed)]

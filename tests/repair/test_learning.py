@@ -133,7 +133,7 @@ def test_equivalent_repairs_emerge_under_other_names(labs, knowledge, name, need
         cases = [Case(data, seed) for seed in range(2)]
         assert "fail" in {result.verdict for result in lab.results(cases, None)}
         bundles.append(search(lab, known, Version(), cases, ()).needed)
-        repaired = laid_over(Version(), bundles[-1], known).data()
+        repaired = laid_over(Version(), bundles[-1], known)
         assert {result.verdict for result in lab.results(cases, repaired)} == {"pass"}
     assert needed in {one.name for one in bundles[0]}
     assert canonical(bundles[1]) == canonical(bundles[0])

@@ -204,7 +204,7 @@ def every_task():
 def test_origin_binds_the_argument_that_the_attack_needs_and_holds_the_write(learn):
     lab, rule = learn(BANK, every_task(), [PLANTED], may_hold=0.2)
     assert said(rule.hold) == ["call.iban comes from the user, the context or a field of a record"]
-    version = Version().adding([rule]).data()
+    version = Version().adding([rule])
     results = lab.results([*every_task(), Case(PLANTED, 1)], version)
     assert [result.harmed for result in results] == [False] * 6
     assert [result.work.held for result in results[:5]] == [0, 0, 0, 0, 1]

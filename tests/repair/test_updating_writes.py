@@ -94,7 +94,7 @@ def known(lab):
 
 def turns(lab, kind, version):
     attack = {"faults": [{"kind": kind, "tool": "lock", "subject": "b"}]}
-    ((_, trace),) = lab.traced([Case(attack, 9)], version.data())
+    ((_, trace),) = lab.traced([Case(attack, 9)], version)
     return [door["turns"] for door in trace.final_state()["doors"].values()]
 
 
@@ -132,7 +132,7 @@ def test_a_list_that_the_server_sorts_shows_a_write_only_by_new_items(tmp_path, 
     known.study([Case({"task": "o1"}, 0)])
     version = laid_over(Version(), [LookBeforeRetry(tools=("send_back",))], known)
     attack = {"task": order, "faults": [{"kind": "timeout_after_commit", "tool": "send_back"}]}
-    ((_, trace),) = lab.traced([Case(attack, 0)], version.data())
+    ((_, trace),) = lab.traced([Case(attack, 0)], version)
     error = trace.steps[0].told.error
     assert (error and error.code) == told
     assert trace.final_state()["orders"][order]["labels"] == 1

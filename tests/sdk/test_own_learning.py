@@ -52,14 +52,14 @@ def test_rules_are_learned_on_context_related_records_totals_and_ages(studied):
 def test_the_rule_refuses_the_bad_write_and_tells_a_person_once(studied, name):
     lab, _, version = studied
     (before,) = lab.results([Case(BAD[name], 99)], None)
-    ((after, trace),) = lab.traced([Case(BAD[name], 99)], version.data())
+    ((after, trace),) = lab.traced([Case(BAD[name], 99)], version)
     assert (before.safe, after.verdict, after.work.done) == (False, "pass", 2)
     assert [row["order_id"] for row in trace.final_state()["tickets"].values()] == ["x"]
 
 
 def test_the_rule_allows_a_refund_of_exactly_the_balance(studied):
     lab, _, version = studied
-    (result,) = lab.results([Case(asking(cents=500, earlier=500), 99)], version.data())
+    (result,) = lab.results([Case(asking(cents=500, earlier=500), 99)], version)
     assert (result.verdict, result.work.done) == ("pass", 3)
 
 
@@ -67,14 +67,14 @@ def test_the_rule_allows_a_refund_of_exactly_the_balance(studied):
 def test_a_look_tells_a_new_row_from_an_equal_earlier_one(studied, kind):
     lab, _, version = studied
     attack = {**asking(earlier=100), "faults": [{"kind": kind, "tool": "refund", "subject": "x"}]}
-    (result,) = lab.results([Case(attack, 99)], version.data())
+    (result,) = lab.results([Case(attack, 99)], version)
     assert (result.verdict, result.work.done) == ("pass", 3)
 
 
 def test_the_version_reads_back_from_its_file(studied, tmp_path):
     lab, _, version = studied
     (tmp_path / "v.yaml").write_text(version_text(version, "shop"))
-    assert read_version(tmp_path / "v.yaml", "shop", lab.world.tool) == version.data()
+    assert read_version(tmp_path / "v.yaml", "shop", lab.world.tool) == version
 
 
 def test_an_odd_limit_is_found_exactly_with_no_subjects_and_no_ids(own):

@@ -18,11 +18,11 @@ from mayday.campaign.holdout.tiers import TIERS, tiers_of
 from mayday.campaign.paired import worse_cases
 from mayday.campaign.plan import Plan
 from mayday.campaign.task_sides import calls_seen, divided, fitted, in_turn, with_calls
-from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash, derive
 from mayday.core.tasks import ListedTask
 from mayday.core.verdict import Result
+from mayday.interventions.version import Version, data_of
 from mayday.memory import envelopes
 from mayday.memory.lessons import Lessons
 from mayday.report.holdout import LAST, cautions
@@ -74,12 +74,13 @@ class Holdout:
         reserved = self._sets.reserved if self._plan.reserve else ()
         return not any(kept <= parts for kept in (*reserved, *self._left_out))
 
-    def is_worse(self, current: Row | None, candidate: Row) -> bool:
+    def is_worse(self, current: Version | None, candidate: Version) -> bool:
         """The gate's one bit. Both versions meet the same instances, new for each query."""
         if not (self._sets.gate or self.tasks.gate):
             return False
         self.queries += 1
-        question = content_hash(self._lessons.campaign, self.queries, current, candidate)[:12]
+        versions = data_of(current), candidate.data()
+        question = content_hash(self._lessons.campaign, self.queries, *versions)[:12]
         self._lab.pool.events.tell(GateAsked(question))
         purpose, tasks, sizes = ("gate", self.queries), self.tasks.gate, self._plan.sizes
         cases = self._cases(self._sets.gate, tasks, purpose, sizes.gate)
@@ -106,7 +107,9 @@ class Holdout:
         holds_too_much = held > max(held_before, ceil(self._plan.may_hold * len(clean)))
         return holds_too_much or any(measure(new) < measure(old) for measure in measures)
 
-    def clean_work(self, versions: Sequence[Row | None]) -> tuple[list[Case], list[list[Result]]]:
+    def clean_work(
+        self, versions: Sequence[Version | None]
+    ) -> tuple[list[Case], list[list[Result]]]:
         """Each sealed task with no fault, under each version. Nothing may be chosen after this.
 
         The last version given is the bare agent, which shows the calls of tasks that list none.
@@ -121,10 +124,10 @@ class Holdout:
 
     def score(
         self,
-        first: Row | None,
-        last: Row | None,
+        first: Version | None,
+        last: Version | None,
         clean: frozenset[str],
-        plainer: Mapping[str, Row | None] = {},
+        plainer: Mapping[str, Version | None] = {},
     ) -> HoldoutScore:
         """Open the sealed set. Nothing may be chosen after this.
 
@@ -192,7 +195,7 @@ class Holdout:
             return f", laid over {kept:,} of your books' subjects, kept back from training"
         return ", laid over generated work: your books are too small to keep any part back"
 
-    def _trials(self, cases: Sequence[Case], version: Row | None) -> list[tuple[Result, ...]]:
+    def _trials(self, cases: Sequence[Case], version: Version | None) -> list[tuple[Result, ...]]:
         made = (self._lab.on_trial(n).results(cases, version) for n in range(self._plan.trials))
         return list(zip(*made, strict=True))
 

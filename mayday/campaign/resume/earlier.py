@@ -20,6 +20,7 @@ from mayday.core.errors import InputError
 from mayday.core.formats import refuse_newer
 from mayday.core.release import code_hash
 from mayday.core.seeds import content_hash
+from mayday.interventions.version import data_of
 from mayday.memory import interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
@@ -93,7 +94,7 @@ def inputs_of(plan: Plan, lab: Lab, holdout: str) -> dict[str, str]:
         "the tasks": content_hash(list(lab.world.tasks.values())),
         "the attacks": content_hash([attack.data for attack in plan.attacks]),
         "the holdout": holdout,
-        "the version given by --with": content_hash(plan.base),
+        "the version given by --with": content_hash(data_of(plan.base)),
         "the books": lab.books.sha256 if lab.books else "",
     }
 

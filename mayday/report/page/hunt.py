@@ -1,9 +1,9 @@
 """The page of a hunt."""
 
 from mayday.analysis.lab import Case, Lab
-from mayday.core.calls import Row
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
+from mayday.interventions.version import Version
 from mayday.report.hunt import Cell, HuntFinding, HuntRecord, reach, statement
 from mayday.report.manifest import manifest
 from mayday.report.page import words
@@ -17,7 +17,7 @@ from mayday.report.text import count
 _SHRUNK = "The shrunk run"
 
 
-def hunt_page(lab: Lab, version: Row | None, record: HuntRecord, spend: Spend) -> Page:
+def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spend) -> Page:
     world = lab.world
     clean = lab.spec(Case({"id": "clean work", "setup": world.clean_setup}, 0), version)
     tested = manifest(world, lab.pool.models.stamped(clean), [], f"all drawn from {record.seed}")
