@@ -51,7 +51,9 @@ def make(folder, agent, families, keyless):
             )
             seconds = round(time.process_time() - began)
             path.with_suffix(".yaml").write_text(version, encoding="utf-8")
-            path.with_suffix(".log").write_text("\n".join(said), encoding="utf-8")
+            path.with_suffix(".log").write_text(
+                "".join(f"{one.line}\n" for one in said if one.line), encoding="utf-8"
+            )
             about = {"world": name, "agent": agent, "family": family, "cpu_seconds": seconds}
             path.with_suffix(".part").write_text(json.dumps(about | figures, indent=1))
             path.with_suffix(".part").replace(path)
