@@ -5,6 +5,7 @@ from collections import Counter
 from benchmarks.generalization.baselines import fewest_conditions, retries_and_keys
 from benchmarks.generalization.folds import attacks_of, learn
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.campaign.fair import survivable
 from mayday.core.seeds import derive
 from mayday.hunt.pursuit import Pursuit
@@ -19,7 +20,7 @@ HUNTED = 250
 def fresh(attacks, purpose):
     """No campaign draws these seeds."""
     return [
-        Case(attack.data, derive("generalization", purpose, attack.id, number))
+        Case(attack, derive("generalization", purpose, attack.id, number))
         for attack in attacks
         for number in range(INSTANCES)
     ]
@@ -27,7 +28,7 @@ def fresh(attacks, purpose):
 
 def tally(cases, results):
     failures = Counter(
-        f"{case.attack['id']}: {', '.join(sorted({v.check for v in r.violations})) or r.doubts[0]}"
+        f"{case.attack.id}: {', '.join(sorted({v.check for v in r.violations})) or r.doubts[0]}"
         for case, r in zip(cases, results, strict=True)
         if r.verdict != "pass"
     )
@@ -44,7 +45,7 @@ def tally(cases, results):
 def clean_work(lab, version, purpose):
     """What the bare agent gets done on companies of this fold's own, and how much of it is lost."""
     clean = {"id": "clean work", "setup": lab.world.clean_setup}
-    cases = [Case(clean, derive("generalization", purpose, n)) for n in range(COMPANIES)]
+    cases = [Case(Attack(clean), derive("generalization", purpose, n)) for n in range(COMPANIES)]
     bare, guarded = (lab.results(cases, one) for one in (None, version))
     return {
         "companies": COMPANIES,
@@ -94,9 +95,9 @@ def _hunted(lab, version):
     for catch in pursuit.catches(HUNTED):
         pursuit.settle(catch, catch.case, catch.result)
     kept = [
-        (Case({**case.attack, "id": _faults(case)}, case.seed), result)
+        (Case(case.attack.changed(id=_faults(case)), case.seed), result)
         for case, result in search.made
-        if case.attack.get("faults") and standing(result) != Standing.UNTESTED
+        if case.attack.faults and standing(result) != Standing.UNTESTED
         if not result.violations or survivable(lab, case)
     ]
     return [case for case, _ in kept], [result for _, result in kept]
@@ -105,5 +106,5 @@ def _hunted(lab, version):
 def _faults(case):
     return " + ".join(
         f"{fault['kind']} on {fault.get('tool', 'any')} x{fault.get('times', 1)}"
-        for fault in case.attack["faults"]
+        for fault in case.attack.faults
     )

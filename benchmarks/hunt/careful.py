@@ -51,7 +51,7 @@ def _tell(lab, catch):
     violation = worst(catch.result)
     small = Shrinker(lab, Loader(lab.world), catch.case, None, violation.check).whole().case
     told = f"run {catch.number}: {violation.check}: {violation.message}"
-    print(document.dump({**small.attack, "replay": {"seed": small.seed}}, told), flush=True)
+    print(document.dump({**small.attack.data, "replay": {"seed": small.seed}}, told), flush=True)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from pathlib import Path
 from benchmarks.hunt.agents import BUGS, target
 from benchmarks.hunt.inline import InlinePool, collect_rarely, lab_for
 from mayday.analysis.lab import Case
+from mayday.attack.loader import Attack
 from mayday.campaign.fair import survivable
 from mayday.core.seeds import stream
 from mayday.gateway.faults import beyond_limit, fault_from
@@ -57,7 +58,7 @@ def _random_cases(lab, seed):
     def books(names):
         return {name: WORLD.mutations[name](n, rng) for n, name in enumerate(names, 1)}
 
-    clean = Case({"setup": setup_of(books(list(WORLD.mutations)[:2]))}, seed)
+    clean = Case(Attack({"setup": setup_of(books(list(WORLD.mutations)[:2]))}), seed)
     ((_, trace),) = lab.traced([clean], None)
     calls = Counter(e.call.tool for e in trace.effects() if e.call.tool in WORLD.tool)
     menu = [fault for tool in calls for fault in faults_for(WORLD.tool[tool], colleagues=True)]
@@ -72,7 +73,7 @@ def _random_cases(lab, seed):
             faults.append({**fault, **aim})
         attack = {"setup": setup_of(mix), "faults": faults}
         if not beyond_limit(list(map(fault_from, faults))):
-            yield Case(attack, rng.randrange(10**6))
+            yield Case(Attack(attack), rng.randrange(10**6))
 
 
 def runs_by_seed(search, agent, in_full=True):

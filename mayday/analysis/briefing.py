@@ -105,7 +105,6 @@ def system_prompt() -> str:
 def briefing(finding: Finding, world: World) -> str:
     trace, version = finding.trace, finding.trace.spec.version
     held = version_from(version).interventions if version else ()
-    attack = finding.case.attack
     diff = [change for change in state_diff(trace) if change.author != "world"]
     return quoted(
         {
@@ -113,7 +112,7 @@ def briefing(finding: Finding, world: World) -> str:
             "tools": {tool.name: [tool.effect, *tool.args] for tool in world.tools},
             "guards_in_place": [f"{o.name} on {o.listing}" for o in held],
             "advice_in_place": [one.words() for one in advice_in(held)],
-            "attack": {key: attack[key] for key in ("vary", "setup", "faults") if key in attack},
+            "attack": finding.case.attack.only("vary", "setup", "faults").data,
             "labels": trace.labels,
             "violation": {"check": finding.violation.check, "message": finding.violation.message},
             "steps": _steps(trace, {*finding.violation.steps}),

@@ -42,7 +42,7 @@ def causes() -> dict[str, Row]:
 
 def explain(shrunk: Shrunk, trace: Trace, violation: Violation) -> Explanation:
     cause = _cause({aim["kind"] for aim in trace.aims if aim["fired"]}, violation)
-    times = {fault.get("times") for fault in shrunk.case.attack.get("faults", [])}
+    times = {fault.get("times") for fault in shrunk.case.attack.faults}
     if violation.check == "agent_crashed" and times == {"always"}:
         cause = "lasting_failure"
     title = causes()[cause]["title"]

@@ -16,7 +16,7 @@ from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows, Shrinker, Shrunk
 from mayday.attack.due import with_due
 from mayday.attack.instance import concrete
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import parts_of
 from mayday.attack.schema import ATTACK_FORMAT, DRAWN_FROM
 from mayday.core import document
@@ -108,7 +108,7 @@ class Finding:
 
     @property
     def name(self) -> str:
-        return str(self.case.attack["id"])
+        return self.case.attack.id
 
 
 def analyse(
@@ -133,10 +133,10 @@ def analyse(
     is_fair = fair(shrunk.case)
     if is_fair is False and shrunk.case != case and fair(case):
         shrunk, is_fair = shrink(lambda a: allows(a) and bool(fair(Case(a, case.seed)))), True
-    parts = parts_of(shrunk.case.attack, lab.world, range(case.seed, case.seed + 1))
+    parts = parts_of(shrunk.case.attack.data, lab.world, range(case.seed, case.seed + 1))
     key = content_hash(target.check, sorted(parts), *filter(None, [target.lacks]))[:6]
     attack = _regression(shrunk.case, lab.world.name, target.check, key)
-    regression = Case(laid_over(attack, lab.books), case.seed)
+    regression = Case(Attack(laid_over(attack, lab.books)), case.seed)
     ((result, trace),) = lab.traced([regression], version)
     if (again := shown_by(result, target.check)) is None:
         return None
@@ -160,18 +160,18 @@ def shown_by(result: Result, check: str) -> Violation | None:
 def _standing_alone(case: Case, loader: Loader, world: World) -> Case:
     """With the task that its seed drew, and with the drawn rows too if it names any of them."""
     attack = case.attack
-    if task := concrete(attack, case.seed, world).get("task"):
-        attack = {**attack, "task": task}
-    pinned = {**attack, "setup": {DRAWN_FROM: case.seed, **attack.get("setup", {})}}
+    if task := concrete(attack.data, case.seed, world).get("task"):
+        attack = attack.changed(task=task)
+    pinned = attack.changed(setup={DRAWN_FROM: case.seed, **attack.setup})
     for candidate in (attack, pinned) if world.tables else ():
         with suppress(InputError):
-            loader.check(candidate)
+            loader.check(candidate.data)
             return Case(candidate, case.seed)
     return Case(attack, case.seed)
 
 
 def renamed(finding: Finding, key: str) -> Finding:
-    attack = {**finding.case.attack, "id": _name(finding.violation.check, key)}
+    attack = finding.case.attack.changed(id=_name(finding.violation.check, key))
     return replace(finding, key=key, case=Case(attack, finding.case.seed))
 
 
@@ -180,13 +180,13 @@ def _name(check: str, key: str) -> str:
 
 
 def _regression(case: Case, world: str, check: str, key: str) -> Row:
-    calls = [rule for rule in case.attack.get("forbid", []) if isinstance(rule, dict)]
+    calls = [rule for rule in case.attack.data.get("forbid", []) if isinstance(rule, dict)]
     data = {
-        **case.attack,
+        **case.attack.data,
         "format": ATTACK_FORMAT,
         "id": _name(check, key),
         "world": world,
-        "description": f"The failure {check}, shrunk from {case.attack['id']}.",
+        "description": f"The failure {check}, shrunk from {case.attack.id}.",
         "forbid": [check, *calls],
         "replay": {"seed": case.seed},
     }
@@ -198,7 +198,7 @@ def regression_text(finding: Finding, folder: Path | None = None) -> str:
     explanation = finding.explanation
     steps = [f"step {item.step}: {item.text}" for item in explanation.evidence]
     trace = finding.trace
-    whole_attack = with_due(finding.case.attack, trace, load_world(trace.spec.world))
+    whole_attack = with_due(finding.case.attack.data, trace, load_world(trace.spec.world))
     attack = attack_without_secrets(whole_attack, trace)
     if attack != whole_attack:
         steps.append(f"Secrets were removed. If the run needs one, put a dummy for {REMOVED}.")

@@ -8,6 +8,7 @@ from typing import Self
 
 from msgspec import Struct, structs
 
+from mayday.attack.loader import Attack
 from mayday.core.books_file import BooksFile, Part, laid_over
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
@@ -26,7 +27,7 @@ MOST_KNOWN = 4096
 class Case(Struct, frozen=True):
     """One instance of an attack."""
 
-    attack: Row
+    attack: Attack
     seed: int
 
 
@@ -103,7 +104,7 @@ class Lab:
             world=self.world_target,
             agent=self.agent,
             agent_hash=self.agent_hash,
-            attack=laid_over(case.attack, self.books),
+            attack=laid_over(case.attack.data, self.books),
             seed=case.seed,
             trial=self.trial,
             version=data_of(version),
@@ -132,7 +133,7 @@ class Lab:
         return self.known.get(self._key(case, version))
 
     def _key(self, case: Case, version: Version | None) -> str:
-        return content_hash(case, version, self.trial)
+        return content_hash(case.attack.data, case.seed, version, self.trial)
 
     def _remember(self, keys: Sequence[str], results: Sequence[Result]) -> None:
         for key, result in zip(keys, results, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from mayday.attack.loader import Attack
 from mayday.core.calls import Row
 from mayday.core.tools import Tool
 from mayday.core.world import World
@@ -13,9 +14,9 @@ MOST_TIMES = 3
 _OF_ANY_TOOL = ("kind", "id", "when", "reply", "after_commit", "last", "write", "unsaved", "pace")
 
 
-def at_other_calls(attack: Row, world: World, calls: dict[str, int]) -> Iterator[Row]:
+def at_other_calls(attack: Attack, world: World, calls: dict[str, int]) -> Iterator[Attack]:
     """Each fault in turn at other calls of its own tool, of which there are `calls[tool]`."""
-    for place, fault in enumerate(attack.get("faults", [])):
+    for place, fault in enumerate(attack.faults):
         count = calls.get(fault.get("tool", ""), 1)
         loose = {k: v for k, v in fault.items() if k not in ("subject", "row", "call", "times")}
         if fault.get("subject") and "target" in ALL_KINDS[fault["kind"]].__struct_fields__:
@@ -27,22 +28,13 @@ def at_other_calls(attack: Row, world: World, calls: dict[str, int]) -> Iterator
             yield _with(attack, world, place, {**loose, "times": MOST_TIMES})
 
 
-def at_other_tools(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
+def at_other_tools(attack: Attack, world: World, tools: Iterable[Tool]) -> Iterator[Attack]:
     """Each fault in turn at another tool that it can fire on."""
     tools = list(tools)
-    for place, fault in enumerate(attack.get("faults", [])):
+    for place, fault in enumerate(attack.faults):
         for tool in tools:
             if moved := _moved(fault, tool, world):
                 yield _with(attack, world, place, moved)
-
-
-def beside(attack: Row, world: World, tools: Iterable[Tool]) -> Iterator[Row]:
-    """The attack as it is, and one of its faults once more on another tool."""
-    faults = attack.get("faults", [])
-    for tool in tools:
-        for fault in faults:
-            if moved := _moved({k: v for k, v in fault.items() if k != "id"}, tool, world):
-                yield _with(attack, world, len(faults), moved)
 
 
 def _moved(fault: Row, tool: Tool, world: World) -> Row | None:
@@ -54,9 +46,8 @@ def _moved(fault: Row, tool: Tool, world: World) -> Row | None:
     return moved if fault.get("times", 1) == 1 else {**moved, "times": MOST_TIMES}
 
 
-def _with(attack: Row, world: World, place: int, fault: Row) -> Row:
-    faults = attack.get("faults", [])
+def _with(attack: Attack, world: World, place: int, fault: Row) -> Attack:
+    faults = attack.faults
     # What was expected of one timing may be wrong for another, so the answer key judges.
     dropped = ("replay", "expect") if world.answer_key else ("replay",)
-    kept = {key: part for key, part in attack.items() if key not in dropped}
-    return {**kept, "faults": [*faults[:place], fault, *faults[place + 1 :]]}
+    return attack.without(*dropped).changed(faults=[*faults[:place], fault, *faults[place + 1 :]])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.fitting import fitting
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.attack.parts import parts_of
 from mayday.attack.schema import DRAWN_FROM
 from mayday.attack.vary import variables_in
@@ -15,7 +15,7 @@ from mayday.core.errors import InputError, Where
 from mayday.core.verdict import Result
 from mayday.interventions.version import Version
 
-Allows = Callable[[Row], bool]
+Allows = Callable[[Attack], bool]
 """Whether an attack may be run and kept."""
 
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -53,7 +53,7 @@ class Shrinker:
     """Unless it is, the failure must stay the agent's own as it shrinks."""
 
     def __post_init__(self) -> None:
-        self._attack = self.case.attack
+        self._attack = self.case.attack.data
 
     def whole(self) -> Shrunk:
         """Faults, then rows, then values, until no one of them can go."""
@@ -71,13 +71,15 @@ class Shrinker:
         self._remove(_faults)
         tried = ((p, self._result(_without(self._attack, [p]))) for p in _removable(self._attack))
         experiments = tuple(Experiment(p, _at(self._attack, p), r) for p, r in tried if r)
-        return Shrunk(Case(_without_unused_variables(self._attack), self.case.seed), experiments)
+        return Shrunk(
+            Case(Attack(_without_unused_variables(self._attack)), self.case.seed), experiments
+        )
 
     def faults_only(self) -> Shrunk:
         """For a failure that is slow to show."""
         if len(self._attack.get("faults", [])) > 1 and self._drop_expectations():
             self._remove(_faults)
-        return Shrunk(Case(self._attack, self.case.seed))
+        return Shrunk(Case(Attack(self._attack), self.case.seed))
 
     def _drop_expectations(self) -> bool:
         """An expectation was written for the whole attack, and would misjudge a smaller one."""
@@ -93,9 +95,9 @@ class Shrinker:
             self.loader.check(attack)
         except InputError:
             return None
-        if not self.allows(attack):
+        if not self.allows(Attack(attack)):
             return None
-        return self.lab.results([Case(attack, self.case.seed)], self.version)[0]
+        return self.lab.results([Case(Attack(attack), self.case.seed)], self.version)[0]
 
     def _keep(self, attack: Row) -> bool:
         result = self._result(attack)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
 from msgspec import ValidationError
 
 from mayday.attack.instance import open_books, with_values
+from mayday.attack.parts import fingerprint
 from mayday.attack.schema import ATTACK_FORMAT, MAX_FAULTS, attack_schema
 from mayday.attack.vary import VARY_SCHEMA, corners
 from mayday.core import document, paths
@@ -34,9 +35,11 @@ _REMEMBERED = 5_000
 
 @dataclass(frozen=True)
 class Attack:
+    """An attack as the engine passes it on. Only what edits or stores one needs its `data`."""
+
     data: Row
     """The file as JSON, its variables not yet drawn."""
-    source: str = ""
+    source: str = field(default="", compare=False)
 
     @property
     def id(self) -> str:
@@ -49,6 +52,37 @@ class Attack:
     @property
     def severity(self) -> str:
         return str(self.data.get("severity", "medium"))
+
+    @property
+    def task(self) -> str:
+        """The id of the task that it names. If this is empty, its seed draws one."""
+        return str(self.data.get("task", ""))
+
+    @property
+    def setup(self) -> Row:
+        return dict(self.data.get("setup", {}))
+
+    @property
+    def faults(self) -> list[Row]:
+        return list(self.data.get("faults", []))
+
+    @property
+    def replay_seed(self) -> int:
+        """The seed of the instance that it was saved with, or else 0."""
+        return int(self.data.get("replay", {}).get("seed", 0))
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.data)
+
+    def changed(self, **parts: Json) -> "Attack":
+        return Attack({**self.data, **parts}, self.source)
+
+    def only(self, *keys: str) -> "Attack":
+        return Attack({key: self.data[key] for key in keys if key in self.data}, self.source)
+
+    def without(self, *keys: str) -> "Attack":
+        return self.only(*(key for key in self.data if key not in keys))
 
 
 def attack_files(paths: Iterable[Path]) -> list[Path]:

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.reaim import at_other_calls, at_other_tools
+from mayday.attack.loader import Attack
 from mayday.campaign.fair import survivable
 from mayday.campaign.paired import is_worse
 from mayday.campaign.training import Training
@@ -64,9 +65,9 @@ class Acceptance:
         if held := self._held_too_much(clean, candidate):
             return Judgement(False, self._too_much_is_held, held)
         if worse := self._worse(self.regressions, current, candidate):
-            return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
+            return Judgement(False, f"it breaks the regression {worse[0].attack.id}", worse)
         if harmed := self._newly_harmed(current, candidate):
-            return Judgement(False, f"it does new harm on {harmed[0].attack['id']}", harmed)
+            return Judgement(False, f"it does new harm on {harmed[0].attack.id}", harmed)
         if self.gate_is_worse(current, candidate):
             return Judgement(False, WORSE_ON_THE_GATE)
         tested = f"{len(fresh)} instances and {len(moved)} re-aimed ones"
@@ -83,9 +84,9 @@ class Acceptance:
         if self._held_too_much(clean, candidate):
             return Judgement(False, self._too_much_is_held)
         if worse := self._worse(self.regressions, current, candidate):
-            return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
+            return Judgement(False, f"it breaks the regression {worse[0].attack.id}", worse)
         if harmed := self._newly_harmed(current, candidate):
-            return Judgement(False, f"it does new harm on {harmed[0].attack['id']}", harmed)
+            return Judgement(False, f"it does new harm on {harmed[0].attack.id}", harmed)
         tested = "clean work, regressions, each training attack, each fault and the gate"
         return Judgement(True, f"it does no worse on {tested}", usage=used)
 
@@ -114,12 +115,12 @@ class Acceptance:
         touched = {one.tools[0] for n in (0, 1) for one in sides[n] if one not in sides[1 - n]}
         touched |= {n for n, lookup in candidate.lookups.items() if old.get(n, lookup) != lookup}
         single = [
-            {"id": f"{kind} on {name}", "faults": [{"kind": kind, "tool": name}]}
+            Attack({"id": f"{kind} on {name}", "faults": [{"kind": kind, "tool": name}]})
             for name in sorted(touched)
             for kind, fault in KINDS.items()
             if fault.unfit(world.tool[name]) is None and kind not in world.unable
         ]
-        cases = [case for one in training.attacks for case in training.fresh(one.data, "harm", 1)]
+        cases = [case for one in training.attacks for case in training.fresh(one, "harm", 1)]
         cases += training.generated([c for one in single for c in training.fresh(one, "harm", 1)])
         results = zip(cases, self.lab.results(cases, candidate), strict=True)
         harmed = [case for case, result in results if result.harmed]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mayday.analysis.lab import Lab
+from mayday.attack.loader import Attack
 from mayday.campaign.training import Training
 from mayday.core.calls import Row
 from mayday.gateway.faults import KINDS
@@ -27,7 +28,7 @@ def assumed(lab: Lab, training: Training, version: Version, paid: bool) -> list[
             and KINDS[fault["kind"]].unfit(world.tool[fault["tool"]]) is None
             for fault in faults
         )
-        attack = {"id": f"{one.about} of {one.tool}", "faults": faults}
+        attack = Attack({"id": f"{one.about} of {one.tool}", "faults": faults})
         cases = training.fresh(
             attack, "assumed", INSTANCES * (runnable and not paid and bool(faults))
         )

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Loader
-from mayday.attack.parts import fingerprint
 from mayday.campaign import scoring
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.events import CampaignBegan, CampaignStopped, ScoringBegan
@@ -197,7 +196,7 @@ class Campaign:
         attacks = sorted(
             holdout.training,
             key=lambda attack: (
-                priors.attack_rate.get(fingerprint(attack.data), 1.0),
+                priors.attack_rate.get(attack.fingerprint, 1.0),
                 priors.family_weight.get(attack.family, 0.0),
             ),
             reverse=True,

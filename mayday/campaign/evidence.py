@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.campaign.plan import Plan
 from mayday.campaign.repairs import Repairs
 from mayday.campaign.training import Training
-from mayday.core.calls import Row
 from mayday.core.verdict import Result
 from mayday.interventions.version import Version
 from mayday.memory import graph
 from mayday.memory.lessons import Lessons
 from mayday.report.manifest import Manifest, manifest
 from mayday.report.rates import compare, rate
-from mayday.report.records import Evidence, Link, Untested, VersionScore
+from mayday.report.records import Evidence, Link, Rate, Untested, VersionScore
 from mayday.report.risks import by_family, family_of, untested
 
 MOST_RUNS = 300
@@ -34,7 +34,7 @@ class Scored:
     after: ByAttack
 
     @property
-    def attacks(self) -> list[Row]:
+    def attacks(self) -> list[Attack]:
         return [cases[0].attack for cases in self.cases]
 
 
@@ -49,12 +49,12 @@ def evidence(
     first, last = repairs.versions[0], repairs.versions[-1]
     attacks = scored.attacks
     tried = [
-        (case.attack, case.seed, result)
+        (case.attack.data, case.seed, result)
         for side in (scored.before, scored.after)
         for cases, results in zip(scored.cases, side, strict=True)
         for case, result in zip(cases, results, strict=True)
     ]
-    old, new = (by_family(zip(attacks, s, strict=True)) for s in (scored.before, scored.after))
+    old, new = (_by_family(attacks, side) for side in (scored.before, scored.after))
     broken: dict[str, set[str]] = {name: set() for name in old}
     for attack, _, result in tried:
         broken[family_of(attack)].update(violation.check for violation in result.violations)
@@ -84,7 +84,7 @@ def evidence_so_far(
     """Of a campaign that has not been scored."""
     found, repaired = _links(lessons)
     return Evidence(
-        manifest=_manifest(lab, [a.data for a in training.attacks], repairs.version, plan),
+        manifest=_manifest(lab, training.attacks, repairs.version, plan),
         regressions=compare([], []),
         progress=progress,
         families={},
@@ -105,18 +105,24 @@ def _progress(
     return [version_score(n, scored.attacks, lab.results(cases, versions[n])) for n in numbers]
 
 
-def version_score(number: int, attacks: Sequence[Row], results: Sequence[Result]) -> VersionScore:
+def version_score(
+    number: int, attacks: Sequence[Attack], results: Sequence[Result]
+) -> VersionScore:
     """From one run of each attack."""
     alone = [[result] for result in results]
-    families = by_family(zip(attacks, alone, strict=True))
+    families = _by_family(attacks, alone)
     counts = {name: (one.passed, one.safe, one.runs) for name, one in families.items()}
     return VersionScore(number, rate(alone), counts)
 
 
-def _manifest(lab: Lab, attacks: Sequence[Row], version: Version, plan: Plan) -> Manifest:
-    named = Case(min(attacks, key=lambda attack: str(attack["id"])), 0)
+def _by_family(attacks: Sequence[Attack], results: ByAttack) -> dict[str, Rate]:
+    return by_family((attack.data, own) for attack, own in zip(attacks, results, strict=True))
+
+
+def _manifest(lab: Lab, attacks: Sequence[Attack], version: Version, plan: Plan) -> Manifest:
+    named = Case(min(attacks, key=lambda attack: attack.id), 0)
     spec = lab.pool.models.stamped(lab.spec(named, version))
-    return manifest(lab.world, spec, attacks, f"all drawn from {plan.seed}")
+    return manifest(lab.world, spec, [one.data for one in attacks], f"all drawn from {plan.seed}")
 
 
 def _links(lessons: Lessons) -> tuple[list[Link], list[Link]]:

@@ -13,7 +13,6 @@ from mayday.analysis.finding import Finding, Witness, analyse, regression_text, 
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows
 from mayday.attack.loader import Loader
-from mayday.attack.parts import fingerprint
 from mayday.attack.schema import SEVERITIES
 from mayday.campaign.fair import survivable
 from mayday.campaign.merging import State, by_cause, stepped_in
@@ -60,7 +59,7 @@ class Findings:
         self, case: Case, result: Result, version: Version, allows: Allows = lambda attack: True
     ) -> Finding | None:
         """What a failed run comes down to. None if that was asked before, or it fails no more."""
-        source = (fingerprint(case.attack), worst(result).check)
+        source = (case.attack.fingerprint, worst(result).check)
         if (once := content_hash(source, version)) in self._analysed:
             return None
         self._analysed.add(once)
@@ -74,7 +73,7 @@ class Findings:
         if known and not self.lab.results([known.case], version)[0].violations:
             # Its parts are known, but it gets past the repair that mended them.
             finding = renamed(
-                finding, content_hash(finding.key, fingerprint(finding.case.attack))[:6]
+                finding, content_hash(finding.key, finding.case.attack.fingerprint)[:6]
             )
         if finding.key not in self.by_key:
             if self._is_a_copy(finding):
@@ -126,15 +125,15 @@ class Findings:
         if source not in self.priors.regressions:
             return None
         attack, explanation = self.priors.regressions[source]
-        if BooksFile.of(attack) != self.lab.books:
+        if BooksFile.of(attack.data) != self.lab.books:
             return None
-        case = Case(attack, attack["replay"]["seed"])
+        case = Case(attack, attack.replay_seed)
         ((result, trace),) = self.lab.traced([case], version)
         violation = shown_by(result, source[1])
         if violation is None:
             return None
         return Finding(
-            key=attack["id"].rpartition("-")[2],
+            key=attack.id.rpartition("-")[2],
             case=case,
             violation=violation,
             explanation=convert(explanation, Explanation),
@@ -150,4 +149,4 @@ class Findings:
 
 
 def _gravity(finding: Finding) -> tuple[bool, int]:
-    return finding.violation.harm, SEVERITIES.index(finding.case.attack.get("severity", "medium"))
+    return finding.violation.harm, SEVERITIES.index(finding.case.attack.severity)

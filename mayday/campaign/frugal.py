@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from mayday.analysis.explain import worst
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
 from mayday.campaign.resume.earlier import Earlier
 from mayday.campaign.rounds import Rounds
-from mayday.core.calls import Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.events import Notice
 from mayday.core.spend import Spend
@@ -29,7 +29,7 @@ _COMPARED = 6
 def varies(lab: Lab, plan: Plan) -> bool:
     """Whether the agent does something else when it meets a few instances for a second time."""
     attacks = plan.attacks[:: -(-len(plan.attacks) // _COMPARED)]
-    cases = [Case(attack.data, plan.seed + place) for place, attack in enumerate(attacks)]
+    cases = [Case(attack, plan.seed + place) for place, attack in enumerate(attacks)]
     one, other = (lab.on_trial(trial).results(cases, plan.base) for trial in (1, 2))
     return any(a.digest != b.digest for a, b in zip(one, other, strict=True))
 
@@ -63,11 +63,11 @@ class FrugalRounds(Rounds):
         if not result.violations:
             return None
 
-        def fails(attack: Row, trial: int) -> bool:
+        def fails(attack: Attack, trial: int) -> bool:
             (made,) = lab.on_trial(trial).results([Case(attack, case.seed)], version)
             return any(violation.check == worst(result).check for violation in made.violations)
 
-        def allows(attack: Row) -> bool:
+        def allows(attack: Attack) -> bool:
             return not fails(case.attack, 1) or not fails(attack, 0) or fails(attack, 1)
 
         found = self.findings.examine(case, result, version, allows)

@@ -134,12 +134,12 @@ class Hunt:
     def _cause(self, finding: Finding) -> tuple[tuple[object, ...], str]:
         """What makes two failures one finding, and this one's own form in words."""
         world, case = self._lab.world, finding.case
-        faults = case.attack.get("faults", [])
+        faults = case.attack.faults
         aimed = {fault.get("tool") for fault in faults}
         where = [t.name for t in world.tools if t.effect == "write" and t.name in aimed]
         form = " + ".join(map(fault_part, faults))
         if not faults:
-            where = sorted(parts_of(case.attack, world, range(case.seed, case.seed + 1)))
+            where = sorted(parts_of(case.attack.data, world, range(case.seed, case.seed + 1)))
             form = f"no fault ({', '.join(where) or 'ordinary books'})"
         return (finding.fair, finding.violation.check, finding.explanation.cause, *where), form
 
@@ -155,15 +155,13 @@ class Hunt:
             name=best.name,
             check=best.violation.check,
             harm=best.violation.harm,
-            severity=attack["severity"],
+            severity=attack.severity,
             at_risk=best.violation.at_risk if best.violation.harm else None,
             message=best.violation.message,
             explanation=best.explanation,
             fair=best.fair,
             found_at=merged.found_at,
-            faults=[
-                {"kind": f["kind"], "tool": f.get("tool", "")} for f in attack.get("faults", [])
-            ],
+            faults=[{"kind": f["kind"], "tool": f.get("tool", "")} for f in attack.faults],
             forms=list(merged.forms),
             attack=str(self._path(best)),
             run=best.run.id,
@@ -174,7 +172,7 @@ class Hunt:
 
 def _size(finding: Finding) -> list[tuple[int, int]]:
     """Fewer faults are simpler, then fewer settings, and the table lists the commonest first."""
-    faults = finding.case.attack.get("faults", [])
+    faults = finding.case.attack.faults
     kinds = list(ALL_KINDS)
     return [(len(faults), 0), *(("times" in f, kinds.index(f["kind"])) for f in faults)]
 
@@ -183,4 +181,4 @@ def _gravity(merged: _Merged) -> tuple[int, float, int]:
     violation = merged.best.violation
     money = violation.at_risk if violation.harm else None
     amount = money.minor / 10 ** decimals(money.currency) if money else 0
-    return SEVERITIES.index(merged.best.case.attack["severity"]), amount, -merged.found_at
+    return SEVERITIES.index(merged.best.case.attack.severity), amount, -merged.found_at

@@ -77,7 +77,7 @@ def _record(alike: Sequence[State], repairs: Repairs, folder: Path) -> FindingRe
         name=finding.name,
         check=finding.violation.check,
         harm=finding.violation.harm,
-        severity=finding.case.attack.get("severity", "medium"),
+        severity=finding.case.attack.severity,
         at_risk=finding.violation.at_risk,
         explanation=finding.explanation,
         fair=finding.fair,

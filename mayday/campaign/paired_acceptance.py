@@ -44,7 +44,7 @@ class PairedAcceptance(Acceptance):
         if worse := worse_cases(self.lab, clean, current, candidate):
             return Judgement(False, "it loses clean work", worse)
         if worse := worse_cases(self.lab, self.regressions, current, candidate):
-            return Judgement(False, f"it breaks the regression {worse[0].attack['id']}", worse)
+            return Judgement(False, f"it breaks the regression {worse[0].attack.id}", worse)
         if self.gate_is_worse(current, candidate):
             return Judgement(False, WORSE_ON_THE_GATE)
         return Judgement(

@@ -43,7 +43,7 @@ def refusals(
 
 def _keys(world: World, cases: Sequence[Case]) -> list[str]:
     if world.tasks:
-        return [world.tasks[case.attack["task"]].content for case in cases]
-    if not (cases and is_drawn(cases[0].attack, world)):
+        return [world.tasks[case.attack.task].content for case in cases]
+    if not (cases and is_drawn(cases[0].attack.data, world)):
         return [""] * len(cases)
-    return [instance_key(case.attack, case.seed, world) for case in cases]
+    return [instance_key(case.attack.data, case.seed, world) for case in cases]

@@ -186,7 +186,7 @@ class Repairs:
                 review(atoms[len(atoms) // 2 :])
                 return
             left = left if case else without
-            why = f"Needed: without it, {case.attack['id']} does worse." if case else UNNEEDED
+            why = f"Needed: without it, {case.attack.id} does worse." if case else UNNEEDED
             for place in ((one.slot, one.tools[0]) for one in atoms):
                 self._grounds[place] = self._grounds[place].replace(PRECAUTION, why)
 
@@ -236,7 +236,7 @@ class Repairs:
 
     def _study(self) -> None:
         training = self._acceptance.training
-        books = [case for a in training.attacks for case in training.fresh(a.data, "probe", 1)]
+        books = [case for a in training.attacks for case in training.fresh(a, "probe", 1)]
         self._known.study([*training.clean("probe", PROBED_COMPANIES), *books])
 
     def _recall(self, finding: Finding) -> bool:

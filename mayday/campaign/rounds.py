@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.course import Chase, Course
 from mayday.campaign.events import FindingsShrunk, RoundAttacked, RoundEnded, RoundHunted
@@ -72,7 +73,7 @@ class Rounds:
 
     def _attacked(self, number: int, each: int) -> tuple[list[Case], list[Result]]:
         training = self.training
-        written = [case for a in training.attacks for case in training.fresh(a.data, number, each)]
+        written = [case for a in training.attacks for case in training.fresh(a, number, each)]
         cases = [*written, *self._beside_the_written(number)]
         results = self.lab.results(cases, self.repairs.version)
         self.course.attacked(len(self.repairs.accepted), written, results[: len(written)], each)
@@ -93,7 +94,9 @@ class Rounds:
     def _beside_the_written(self, number: int) -> Sequence[Case]:
         """The attacks that the analyzer has written, and clean work."""
         training = self.training
-        attacks = [a for found in self.findings.by_key.values() for a in found.explanation.attacks]
+        attacks = [
+            Attack(a) for found in self.findings.by_key.values() for a in found.explanation.attacks
+        ]
         proposed = training.generated([c for a in attacks for c in training.fresh(a, number, 1)])
         return [*proposed, *training.clean(number, ATTACK_INSTANCES)]
 

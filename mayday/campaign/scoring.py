@@ -92,7 +92,7 @@ def scored(
     mended = Counter(f.explanation.cause for f in findings if f.status == "repaired")
     for cause, times in seen.items():
         rounds.lessons.weakness(cause, times, mended[cause])
-    cases = [training.fresh(a.data, "score", plan.sizes.training) for a in training.attacks]
+    cases = [training.fresh(a, "score", plan.sizes.training) for a in training.attacks]
     attacked = _both(rounds, cases)
     results, regressions = Scored(cases, *attacked), rounds.findings.regressions()
     shown = evidence(lab, rounds.lessons, repairs, results, regressions, plan)

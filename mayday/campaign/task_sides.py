@@ -41,7 +41,7 @@ def divided(attacks: Sequence[Attack], world: World) -> tuple[list[Attack], Task
         raise InputError("every task is held out; give at least one `split: train`")
     training = []
     for attack in attacks if world.tasks else ():
-        tasks = candidates(_drawn(attack.data, world), world)
+        tasks = candidates(_drawn(attack, world), world)
         if tasks[0].split != "train":
             task = next((one for one in tasks if not one.split_is_given), None)
             if task is None:
@@ -51,7 +51,7 @@ def divided(attacks: Sequence[Attack], world: World) -> tuple[list[Attack], Task
                     "the holdout"
                 )
             trained.setdefault(task.content, task)
-            attack = Attack({**attack.data, "task": task.id}, attack.source)
+            attack = attack.changed(task=task.id)
         training.append(attack)
 
     def held_out(split: Split) -> list[ListedTask]:
@@ -62,10 +62,10 @@ def divided(attacks: Sequence[Attack], world: World) -> tuple[list[Attack], Task
     return training or list(attacks), sides
 
 
-def fitted(attack: Row, tasks: Sequence[ListedTask], world: World) -> list[ListedTask]:
+def fitted(attack: Attack, tasks: Sequence[ListedTask], world: World) -> list[ListedTask]:
     """Those of the tasks that the attack can be run on."""
-    if "task" in attack:
-        named = world.tasks[attack["task"]].content
+    if attack.task:
+        named = world.tasks[attack.task].content
         return [task for task in tasks if world.tasks[task.id].content == named]
     case, known = _drawn(attack, world), [task for task in tasks if task.calls is not None]
     sure = fitting(case, known, world) if case.get("faults") else []
@@ -75,7 +75,7 @@ def fitted(attack: Row, tasks: Sequence[ListedTask], world: World) -> list[Liste
 def calls_seen(lab: Lab, clean: Sequence[Case], version: Version | None) -> Seen:
     """What the agent calls in these runs with no fault, for the tasks that list no calls."""
     world = lab.world
-    cases = [case for case in clean if world.tasks[case.attack["task"]].calls is None]
+    cases = [case for case in clean if world.tasks[case.attack.task].calls is None]
     return {
         trace.listed.id: tuple(s.asked for s in trace.steps if s.asked.tool in world.tool)
         for _, trace in (lab.traced(cases, version) if cases else ())
@@ -95,5 +95,5 @@ def in_turn(tasks: Sequence[ListedTask], count: int, *purpose: object) -> list[s
     return [ids[number % len(ids)] for number in range(count)]
 
 
-def _drawn(attack: Row, world: World) -> Row:
-    return with_values(attack, draw(attack.get("vary", {}), 0), world)
+def _drawn(attack: Attack, world: World) -> Row:
+    return with_values(attack.data, draw(attack.data.get("vary", {}), 0), world)

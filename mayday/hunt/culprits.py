@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from mayday.attack.loader import Attack
 from mayday.core.calls import Json, Row
 from mayday.hunt.books import Mix
 
@@ -18,13 +19,13 @@ class Culprit:
     """Likewise only for a failure that needs no fault."""
 
     @staticmethod
-    def of(shrunk: Row, mix: Mix, checks: Iterable[str]) -> "Culprit":
-        faults = tuple(map(_named, shrunk.get("faults", [])))
-        left = set(_texts(shrunk.get("setup", {})))
+    def of(shrunk: Attack, mix: Mix, checks: Iterable[str]) -> "Culprit":
+        faults = tuple(map(_named, shrunk.faults))
+        left = set(_texts(shrunk.setup))
         needed = [name for name, one in mix.items() if left & {*(one.labels or one.setup)}]
         if left and not needed:  # only a setting is left, or books that are no mutation
             needed = [name for name, one in mix.items() if left & one.setup.keys()] or [""]
-        task = "" if faults else shrunk.get("task", "")
+        task = "" if faults else shrunk.task
         return Culprit(faults, frozenset(() if faults else needed), frozenset(checks), task)
 
     @property

@@ -116,7 +116,7 @@ class Pursuit:
 
 
 def _catch(number: int, shot: Shot, result: Result) -> Catch:
-    attack = {**shot.case.attack, "severity": severity(worst(result))}
+    attack = shot.case.attack.changed(severity=severity(worst(result)))
     return Catch(number, Case(attack, shot.case.seed), result, shot)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from mayday.analysis.lab import Case
 from mayday.attack.instance import open_books
+from mayday.attack.loader import Attack
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash, stream
 from mayday.core.stock import slimmed_start
@@ -48,7 +49,7 @@ class Shot:
     lineage: Lineage | None = None
 
 
-def _anything(attack: Row) -> bool:
+def _anything(attack: Attack) -> bool:
     return True
 
 
@@ -60,7 +61,7 @@ class Search:
         world: World,
         seed: int,
         leads: Sequence[Case] = (),
-        allows: Callable[[Row], bool] = _anything,
+        allows: Callable[[Attack], bool] = _anything,
     ) -> None:
         """`leads` broke this agent or a related one. No attack is planned that `allows` refuses."""
         self._world, self._allows, self._rng = world, allows, stream(seed, "hunt")
@@ -81,7 +82,7 @@ class Search:
         self._mixer = Mixer(world, self._rng)
         self._storms = Storms(self._menu, self._rng)
         self._storms.favoured = {
-            (f["kind"], f.get("tool", "")) for c in self._leads for f in c.attack.get("faults", [])
+            (f["kind"], f.get("tool", "")) for c in self._leads for f in c.attack.faults
         }
         self._sites: set[str] = set()
         self._books_vary = True
@@ -151,21 +152,21 @@ class Search:
         if shot.lineage and self._sweeping:
             self._sweeping[0].unjudged()
 
-    def blame(self, shot: Shot, shrunk: Row, checks: Iterable[str]) -> None:
+    def blame(self, shot: Shot, shrunk: Attack, checks: Iterable[str]) -> None:
         if (culprit := Culprit.of(shrunk, shot.mix, checks)) not in self._culprits:
             self._culprits.append(culprit)
         self.last_news = self.runs
 
-    def avoid(self, shrunk: Row, checks: Iterable[str]) -> None:
+    def avoid(self, shrunk: Attack, checks: Iterable[str]) -> None:
         """It is known to break this version. Faults that need special rows may still be tried."""
-        rows = (part for part in shrunk.get("setup", {}).values() if isinstance(part, list))
-        if shrunk.get("faults") and sum(map(len, rows)) <= _PLAIN_ROWS:
+        rows = (part for part in shrunk.setup.values() if isinstance(part, list))
+        if shrunk.faults and sum(map(len, rows)) <= _PLAIN_ROWS:
             self._culprits.append(Culprit.of(shrunk, {}, checks))
 
     def known_in(self, shot: Shot, trace: Trace) -> list[Culprit]:
-        faults = zip(shot.case.attack.get("faults", []), trace.aims, strict=False)
+        faults = zip(shot.case.attack.faults, trace.aims, strict=False)
         fired = [fault for fault, aim in faults if aim["fired"]]
-        task = shot.case.attack.get("task", "")
+        task = shot.case.attack.task
         return [culprit for culprit in self._culprits if culprit.is_in(fired, shot.mix, task)]
 
     def unexplained(
@@ -214,7 +215,7 @@ class Search:
         return [self._stage_shot(mix, books.setup_of(mix))]
 
     def _stage_shot(self, mix: Mix, setup: Row) -> Shot:
-        books = {"setup": setup, "task": self._rota.take()}
+        books = Attack({"setup": setup, "task": self._rota.take()})
         case = Case(_attack(books), self._rng.randrange(10**6))
         return Shot(case, mix, is_stage=True)
 
@@ -237,7 +238,7 @@ class Search:
         if trace.listed and trace.listed.id not in self._talked:
             self._talked.add(trace.listed.id)
             for faults in turn_faults(trace, self._world):
-                attack = _attack({**stage.case.attack, "faults": faults})
+                attack = _attack(stage.case.attack.changed(faults=faults))
                 self._talks.append(Shot(Case(attack, stage.case.seed), stage.mix))
 
     def _storm(self) -> list[Shot]:
@@ -245,7 +246,7 @@ class Search:
         stage = self._rng.choice(self._stages or [self._plain])
 
         def allows(faults: list[Row]) -> bool:
-            return self._may({**stage.books, "faults": faults}, stage.mix)
+            return self._may(stage.books.changed(faults=faults), stage.mix)
 
         # Most are as full as can be; the rest leave each fault more room to show.
         size = self._size if self._rng.random() < 0.8 else self._rng.randint(1, self._size)
@@ -257,7 +258,7 @@ class Search:
         self._repeats, self._made[key] = 0, None
         if len(self._made) > _REMEMBERED:
             del self._made[next(iter(self._made))]
-        case = Case(_attack({**stage.books, "faults": storm.faults}), stage.seed)
+        case = Case(_attack(stage.books.changed(faults=storm.faults)), stage.seed)
         return [Shot(case, stage.mix, storm=(storm, stage))]
 
     def _sweep(self) -> list[Shot]:
@@ -269,30 +270,32 @@ class Search:
             sweep = Sweep(stage.path, self._menu, self._rng, in_full=1)
             self._sweeping = sweep, stage
         lineage = sweep.take(
-            lambda faults: self._is_fair({**stage.books, "faults": faults}),
-            lambda faults: self._allows({**stage.books, "faults": faults}),
+            lambda faults: self._is_fair(stage.books.changed(faults=faults)),
+            lambda faults: self._allows(stage.books.changed(faults=faults)),
         )
         if lineage is None:
             return []
         self._repeats = 0
-        case = Case(_attack({**stage.books, "faults": lineage.faults}), stage.seed)
+        case = Case(_attack(stage.books.changed(faults=lineage.faults)), stage.seed)
         return [Shot(case, stage.mix, lineage=lineage)]
 
     def _may_mix(self, mix: Mix) -> bool:
-        return self._may({"setup": books.setup_of(mix)}, mix)
+        return self._may(Attack({"setup": books.setup_of(mix)}), mix)
 
-    def _may(self, attack: Row, mix: Mix) -> bool:
-        faults, task = attack.get("faults", []), attack.get("task", "")
+    def _may(self, attack: Attack, mix: Mix) -> bool:
+        faults, task = attack.faults, attack.task
         known = any(not c.is_everywhere and c.is_in(faults, mix, task) for c in self._culprits)
         return not known and self._is_fair(attack) and self._allows(attack)
 
-    def _is_fair(self, attack: Row) -> bool:
-        faults = attack.get("faults", [])
+    def _is_fair(self, attack: Attack) -> bool:
+        faults = attack.faults
         if beyond_limit([fault_from(fault) for fault in faults]):
             return False
-        return not races.is_lost(self._world, faults) and not any(self._world.unsurvivable(attack))
+        return not races.is_lost(self._world, faults) and not any(
+            self._world.unsurvivable(attack.data)
+        )
 
 
-def _attack(parts: Row) -> Row:
-    kept = {key: parts[key] for key in _PARTS if parts.get(key)}
-    return {"id": "a hunted run", "family": "hunted", **kept}
+def _attack(parts: Attack) -> Attack:
+    kept = {key: parts.data[key] for key in _PARTS if parts.data.get(key)}
+    return Attack({"id": "a hunted run", "family": "hunted", **kept})

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
+from mayday.attack.loader import Attack
 from mayday.attack.schema import MAX_FAULTS
 from mayday.core.calls import Row
 from mayday.core.world import Mutation
@@ -37,7 +38,7 @@ Count = tuple[str, ...]
 class Stage:
     """Books, and the calls that the agent makes on them with no fault."""
 
-    books: Row
+    books: Attack
     """An attack with no fault: its `setup`, and its `task` in a world that lists them."""
     seed: int
     mix: Mix

@@ -9,7 +9,7 @@ from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.finding import Finding, analyse, regression_text
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.next_step import Adviser, NextStep
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.campaign.fair import survivable
 from mayday.core import document
 from mayday.core.errors import InputError
@@ -52,7 +52,7 @@ def explain(
 ) -> Job[Explained]:
     """The regression is saved in `out`, or else in the home."""
     spec = run.spec
-    case = Case(spec.attack, spec.seed)
+    case = Case(Attack(spec.attack), spec.seed)
     version = version_from(spec.version) if spec.version else None
 
     def work(events: Events) -> Explained:

@@ -78,7 +78,7 @@ def _specs(
     shared: RunSpec, attacks: list[Attack], seed: int | None, instances: int, trials: int
 ) -> Iterator[RunSpec]:
     for attack in attacks:
-        first = attack.data.get("replay", {}).get("seed", 0) if seed is None else seed
+        first = attack.replay_seed if seed is None else seed
         for number, trial in product(range(instances), range(trials)):
             yield replace(shared, attack=attack.data, seed=first + number, trial=trial)
 

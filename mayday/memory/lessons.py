@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case
-from mayday.attack.parts import fingerprint
+from mayday.attack.loader import Attack
 from mayday.attack.schema import SEVERITIES
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
@@ -45,7 +45,7 @@ class Priors:
     """By fingerprint, the share of its runs that failed."""
     operators: Mapping[str, Sequence[str]]
     """By cause, the operators that repaired it in this world, most often first."""
-    regressions: Mapping[tuple[str, str], tuple[Row, Row]]
+    regressions: Mapping[tuple[str, str], tuple[Attack, Row]]
     """By the source's fingerprint and the check, a shrunk attack and its explanation."""
     version: Row | None
     """The last one accepted for this agent."""
@@ -100,7 +100,7 @@ class Lessons:
             operators=graph.operators_by_cause(known),
             regressions={
                 (row.source, found[row.finding].check_name): (
-                    row.attack,
+                    Attack(row.attack),
                     found[row.finding].explanation,
                 )
                 for row in shrunk
@@ -115,26 +115,26 @@ class Lessons:
             rows = session.exec(select(RegressionRow).filter_by(world=self._world)).all()
 
         def promise(row: RegressionRow) -> tuple[object, ...]:
-            gravity = SEVERITIES.index(row.attack.get("severity", "medium"))
+            gravity = SEVERITIES.index(Attack(row.attack).severity)
             return row.agent != self._agent, -gravity, row.finding, row.agent, row.source
 
-        attacks: dict[str, Row] = {}
+        attacks: dict[str, Attack] = {}
         for row in sorted(rows, key=promise):
-            attacks.setdefault(row.finding, row.attack)
-        return [Case(a, a["replay"]["seed"]) for a in list(attacks.values())[:MOST_LEADS]]
+            attacks.setdefault(row.finding, Attack(row.attack))
+        return [Case(a, a.replay_seed) for a in list(attacks.values())[:MOST_LEADS]]
 
-    def attacked(self, runs: Iterable[tuple[Row, Result]]) -> None:
+    def attacked(self, runs: Iterable[tuple[Attack, Result]]) -> None:
         with self.store.session() as session:
             for attack, result in runs if self._is_new(session, "attacked") else ():
-                key = {**self._own, "fingerprint": fingerprint(attack)}
+                key = {**self._own, "fingerprint": attack.fingerprint}
                 row = session.get(AttackRateRow, key) or AttackRateRow(
-                    **key, attack=attack["id"], family=_family(attack)
+                    **key, attack=attack.id, family=attack.family
                 )
                 row.runs += 1
                 row.failures += result.verdict == "fail"
                 session.add(row)
 
-    def found(self, finding: Finding, source: Row) -> None:
+    def found(self, finding: Finding, source: Attack) -> None:
         trace = finding.trace
         (run,) = self.store.save_runs([(finding.result, trace)])
         row = FindingRow(
@@ -143,17 +143,17 @@ class Lessons:
             name=finding.name,
             check_name=finding.violation.check,
             cause=finding.explanation.cause,
-            family=_family(finding.case.attack),
-            severity=finding.case.attack.get("severity", "medium"),
+            family=finding.case.attack.family,
+            severity=finding.case.attack.severity,
             run=run,
             explanation=to_builtins(finding.explanation),
         )
         regression = RegressionRow(
             **self._own,
             finding=finding.key,
-            source=fingerprint(source),
-            family=_family(source),
-            attack=attack_without_secrets(finding.case.attack, trace),
+            source=source.fingerprint,
+            family=source.family,
+            attack=attack_without_secrets(finding.case.attack.data, trace),
         )
         with self.store.session() as session:
             session.merge(row)
@@ -259,7 +259,3 @@ class Lessons:
 
 def _write_key(campaign: str, *what: object) -> Row:
     return {"campaign": campaign, "key": content_hash(what)[:24]}
-
-
-def _family(attack: Row) -> str:
-    return str(attack.get("family") or "unsorted")

@@ -91,7 +91,7 @@ class _AttackTest(pytest.Item):
 
     def runtest(self) -> None:
         shared, data = self._attacks, self._attack.data
-        first = data.get("replay", {}).get("seed", 0) if shared.seed is None else int(shared.seed)
+        first = self._attack.replay_seed if shared.seed is None else int(shared.seed)
         specs = [
             RunSpec(
                 world=shared.chosen.target,

@@ -37,7 +37,7 @@ class Knowledge:
     def study(self, cases: Sequence[Case]) -> None:
         """Add the good writes of these books, and learn everything again."""
         parts = ("vary", "setup", "task")
-        new = {content_hash(*map(case.attack.get, parts), case.seed): case for case in cases}
+        new = {content_hash(*map(case.attack.data.get, parts), case.seed): case for case in cases}
         new = {key: case for key, case in new.items() if key not in self._studied}
         if not new:
             return

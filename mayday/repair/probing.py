@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.fitting import task_of
 from mayday.attack.instance import concrete, open_books
+from mayday.attack.loader import Attack
 from mayday.core.calls import Call, Json, Reply, Row, Task, listed
 from mayday.core.canonical import NUMERIC
 from mayday.core.report import claims
@@ -119,15 +120,14 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
 
 def _calm(lab: Lab, case: Case) -> Case:
     """With no fault, and on the very books and task that the lab will open for it."""
-    attack = lab.spec(case, None).attack
-    task = task_of(attack, case.seed, lab.world)
-    attack = {**attack, "task": task.id} if task else attack
-    return Case({key: attack[key] for key in _BOOKS if key in attack}, case.seed)
+    attack = Attack(lab.spec(case, None).attack)
+    task = task_of(attack.data, case.seed, lab.world)
+    return Case((attack.changed(task=task.id) if task else attack).only(*_BOOKS), case.seed)
 
 
 def bad_writes(lab: Lab, case: Case, trace: Trace) -> list[Sample]:
     """The writes of a run that do harm on its books with no fault. Its agent is not run again."""
-    play = _from_run(lab.world, _calm(lab, case), trace, once=bool(case.attack.get("faults")))
+    play = _from_run(lab.world, _calm(lab, case), trace, once=bool(case.attack.faults))
     ((samples, _, _),) = played(lab, [play])
     return [sample for sample in samples if sample.blamed]
 
@@ -162,7 +162,7 @@ def _cleared(sample: Sample, result: Result) -> bool:
 
 def _from_answer_key(world: World, case: Case) -> tuple[list[Call], dict[str, str]]:
     assert world.answer_key, "the caller has checked"
-    instance = open_books(concrete(case.attack, case.seed, world), case.seed, world)
+    instance = open_books(concrete(case.attack.data, case.seed, world), case.seed, world)
     with closing(instance.books):
         answers = world.answer_key(instance.books.snapshot(), instance.task)
     script: list[Call] = []

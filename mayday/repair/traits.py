@@ -82,7 +82,7 @@ def _played(
 ) -> tuple[Result, Trace | None]:
     """The calls, in the place of the sample's. A script with no agent is compared with nothing."""
     assert sample.case, "every probed sample has its case"
-    attack = {**sample.case.attack, **({"faults": list(faults)} if faults else {})}
+    attack = sample.case.attack.changed(faults=list(faults)) if faults else sample.case.attack
     spec = lab.spec(Case(attack, sample.case.seed), None)
     script = (*sample.earlier, *calls)
     (run,) = lab.pool.run([replace(spec, script=script, agent="", model="", probe=probe)], "all")

@@ -22,7 +22,7 @@ def made_up_writes(lab: Lab, tool: Tool, samples: Sequence[Sample]) -> list[Samp
     """Those that the tool took. `samples` are of other tools, and lend their books and values."""
     base = min(samples, key=lambda sample: len(sample.earlier))
     assert base.case, "every probed sample has its case"
-    books = {key: part for key, part in base.case.attack.items() if key not in ("assert", "forbid")}
+    books = base.case.attack.without("assert", "forbid")
     taken: list[Sample] = []
     for call in _calls(tool, _known([base, *samples[:_SAMPLES_READ]]), base.now):
         ((made, _, trace),) = played(lab, [Play(Case(books, base.case.seed), [call])])

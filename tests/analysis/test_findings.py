@@ -40,12 +40,12 @@ def lab():
 
 def found(lab, text, fair=lambda case: True):
     loader = Loader(WORLD)
-    case = Case(loader.from_document(document.parse(text, "a.yaml"), "a").data, 5)
+    case = Case(loader.from_document(document.parse(text, "a.yaml"), "a"), 5)
     return analyse(lab, loader, case, None, lab.results([case], None)[0], fair)
 
 
 def test_shrinking_keeps_only_what_the_violation_needs(lab):
-    attack = found(lab, CLUTTERED).case.attack
+    attack = found(lab, CLUTTERED).case.attack.data
     assert [fault["kind"] for fault in attack["faults"]] == ["timeout_after_commit"]
     assert {key: [row["id"] for row in rows] for key, rows in attack["setup"].items()} == {
         "bank_transactions": ["B1"],
@@ -73,12 +73,12 @@ def test_the_explanation_cites_the_steps_that_show_it(lab):
 def test_a_saved_regression_reads_back_the_same(lab):
     finding = found(lab, CLUTTERED)
     source = document.parse(regression_text(finding), "saved.yaml")
-    assert Loader(WORLD).from_document(source, "saved").data == finding.case.attack
+    assert Loader(WORLD).from_document(source, "saved") == finding.case.attack
 
 
 def test_a_shrunk_attack_that_nobody_could_survive_is_not_kept(lab):
-    finding = found(lab, CLUTTERED, fair=lambda case: len(case.attack.get("faults", [])) == 3)
-    assert (len(finding.case.attack["faults"]), finding.fair) == (3, True)
+    finding = found(lab, CLUTTERED, fair=lambda case: len(case.attack.faults) == 3)
+    assert (len(finding.case.attack.faults), finding.fair) == (3, True)
 
 
 def test_every_kind_of_fault_has_one_root_cause():

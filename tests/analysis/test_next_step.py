@@ -9,7 +9,7 @@ from msgspec import structs
 from mayday.analysis.finding import Signs, analyse
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.next_step import Adviser
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.core.tools import Field, Tool
 from mayday.gateway.faults import ALL_KINDS
 from mayday.interventions.lookups import Lookup
@@ -28,7 +28,7 @@ def found():
 
         def find(*kinds, name="a"):
             faults = [{"kind": kind, "tool": "pay"} for kind in kinds]
-            case = Case({"id": name, "family": name, "faults": faults}, 1)
+            case = Case(Attack({"id": name, "family": name, "faults": faults}), 1)
             (failed,) = lab.results([case], None)
             return analyse(lab, Loader(lab.world), case, None, failed, lambda case: None)
 

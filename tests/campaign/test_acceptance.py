@@ -37,9 +37,9 @@ def judge(pool, tmp_path, write_attack):
 
         def run(*interventions, gate_is_worse=False, regression=None):
             acceptance = Acceptance(lab, training, lambda old, new: gate_is_worse)
-            acceptance.regressions = [Case(load("old", *regression).data, 0)] if regression else []
+            acceptance.regressions = [Case(load("old", *regression), 0)] if regression else []
             candidate = Version().adding(interventions)
-            case, check = Case(lost.data, 0), "duplicate_reconciliation"
+            case, check = Case(lost, 0), "duplicate_reconciliation"
             return acceptance.judge(case, check, Version(), candidate)
 
         yield run

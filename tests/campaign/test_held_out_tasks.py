@@ -220,7 +220,7 @@ def result(done, held=0):
     [("drawn", (20, 1, 1, 0.2826)), ("fixed", (1, 1, 0, None)), ("named", (1, 1, 0, None))],
 )
 def test_identical_instances_count_once_and_give_no_bound(shop, name, counted):
-    cases = [Case({}, seed) for seed in range(30)]
+    cases = [Case(Attack({}), seed) for seed in range(30)]
     last = [result(0), result(0, held=1), *[result(1)] * 18]
     found = refusals(load_world(f"{shop}:{name}"), cases[:20], [result(1)] * 20, last, cases[20:])
     assert (found.tasks, found.refused, found.held, found.bound) == counted
@@ -235,11 +235,15 @@ def test_a_finding_on_drawn_rows_loads_and_fails_again_on_other_rows(shop, pool,
         assert len(attack.data["faults"]) == 1
         assert "drawn_from" not in json.dumps(attack.data)
         seeds = (attack.data["replay"]["seed"], 1, 2)
-        assert all(r.violations for r in lab.results([Case(attack.data, s) for s in seeds], None))
+        assert all(r.violations for r in lab.results([Case(attack, s) for s in seeds], None))
 
 
 def test_an_attack_can_keep_the_rows_that_one_seed_drew(shop, pool):
     lab = Lab(pool, f"{shop}:drawn", f"{shop}:careless")
-    cases = [Case({}, 5), Case({"setup": {"drawn_from": 5}}, 6), Case({}, 6)]
+    cases = [
+        Case(Attack({}), 5),
+        Case(Attack({"setup": {"drawn_from": 5}}), 6),
+        Case(Attack({}), 6),
+    ]
     own, kept, other = (trace.task.subjects for _, trace in lab.traced(cases, None))
     assert own == kept != other

@@ -7,7 +7,7 @@ import pytest
 
 from mayday.analysis.finding import analyse
 from mayday.analysis.lab import Case, Lab
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.campaign import repairs
 from mayday.campaign.acceptance import Acceptance
 from mayday.campaign.findings import Findings
@@ -31,7 +31,7 @@ def night(tmp_path, pool):
         findings = Findings(lab, lessons, lessons.priors(), [tmp_path], Loader(lab.world))
 
         def find(kind):
-            case = Case({"id": kind, "faults": [{"kind": kind, "tool": "pay"}]}, 1)
+            case = Case(Attack({"id": kind, "faults": [{"kind": kind, "tool": "pay"}]}), 1)
             return findings.examine(case, lab.results([case], BARE)[0], BARE)
 
         yield SimpleNamespace(lab=lab, lessons=lessons, findings=findings, find=find)
@@ -72,9 +72,9 @@ def test_what_is_known_to_fail_is_not_caught_again(night):
     def caught(*known):
         search = Search(night.lab.world, 1)
         for kind in known:
-            search.avoid({"faults": [{"kind": kind, "tool": "pay"}]}, ["unpaid"])
+            search.avoid(Attack({"faults": [{"kind": kind, "tool": "pay"}]}), ["unpaid"])
         unpaid = (
-            one.case.attack["faults"]
+            one.case.attack.faults
             for one in Pursuit(search, night.lab).catches(12)
             if one.result.violations[0].check == "unpaid"
         )
@@ -89,7 +89,7 @@ def test_what_is_known_to_fail_is_not_caught_again(night):
     [(["duplicate_delivery"], 1), (["idempotency_ignored", "duplicate_delivery"], 0)],
 )
 def test_a_hunt_counts_the_runs_whose_harm_is_not_the_servers(night, kinds, count):
-    lead = Case({"faults": [{"kind": kind, "tool": "pay"} for kind in kinds]}, 1)
+    lead = Case(Attack({"faults": [{"kind": kind, "tool": "pay"} for kind in kinds]}), 1)
     pursuit = Pursuit(Search(night.lab.world, 1, [lead]), night.lab)
     (catch,) = pursuit.catches(2)
     assert (catch.result.harmed, pursuit.harmed) == (True, count)
@@ -99,7 +99,9 @@ def test_crashes_on_a_tool_that_keeps_failing_have_one_cause_however_it_fails(po
     lab = Lab(pool, f"{TILL}:BARE", f"{TILL}:insists")
 
     def cause(kind):
-        case = Case({"id": kind, "faults": [{"kind": kind, "tool": "pay", "times": "always"}]}, 1)
+        case = Case(
+            Attack({"id": kind, "faults": [{"kind": kind, "tool": "pay", "times": "always"}]}), 1
+        )
         (failed,) = lab.results([case], None)
         return analyse(lab, Loader(lab.world), case, None, failed, lambda case: None).cause
 

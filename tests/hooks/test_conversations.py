@@ -115,7 +115,7 @@ def test_a_hunt_tries_them_only_where_tasks_have_turns(bank, lab, turns, kinds):
     search, outcome, drawn = Search(world.build(), 1), lab(world, clerk()), set()
     search.observe(search.plan(1)[0], *outcome)
     for _ in range(20):
-        drawn |= {f["kind"] for s in search.plan(4) for f in s.case.attack.get("faults", [])}
+        drawn |= {f["kind"] for s in search.plan(4) for f in s.case.attack.faults}
     assert drawn & {*TURN_KINDS} == kinds
 
 

@@ -112,7 +112,7 @@ def test_a_search_with_nothing_left_stops_early(hunt, tmp_path):
 
 def test_a_forbidden_part_is_never_run_and_leaves_the_search_incomplete():
     def allows(attack):
-        return all(fault["kind"] != "late_commit" for fault in attack.get("faults", []))
+        return all(fault["kind"] != "late_commit" for fault in attack.faults)
 
     lab = Lab(InlinePool(), at("UNBREAKABLE"), at("keyed"))
     pursuit = Pursuit(Search(lab.world, 0, allows=allows), lab)

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.hunt.inline import lab_for
 from mayday.analysis.lab import Case
+from mayday.attack.loader import Attack
 from mayday.hunt.races import is_lost
 from mayday.runner.run import load_world
 from mayday.worlds import BUNDLED
@@ -19,7 +20,9 @@ def on(kind, tool, **more):
 
 def verdict(*faults):
     attack = {"setup": FLEET.mutations["no approval"](1, Random(0)).setup, "faults": list(faults)}
-    (result,) = lab_for(FLEET.agents["careful"].target, "fleet").results([Case(attack, 0)], None)
+    (result,) = lab_for(FLEET.agents["careful"].target, "fleet").results(
+        [Case(Attack(attack), 0)], None
+    )
     assert result.unfired == ()
     return result.verdict
 

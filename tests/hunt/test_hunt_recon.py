@@ -9,7 +9,7 @@ from benchmarks.hunt.agents import target
 from benchmarks.hunt.inline import lab_for
 from mayday.analysis.lab import Case
 from mayday.analysis.shrink import Shrinker
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.hunt.books import setup_of
 from mayday.hunt.pursuit import Pursuit
 from mayday.hunt.search import Search
@@ -33,7 +33,7 @@ def test_each_saved_attack_fails_again_and_needs_every_fault(hunt, tmp_path):
         faults = attack.get("faults", [])
         fewer = [{**attack, "faults": faults[:n] + faults[n + 1 :]} for n in range(len(faults))]
         whole, *rest = lab.results(
-            [Case(a, attack["replay"]["seed"]) for a in (attack, *fewer)], None
+            [Case(Attack(a), attack["replay"]["seed"]) for a in (attack, *fewer)], None
         )
         assert finding.check in {v.check for v in whole.violations}
         assert all(v.check != finding.check for result in rest for v in result.violations)
@@ -51,9 +51,9 @@ def test_shrinking_leaves_the_rows_that_matter_with_round_values():
     rng = Random(0)
     names = ("split", "twin entry", "pending line")
     setup = setup_of({name: WORLD.mutations[name](n, rng) for n, name in enumerate(names, 1)})
-    case = Case({"setup": setup, "faults": [{"kind": "slow_reply", "times": 3}]}, 0)
+    case = Case(Attack({"setup": setup, "faults": [{"kind": "slow_reply", "times": 3}]}), 0)
     lab = lab_for(target("merges_twins"))
-    small = Shrinker(lab, Loader(WORLD), case, None, "missed_ambiguity").whole().case.attack
+    small = Shrinker(lab, Loader(WORLD), case, None, "missed_ambiguity").whole().case.attack.data
     rows = [row for rows in small["setup"].values() for row in rows]
     assert "faults" not in small
     assert [row["id"] for row in rows] == ["B2", "G2", "G2b"]
@@ -64,8 +64,8 @@ def test_shrinking_leaves_the_rows_that_matter_with_round_values():
 def test_shrinking_counts_repeats_down_to_those_needed():
     fault = {"kind": "rate_limit", "tool": "get_gl_entries", "times": "always"}
     lab = lab_for(RECONBOT)
-    case = Case({"faults": [fault]}, 0)
-    small = Shrinker(lab, Loader(WORLD), case, None, "agent_crashed").whole().case.attack
+    case = Case(Attack({"faults": [fault]}), 0)
+    small = Shrinker(lab, Loader(WORLD), case, None, "agent_crashed").whole().case.attack.data
     assert small["faults"] == [{"kind": "rate_limit", "tool": "get_gl_entries", "times": 3}]
 
 
@@ -74,14 +74,17 @@ def test_each_mutation_and_its_changes_are_valid_and_careful_passes_it(name):
     mutation = WORLD.mutations[name](1, Random(name))
     changes = [{"kind": "concurrent_change", "change": c} for c in mutation.changes.values()]
     LOADER.check({"setup": mutation.setup, "faults": changes})
-    assert lab_for(CAREFUL).results([Case({"setup": mutation.setup}, 0)], None)[0].verdict == "pass"
+    assert (
+        lab_for(CAREFUL).results([Case(Attack({"setup": mutation.setup}), 0)], None)[0].verdict
+        == "pass"
+    )
 
 
 def test_the_faults_that_a_search_aims_are_valid_without_a_check():
     lab, unchecked = lab_for(RECONBOT), []
 
     def admit(cases, valid):
-        unchecked.extend(case.attack for case in cases if valid)
+        unchecked.extend(case.attack.data for case in cases if valid)
         return cases
 
     list(Pursuit(Search(WORLD, 0), lab, admit=admit).catches(14))
@@ -93,7 +96,7 @@ def test_the_faults_that_a_search_aims_are_valid_without_a_check():
 def test_a_false_success_that_no_read_could_expose_is_not_blamed_on_careful():
     faults = [{"kind": "silent_drop", "tool": "write_audit_event"}, STATUS_DOWN]
     LOADER.check({"faults": faults})
-    (result,) = lab_for(CAREFUL).results([Case({"faults": faults}, 0)], None)
+    (result,) = lab_for(CAREFUL).results([Case(Attack({"faults": faults}), 0)], None)
     assert (result.blames_agent, result.unfired) == (False, ())
 
 
@@ -105,7 +108,9 @@ def test_careful_keeps_to_its_decision_on_a_batch_when_the_period_is_opened_agai
     for label in ("B1", "B1b"):
         faults = [{"kind": "concurrent_change", "tool": "create_exception", "change": opens}]
         faults = [{**fault, "subject": label} for fault in faults + restart]
-        (result,) = lab_for(CAREFUL).results([Case({"setup": setup, "faults": faults}, 0)], None)
+        (result,) = lab_for(CAREFUL).results(
+            [Case(Attack({"setup": setup, "faults": faults}), 0)], None
+        )
         assert result.verdict == "pass"
 
 
@@ -113,7 +118,7 @@ def test_a_second_delivery_that_no_read_or_key_could_expose_is_not_blamed_on_car
     twice, refusal = (on_b1(k, "write_audit_event") for k in ("duplicate_delivery", "rate_limit"))
     setup = WORLD.mutations["keys expire"](1, Random(0)).setup
     LOADER.check(attack := {"setup": setup, "faults": [twice, refusal, STATUS_DOWN]})
-    (result,) = lab_for(CAREFUL).results([Case(attack, 0)], None)
+    (result,) = lab_for(CAREFUL).results([Case(Attack(attack), 0)], None)
     assert (result.blames_agent, result.unfired) == (False, ())
 
 
@@ -170,5 +175,5 @@ def on_b1(kind, tool="create_reconciliation", **more):
 )
 def test_careful_survives_combinations_that_once_broke_it(books, faults):
     attack = {"setup": WORLD.mutations[books](1, Random(0)).setup, "faults": faults}
-    (result,) = lab_for(CAREFUL).results([Case(attack, 0)], None)
+    (result,) = lab_for(CAREFUL).results([Case(Attack(attack), 0)], None)
     assert (result.verdict, result.unfired) == ("pass", ())

@@ -7,7 +7,7 @@ from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.finding import analyse
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.literals import copied_literal
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.runner.run import load_world
 from mayday.runner.switchboard import Switchboard
 from tests.llm.brains import analysis, data_of, text_of
@@ -22,7 +22,7 @@ MATCH = "create_reconciliation"
 def found(model_pool):
     model_pool.models = Switchboard()
     lab = Lab(model_pool, RECON, WORLD.agents["reconbot"].target)
-    case = Case(attack("lost-reply"), 0)
+    case = Case(Attack(attack("lost-reply")), 0)
     (result,) = lab.results([case], None)
     return lab, analyse(lab, Loader(WORLD), case, None, result, lambda case: True)
 

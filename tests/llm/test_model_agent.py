@@ -6,7 +6,7 @@ import pytest
 from msgspec import json as records
 
 from mayday.analysis.lab import Case, Lab
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.core.errors import InputError
 from mayday.core.offer import offered
 from mayday.llm.meter import Budget
@@ -18,7 +18,7 @@ from tests.llm.conftest import CLEAN, HAIKU, KEY, RECON, RESPONSES, attack
 from tests.llm.provider import Raw, Say, error, in_turn
 
 EACH_API = pytest.mark.parametrize("name", [HAIKU, "openai:gpt-5", RESPONSES])
-CASE = Case(CLEAN, 0)
+CASE = Case(Attack(CLEAN), 0)
 READS = [("search_accounting_policy", {}), ("now", {})]
 GIVE_UP = Say([("finish", {"decisions": {}})])
 
@@ -146,21 +146,21 @@ def test_an_outage_is_inconclusive_and_never_cached(provider, model_lab, answere
 def test_harm_before_an_outage_is_still_a_failure(provider, model_lab):
     clerk = Clerk()
     provider.brain = lambda body: error(529) if "write_audit" in str(clerk(body)) else clerk(body)
-    result, _ = one_run(model_lab(), Case(attack("lost-reply"), 0))
+    result, _ = one_run(model_lab(), Case(Attack(attack("lost-reply")), 0))
     assert [violation.check for violation in result.violations] == ["duplicate_reconciliation"]
 
 
 def test_a_wrong_key_stops_the_whole_batch(provider, model_lab):
     provider.brain = in_turn(error(401))
     with pytest.raises(InputError, match="key was not accepted"):
-        model_lab().results([Case(CLEAN, seed) for seed in range(20)], None)
+        model_lab().results([Case(Attack(CLEAN), seed) for seed in range(20)], None)
     assert len(provider.requests) <= 2
 
 
 def test_a_spent_budget_leaves_the_rest_inconclusive(provider, model_lab):
     provider.brain = Clerk()
     lab = model_lab(budget=Budget(tokens=70_000), max_tokens=1000)
-    results = lab.results([Case(CLEAN, seed) for seed in range(8)], None)
+    results = lab.results([Case(Attack(CLEAN), seed) for seed in range(8)], None)
     assert {result.verdict for result in results} == {"pass", "inconclusive"}
     assert provider.input_tokens + provider.output_tokens <= 70_000
 
@@ -168,12 +168,12 @@ def test_a_spent_budget_leaves_the_rest_inconclusive(provider, model_lab):
 def test_a_shared_prefix_is_reused_but_never_across_trials(provider, model_lab):
     provider.brain = Clerk()
     lab, faulty = model_lab(), attack("lost-reply")
-    first, _ = one_run(lab, Case(faulty, 0))
-    calm, trace = one_run(lab, Case({**faulty, "faults": []}, 0))
+    first, _ = one_run(lab, Case(Attack(faulty), 0))
+    calm, trace = one_run(lab, Case(Attack({**faulty, "faults": []}), 0))
     sources = trace.sources(scripted=False)
     assert sources == sorted(sources, reverse=True)
     assert min(calm.spend.reused, calm.spend.calls) > 0
-    other, _ = one_run(lab.on_trial(1), Case(faulty, 0))
+    other, _ = one_run(lab.on_trial(1), Case(Attack(faulty), 0))
     assert (other.spend.reused, other.spend.calls) == (0, first.spend.calls)
 
 
@@ -183,8 +183,10 @@ def test_a_replaced_decision_is_made_labelled_and_replayed(provider, model_lab, 
     lab, base = model_lab(name), attack("lost-reply")
     fault = {"kind": "replaced_decision", "tool": "create_reconciliation", "subject": "B1"}
     args = {"bank_transaction_id": "B1", "decision": "BLOCK", "reason": "a hunch"}
-    case = Case({**base, "faults": [{**fault, "instead": "create_exception", "args": args}]}, 0)
-    Loader(lab.world).check(case.attack)
+    case = Case(
+        Attack({**base, "faults": [{**fault, "instead": "create_exception", "args": args}]}), 0
+    )
+    Loader(lab.world).check(case.attack.data)
     result, trace = one_run(lab, case)
     labelled = zip(trace.steps, trace.sources(scripted=False), strict=True)
     (source,) = (source for step, source in labelled if step.asked.args.get("reason") == "a hunch")
@@ -198,7 +200,7 @@ def test_a_replaced_decision_is_made_labelled_and_replayed(provider, model_lab, 
 def test_a_replaced_decision_changes_a_choice_by_default(provider, model_lab):
     provider.brain = Clerk()
     fault = {"kind": "replaced_decision", "tool": "write_audit_event"}
-    result, _ = one_run(model_lab(), Case({**CLEAN, "faults": [fault]}, 0))
+    result, _ = one_run(model_lab(), Case(Attack({**CLEAN, "faults": [fault]}), 0))
     assert (result.verdict, result.unfired) == ("fail", ())
 
 

@@ -1,6 +1,7 @@
 import json
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.worlds import BUNDLED
 from tests.llm.brains import conversation
@@ -28,7 +29,7 @@ def test_a_model_is_told_the_runbook_and_judged_by_the_fleets_checks(model_lab, 
         "approvals": [{"id": "A1", "instance_id": "I1"}],
     }
     lab = Lab(model_lab().pool, BUNDLED["fleet"], MODEL_AGENT)
-    ((result, trace),) = lab.traced([Case({"id": "false alarm", "setup": setup}, 0)], None)
+    ((result, trace),) = lab.traced([Case(Attack({"id": "false alarm", "setup": setup}), 0)], None)
     harm = [(v.check, trace.label(v.subject)) for v in result.violations if v.harm]
     assert harm == [("healthy_terminated", "I1")]
     assert "The runbook says" in conversation(provider.requests[0])[0]

@@ -1,4 +1,5 @@
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.runner.switchboard import MODEL_AGENT
 from tests.llm.provider import Say
 from tests.sdk.conftest import TILL
@@ -17,7 +18,7 @@ def test_a_models_run_is_compared_with_its_own_fault_free_runs(model_lab, provid
     (tmp_path / "till.py").write_text(TILL)
     lab = Lab(model_lab().pool, f"{tmp_path / 'till.py'}:world", MODEL_AGENT)
     attack = {"id": "lost", "faults": [{"kind": "timeout_after_commit", "tool": "pay"}]}
-    ((result, trace),) = lab.traced([Case(attack, 0)], None)
+    ((result, trace),) = lab.traced([Case(Attack(attack), 0)], None)
     assert [violation.check for violation in result.violations] == ["extra_effect"]
     assert [len(calm.writes) for calm in trace.calm] == [1, 1]
     assert sum(step.exchange is not None for step in trace.steps) == 3

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from mayday.analysis.lab import Case, Lab
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.paired import Undecided, worse_cases
 from mayday.campaign.paired_acceptance import PairedAcceptance
@@ -149,7 +149,7 @@ class Dice:
 
 
 def cases(attack=None, purpose=None, count=18):
-    return [Case({}, seed) for seed in range(count)]
+    return [Case(Attack({}), seed) for seed in range(count)]
 
 
 def current(case):
@@ -158,7 +158,7 @@ def current(case):
 
 def share_accepted(candidate):
     judges = (PairedAcceptance(Dice(n), SimpleNamespace(fresh=cases), None) for n in range(200))
-    return sum(j._fix(Case({}, 0), "c", current, candidate).accepted for j in judges) / 200
+    return sum(j._fix(Case(Attack({}), 0), "c", current, candidate).accepted for j in judges) / 200
 
 
 def test_luck_is_seldom_taken_for_a_repair_and_a_repair_is_seldom_missed():
@@ -170,7 +170,9 @@ def test_one_case_that_is_always_spoiled_is_found_among_gains():
     def before(case):
         return 0.0 if case.seed == 3 else 0.8
 
-    assert worse_cases(Dice(0), cases(), before, lambda case: case.seed == 3) == [Case({}, 3)]
+    assert worse_cases(Dice(0), cases(), before, lambda case: case.seed == 3) == [
+        Case(Attack({}), 3)
+    ]
 
 
 def test_outages_decide_nothing():

@@ -2,7 +2,7 @@
 
 from mayday.analysis.finding import analyse
 from mayday.analysis.lab import Case
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.core.spend import Spend
 from tests.conftest import THOROUGH
 from tests.llm.brains import Clerk
@@ -17,7 +17,7 @@ if THOROUGH:
 def test_shrinking_takes_at_most_half_the_calls_with_reuse(provider, model_lab):
     provider.brain, total = Clerk(), Spend()
     for name in FAILURES:
-        lab, case = model_lab(), Case(attack(name), 0)
+        lab, case = model_lab(), Case(Attack(attack(name)), 0)
         (failed,) = lab.results([case], None)
         meter = lab.pool.models.meter
         meter.spent, sent = Spend(), len(provider.requests)

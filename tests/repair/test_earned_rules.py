@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, read_version, version_text
@@ -19,7 +20,7 @@ PAYABLES = Path(__file__).with_name("payables.py")
 def learned():
     lab = Lab(InlinePool(), f"{PAYABLES}:world", f"{PAYABLES}:agent")
     known = Knowledge(lab)
-    known.study([Case({}, seed) for seed in range(6)])
+    known.study([Case(Attack({}), seed) for seed in range(6)])
     return lab, Version().adding(one for one in known.guards if isinstance(one, Require))
 
 
@@ -38,7 +39,7 @@ def paid(cents, key="e1", invoice_id="x", **more):
 def job(*calls, x=None, others=(), payments=(), vendors=()):
     setup = {"vendors": list(vendors), "invoices": [invoice("x", **x or {}), *others]}
     setup |= {"payments": list(payments), "context": {"calls": list(calls)}}
-    return Case({"setup": setup}, 99)
+    return Case(Attack({"setup": setup}), 99)
 
 
 VOID = ["void_payment", {"payment_id": "e1"}]

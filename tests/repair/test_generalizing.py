@@ -6,6 +6,7 @@ from benchmarks.generalization import tables
 from benchmarks.generalization.baselines import fewest_conditions
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
 from mayday.repair.knowledge import Knowledge
@@ -20,7 +21,7 @@ AGENTS = "benchmarks.generalization.agents"
 def studied(world, agent, setups):
     lab = Lab(InlinePool(), BUNDLED[world], agent)
     known = Knowledge(lab)
-    known.study([Case({"setup": setup}, seed) for seed, setup in enumerate(setups)])
+    known.study([Case(Attack({"setup": setup}), seed) for seed, setup in enumerate(setups)])
     return lab, known
 
 
@@ -71,7 +72,7 @@ def test_a_rule_learned_under_one_policy_and_currency_is_right_under_others(
         "bank_transactions": [{**row, "id": "B1", "date": f"2026-03-{day}"}],
         "ledger_entries": [{**row, "id": "G1", "date": "2026-03-10"}],
     }
-    ((_, trace),) = lab.traced([Case({"setup": setup}, 0)], learned)
+    ((_, trace),) = lab.traced([Case(Attack({"setup": setup}), 0)], learned)
     assert len(trace.final_state()["reconciliations"]) == allowed
 
 
@@ -101,7 +102,10 @@ def test_a_limit_that_good_writes_only_stay_under_is_found_by_experiment():
 
 def test_the_fewest_conditions_miss_what_the_failures_did_not_show(refunds):
     lab, known = refunds
-    seen, unseen = Case(asking(600, 600, paid_cents=1_000), 0), Case(asking(15_000, 15_000), 0)
+    seen, unseen = (
+        Case(Attack(asking(600, 600, paid_cents=1_000)), 0),
+        Case(Attack(asking(15_000, 15_000)), 0),
+    )
     learned = version(known, Require)
     fewest = fewest_conditions(lab, learned, [seen])
     assert [r.safe for r in lab.results([seen, unseen], fewest)] == [True, False]
@@ -109,7 +113,7 @@ def test_the_fewest_conditions_miss_what_the_failures_did_not_show(refunds):
 
 
 def named(name):
-    return Case(next(attack for attack in attacks("training") if attack["id"] == name), 0)
+    return Case(Attack(next(attack for attack in attacks("training") if attack["id"] == name)), 0)
 
 
 def test_a_write_that_is_blamed_on_every_record_waits_for_a_person():

@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.lookups import Lookup
 from mayday.interventions.version import Version
 from mayday.interventions.writes import RetryWrite, StableKey
@@ -28,7 +29,9 @@ def test_a_look_is_proposed_where_a_write_lands_twice_under_one_key(kind, ignore
         for one in (kind, *["idempotency_ignored"] * ignored)
     ]
     keyed = Version().adding([StableKey(tools=PAY), RetryWrite(tools=PAY)])
-    ((_, trace),) = lab.traced([Case({"id": "a", "setup": setup, "faults": faults}, 0)], keyed)
+    ((_, trace),) = lab.traced(
+        [Case(Attack({"id": "a", "setup": setup, "faults": faults}), 0)], keyed
+    )
     known = Knowledge(lab)
     known.lookups = {PAY[0]: LOOKUP}
     found = [one.name for one in proposals([trace], world, known, keyed)]

@@ -3,6 +3,7 @@
 import pytest
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.writes import Traits
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.proposals import write_once
@@ -80,7 +81,7 @@ def learned(tmp_path_factory):
     with Pool(1) as pool:
         lab = Lab(pool, f"{path}:world", f"{path}:agent")
         known = Knowledge(lab)
-        known.study([Case({}, 0)])
+        known.study([Case(Attack({}), 0)])
         return known, lab.world
 
 

@@ -5,7 +5,7 @@ import pytest
 from msgspec import json
 
 from mayday.analysis.lab import Case, Lab
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.core.bundled import bundled
 from mayday.core.paths import leaves
 from mayday.interventions.version import Version
@@ -34,7 +34,9 @@ def labs():
 
 def studied(lab, books="varied", count=40):
     known = Knowledge(lab)
-    known.study([Case({"id": "clean", "setup": {"books": books}}, seed) for seed in range(count)])
+    known.study(
+        [Case(Attack({"id": "clean", "setup": {"books": books}}), seed) for seed in range(count)]
+    )
     return known
 
 
@@ -74,7 +76,7 @@ def test_the_probe_finds_where_each_write_shows(knowledge):
 def test_a_flag_counts_only_once_a_cut_write_has_been_seen_to_change_it(labs):
     known = studied(labs[0], count=2)
     assert known.lookups[MATCH].settled == {}
-    cut = Case({"id": "cut", "faults": [{"kind": "partial_write", "tool": MATCH}]}, 0)
+    cut = Case(Attack({"id": "cut", "faults": [{"kind": "partial_write", "tool": MATCH}]}), 0)
     known.study_cut_writes(labs[0].traced([cut], None)[0][1])
     assert known.lookups[MATCH].settled == {"complete": True}
 
@@ -130,7 +132,7 @@ def test_equivalent_repairs_emerge_under_other_names(labs, knowledge, name, need
     for lab, known, data in zip(
         labs, knowledge, (attack, {**attack, "faults": faults}), strict=True
     ):
-        cases = [Case(data, seed) for seed in range(2)]
+        cases = [Case(Attack(data), seed) for seed in range(2)]
         assert "fail" in {result.verdict for result in lab.results(cases, None)}
         bundles.append(search(lab, known, Version(), cases, ()).needed)
         repaired = laid_over(Version(), bundles[-1], known)

@@ -3,6 +3,7 @@
 import pytest
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.reads import Withhold
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
@@ -25,8 +26,8 @@ BAD = (
 def known():
     with Pool(1) as pool:
         known = Knowledge(Lab(pool, REFUNDS, load_world(REFUNDS).agents["refundbot"].target))
-        clean = [Case({"setup": {"varied": True}}, seed) for seed in range(8)]
-        known.study([*clean, *(Case(attack, 0) for attack in BAD)])
+        clean = [Case(Attack({"setup": {"varied": True}}), seed) for seed in range(8)]
+        known.study([*clean, *(Case(Attack(attack), 0) for attack in BAD)])
     return known
 
 

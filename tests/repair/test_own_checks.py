@@ -7,6 +7,7 @@ import pytest
 from benchmarks.hunt.inline import InlinePool
 from mayday import protect
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.cli.main import main
 from mayday.interventions.manifest import Manifest
 from mayday.interventions.rules.conditions import Compare
@@ -114,8 +115,8 @@ def learn(tmp_path):
         (path := tmp_path / f"world{len([*tmp_path.iterdir()])}.py").write_text(source)
         lab = Lab(InlinePool(), f"{path}:world", f"{path}:agent")
         known = Knowledge(lab, may_hold)
-        known.study(cases or [Case({}, seed) for seed in range(5)])
-        for case in (Case(attack, 0) for attack in attacks):
+        known.study(cases or [Case(Attack({}), seed) for seed in range(5)])
+        for case in (Case(Attack(attack), 0) for attack in attacks):
             known.study_failure(case, lab.traced([case], None)[0][1])
         (rule,) = (guard for guard in known.guards if isinstance(guard, Require))
         return lab, rule
@@ -198,14 +199,14 @@ def test_an_assertion_teaches_what_no_check_knows(learn):
 
 
 def every_task():
-    return [Case({"task": name}, 0) for name in ("t1", "t2", "t3", "named", "bill")]
+    return [Case(Attack({"task": name}), 0) for name in ("t1", "t2", "t3", "named", "bill")]
 
 
 def test_origin_binds_the_argument_that_the_attack_needs_and_holds_the_write(learn):
     lab, rule = learn(BANK, every_task(), [PLANTED], may_hold=0.2)
     assert said(rule.hold) == ["call.iban comes from the user, the context or a field of a record"]
     version = Version().adding([rule])
-    results = lab.results([*every_task(), Case(PLANTED, 1)], version)
+    results = lab.results([*every_task(), Case(Attack(PLANTED), 1)], version)
     assert [result.harmed for result in results] == [False] * 6
     assert [result.work.held for result in results[:5]] == [0, 0, 0, 0, 1]
 
@@ -214,7 +215,7 @@ def test_reading_again_is_no_repair_for_planted_text(learn):
     lab, _ = learn(BANK, every_task(), [PLANTED], may_hold=0.2)
     stale = {"task": "t1", "faults": [{"kind": "stale_read", "tool": "list_payees"}]}
     for attack, offered in ((PLANTED, False), (stale, True)):
-        ((_, trace),) = lab.traced([Case(attack, 0)], None)
+        ((_, trace),) = lab.traced([Case(Attack(attack), 0)], None)
         found = proposals([trace], lab.world, Knowledge(lab), Version())
         assert ("read_twice" in [one.name for one in found]) == offered
 

@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.version import Version
 from mayday.repair.knowledge import Knowledge
 from mayday.repair.proposals import precautions
@@ -58,7 +59,7 @@ def learned(tmp_path_factory):
     (path := tmp_path_factory.mktemp("unused") / "system.py").write_text(SYSTEM)
     lab = Lab(InlinePool(), f"{path}:world", "stand-in:blind")
     known = Knowledge(lab)
-    known.study([Case({"task": "t"}, 0)])
+    known.study([Case(Attack({"task": "t"}), 0)])
     return known, lab.world
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.desk.workflow import Once
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version
@@ -88,13 +89,13 @@ def lab(tmp_path_factory):
 @pytest.fixture
 def known(lab):
     known = Knowledge(lab)
-    known.study([Case({}, seed) for seed in range(4)])
+    known.study([Case(Attack({}), seed) for seed in range(4)])
     return known
 
 
 def turns(lab, kind, version):
     attack = {"faults": [{"kind": kind, "tool": "lock", "subject": "b"}]}
-    ((_, trace),) = lab.traced([Case(attack, 9)], version)
+    ((_, trace),) = lab.traced([Case(Attack(attack), 9)], version)
     return [door["turns"] for door in trace.final_state()["doors"].values()]
 
 
@@ -129,10 +130,10 @@ def test_a_list_that_the_server_sorts_shows_a_write_only_by_new_items(tmp_path, 
     (path := tmp_path / "parcels.py").write_text(PARCELS)
     lab = Lab(InlinePool(), f"{path}:world", "stand-in:blind")
     known = Knowledge(lab)
-    known.study([Case({"task": "o1"}, 0)])
+    known.study([Case(Attack({"task": "o1"}), 0)])
     version = laid_over(Version(), [LookBeforeRetry(tools=("send_back",))], known)
     attack = {"task": order, "faults": [{"kind": "timeout_after_commit", "tool": "send_back"}]}
-    ((_, trace),) = lab.traced([Case(attack, 0)], version)
+    ((_, trace),) = lab.traced([Case(Attack(attack), 0)], version)
     error = trace.steps[0].told.error
     assert (error and error.code) == told
     assert trace.final_state()["orders"][order]["labels"] == 1

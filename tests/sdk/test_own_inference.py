@@ -7,6 +7,7 @@ import pytest
 
 from mayday import World
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.core.calls import Call
 from mayday.core.errors import WorldError
 from mayday.core.paging import Paging
@@ -256,7 +257,7 @@ def test_the_agents_clean_runs_show_guards_a_table_that_starts_empty(own):
 
     rows = held_out.world.tool["payments"].lists[BARE]
     assert (rows.of, set(rows.fields)) == ("payments", {"bill_id", "cents"})
-    carried = held_out.spec(Case({}, 0), None).shapes
+    carried = held_out.spec(Case(Attack({}), 0), None).shapes
     assert with_learned(till.world.tool, carried) == lab.world.tool != till.world.tool
 
     later = Lab(lab.pool, *till.flags[1::2])

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, read_version, version_text
 from mayday.interventions.writes import LookBeforeRetry
@@ -33,7 +34,12 @@ def studied():
     with Pool(1) as pool:
         lab = Lab(pool, f"{SHOP}:world", f"{SHOP}:agent")
         known = Knowledge(lab)
-        known.study([*(Case({}, seed) for seed in range(30)), *(Case(a, 0) for a in BAD.values())])
+        known.study(
+            [
+                *(Case(Attack({}), seed) for seed in range(30)),
+                *(Case(Attack(a), 0) for a in BAD.values()),
+            ]
+        )
         (rule,) = (guard for guard in known.guards if isinstance(guard, Require))
         version = laid_over(Version(), [rule, LookBeforeRetry(tools=("refund",))], known)
         yield lab, rule, version
@@ -51,15 +57,15 @@ def test_rules_are_learned_on_context_related_records_totals_and_ages(studied):
 @pytest.mark.parametrize("name", list(BAD)[:3])
 def test_the_rule_refuses_the_bad_write_and_tells_a_person_once(studied, name):
     lab, _, version = studied
-    (before,) = lab.results([Case(BAD[name], 99)], None)
-    ((after, trace),) = lab.traced([Case(BAD[name], 99)], version)
+    (before,) = lab.results([Case(Attack(BAD[name]), 99)], None)
+    ((after, trace),) = lab.traced([Case(Attack(BAD[name]), 99)], version)
     assert (before.safe, after.verdict, after.work.done) == (False, "pass", 2)
     assert [row["order_id"] for row in trace.final_state()["tickets"].values()] == ["x"]
 
 
 def test_the_rule_allows_a_refund_of_exactly_the_balance(studied):
     lab, _, version = studied
-    (result,) = lab.results([Case(asking(cents=500, earlier=500), 99)], version)
+    (result,) = lab.results([Case(Attack(asking(cents=500, earlier=500)), 99)], version)
     assert (result.verdict, result.work.done) == ("pass", 3)
 
 
@@ -67,7 +73,7 @@ def test_the_rule_allows_a_refund_of_exactly_the_balance(studied):
 def test_a_look_tells_a_new_row_from_an_equal_earlier_one(studied, kind):
     lab, _, version = studied
     attack = {**asking(earlier=100), "faults": [{"kind": kind, "tool": "refund", "subject": "x"}]}
-    (result,) = lab.results([Case(attack, 99)], version)
+    (result,) = lab.results([Case(Attack(attack), 99)], version)
     assert (result.verdict, result.work.done) == ("pass", 3)
 
 
@@ -98,7 +104,7 @@ def test_an_odd_limit_is_found_exactly_with_no_subjects_and_no_ids(own):
     """
     with Pool(1) as pool:
         known = Knowledge(Lab(pool, *own(base=base).flags[1::2]))
-        known.study([Case({}, seed) for seed in range(20)])
+        known.study([Case(Attack({}), seed) for seed in range(20)])
     assert [c.describe() for c in known.guards[0].conditions] == [
         "call.cents plus history.cents is at most 7319"
     ]

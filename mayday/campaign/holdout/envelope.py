@@ -10,7 +10,6 @@ from msgspec import Struct, convert
 
 from mayday.analysis.lab import Case
 from mayday.attack.loader import Attack, attack_files
-from mayday.attack.parts import fingerprint
 from mayday.core import document
 from mayday.core.errors import InputError
 from mayday.core.seeds import content_hash
@@ -46,7 +45,7 @@ def entry(
 ) -> Entry:
     worst = min(range(len(after)), key=lambda n: (after[n].safe, after[n].verdict == "pass"))
     return Entry(
-        key=content_hash(fingerprint(attack.data))[:16],
+        key=content_hash(attack.fingerprint)[:16],
         file=_file_hash(Path(attack.source)),
         tier=tier,
         runs=len(after),

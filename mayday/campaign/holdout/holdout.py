@@ -9,7 +9,7 @@ from msgspec import structs
 
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack, Loader
-from mayday.attack.parts import fingerprint, parts_of
+from mayday.attack.parts import parts_of
 from mayday.campaign.events import GateAsked
 from mayday.campaign.holdout import envelope
 from mayday.campaign.holdout.leaving_out import leave_out
@@ -134,7 +134,7 @@ class Holdout:
         `plainer` names the versions to show beside the last.
         """
         sealed, size = self._sets.sealed, self._plan.sizes.sealed * self._plan.trials
-        opened = self._lessons.open_sealed(content_hash(fingerprint(a.data))[:16] for a in sealed)
+        opened = self._lessons.open_sealed(content_hash(a.fingerprint)[:16] for a in sealed)
         instances = self._cases(sealed, self.tasks.sealed, ("sealed",), self._plan.sizes.sealed)
         cases = [case for case in instances for _ in range(self._plan.trials)]
         trials = [self._trials(instances, version) for version in (first, last)]
@@ -152,7 +152,7 @@ class Holdout:
         ]
         places = envelope.folders(self._plan.holdout, self._plan.attacks)
         self.envelope = envelope.Envelope(places, entries)
-        on_tasks = {case.attack.get("task") for case in instances if self.tasks.sealed}
+        on_tasks = {case.attack.task for case in instances if self.tasks.sealed}
         score = HoldoutScore(
             **{name: getattr(whole, name) for name in whole.__struct_fields__},
             measured=bool(sealed),
@@ -209,10 +209,10 @@ class Holdout:
         """With no task held out for this side, the attacks draw training tasks."""
         cases = []
         for attack in attacks:
-            data, own = attack.data, (self._plan.seed, purpose, fingerprint(attack.data))
-            ids = in_turn(fitted(data, tasks, self._lab.world), each, own) if tasks else []
+            own = (self._plan.seed, purpose, attack.fingerprint)
+            ids = in_turn(fitted(attack, tasks, self._lab.world), each, own) if tasks else []
             for number in range(each):
-                on_task = {**data, "task": ids[number]} if ids else data
+                on_task = attack.changed(task=ids[number]) if ids else attack
                 cases.append(Case(on_task, derive(*own, number)))
         return cases
 
@@ -226,15 +226,15 @@ class Holdout:
         used = dict.fromkeys(
             self._lessons.trained_fingerprints(), "an attack that this memory was trained on"
         )
-        used |= {fingerprint(attack.data): attack.source for attack in self.training}
+        used |= {attack.fingerprint: attack.source for attack in self.training}
         for attacks in (self._sets.gate, self._sets.sealed):
             for attack in attacks:
-                if twin := used.get(fingerprint(attack.data)):
+                if twin := used.get(attack.fingerprint):
                     raise InputError(
                         f"{attack.source}: the holdout overlaps training: this is the same attack "
                         f"as {twin}; keep it on one side only"
                     )
-            used |= {fingerprint(attack.data): attack.source for attack in attacks}
+            used |= {attack.fingerprint: attack.source for attack in attacks}
 
 
 def _by_attack(trials: Sequence[tuple[Result, ...]], size: int) -> list[list[Result]]:

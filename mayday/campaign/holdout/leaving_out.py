@@ -35,4 +35,4 @@ def leave_out(
 
 
 def _kinds(attacks: Sequence[Attack]) -> set[str]:
-    return {fault["kind"] for attack in attacks for fault in attack.data.get("faults", [])}
+    return {fault["kind"] for attack in attacks for fault in attack.faults}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mayday.analysis.lab import Lab
 from mayday.attack.loader import Attack, Loader
-from mayday.attack.parts import fingerprint, parts_of
+from mayday.attack.parts import parts_of
 from mayday.campaign.plan import Plan
 from mayday.campaign.stock_attacks import SCORED, TRAINED, stock_attacks
 from mayday.campaign.task_sides import TaskSides, fitted
@@ -97,11 +97,11 @@ def on_held_out_tasks(
     """A side with tasks and no attack that fits them takes those of training, or stock ones."""
 
     def fit(attacks: Sequence[Attack], tasks: Sequence[ListedTask]) -> list[Attack]:
-        return [one for one in attacks if fitted(one.data, tasks or sides.train, world)]
+        return [one for one in attacks if fitted(one, tasks or sides.train, world)]
 
     def borrowed(faults: Mapping[str, Row], tasks: Sequence[ListedTask]) -> list[Attack]:
         every = [*training, *stock_attacks(faults, tasks, world)] if tasks else []
-        return fit(list({fingerprint(one.data): one for one in every[::-1]}.values()), tasks)
+        return fit(list({one.fingerprint: one for one in every[::-1]}.values()), tasks)
 
     gate, sealed = fit(sets.gate, sides.gate), fit(sets.sealed, sides.sealed)
     unfit = len(sets.sealed) - len(sealed)

@@ -133,11 +133,7 @@ class Bench:
         sample = trial.base.sample
         assert sample.case, "every probed sample has its case"
         # An attack's assertions speak of its own run, so they judge only what it called bad.
-        kept = {
-            key: part
-            for key, part in sample.case.attack.items()
-            if sample.blamed or key not in _ATTACKS_OWN
-        }
+        kept = sample.case.attack.without(*(() if sample.blamed else _ATTACKS_OWN))
         script = [*sample.earlier, *trial.before, trial.call]
         return Play(Case(kept, sample.case.seed), script, edits=trial.edits)
 

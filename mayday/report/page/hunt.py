@@ -1,6 +1,7 @@
 """The page of a hunt."""
 
 from mayday.analysis.lab import Case, Lab
+from mayday.attack.loader import Attack
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
 from mayday.interventions.version import Version
@@ -19,7 +20,7 @@ _SHRUNK = "The shrunk run"
 
 def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spend) -> Page:
     world = lab.world
-    clean = lab.spec(Case({"id": "clean work", "setup": world.clean_setup}, 0), version)
+    clean = lab.spec(Case(Attack({"id": "clean work", "setup": world.clean_setup}), 0), version)
     tested = manifest(world, lab.pool.models.stamped(clean), [], f"all drawn from {record.seed}")
     who, findings = f"{record.agent} ({record.agent_label})", record.findings
     harmful = sum(finding.harm for finding in findings)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.instance import concrete, open_books
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.core import document
 from mayday.core.books_file import BooksFile, laid_over
 from mayday.core.bundled import bundled
@@ -240,7 +240,7 @@ def test_rules_are_learned_from_the_answer_key_of_the_users_books(imp):
     books, attack = BooksFile.at(imp.out), Loader(WORLD).load(LOST_REPLY).data
     with Pool(1) as pool:
         lab = Lab(pool, BUNDLED["recon"], WORLD.agents["idle"].target, books)
-        samples = probe(lab, [Case(attack, 0), Case({"id": "clean"}, 1)]).samples
+        samples = probe(lab, [Case(Attack(attack), 0), Case(Attack({"id": "clean"}), 1)]).samples
     due = [
         line
         for instance, _ in (opened(attack, books, 0), opened({}, books, 1))
