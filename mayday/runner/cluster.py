@@ -16,8 +16,8 @@ from msgspec import json
 from mayday.agents.line import Asker
 from mayday.core.errors import InputError, Paused
 from mayday.runner import host
-from mayday.runner.desk import Desk, Gone
 from mayday.runner.host import Order, Told
+from mayday.runner.slots import Gone, WorkerSlot
 from mayday.runner.wire import Request, Response
 
 CONNECT_SECONDS = 10
@@ -51,7 +51,7 @@ class Cluster:
                 self._client.run(_dismiss, self._pool, on_error="ignore")
         self._client.close()
 
-    def desks(self, wanted: int | None) -> list[Desk]:
+    def slots(self, wanted: int | None) -> list[WorkerSlot]:
         """By default two for each of the cluster's threads, so that none waits for its next run."""
         threads = sum(self._client.nthreads().values())
         return [self] * (wanted or min(max(2 * threads, 4), MOST_DESKS))
@@ -61,7 +61,7 @@ class Cluster:
         worker, told = self._task(None, host.begin, json.encode(order))
         while told.response and told.response.question:
             answer = json.encode(model(told.response.question))
-            _, told = self._task(worker, host.go_on, told.seat, answer)
+            _, told = self._task(worker, host.go_on, told.hosted, answer)
         if told.response is None:
             return told.gone or Gone()
         response, agent = told.response, request.spec.agent

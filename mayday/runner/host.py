@@ -21,7 +21,7 @@ from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
 from mayday.core.release import code_hash
 from mayday.core.trace import RunSpec
-from mayday.runner.desk import Gone, LocalDesk
+from mayday.runner.slots import Gone, LocalSlot
 from mayday.runner.wire import Request, Response
 
 IDLE_SECONDS = 3600
@@ -39,7 +39,7 @@ class Order(Struct, frozen=True):
 class Told(Struct, frozen=True):
     response: Response | None = None
     gone: Gone | None = None
-    seat: str = ""
+    hosted: str = ""
     """With a question: where the run waits."""
 
 
@@ -49,7 +49,7 @@ def code_of(spec: RunSpec) -> str:
 
 
 @dataclass
-class _Seat:
+class _HostedWorker:
     pool: str
     name: str = field(default_factory=lambda: uuid4().hex)
     free: bool = False
@@ -58,7 +58,7 @@ class _Seat:
     def __post_init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
         self._halted = threading.Event()
-        self._desk = LocalDesk(Path(self._folder.name, "calls"), self._halted)
+        self._slot = LocalSlot(Path(self._folder.name, "calls"), self._halted)
         self._told: SimpleQueue[Told] = SimpleQueue()
         self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._running: threading.Thread | None = None
@@ -74,11 +74,11 @@ class _Seat:
 
     def close(self) -> None:
         self._halted.set()
-        self._desk.abandon()
+        self._slot.abandon()
         self._answers.put(Answer(halt="its pool has gone"))
         if self._running:
             self._running.join()
-        self._desk.close()
+        self._slot.close()
         self._folder.cleanup()
 
     def _next(self) -> Told:
@@ -86,10 +86,10 @@ class _Seat:
             self.heard = time.monotonic()
             with suppress(Empty):
                 told = self._told.get(timeout=0.1)
-                self.free = not told.seat
+                self.free = not told.hosted
                 return told
             with suppress(OSError):  # it is being closed
-                self._desk.watch()
+                self._slot.watch()
 
     def _run(self, order: Order) -> None:
         try:
@@ -104,23 +104,23 @@ class _Seat:
 
     def _checked(self, order: Order) -> Response | Gone:
         spec = order.request.spec
-        loaded = self._desk.ask(Request(spec, load_only=True), order.patience, self._ask)
+        loaded = self._slot.ask(Request(spec, load_only=True), order.patience, self._ask)
         if code_of(spec) != order.code:
             raise InputError("its copy of MAYDAY, or of the world, is not the same as this one")
         confirm_books(spec.attack)
         if order.request.load_only:
             return loaded
-        made = self._desk.ask(order.request, order.patience, self._ask)
+        made = self._slot.ask(order.request, order.patience, self._ask)
         if isinstance(made, Gone) or isinstance(loaded, Gone):
             return made
         return Response(made.outcome, loaded.agent_hash, made.error)
 
     def _ask(self, question: Question) -> Answer:
-        self._told.put(Told(Response(question=question), seat=self.name))
+        self._told.put(Told(Response(question=question), hosted=self.name))
         return self._answers.get()
 
 
-_SEATS: dict[str, _Seat] = {}
+_HOSTED: dict[str, _HostedWorker] = {}
 _LOCK = threading.Lock()
 
 
@@ -128,35 +128,39 @@ def begin(encoded: bytes) -> bytes:
     """An `Order` in, and a `Told` out."""
     order = json.decode(encoded, type=Order)
     with _LOCK:
-        seat = next((s for s in _SEATS.values() if s.free and s.pool == order.pool), None)
-        if seat is None:
-            seat = _Seat(order.pool)
-            _SEATS[seat.name] = seat
-            _end_when_idle(seat)
-        seat.free, seat.heard = False, time.monotonic()
-    return json.encode(seat.begin(order))
+        hosted = next((s for s in _HOSTED.values() if s.free and s.pool == order.pool), None)
+        if hosted is None:
+            hosted = _HostedWorker(order.pool)
+            _HOSTED[hosted.name] = hosted
+            _end_when_idle(hosted)
+        hosted.free, hosted.heard = False, time.monotonic()
+    return json.encode(hosted.begin(order))
 
 
 def go_on(name: str, answer: bytes) -> bytes:
-    seat = _SEATS.get(name)
-    return json.encode(seat.go_on(json.decode(answer, type=Answer)) if seat else Told(gone=Gone()))
+    hosted = _HOSTED.get(name)
+    return json.encode(
+        hosted.go_on(json.decode(answer, type=Answer)) if hosted else Told(gone=Gone())
+    )
 
 
 def dismiss(pool: str) -> None:
     with _LOCK:
-        seats = [_SEATS.pop(seat.name) for seat in list(_SEATS.values()) if seat.pool == pool]
-    for seat in seats:
-        seat.close()
+        ended = [
+            _HOSTED.pop(hosted.name) for hosted in list(_HOSTED.values()) if hosted.pool == pool
+        ]
+    for hosted in ended:
+        hosted.close()
 
 
-def _end_when_idle(seat: _Seat) -> None:
+def _end_when_idle(hosted: _HostedWorker) -> None:
     def wait() -> None:
-        while seat.name in _SEATS:
+        while hosted.name in _HOSTED:
             time.sleep(10)
             with _LOCK:
-                if time.monotonic() - seat.heard < IDLE_SECONDS or seat.name not in _SEATS:
+                if time.monotonic() - hosted.heard < IDLE_SECONDS or hosted.name not in _HOSTED:
                     continue
-                del _SEATS[seat.name]
-            seat.close()
+                del _HOSTED[hosted.name]
+            hosted.close()
 
     threading.Thread(target=wait, daemon=True).start()

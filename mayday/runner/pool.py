@@ -20,10 +20,10 @@ from mayday.core.errors import InputError
 from mayday.core.events import Events
 from mayday.core.trace import Ending, RunSpec
 from mayday.evaluator.evaluate import evaluate
-from mayday.runner.desk import Desk, Gone, LocalDesk
 from mayday.runner.events import BatchAsked, BatchEnded, RunsMade, RunTraced
 from mayday.runner.process import LOAD_SECONDS, TOOL_SECONDS
 from mayday.runner.run import load_world, unmade
+from mayday.runner.slots import Gone, LocalSlot, WorkerSlot
 from mayday.runner.switchboard import Session, Switchboard
 from mayday.runner.wire import BURST_SECONDS, Keep, Outcome, Request
 
@@ -67,8 +67,8 @@ class Pool:
         """The seconds that a job has lately taken."""
         self._halted = threading.Event()
         self._held = ExitStack()
-        self._desks = self._remote(cluster, workers) if cluster else self._local(workers)
-        self._threads = self._held.enter_context(ThreadPoolExecutor(len(self._desks)))
+        self._slots = self._remote(cluster, workers) if cluster else self._local(workers)
+        self._threads = self._held.enter_context(ThreadPoolExecutor(len(self._slots)))
         self._lock = threading.Lock()
         self._working: list[Future[None]] = []
 
@@ -91,8 +91,8 @@ class Pool:
         """Load an agent, away from this process. Raises `InputError` if that fails."""
         spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
 
-        def load(desk: Desk) -> str:
-            response = desk.ask(Request(spec, load_only=True), LOAD_SECONDS, no_model)
+        def load(slot: WorkerSlot) -> str:
+            response = slot.ask(Request(spec, load_only=True), LOAD_SECONDS, no_model)
             if isinstance(response, Gone):
                 raise InputError(f"cannot load the agent {agent}: each worker that tried was lost")
             return response.agent_hash
@@ -116,20 +116,20 @@ class Pool:
         self.events.tell(BatchEnded())
         return outcomes
 
-    def _local(self, workers: int | None) -> Sequence[Desk]:
+    def _local(self, workers: int | None) -> Sequence[WorkerSlot]:
         made = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
         folder = self._held.enter_context(made)
         places = range(workers or default_workers())
-        return [LocalDesk(Path(folder, str(place)), self._halted) for place in places]
+        return [LocalSlot(Path(folder, str(place)), self._halted) for place in places]
 
-    def _remote(self, address: str, workers: int | None) -> Sequence[Desk]:
+    def _remote(self, address: str, workers: int | None) -> Sequence[WorkerSlot]:
         try:
             from mayday.runner.cluster import Cluster
         except ImportError:
             raise InputError(
                 "--cluster needs an extra: pip install 'mayday-recon[cluster]'"
             ) from None
-        return self._held.enter_context(Cluster(address, self._halted)).desks(workers)
+        return self._held.enter_context(Cluster(address, self._halted)).slots(workers)
 
     def _make(
         self, traced: bool, specs: Sequence[RunSpec], keep: Keep, done: Done[Outcome]
@@ -148,7 +148,7 @@ class Pool:
 
     def _each(
         self,
-        jobs: Sequence[Callable[[Desk], T]],
+        jobs: Sequence[Callable[[WorkerSlot], T]],
         done: Done[T] = lambda ended: None,
         one_at_a_time: bool = False,
         plain: Sequence[RunSpec] = (),
@@ -157,17 +157,17 @@ class Pool:
         results: dict[int, T] = {}
         waiting, ended = list(enumerate(jobs))[::-1], deque[tuple[int, T]]()
 
-        def work(desk: Desk) -> None:
+        def work(slot: WorkerSlot) -> None:
             while not self._halted.is_set():
                 with self._lock:
                     taken = [waiting.pop() for _ in range(self._share(len(waiting), plain))]
                 if not taken:
                     return
-                if isinstance(desk, LocalDesk):
-                    desk.expect([plain[place] for place, _ in taken] if plain else ())
+                if isinstance(slot, LocalSlot):
+                    slot.expect([plain[place] for place, _ in taken] if plain else ())
                 began = monotonic()
                 for place, job in taken:
-                    ended.append((place, job(desk)))
+                    ended.append((place, job(slot)))
                 self._pace = (monotonic() - began) / len(taken)
 
         def collect() -> None:
@@ -178,14 +178,14 @@ class Pool:
         self._halted.clear()
         self._working = []
         try:
-            for desk in self._desks[: min(1 if one_at_a_time else len(self._desks), len(jobs))]:
-                self._working.append(self._threads.submit(work, desk))
+            for slot in self._slots[: min(1 if one_at_a_time else len(self._slots), len(jobs))]:
+                self._working.append(self._threads.submit(work, slot))
             while wait(self._working, 0.1).not_done:
                 if any(future.done() and future.exception() for future in self._working):
                     with self._lock:
                         waiting.clear()
-                for desk in self._desks:
-                    desk.watch()
+                for slot in self._slots:
+                    slot.watch()
                 collect()
             collect()
         except BaseException:  # Ctrl-C: nothing would watch the runs that are under way
@@ -199,29 +199,29 @@ class Pool:
         """Whether they are local, of one agent, and need no leave from a budget."""
         metered = self.models.name or self.models.cost_per_run or self.models.meter.budget
         return (
-            isinstance(self._desks[0], LocalDesk)
+            isinstance(self._slots[0], LocalSlot)
             and len({(spec.world, spec.agent) for spec in specs}) == 1
             and not any(spec.model or spec.script is not None for spec in specs)
             and not (metered and self.models.covers(specs[0]))
         )
 
     def _share(self, waiting: int, plain: Sequence[RunSpec]) -> int:
-        """How many jobs a desk takes at once: a burst's worth, which leaves the others theirs."""
+        """How many jobs a slot takes at once: a burst's worth, which leaves the others theirs."""
         quick = int(BURST_SECONDS / max(self._pace, 1e-3)) if plain else 1
-        return min(max(min(quick, waiting // len(self._desks)), 1), waiting)
+        return min(max(min(quick, waiting // len(self._slots)), 1), waiting)
 
     def _halt(self) -> None:
         """Give up the runs under way, and end every worker."""
         self._halted.set()
         self.models.close()
-        for desk in self._desks:
-            desk.abandon()
+        for slot in self._slots:
+            slot.abandon()
         wait(self._working)
-        for desk in self._desks:
-            desk.close()
+        for slot in self._slots:
+            slot.close()
 
-    def _run(self, spec: RunSpec, keep: Keep, desk: Desk) -> Outcome:
-        outcome = self._supervised(spec, keep, desk)
+    def _run(self, spec: RunSpec, keep: Keep, slot: WorkerSlot) -> Outcome:
+        outcome = self._supervised(spec, keep, slot)
         if isinstance(outcome, str):
             return _unmade(self.models.stamped(spec), outcome)
         with self._lock:
@@ -229,35 +229,37 @@ class Pool:
         return outcome
 
     def _supervised(
-        self, spec: RunSpec, keep: Keep, desk: Desk, again: bool = True
+        self, spec: RunSpec, keep: Keep, slot: WorkerSlot, again: bool = True
     ) -> Outcome | str:
         """Or else why the run may not be made. One that is lost with its worker is made `again`."""
         session = Session(self.models, spec)
         if not session.begin():
             return session.halt
-        told = self._asked(session.spec, keep, desk, session)
-        outcome = self._rebuilt(told, keep, desk, session) if isinstance(told, Gone) else told
+        told = self._asked(session.spec, keep, slot, session)
+        outcome = self._rebuilt(told, keep, slot, session) if isinstance(told, Gone) else told
         session.end(acted=outcome.result.calls > 0)
         if not (isinstance(told, Gone) and told.lost and again):
             return outcome
-        second = self._supervised(spec, keep, desk, again=False)
+        second = self._supervised(spec, keep, slot, again=False)
         # An agent that varies may not do the harm twice, and harm that was seen stays seen.
         hides = not isinstance(second, str) and second.result.executed < outcome.result.executed
         return outcome if hides else second
 
-    def _asked(self, spec: RunSpec, keep: Keep, desk: Desk, session: Session) -> Outcome | Gone:
+    def _asked(
+        self, spec: RunSpec, keep: Keep, slot: WorkerSlot, session: Session
+    ) -> Outcome | Gone:
         # Another machine does not know this one's secrets, and a rebuilt run gets its spec here.
-        if keep == "packed" and (spec.script_ending or not isinstance(desk, LocalDesk)):
+        if keep == "packed" and (spec.script_ending or not isinstance(slot, LocalSlot)):
             keep = "all"
         patience = self._timeout if spec.script is None else LOAD_SECONDS
-        response = desk.ask(Request(spec, keep), patience, session.answer)
+        response = slot.ask(Request(spec, keep), patience, session.answer)
         if isinstance(response, Gone):
             return response
         if response.outcome is None:
             raise InputError(response.error)
         return response.outcome
 
-    def _rebuilt(self, gone: Gone, keep: Keep, desk: Desk, session: Session) -> Outcome:
+    def _rebuilt(self, gone: Gone, keep: Keep, slot: WorkerSlot, session: Session) -> Outcome:
         """The books went with the worker. The same calls give the same books, harm included."""
         spec = session.spec
         if gone.status is None:
@@ -274,7 +276,7 @@ class Pool:
         if session.halt:
             ending = Ending("broken", session.halt)
         played = replace(spec, script=calls, script_ending=ending)
-        outcome = self._asked(played, keep, desk, session)
+        outcome = self._asked(played, keep, slot, session)
         if isinstance(outcome, Gone):
             return _unmade(spec, f"the worker ended with status {outcome.status}")
         if outcome.trace:

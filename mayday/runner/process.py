@@ -14,7 +14,7 @@ from msgspec import DecodeError, json
 
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
-from mayday.runner.slate import Slate
+from mayday.runner.call_log import CallLog
 from mayday.runner.wire import ANSWERED, AT_TOOL, HEARTBEAT, Request, Response, send
 
 LOAD_SECONDS = 120
@@ -27,7 +27,7 @@ class WorkerProcess:
         self.loaded: dict[tuple[str, str], str] = {}
         """By world and agent, the hash of the agent's source."""
         self.timed_out = self.at_tool = False
-        self._slate = Slate.make(journal)
+        self._call_log = CallLog.make(journal)
         self._watch: tuple[float, float, int] | None = None
         self._watching = threading.Lock()
         self._closed = False
@@ -45,7 +45,7 @@ class WorkerProcess:
         requests, responses = self._process.stdin, self._process.stdout
         if requests is None or responses is None:
             return None
-        self._slate.wipe()
+        self._call_log.wipe()
         message: object = request
         while True:
             self._watch = (patience, time.monotonic(), 0)
@@ -70,24 +70,24 @@ class WorkerProcess:
             if self._watch is None:
                 return
             patience, since, size = self._watch
-            if (grown := self._slate.used) != size:
+            if (grown := self._call_log.used) != size:
                 self._watch = (patience, time.monotonic(), grown)
             elif (silent := time.monotonic() - since) > patience:
-                self.at_tool = self._slate.ends_with(json.encode(AT_TOOL))
+                self.at_tool = self._call_log.ends_with(json.encode(AT_TOOL))
                 if silent > TOOL_SECONDS or not self.at_tool:
                     self.timed_out = True
                     self.kill()
 
     def answered(self) -> list[Response]:
         """For a request of several runs: the responses before the last, even if it has died."""
-        lines = (line for line in self._slate.lines() if line.startswith(ANSWERED))
+        lines = (line for line in self._call_log.lines() if line.startswith(ANSWERED))
         return [json.decode(line.removeprefix(ANSWERED), type=Response) for line in lines]
 
     def calls_made(self) -> tuple[Move, ...]:
         """In the last run that it began."""
         calls: list[Move] = []
         with suppress(DecodeError):
-            for line in self._slate.lines():
+            for line in self._call_log.lines():
                 if line.startswith(ANSWERED):
                     calls.clear()
                 else:
@@ -117,5 +117,5 @@ class WorkerProcess:
             with suppress(OSError):
                 if pipe:
                     pipe.close()
-        self._slate.close()
+        self._call_log.close()
         return self._process.wait()

@@ -22,7 +22,7 @@ AT_TOOL = Call("", {"at tool": True})
 """And a sign that until the next line, the time is a tool's, and not the agent's."""
 
 ANSWERED = b"="
-"""On a slate, the start of a line that holds a response. The lines after it are the next run's."""
+"""In a call log, this starts a line that holds a response. Later lines are the next run's."""
 
 BURST_SECONDS = 0.05
 """For so long a worker goes from run to run: to wake the pool costs a tenth of a quick one."""
@@ -43,7 +43,7 @@ class Request(Struct, frozen=True):
     load_only: bool = False
     """Load the world and the agent, and answer with the hash of the agent's source."""
     then: tuple[RunSpec, ...] = ()
-    """Runs to go on to while time is short. All responses but the last are left on the slate."""
+    """Runs to go on to while time is short. All responses but the last are left in the call log."""
 
 
 class Response(Struct, frozen=True):

@@ -28,8 +28,8 @@ from mayday.core.stock import Recent
 from mayday.core.stored import packed_if_clean
 from mayday.core.waiting import AtTool
 from mayday.evaluator.evaluate import evaluate
+from mayday.runner.call_log import CallLog
 from mayday.runner.run import load_world, run, unmade
-from mayday.runner.slate import Slate
 from mayday.runner.switchboard import MODEL_AGENT
 from mayday.runner.wire import (
     ANSWERED,
@@ -205,25 +205,25 @@ def main(journal_path: str) -> None:
         send(responses, Response(question=question))
         return json.decode(receive(), type=Answer)
 
-    slate = Slate(Path(journal_path))
+    call_log = CallLog(Path(journal_path))
 
     def keep_quiet() -> None:
         _silence(requests.fileno(), responses.fileno())
-        slate.leave()
+        call_log.leave()
 
     if sys.platform != "win32":  # a copy that the agent forks must not speak for this worker
         os.register_at_fork(after_in_child=keep_quiet)
     gc.set_threshold(*_COLLECT_AFTER)
-    worker = _Worker(lambda move: slate.write(json.encode(move)), ask)
+    worker = _Worker(lambda move: call_log.write(json.encode(move)), ask)
     signs = {True: json.encode(AT_TOOL), False: json.encode(HEARTBEAT)}
-    AtTool.tell.append(lambda inside: slate.write(signs[inside]))
+    AtTool.tell.append(lambda inside: call_log.write(signs[inside]))
     while True:
         request = json.decode(receive(), type=Request)
         until, response = monotonic() + BURST_SECONDS, worker.answer(request)
         for spec in request.then:
             if response.spent or response.error or monotonic() > until:
                 break
-            slate.write(ANSWERED + json.encode(response))
+            call_log.write(ANSWERED + json.encode(response))
             response = worker.answer(Request(spec, request.keep))
         send(responses, response)
 

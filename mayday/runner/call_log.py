@@ -14,13 +14,13 @@ _USED = Struct("Q")
 _FIRST_SIZE = 64 * 1024
 
 
-class Slate:
+class CallLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._map = self._mapped()
 
     @classmethod
-    def make(cls, path: Path) -> "Slate":
+    def make(cls, path: Path) -> "CallLog":
         try:
             path.write_bytes(bytes(_FIRST_SIZE))
         except OSError as error:

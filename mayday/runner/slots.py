@@ -37,7 +37,7 @@ class Gone(Struct, frozen=True):
         return not self.timed_out and self.status in (None, *_FROM_OUTSIDE)
 
 
-class Desk(Protocol):
+class WorkerSlot(Protocol):
     def ask(self, request: Request, patience: float, model: Asker) -> Response | Gone:
         """Raises `InputError` if the agent cannot be loaded, and `InterruptedError` if halted."""
 
@@ -51,7 +51,7 @@ class Desk(Protocol):
         """End its worker. The next request starts another."""
 
 
-class LocalDesk:
+class LocalSlot:
     def __init__(self, journal: Path, halted: threading.Event) -> None:
         self._journal, self._halted = journal, halted
         self._worker: WorkerProcess | None = None

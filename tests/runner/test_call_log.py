@@ -1,11 +1,14 @@
 from contextlib import closing
 
-from mayday.runner.slate import Slate
+from mayday.runner.call_log import CallLog
 
 
 def test_reader_sees_every_line_as_the_file_grows_and_none_from_before_a_wipe(tmp_path):
     lines = [bytes([65 + n]) * (n * 9000 + 1) for n in range(12)]
-    with closing(Slate.make(tmp_path / "s")) as reader, closing(Slate(tmp_path / "s")) as writer:
+    with (
+        closing(CallLog.make(tmp_path / "s")) as reader,
+        closing(CallLog(tmp_path / "s")) as writer,
+    ):
         for count, line in enumerate(lines, 1):
             before = reader.used
             writer.write(line)
