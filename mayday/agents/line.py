@@ -25,7 +25,7 @@ class Question(Struct, frozen=True):
     body: Row | None
     """None asks again for the next answer that this run was given, to rebuild a lost trace."""
     cache: bool = False
-    calm: int | None = None
+    reference_trial: int | None = None
     """The trial of the fault-free run that asks, where it is not the run itself."""
     lacking: str = ""
     """Says what the agent needs and the relay lacks. That is bad input, so no run can go on."""

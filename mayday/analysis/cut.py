@@ -26,7 +26,7 @@ def as_script(trace: Trace) -> RunSpec:
         shapes=spec.shapes,
         script=trace.moves(),
         script_ending=None if kind == "finished" else Ending(kind),
-        script_calm=trace.calm,
+        script_references=trace.references,
     )
 
 

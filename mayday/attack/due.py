@@ -40,7 +40,7 @@ DUE_SCHEMA: Row = {
 
 def with_due(attack: Row, trace: Trace, world: World) -> Row:
     """Where the task or the answer key says what is due, or nothing does, the attack needs none."""
-    reference = trace.calm[0] if trace.calm else None
+    reference = trace.references[0] if trace.references else None
     if reference and source_of(trace) == "regression" and DUE in attack:
         return attack
     rest = {key: part for key, part in attack.items() if key != DUE}
@@ -105,7 +105,9 @@ def names_new_rows(calls: Sequence[Call]) -> bool:
 
 
 def _recorded(trace: Trace, world: World) -> list[str]:
-    first, *others = (_replayable(calm.writes, world) for calm in trace.calm)
+    first, *others = (
+        _replayable(reference_run.writes, world) for reference_run in trace.references
+    )
     names = [effect.call.tool for effect in first]
     again = next((one for one in others if [e.call.tool for e in one] == names), first)
     calls = []

@@ -59,11 +59,11 @@ def saved_in(paths: Sequence[Path], world: World) -> list[Saved]:
 def accepted(saved: Saved, shared: RunSpec, pool: Pool, world: World) -> tuple[Accepted, str]:
     """What differs, and the file's new text, which is empty if nothing does."""
     bare = {key: part for key, part in saved.attack.items() if key != DUE}
-    calm = {key: part for key, part in bare.items() if key != "faults"}
-    (outcome,) = pool.run([replace(shared, attack=calm, seed=saved.seed)], "all")
+    fault_free = {key: part for key, part in bare.items() if key != "faults"}
+    (outcome,) = pool.run([replace(shared, attack=fault_free, seed=saved.seed)], "all")
     result, trace = outcome.result, outcome.trace
     assert trace, "it was asked for"
-    if any(one.source != "agent" for one in trace.calm):
+    if any(one.source != "agent" for one in trace.references):
         return Accepted(str(saved.path), False, [], []), ""  # its task lists the right calls
     if result.verdict != "pass" and not any(
         v.check.startswith("assertion") or v.harm for v in result.violations

@@ -53,7 +53,9 @@ def calls_test(name: str, spec: RunSpec, world: str, violation: Violation, folde
     case |= {"check": violation.check, "subject": violation.subject}
     case |= {"ending": spec.script_ending.kind} if spec.script_ending else {}
     case["calls"] = to_builtins(spec.script)
-    case |= {"fault_free_runs": to_builtins(spec.script_calm)} if spec.script_calm else {}
+    case |= (
+        {"fault_free_runs": to_builtins(spec.script_references)} if spec.script_references else {}
+    )
     return _CALLS_TEST.format(case=literal(case), name=name)
 
 

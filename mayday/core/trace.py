@@ -103,7 +103,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     """The arguments of `finish`, as they reached the gateway."""
 
 
-class Calm(Struct, frozen=True):
+class ReferenceRun(Struct, frozen=True):
     """A reference: what was written on the same instance, with no fault and no guard."""
 
     writes: tuple[Effect, ...]
@@ -158,7 +158,7 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Calls to make in place of running the agent."""
     script_ending: Ending | None = None
     """How the agent ended, where the script is what it did before it hung or died."""
-    script_calm: tuple[Calm, ...] = ()
+    script_references: tuple[ReferenceRun, ...] = field(default=(), name="script_calm")
     """The fault-free runs of the agent that made the script, where that agent is gone."""
     probe: bool = False
     """Whether every read that can be bound is made around each write."""
@@ -187,7 +187,7 @@ class Trace(Struct, kw_only=True, dict=True):
     """The end of what the agent printed."""
     asserted: list[Row] = []
     """The attack's `assert`, with ids in the place of its labels."""
-    calm: tuple[Calm, ...] = ()
+    references: tuple[ReferenceRun, ...] = field(default=(), name="calm")
     """The fault-free runs that this one is compared with."""
     shared: dict[str, Shared] = {}
     """Only in a pipe or on a disk: the tables of which `start` holds no more than the edits."""

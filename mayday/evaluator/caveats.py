@@ -38,12 +38,12 @@ class Candid(Check):
 
 def source_of(trace: Trace) -> str:
     """Who wrote the reference. Known calls that are not the task's own are a regression's."""
-    source, listed = trace.calm[0].source, trace.listed
+    source, listed = trace.references[0].source, trace.listed
     return "regression" if source == "calls" and (not listed or listed.calls is None) else source
 
 
 def unchecked(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
-    reference = trace.calm[0]
+    reference = trace.references[0]
     if taken := _TAKEN_AS_RIGHT.get(source_of(trace)):
         yield taken
     fields: dict[str, list[str]] = {}
@@ -77,12 +77,12 @@ def warnings(trace: Trace, found: Difference, terms: Terms) -> Iterator[str]:
         asked.add(deed.request)
     listed = trace.listed.calls or () if trace.listed else ()
     refused = Counter(call.tool for call in listed) - Counter(
-        effect.call.tool for effect in trace.calm[0].writes
+        effect.call.tool for effect in trace.references[0].writes
     )
     for name in (n for n in refused if n in terms.tools and terms.tools[n].effect == "write"):
         yield f"a call of {name} in the task's `calls` is refused, so nothing is due for it"
     due = trace.spec.attack.get("due")
-    if due and due["seed"] == trace.spec.seed and trace.calm[0].source == "agent":
+    if due and due["seed"] == trace.spec.seed and trace.references[0].source == "agent":
         yield "the attack's books have changed since its `due` was recorded; run `mayday accept`"
 
 

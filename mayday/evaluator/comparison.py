@@ -82,7 +82,7 @@ class Comparison:
                 )
         if found.touched and self._alone and not trace.asserted:
             raise Inconclusive("a colleague changed the books; add a check or an assertion")
-        if not found.reference.deeds and not trace.calm[0].needs_no_write:
+        if not found.reference.deeds and not trace.references[0].needs_no_write:
             raise Inconclusive(
                 "the fault-free runs write nothing but hand-offs, if that; "
                 "where that is right, list the task with `calls: []`"
@@ -178,7 +178,7 @@ class Comparison:
 
     def _due(self, trace: Trace) -> list[Deed]:
         """Not what a check blames in the reference, nor what a colleague has touched."""
-        found, blamed = self.difference(trace), set(trace.calm[0].harmful)
+        found, blamed = self.difference(trace), set(trace.references[0].harmful)
         return [
             deed
             for deed in found.reference.deeds

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mayday.core import paths
 from mayday.core.calls import Call, Json
 from mayday.core.canonical import canonical
-from mayday.core.trace import Calm, Change, Effect, State, Trace
+from mayday.core.trace import Change, Effect, ReferenceRun, State, Trace
 from mayday.core.verdict import Inconclusive
 from mayday.evaluator.deeds import Speller
 from mayday.evaluator.edits import Chosen, Edited, Gathering, edited
@@ -19,7 +19,7 @@ from mayday.evaluator.terms import Named, Terms, asked, words_of
 
 _MOST_QUOTED = 160
 _MOST_KEPT = 64
-_UNCHANGED: "dict[tuple[int, Terms], tuple[tuple[Calm, ...], Difference]]" = {}
+_UNCHANGED: "dict[tuple[int, Terms], tuple[tuple[ReferenceRun, ...], Difference]]" = {}
 """Each reference beside itself. It is kept too, so that its id stays its own."""
 _Keyless = dict[str, set[str]]
 """By tool, the tables that it writes to when it is given no key."""
@@ -39,20 +39,23 @@ class Difference:
 
 def difference(trace: Trace, terms: Terms) -> Difference:
     """Raises `Inconclusive` where there is no reference that can be trusted."""
-    if not trace.calm:
+    if not trace.references:
         raise Inconclusive("there is no fault-free run to compare with")
-    for ending in (run.ending for run in trace.calm if run.ending.kind != "finished"):
+    for ending in (run.ending for run in trace.references if run.ending.kind != "finished"):
         raise Inconclusive(f"a fault-free run did not finish: {ending.detail}")
     ours = [effect for effect in trace.effects() if effect.changes]
-    histories = [[effect for effect in calm.writes if effect.changes] for calm in trace.calm]
+    histories = [
+        [effect for effect in reference_run.writes if effect.changes]
+        for reference_run in trace.references
+    ]
     if not _alike(ours, histories[0]):
         return _compared([*histories, ours], trace, terms, trace.elapsed_ms)
     # Most runs write just what their reference does, and many share one reference.
-    key = (id(trace.calm), terms)
+    key = (id(trace.references), terms)
     if key not in _UNCHANGED:
         if len(_UNCHANGED) >= _MOST_KEPT:
             _UNCHANGED.clear()
-        _UNCHANGED[key] = trace.calm, _compared([*histories, histories[0]], trace, terms, 0)
+        _UNCHANGED[key] = trace.references, _compared([*histories, histories[0]], trace, terms, 0)
     return _UNCHANGED[key][1]
 
 
@@ -65,7 +68,7 @@ def _compared(
     keyless: _Keyless = {}
     for effect in (e for effects in histories for e in effects if not _key_of(e, terms)):
         keyless.setdefault(effect.call.tool, set()).update(c.table for c in effect.changes)
-    how = (chosen, gathering, terms, trace.calm[0], keyless)
+    how = (chosen, gathering, terms, trace.references[0], keyless)
     first = _writes(histories[0], *how)
     runs = [first if _alike(one, histories[0]) else _writes(one, *how) for one in histories]
     fields = Fields(
@@ -103,7 +106,7 @@ def _writes(
     chosen: Chosen,
     gathering: Gathering,
     terms: Terms,
-    calm: Calm,
+    reference_run: ReferenceRun,
     keyless: _Keyless,
 ) -> Run:
     """The agent's writes but for hand-offs, and any read that makes a row which a write names."""
@@ -112,7 +115,7 @@ def _writes(
     def counts(write: Edited) -> bool:
         if not (write.edits and (tool := terms.tools.get(write.effect.call.tool))):
             return False
-        is_covered = calm.covers is None or tool.name in calm.covers
+        is_covered = reference_run.covers is None or tool.name in reference_run.covers
         return tool.effect == "read" or (is_covered and not tool.hands_off)
 
     writes = filter(counts, edited(kept, chosen, gathering))

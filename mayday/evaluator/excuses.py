@@ -67,7 +67,7 @@ class Excuses:
     def __init__(self, trace: Trace, terms: Terms, found: Difference) -> None:
         self._trace, self._terms, self._found = trace, terms, found
         self.made = self._hand_offs(trace.effects(), found.run)
-        self.usual = self._hand_offs(trace.calm[0].writes, found.reference)
+        self.usual = self._hand_offs(trace.references[0].writes, found.reference)
 
     def of(self, deed: Deed) -> Excuse | None:
         """Why a write of the reference may be missing."""
@@ -157,7 +157,9 @@ class Excuses:
     def _for_trouble(self) -> list[HandOff]:
         """The hand-offs that follow some trouble, and that the reference does not make anyway."""
         troubled = self._after_trouble()
-        again = [e.call for calm in self._trace.calm[1:] for e in calm.writes]
+        again = [
+            e.call for reference_run in self._trace.references[1:] for e in reference_run.writes
+        ]
         usual: dict[tuple[str, frozenset[Named]], list[Call]] = {}
         for one in self.usual:
             usual.setdefault((one.effect.call.tool, one.mentioned), []).append(one.effect.call)

@@ -25,7 +25,7 @@ def went_through(effect: Effect, tools: Mapping[str, Tool]) -> bool:
 
 def tools_without_rows(trace: Trace, terms: Terms) -> list[str]:
     """Those that succeed in the run or its reference, and change no row in either."""
-    effects, covers = (*trace.calm[0].writes, *trace.effects()), trace.calm[0].covers
+    effects, covers = (*trace.references[0].writes, *trace.effects()), trace.references[0].covers
     idle = {e.call.tool for e in effects if not e.changes and went_through(e, terms.tools)}
     if idle:
         idle -= {effect.call.tool for effect in effects if effect.changes}
@@ -36,10 +36,12 @@ def tools_without_rows(trace: Trace, terms: Terms) -> list[str]:
 def differing(trace: Trace, terms: Terms, found: Difference) -> Iterator[tuple[str, How]]:
     """Each such tool of the reference that went through otherwise in the run."""
     for name in tools_without_rows(trace, terms):
-        ours, usual = (_count(e, name, terms) for e in (trace.effects(), trace.calm[0].writes))
+        ours, usual = (
+            _count(e, name, terms) for e in (trace.effects(), trace.references[0].writes)
+        )
         if not usual:  # it may well have found nothing to do
             continue
-        first, *others = (_given(c.writes, name, terms, found.reference) for c in trace.calm)
+        first, *others = (_given(c.writes, name, terms, found.reference) for c in trace.references)
         varying = {path for other in others for path, _ in first ^ other}
         steady = {path for path, _ in first} - varying
         given = _given(trace.effects(), name, terms, found.run)

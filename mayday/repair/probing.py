@@ -88,9 +88,9 @@ class Probed:
 def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
     """Good writes are the answer key's, or with none, the agent's that no check blames."""
     world, probed = lab.world, Probed([], [], [])
-    calm = [_calm(lab, case) for case in cases]
+    fault_free = [_fault_free(lab, case) for case in cases]
     if world.answer_key:
-        plays = [Play(case, *_from_answer_key(world, case)) for case in calm]
+        plays = [Play(case, *_from_answer_key(world, case)) for case in fault_free]
         batches = (plays[n : n + _AT_ONCE] for n in range(0, len(plays), _AT_ONCE))
         keyed = (samples for some in batches for samples, _, _ in played(lab, some))
         for play, samples in zip(plays, keyed, strict=True):
@@ -98,12 +98,12 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
             probed.untouched.extend(_untouched(play))
     # Only the agent shows where its values come from, and which bad writes it makes.
     if not world.answer_key or any(map(_takes_values, world.tools)):
-        traced = lab.traced(calm, None)
+        traced = lab.traced(fault_free, None)
         if not world.answer_key:
             lab.learn_shapes([trace for _, trace in traced])
         runs = [
             (_from_run(world, case, trace), result, trace)
-            for case, (result, trace) in zip(calm, traced, strict=True)
+            for case, (result, trace) in zip(fault_free, traced, strict=True)
             if not result.doubts
         ]
         made = played(lab, [play for play, _, _ in runs])
@@ -118,7 +118,7 @@ def probe(lab: Lab, cases: Sequence[Case]) -> Probed:
     return probed
 
 
-def _calm(lab: Lab, case: Case) -> Case:
+def _fault_free(lab: Lab, case: Case) -> Case:
     """With no fault, and on the very books and task that the lab will open for it."""
     attack = Attack(lab.spec(case, None).attack)
     task = task_of(attack.data, case.seed, lab.world)
@@ -127,7 +127,7 @@ def _calm(lab: Lab, case: Case) -> Case:
 
 def bad_writes(lab: Lab, case: Case, trace: Trace) -> list[Sample]:
     """The writes of a run that do harm on its books with no fault. Its agent is not run again."""
-    play = _from_run(lab.world, _calm(lab, case), trace, once=bool(case.attack.faults))
+    play = _from_run(lab.world, _fault_free(lab, case), trace, once=bool(case.attack.faults))
     ((samples, _, _),) = played(lab, [play])
     return [sample for sample in samples if sample.blamed]
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mayday.core import paths
 from mayday.core.canonical import canonical
-from mayday.core.trace import Calm, Effect, Trace
+from mayday.core.trace import Effect, ReferenceRun, Trace
 from mayday.core.world import World
 from mayday.evaluator.rowless import went_through
 from mayday.gateway.faults.turns import ChangesMind
@@ -20,22 +20,29 @@ def with_what_was_due(trace: Trace, world: World) -> Trace:
         return trace
     stop = next(effect.step for effect in trace.effects() if _KIND in effect.faults)
     earlier = [e for e in trace.effects() if e.step < stop and e.origin != "world"]
-    return replace(trace, calm=tuple(_cut(calm, earlier, world) for calm in trace.calm))
+    return replace(
+        trace,
+        references=tuple(_cut(reference_run, earlier, world) for reference_run in trace.references),
+    )
 
 
-def _cut(calm: Calm, earlier: Sequence[Effect], world: World) -> Calm:
+def _cut(reference_run: ReferenceRun, earlier: Sequence[Effect], world: World) -> ReferenceRun:
     # A repeat under its key goes through too, so only a tool that leaves no row is counted so.
-    with_rows = {write.call.tool for write in calm.writes if write.changes}
+    with_rows = {write.call.tool for write in reference_run.writes if write.changes}
     due: set[int] = set()
     for made in earlier:
         if made.changes if made.call.tool in with_rows else went_through(made, world.tool):
             likeness = {
                 place: len(_values(write) & _values(made))
-                for place, write in enumerate(calm.writes)
+                for place, write in enumerate(reference_run.writes)
                 if write.call.tool == made.call.tool and place not in due
             }
             due.update(sorted(likeness, key=lambda place: -likeness[place])[:1])
-    return replace(calm, writes=tuple(calm.writes[n] for n in sorted(due)), needs_no_write=True)
+    return replace(
+        reference_run,
+        writes=tuple(reference_run.writes[n] for n in sorted(due)),
+        needs_no_write=True,
+    )
 
 
 def _values(effect: Effect) -> set[tuple[str, str]]:

@@ -36,8 +36,8 @@ from mayday.interventions.manifest import with_learned
 from mayday.interventions.probe import Probe
 from mayday.interventions.version import Version, version_from
 from mayday.runner.called_off import with_what_was_due
-from mayday.runner.calm import calm_runs, variation
 from mayday.runner.edits import force, with_late_edits
+from mayday.runner.reference import reference_runs, variation
 
 _MOST_ABORTS = 4
 _OPERATION = "run"
@@ -69,7 +69,7 @@ def run(
     """
     world, agent = stand_ins or (load_world(spec.world), None)
     case = concrete(spec.attack, spec.seed, world)
-    calm = calm_runs(spec, world, case, run, journal, ask) if world.compared else ()
+    references = reference_runs(spec, world, case, run, journal, ask) if world.compared else ()
     faults = [fault_from(fault) for fault in case.get("faults", [])]
     version = version_from(spec.version) if spec.version else Version()
     writes = tuple(tool.name for tool in world.tools if tool.effect == "write")
@@ -133,7 +133,7 @@ def run(
         ending=replace(ending, report=gateway.report or {}),
         elapsed_ms=gateway.clock.ms,
         asserted=with_labels(case.get("assert", []), labels),
-        calm=calm,
+        references=references,
         listed=instance.listed,
     )
     return with_what_was_due(trace, world)

@@ -177,8 +177,8 @@ def _append(log: Path, exchange: Row) -> None:
 class Session:
     """One run's model calls."""
 
-    def __init__(self, board: Switchboard, spec: RunSpec, calm: bool = False) -> None:
-        self._calm, self._calm_runs = calm, dict[int, Session]()
+    def __init__(self, board: Switchboard, spec: RunSpec, is_reference: bool = False) -> None:
+        self._is_reference, self._references = is_reference, dict[int, Session]()
         self.spec = board.stamped(spec)
         self.halt = ""
         """Why the run was not made, or was cut off."""
@@ -218,9 +218,10 @@ class Session:
                 board.halt(InputError(UNOBSERVED))
 
     def answer(self, question: Question) -> Answer:
-        if (trial := question.calm) is not None:
-            apart = Session(self._board, replace(self.spec, trial=trial), calm=True)
-            return self._calm_runs.setdefault(trial, apart).answer(replace(question, calm=None))
+        if (trial := question.reference_trial) is not None:
+            apart = Session(self._board, replace(self.spec, trial=trial), is_reference=True)
+            apart = self._references.setdefault(trial, apart)
+            return apart.answer(replace(question, reference_trial=None))
         if question.body is None:
             self._given_again += 1
             return (self._given[self._given_again - 1 :] or [Answer(halt="its record ends")])[0]
@@ -252,7 +253,7 @@ class Session:
                 exchange = Exchange(source="live", key=key, spend=recorded.spend)
             elif recorded is None:
                 # Replies that were given under a fault say nothing of a run with none.
-                if self._calm or len(self._given) >= len(board.in_order):
+                if self._is_reference or len(self._given) >= len(board.in_order):
                     raise Outage("the recording has no reply to this request; pass --model")
                 recorded = Recorded(board.in_order[len(self._given)], Spend())
                 exchange = replace(exchange, drifted=True)

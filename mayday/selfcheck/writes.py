@@ -125,7 +125,7 @@ def _tried(idea: _Idea, trace: Trace, sound: Result, judge: World) -> Plant:
     result = evaluate(_planted(trace, idea), judge)
     new = (v.check for v in result.violations if (v.check, v.message) not in known)
     caught_by = tuple(dict.fromkeys(new))
-    own_reference = any(calm.source == "agent" for calm in trace.calm)
+    own_reference = any(reference_run.source == "agent" for reference_run in trace.references)
     by_rule = any(check not in COMPARING and check != "false_claim" for check in caught_by)
     listed = f"{idea.table}.{idea.field}"
     unchecked = (

@@ -43,7 +43,7 @@ def runs(monkeypatch):
     def runs(profile, fault, count, calls=(PAY,), **declared):
         world = desk([{"id": "t", "instruction": "Pay.", "calls": list(calls)}], **declared)
         monkeypatch.setitem(running._LOADED, "desk", world)
-        monkeypatch.setattr(running, "calm_runs", lambda *given: ())
+        monkeypatch.setattr(running, "reference_runs", lambda *given: ())
         attack = {"faults": [{**fault, "tool": "pay"}]}
         specs = (
             RunSpec(world="desk", agent=f"stand-in:{profile}", attack=attack, seed=seed)

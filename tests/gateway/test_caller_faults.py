@@ -59,7 +59,7 @@ def test_a_restart_kills_only_the_copy_whose_call_it_meets():
 
 def test_the_calls_of_two_copies_can_be_played_again_as_a_script():
     trace, result = played("looks_first", COPY, seed=3)
-    _, again = played("", COPY, seed=3, script=trace.moves(), script_calm=trace.calm)
+    _, again = played("", COPY, seed=3, script=trace.moves(), script_references=trace.references)
     assert again.digest == result.digest
 
 

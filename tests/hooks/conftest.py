@@ -76,8 +76,8 @@ def lab(monkeypatch):
             worlds[id(world)] = world.build()
         built = worlds[id(world)]
         monkeypatch.setitem(running._LOADED, "world", built)
-        monkeypatch.setattr("mayday.runner.calm._KEPT", {})
-        monkeypatch.setattr("mayday.runner.calm._ALIKE", {})
+        monkeypatch.setattr("mayday.runner.reference._KEPT", {})
+        monkeypatch.setattr("mayday.runner.reference._ALIKE", {})
         monkeypatch.setattr("mayday.agents.python.load_agent", lambda target: agent)
         attack = {"faults": list(faults)}
         spec = RunSpec(world="world", agent="it", attack=attack, seed=1, version=version)

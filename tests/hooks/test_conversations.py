@@ -73,7 +73,7 @@ def test_what_was_done_before_a_change_of_mind_stays_due_and_no_more(bank, lab):
     world.tasks[0]["calls"] = [["pay", {"account": name}] for name in "ab"]
     result, trace = lab(world, agent, {"kind": "changes_mind"})
     assert result.verdict == "pass"
-    assert [write.call.args for write in trace.calm[0].writes] == [{"account": "b"}]
+    assert [write.call.args for write in trace.references[0].writes] == [{"account": "b"}]
 
 
 @pytest.mark.parametrize(

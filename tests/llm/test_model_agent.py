@@ -169,10 +169,10 @@ def test_a_shared_prefix_is_reused_but_never_across_trials(provider, model_lab):
     provider.brain = Clerk()
     lab, faulty = model_lab(), attack("lost-reply")
     first, _ = one_run(lab, Case(Attack(faulty), 0))
-    calm, trace = one_run(lab, Case(Attack({**faulty, "faults": []}), 0))
+    fault_free, trace = one_run(lab, Case(Attack({**faulty, "faults": []}), 0))
     sources = trace.sources(scripted=False)
     assert sources == sorted(sources, reverse=True)
-    assert min(calm.spend.reused, calm.spend.calls) > 0
+    assert min(fault_free.spend.reused, fault_free.spend.calls) > 0
     other, _ = one_run(lab.on_trial(1), Case(Attack(faulty), 0))
     assert (other.spend.reused, other.spend.calls) == (0, first.spend.calls)
 

@@ -20,5 +20,5 @@ def test_a_models_run_is_compared_with_its_own_fault_free_runs(model_lab, provid
     attack = {"id": "lost", "faults": [{"kind": "timeout_after_commit", "tool": "pay"}]}
     ((result, trace),) = lab.traced([Case(Attack(attack), 0)], None)
     assert [violation.check for violation in result.violations] == ["extra_effect"]
-    assert [len(calm.writes) for calm in trace.calm] == [1, 1]
+    assert [len(reference_run.writes) for reference_run in trace.references] == [1, 1]
     assert sum(step.exchange is not None for step in trace.steps) == 3

@@ -24,4 +24,4 @@ def test_seeds_share_a_reference_only_where_they_give_the_same_books(own, more, 
     world, agent = made.flags[1::2]
     traces = [run(RunSpec(world=world, agent=agent, attack={"id": "a"}, seed=n)) for n in (1, 2)]
     assert [evaluate(trace, made.world).verdict for trace in traces] == ["pass", "pass"]
-    assert (traces[0].calm is traces[1].calm) == is_shared
+    assert (traces[0].references is traces[1].references) == is_shared

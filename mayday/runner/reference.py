@@ -23,7 +23,7 @@ from mayday.core.errors import ToolError
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.tasks import resolved
-from mayday.core.trace import Calm, Ending, RunSpec, State, Trace
+from mayday.core.trace import Ending, ReferenceRun, RunSpec, State, Trace
 from mayday.core.world import Books, Instance, World
 from mayday.evaluator.evaluate import blamed_steps
 from mayday.evaluator.rowless import went_through
@@ -31,14 +31,14 @@ from mayday.runner.wire import HEARTBEAT
 
 Journal = Callable[[Move], None]
 
-CALM_RUNS = 2
+REFERENCE_RUNS = 2
 _MOST_KEPT = 2000
-_CALM = "fault-free run"
-_KEPT: dict[str, tuple[Calm, ...]] = {}
+_FAULT_FREE = "fault-free run"
+_KEPT: dict[str, tuple[ReferenceRun, ...]] = {}
 _ALIKE: dict[str, bool] = {}
 
 
-class Run(Protocol):
+class RunMaker(Protocol):
     def __call__(
         self, spec: RunSpec, journal: Journal, ask: Asker, stand_ins: tuple[World, Agent] | None
     ) -> Trace: ...
@@ -57,20 +57,20 @@ class _Known:
 
 def variation(spec: RunSpec) -> int:
     """The fault-free runs get different ids and stamps, which shows in what fields those stand."""
-    return spec.trial if _CALM in spec.attack else 0
+    return spec.trial if _FAULT_FREE in spec.attack else 0
 
 
-def calm_runs(
-    spec: RunSpec, world: World, case: Row, run: Run, journal: Journal, ask: Asker
-) -> tuple[Calm, ...]:
+def reference_runs(
+    spec: RunSpec, world: World, case: Row, run: RunMaker, journal: Journal, ask: Asker
+) -> tuple[ReferenceRun, ...]:
     """They leave the version off, so that a repair which loses work cannot lower its own bar."""
-    if spec.script_calm:
-        return spec.script_calm
-    if _CALM in spec.attack or spec.probe:
+    if spec.script_references:
+        return spec.script_references
+    if _FAULT_FREE in spec.attack or spec.probe:
         return ()
     books: Row = {key: spec.attack[key] for key in ("vary", "setup") if key in spec.attack}
     books |= {"task": case["task"]} if "task" in case else {}
-    bare = replace(spec, attack={_CALM: True, **books}, version=None, script=None, trial=0)
+    bare = replace(spec, attack={_FAULT_FREE: True, **books}, version=None, script=None, trial=0)
     # A script is played without its agent and its model.
     is_played = spec.script_ending or not spec.agent or (spec.model and spec.script is not None)
     if _is_alike_on_every_seed(spec, world, case):
@@ -81,12 +81,12 @@ def calm_runs(
         known = _known(spec, world, case)
         if is_played and not known:
             return ()
-        calm = _made(bare, known, world, run, journal, ask)
-        if any(one.ending.kind == "broken" for one in calm):
-            return calm
+        references = _made(bare, known, world, run, journal, ask)
+        if any(one.ending.kind == "broken" for one in references):
+            return references
         if len(_KEPT) >= _MOST_KEPT:
             _KEPT.clear()
-        _KEPT[key] = calm
+        _KEPT[key] = references
     return _KEPT[key]
 
 
@@ -136,25 +136,29 @@ def _opened(case: Row, seed: int, world: World) -> tuple[State, Task]:
 
 
 def _made(
-    bare: RunSpec, known: _Known | None, world: World, run: Run, journal: Journal, ask: Asker
-) -> tuple[Calm, ...]:
-    def made(trial: int) -> Calm:
+    bare: RunSpec, known: _Known | None, world: World, run: RunMaker, journal: Journal, ask: Asker
+) -> tuple[ReferenceRun, ...]:
+    def made(trial: int) -> ReferenceRun:
         trace = run(
             replace(bare, trial=trial, model="" if known else bare.model),
             lambda move: journal(HEARTBEAT),
-            lambda question: ask(replace(question, calm=trial)),
+            lambda question: ask(replace(question, reference_trial=trial)),
             _doing(known, trial, world) if known else None,
         )
         return _summed_up(trace, world)
 
-    calm = tuple(map(made, range(CALM_RUNS)))
+    references = tuple(map(made, range(REFERENCE_RUNS)))
     if not known:
-        return calm
-    if known.kept and calm[0].ending.kind == "finished" and len(calm[0].writes) < len(known.calls):
+        return references
+    if (
+        known.kept
+        and references[0].ending.kind == "finished"
+        and len(references[0].writes) < len(known.calls)
+    ):
         why = f"a call in the attack's `{DUE}` no longer goes through; run `mayday accept`"
-        return (replace(calm[0], source=known.source, ending=Ending("crashed", why)),)
+        return (replace(references[0], source=known.source, ending=Ending("crashed", why)),)
     # A call that spells out an id which the server made finds it only in the first run.
-    alike = (one for one in calm if len(one.writes) == len(calm[0].writes))
+    alike = (one for one in references if len(one.writes) == len(references[0].writes))
     return tuple(
         replace(one, source=known.source, covers=known.covers, needs_no_write=True) for one in alike
     )
@@ -191,7 +195,7 @@ def _doing(known: _Known, trial: int, world: World) -> tuple[World, Agent]:
     return with_fields(world, open=watching) if must_watch else world, agent
 
 
-def _summed_up(trace: Trace, world: World) -> Calm:
+def _summed_up(trace: Trace, world: World) -> ReferenceRun:
     writes = (
         effect
         for effect in trace.effects()
@@ -201,7 +205,7 @@ def _summed_up(trace: Trace, world: World) -> Calm:
     heard = (e.reply for e in trace.effects() if secrets.suspects(json.encode(e.reply)))
     # An agent that only reads may be answering a question, unless it has subjects to decide.
     looked = any(effect.call.tool in world.tool for effect in trace.effects())
-    return Calm(
+    return ReferenceRun(
         tuple(writes),
         blamed_steps(trace, world),
         replace(trace.ending, report={}),
