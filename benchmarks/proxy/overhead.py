@@ -21,7 +21,7 @@ from statistics import quantiles
 import psutil
 
 from mayday import World
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.version import Version, version_text
 
 CALLS, WARM_UP, MOST_MS = 1000, 50, 2
@@ -45,7 +45,7 @@ def version_for(url):
     world = World("bench", {"refunds": [ROW]}, http=url, sandbox=True)
     world.read("GET /refunds/{id}")
     world.write("POST /refunds", schema={"properties": {name: {} for name in ROW}})
-    return version_text(Version(), "No guards", Manifest(world.build().tool))
+    return version_text(Version(), "No guards", ToolManifest(world.build().tool))
 
 
 def ms_of(link, method, path, body):

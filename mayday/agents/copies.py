@@ -14,11 +14,11 @@ from functools import partial
 from random import Random
 from typing import Any, TypeVar
 
-from mayday.agents.edge import Edge
+from mayday.agents.edge import AgentEdge
 from mayday.core.calls import Call, Reply
 from mayday.core.trace import Ending
 from mayday.gateway.faults.callers import SecondCopy
-from mayday.gateway.gateway import Caller, Gateway
+from mayday.gateway.gateway import AgentCopy, Gateway
 from mayday.interventions.chain import Chain
 
 T = TypeVar("T")
@@ -30,14 +30,16 @@ Drive = Callable[[Boot], Ending | None]
 @dataclass
 class _Copy:
     number: int
-    caller: Caller = field(default_factory=Caller)
+    caller: AgentCopy = field(default_factory=AgentCopy)
     chain: Chain | None = None
     wakes_at_ms: int = 0
     is_done: bool = False
 
 
 class Copies:
-    def __init__(self, edge: Edge, gateway: Gateway, drive: Drive, boot: Boot, rng: Random) -> None:
+    def __init__(
+        self, edge: AgentEdge, gateway: Gateway, drive: Drive, boot: Boot, rng: Random
+    ) -> None:
         self._edge, self._gateway, self._drive, self._boot = edge, gateway, drive, boot
         self._rng = rng
         self._running = _Copy(0, gateway.caller)

@@ -14,7 +14,7 @@ from mayday.core.offer import Offer
 from mayday.core.spend import MODEL
 from mayday.core.tools import ABORT, COPY, NOW, SAY, SLEEP, TURN
 from mayday.core.trace import Ending, Step
-from mayday.gateway.faults.base import Batch, Restart
+from mayday.gateway.faults.base import CallsInFlight, Restart
 from mayday.gateway.gateway import Gateway
 from mayday.interventions.chain import Chain
 from mayday.tools.callers import Aside
@@ -32,7 +32,7 @@ class Stopped(BaseException):
     """The run is over. `except Exception` in an agent does not catch it."""
 
 
-class Edge:
+class AgentEdge:
     def __init__(self, gateway: Gateway, subjects: int, journal: Callable[[Move], None]) -> None:
         self.steps: list[Step] = []
         self.ending: Ending | None = None
@@ -112,7 +112,7 @@ class Edge:
 
     def _batch(self, calls: tuple[Call, ...], chain: Chain) -> list[tuple[int, Reply]]:
         first, replies, caller, copy = len(self.steps), [], self._gateway.caller, self.copy
-        batch = caller.batch = Batch(self._gateway.clock.ms)
+        batch = caller.batch = CallsInFlight(self._gateway.clock.ms)
 
         def own() -> list[int]:
             return [n for n in range(first, len(self.steps)) if self.steps[n].copy == copy]

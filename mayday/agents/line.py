@@ -8,7 +8,7 @@ from dataclasses import replace as replace_choice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mayday.agents.edge import Edge, Stopped
+from mayday.agents.edge import AgentEdge, Stopped
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError
 from mayday.core.trace import Step
@@ -31,7 +31,7 @@ class Question(Struct, frozen=True):
     """Says what the agent needs and the relay lacks. That is bad input, so no run can go on."""
 
 
-class Answer(Struct, frozen=True):
+class ModelAnswer(Struct, frozen=True):
     step: Step | None = None
     """With secrets removed. None if there is no answer."""
     reply: Reply = Reply()
@@ -39,24 +39,24 @@ class Answer(Struct, frozen=True):
     """Why the run cannot go on, through no fault of the agent."""
 
 
-Asker = Callable[[Question], Answer]
+Asker = Callable[[Question], ModelAnswer]
 
 
-def no_model(question: Question) -> Answer:
-    return Answer(halt="no model is connected")
+def no_model(question: Question) -> ModelAnswer:
+    return ModelAnswer(halt="no model is connected")
 
 
-class Line:
-    _open: "Line | None" = None
+class ModelLine:
+    _open: "ModelLine | None" = None
 
-    def __init__(self, model: str, edge: Edge, gateway: Gateway, ask: Asker) -> None:
+    def __init__(self, model: str, edge: AgentEdge, gateway: Gateway, ask: Asker) -> None:
         self._model = model_name(model)
         self.dialect = dialect_of(self._model)
         self._edge, self._gateway, self._ask = edge, gateway, ask
         self._lock = threading.Lock()
 
     @classmethod
-    def current(cls) -> "Line":
+    def current(cls) -> "ModelLine":
         """A worker makes one run at a time."""
         if cls._open is None:
             raise InputError("a model can be called only during a run, with --model")
@@ -64,17 +64,17 @@ class Line:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        Line._open = self
+        ModelLine._open = self
         try:
             yield
         finally:
             with self._lock:  # an exchange that is under way is paid for, so it is recorded
-                Line._open = None
+                ModelLine._open = None
 
     def exchange(self, question: Question) -> Reply:
         """Raises `Stopped` if the run is over, as it is after an outage."""
         with self._lock:
-            if Line._open is not self or self._edge.ending:
+            if ModelLine._open is not self or self._edge.ending:
                 raise Stopped
             answer = self._ask(question)
             if answer.step is None:

@@ -11,12 +11,12 @@ from langsmith import tracing_context
 from msgspec import json
 
 from mayday.agents.edge import Tools
-from mayday.agents.line import Line, ModelFailed, Question
+from mayday.agents.line import ModelFailed, ModelLine, Question
 from mayday.agents.replies import error_value, reply_text
 from mayday.core.calls import Row, Task
 from mayday.core.errors import ToolError
 from mayday.core.tools import FINISH
-from mayday.llm.dialects.base import Choice, Told, Turn
+from mayday.llm.dialects.base import Choice, ModelTurn, ToolResult
 
 BASE_TURNS = 20
 TURNS_PER_SUBJECT = 15
@@ -33,22 +33,22 @@ _NOT_WHOLE = "Your turn was cut off or malformed, so this call was not made."
 
 class Talk(TypedDict):
     messages: list[Row]
-    turns: list[Turn]
+    turns: list[ModelTurn]
     finished: bool
 
 
 @dataclass
-class Job:
+class Assignment:
     task: Task
     tools: Tools
-    line: Line
+    line: ModelLine
 
 
 def _most_turns(task: Task) -> int:
     return BASE_TURNS + TURNS_PER_SUBJECT * len(task.subjects)
 
 
-def think(state: Talk, runtime: Runtime[Job]) -> Talk:
+def think(state: Talk, runtime: Runtime[Assignment]) -> Talk:
     job, turns = runtime.context, state["turns"]
     if len(turns) >= _most_turns(job.task):
         raise ModelFailed(f"the model took {len(turns)} turns and did not finish")
@@ -64,7 +64,7 @@ def think(state: Talk, runtime: Runtime[Job]) -> Talk:
     return {**state, "messages": [*state["messages"], *turn.said], "turns": [*turns, turn]}
 
 
-def act(state: Talk, runtime: Runtime[Job]) -> Talk:
+def act(state: Talk, runtime: Runtime[Assignment]) -> Talk:
     job, turn = runtime.context, state["turns"][-1]
     lately = state["turns"][-MOST_STALLS - 1 :]
     if len(lately) > MOST_STALLS and all(t.stop == "cut" or not t.choices for t in lately):
@@ -75,7 +75,7 @@ def act(state: Talk, runtime: Runtime[Job]) -> Talk:
         nudge = [] if turn.stop == "paused" else [{"role": "user", "content": _CARRY_ON}]
         return {**state, "messages": state["messages"] + nudge}
     if turn.stop == "cut":
-        told = [Told(choice, _NOT_WHOLE, True) for choice in turn.choices]
+        told = [ToolResult(choice, _NOT_WHOLE, True) for choice in turn.choices]
     else:
         told = asyncio.run(_made_together(job.tools, turn.choices))
     return {
@@ -85,14 +85,16 @@ def act(state: Talk, runtime: Runtime[Job]) -> Talk:
     }
 
 
-async def _made_together(tools: Tools, choices: Sequence[Choice]) -> list[Told]:
-    async def made(choice: Choice) -> Told:
+async def _made_together(tools: Tools, choices: Sequence[Choice]) -> list[ToolResult]:
+    async def made(choice: Choice) -> ToolResult:
         try:
             if choice.args is None:
                 raise ToolError("invalid", "the arguments must be one JSON object")
-            return Told(choice, reply_text(await tools.acall(choice.tool, **choice.args)), False)
+            return ToolResult(
+                choice, reply_text(await tools.acall(choice.tool, **choice.args)), False
+            )
         except ToolError as error:
-            return Told(choice, reply_text(error_value(error)), True)
+            return ToolResult(choice, reply_text(error_value(error)), True)
 
     return await asyncio.gather(*map(made, choices))
 
@@ -101,7 +103,7 @@ def _next(state: Talk) -> Literal["think", "end"]:
     return "end" if state["finished"] else "think"
 
 
-_builder = StateGraph(Talk, context_schema=Job)
+_builder = StateGraph(Talk, context_schema=Assignment)
 _builder.add_node("think", think)
 _builder.add_node("act", act)
 _builder.add_edge(START, "think")
@@ -116,4 +118,6 @@ def agent(task: Task, tools: Tools) -> None:
     # A turn takes two steps. LangGraph's own limit depends on its release and on the environment.
     steps = 2 * (_most_turns(task) + 1)
     with tracing_context(enabled=False):  # an inherited LANGSMITH_TRACING would send the books out
-        GRAPH.invoke(talk, {"recursion_limit": steps}, context=Job(task, tools, Line.current()))
+        GRAPH.invoke(
+            talk, {"recursion_limit": steps}, context=Assignment(task, tools, ModelLine.current())
+        )

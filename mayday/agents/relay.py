@@ -11,11 +11,11 @@ from typing import Any
 from msgspec import DecodeError, json
 
 from mayday.agents.edge import Stopped
-from mayday.agents.line import Line, Question
+from mayday.agents.line import ModelLine, Question
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.llm.client import MODEL_VARIABLE, URL_VARIABLE
-from mayday.llm.endpoints import ENDPOINTS, Endpoint
+from mayday.llm.endpoints import ENDPOINTS, ModelEndpoint
 from mayday.llm.names import Api, ModelName, model_name
 
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
         body.pop("stream_options", None)
         if betas := self.headers.get("anthropic-beta"):
             body["betas"] = betas
-        reply = Line.current().exchange(Question(body))
+        reply = ModelLine.current().exchange(Question(body))
         if reply.error:
             self._refuse(400, reply.error.message)
         elif streamed and endpoint.stream:
@@ -107,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(200, endpoint.media_type, endpoint.write(reply.value))
 
-    def _request(self, endpoint: Endpoint) -> Row:
+    def _request(self, endpoint: ModelEndpoint) -> Row:
         given = self._body()
         try:
             body = endpoint.read(given)
@@ -122,7 +122,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _stop_all(self, why: str) -> None:
         """Outside a run, as on import, the agent only hears of it."""
         with suppress(InputError, Stopped):
-            Line.current().exchange(Question({}, lacking=why))
+            ModelLine.current().exchange(Question({}, lacking=why))
 
     def _discard_body(self) -> None:
         """A socket that is closed with bytes unread is reset, and the client misses the answer."""

@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from mayday.analysis.briefing import (
     MOST_PROPOSALS,
-    Answer,
     Cited,
+    Diagnosis,
     answer_schema,
     briefing,
     quoted,
     system_prompt,
 )
-from mayday.analysis.explain import Evidence, Explanation, causes
+from mayday.analysis.explain import CitedStep, Explanation, causes
 from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Lab
 from mayday.analysis.literals import copied_literal
@@ -34,7 +34,7 @@ from mayday.interventions.advice import Advice
 from mayday.interventions.desk.instead import Instead
 from mayday.interventions.rules.earlier import translated
 from mayday.interventions.version import Operator
-from mayday.llm.trouble import Outage, Rejected
+from mayday.llm.trouble import Outage, RequestRejected
 
 LONGEST_TEXT = 600
 MOST_EVIDENCE = 12
@@ -54,7 +54,7 @@ def explained_by_model(lab: Lab, finding: Finding) -> Finding:
         message = {"role": "user", "content": asked + again * bool(problems)}
         try:
             turn = dialect.turn(board.consult(dialect.request(system_prompt(), [message]) | shape))
-        except Rejected as error:  # some servers take no schema
+        except RequestRejected as error:  # some servers take no schema
             problems, shape = [str(error)], {}
             continue
         except (Outage, Paused) as error:
@@ -80,7 +80,7 @@ def explained_by_model(lab: Lab, finding: Finding) -> Finding:
 def _checked(text: str, finding: Finding, lab: Lab) -> tuple[Explanation | None, list[str]]:
     """No explanation if a citation fails. A proposal that fails is only left out."""
     try:
-        answer = json.decode(text[text.find("{") : text.rfind("}") + 1], type=Answer)
+        answer = json.decode(text[text.find("{") : text.rfind("}") + 1], type=Diagnosis)
     except (MsgspecError, RecursionError) as error:
         return None, [f"it is not the JSON object that was asked for: {error}"]
     if problems := list(_false_claims(answer, finding.trace)):
@@ -108,7 +108,7 @@ def _checked(text: str, finding: Finding, lab: Lab) -> tuple[Explanation | None,
         cause=answer.cause,
         title=_one_line(answer.summary),
         evidence=tuple(
-            Evidence(cited.step, _one_line(cited.text), cited.rows)
+            CitedStep(cited.step, _one_line(cited.text), cited.rows)
             for cited in answer.evidence[:MOST_EVIDENCE]
         ),
         proposals=tuple(proposals),
@@ -117,7 +117,7 @@ def _checked(text: str, finding: Finding, lab: Lab) -> tuple[Explanation | None,
     return explanation, problems
 
 
-def _false_claims(answer: Answer, trace: Trace) -> Iterator[str]:
+def _false_claims(answer: Diagnosis, trace: Trace) -> Iterator[str]:
     if answer.cause not in causes():
         yield unknown("cause", answer.cause, causes())
     if not answer.summary.strip() or not answer.evidence:

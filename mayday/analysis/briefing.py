@@ -33,7 +33,7 @@ class Cited(Struct, frozen=True):
     rows: tuple[str, ...] = ()
 
 
-class Answer(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     cause: str
     summary: str
     evidence: tuple[Cited, ...]

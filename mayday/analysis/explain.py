@@ -16,7 +16,7 @@ from mayday.core.trace import Effect, Trace
 from mayday.core.verdict import Result, Violation
 
 
-class Evidence(Struct, frozen=True):
+class CitedStep(Struct, frozen=True):
     step: int
     text: str
     rows: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     check: str
     cause: str
     title: str
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[CitedStep, ...]
     necessary: tuple[str, ...]
     """For each fault and row left, what happened when the run was made without it."""
     source: str = "experiments"
@@ -46,9 +46,9 @@ def explain(shrunk: Shrunk, trace: Trace, violation: Violation) -> Explanation:
     if violation.check == "agent_crashed" and times == {"always"}:
         cause = "lasting_failure"
     title = causes()[cause]["title"]
-    faulted = [Evidence(e.step, what_happened(e)) for e in trace.effects() if e.faults]
+    faulted = [CitedStep(e.step, what_happened(e)) for e in trace.effects() if e.faults]
     shown = max(violation.steps, default=len(trace.steps))
-    evidence = [*faulted[:6], Evidence(shown, violation.message)]
+    evidence = [*faulted[:6], CitedStep(shown, violation.message)]
     return Explanation(
         check=violation.check,
         cause=cause,

@@ -30,7 +30,7 @@ from mayday.campaign.resume.earlier import (
     this_code,
 )
 from mayday.campaign.resume.journal import JOURNAL, Damaged, Journal
-from mayday.campaign.resume.replay import Replay
+from mayday.campaign.resume.replay import JournalReplay
 from mayday.campaign.rounds import Rounds
 from mayday.campaign.training import Training
 from mayday.core import document
@@ -112,7 +112,7 @@ class Campaign:
             earlier.journal.end()
             return recorded(self._store, earlier.beginning.campaign)
         with closing(self._opened()) as journal:
-            self._replay = Replay(journal, self._lab.pool, self._store, self._plan.varies)
+            self._replay = JournalReplay(journal, self._lab.pool, self._store, self._plan.varies)
             try:
                 self._rounds = self._set_up(journal)
                 self._restore(journal)

@@ -18,7 +18,7 @@ from mayday.core.events import Tell
 from mayday.core.seeds import content_hash
 from mayday.interventions.advice import Advice
 from mayday.interventions.desk.workflow import Once
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.reads import ReadTwice
 from mayday.interventions.rules.policy import Rule
 from mayday.interventions.version import Account, Operator, Version, version_from, version_text
@@ -350,5 +350,5 @@ class Repairs:
 
     def _write(self, path: Path, number: int) -> None:
         title = f"Version {number}. Lay it over the agent with: mayday run --with FILE"
-        manifest = Manifest(self._lab.world.tool, self._lab.world.outcomes)
+        manifest = ToolManifest(self._lab.world.tool, self._lab.world.outcomes)
         document.save(path, version_text(self.version, title, manifest, self.accounts))

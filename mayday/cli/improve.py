@@ -11,7 +11,7 @@ from mayday.cli.main import INTERRUPTED
 from mayday.cli.models import model_options
 from mayday.cli.output import emit, home_flag, progress, say
 from mayday.cli.outputs import Outputs, output_options
-from mayday.cli.resuming import Start, resumable
+from mayday.cli.resuming import Invocation, resumable
 from mayday.cli.signals import stopping_cleanly
 from mayday.core.errors import InputError, Paused
 from mayday.jobs import improve as improving
@@ -139,7 +139,7 @@ def improve(
     timeout: float,
     home: Path,
     as_json: bool,
-    start: Start,
+    start: Invocation,
 ) -> int:
     """Attack an agent, explain and repair its failures, and score the repair on a holdout.
 

@@ -58,7 +58,9 @@ def ingest(
     )
 
 
-def _report(written: folder.Written, out: Path, world: str | None) -> Iterator[RenderableType]:
+def _report(
+    written: folder.IngestedFiles, out: Path, world: str | None
+) -> Iterator[RenderableType]:
     yield line(f"Recordings are in {out / folder.RECORDINGS}, and tasks in {out / folder.TASKS}.")
     for what, tools in (("writes", written.guessed_writes), ("reads", written.guessed_reads)):
         if tools:

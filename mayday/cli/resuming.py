@@ -31,7 +31,7 @@ _MAY_CHANGE = {
 
 
 @dataclass(frozen=True)
-class Start:
+class Invocation:
     options: Row
     earlier: Earlier | None = None
 
@@ -42,7 +42,7 @@ def resumable(command: Command) -> Command:
     @wraps(command)
     def gathered(resume: str | None, **given: Any) -> Any:
         if resume is None:
-            return command(**given, start=Start(_kept(given)))
+            return command(**given, start=Invocation(_kept(given)))
         if given["only_plan"]:
             raise InputError("--plan is for a new campaign; leave out --resume")
         context = click.get_current_context()
@@ -56,7 +56,7 @@ def resumable(command: Command) -> Command:
             began, options = found.beginning, {**found.beginning.options, **typed}
             try:
                 given |= _taken_up({n: v for n, v in options.items() if n not in typed})
-                return command(**given, start=Start(options, found))
+                return command(**given, start=Invocation(options, found))
             except InputError as error:
                 if began.folder == str(Path.cwd()):
                     raise

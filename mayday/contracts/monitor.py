@@ -10,7 +10,7 @@ from mayday.core.calls import Call, Reply
 from mayday.core.tools import SLEEP
 from mayday.core.trace import Step, Trace
 from mayday.recording.records import Divergence
-from mayday.recording.session import Request, Route, Session
+from mayday.recording.session import Route, Session, StepRequest
 from mayday.recording.values import difference, same_call, shown
 
 
@@ -27,7 +27,7 @@ class Monitor(Session):
         self._early: tuple[int, str, str] | None = None
         """The first call that came too soon: its step, its tool, and the tool that it needed."""
 
-    def route(self, request: Request) -> Route:
+    def route(self, request: StepRequest) -> Route:
         if request.kind == "model":
             return (yield from self.live(request))
         if request.kind == "finish":

@@ -14,7 +14,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from mayday.core.calls import Row
-from mayday.core.trace import Shared, Trace
+from mayday.core.trace import StockLocation, Trace
 
 Edits = Mapping[str, Row | None]
 """Rows by key. None stands for one that is taken away."""
@@ -97,7 +97,7 @@ def slimmed(trace: Trace) -> tuple[Trace, tuple[Stock, ...]]:
     for name, table in drawn.items():
         start[name] = {key: row for key, row in table.edits.items() if row is not None}
         gone = tuple(key for key, row in table.edits.items() if row is None)
-        shared[name] = Shared(table.stock.id, gone)
+        shared[name] = StockLocation(table.stock.id, gone)
     return replace(trace, start=start, shared=shared), tuple(t.stock for t in drawn.values())
 
 

@@ -120,7 +120,7 @@ class ReferenceRun(Struct, frozen=True):
     """The tools that it speaks for, where those are not all."""
 
 
-class Shared(Struct, frozen=True, omit_defaults=True):
+class StockLocation(Struct, frozen=True, omit_defaults=True):
     """Where the rest of a starting table is kept."""
 
     stock: str
@@ -189,7 +189,7 @@ class Trace(Struct, kw_only=True, dict=True):
     """The attack's `assert`, with ids in the place of its labels."""
     references: tuple[ReferenceRun, ...] = field(default=(), name="calm")
     """The fault-free runs that this one is compared with."""
-    shared: dict[str, Shared] = {}
+    shared: dict[str, StockLocation] = {}
     """Only in a pipe or on a disk: the tables of which `start` holds no more than the edits."""
     scrubbed: bool = False
     """Whether secrets were removed after it was judged, so that it gives another digest."""

@@ -65,7 +65,7 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ExpectedOutcome:
     """The right outcome for one subject, and the write that decides it, if any."""
 
     outcome: str
@@ -127,7 +127,7 @@ class World:
     change_schema: Row = field(default_factory=lambda: {"type": "object"})
     expect_schema: Row = field(default_factory=lambda: {"type": "object"})
     """For one subject. In these schemas, `"format": "label"` marks a reference to a row."""
-    answer_key: Callable[[State, Task], Mapping[str, Answer]] | None = None
+    answer_key: Callable[[State, Task], Mapping[str, ExpectedOutcome]] | None = None
     work: Callable[[Trace], Work] | None = None
     """Without it, each subject of a finished run that has no violation counts as work done."""
     features: Callable[[State, Iterable[str]], Iterable[str]] | None = None

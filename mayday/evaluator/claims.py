@@ -13,7 +13,7 @@ from mayday.core.tools import SAY
 from mayday.core.trace import Trace
 from mayday.core.verdict import Inconclusive, Violation
 from mayday.evaluator.caveats import Candid
-from mayday.evaluator.comparison import Comparison
+from mayday.evaluator.comparison import ReferenceComparison
 from mayday.evaluator.difference import Difference
 from mayday.evaluator.terms import Named, Terms
 
@@ -40,7 +40,7 @@ class Said(str):
 
 
 class Claims:
-    def __init__(self, reader: Reader | None, comparison: Comparison) -> None:
+    def __init__(self, reader: Reader | None, comparison: ReferenceComparison) -> None:
         self._reader, self._comparison = reader, comparison
         self.check = Candid(self.false_claim, "auditability", leaves_out=self._unread)
 

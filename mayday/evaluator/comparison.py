@@ -13,7 +13,7 @@ from mayday.core.verdict import Check, Inconclusive, Violation, Work
 from mayday.evaluator import caveats, rowless
 from mayday.evaluator.deeds import Deed, Fact
 from mayday.evaluator.difference import Difference, difference, told
-from mayday.evaluator.edits import Edit
+from mayday.evaluator.edits import RecordEdit
 from mayday.evaluator.excuses import Excuse, Excuses, Records
 from mayday.evaluator.terms import Named, Terms
 
@@ -27,7 +27,7 @@ _MOST_FIELDS = 3
 _MOST_QUOTED = 60
 
 
-class Comparison:
+class ReferenceComparison:
     def __init__(
         self,
         tools: Mapping[str, Tool],
@@ -214,7 +214,9 @@ def _harm(trace: Trace, terms: Terms, deed: Deed, what: str, deeds: list[Deed]) 
     )
 
 
-def _wrongly(trace: Trace, found: Difference, fact: Fact, edit: Edit, due: Deed | None) -> str:
+def _wrongly(
+    trace: Trace, found: Difference, fact: Fact, edit: RecordEdit, due: Deed | None
+) -> str:
     """What the edit did, beside what the same call does in the reference."""
     pairs = found.missing[due] if due else []
     right = next(
@@ -235,7 +237,7 @@ def _wrongly(trace: Trace, found: Difference, fact: Fact, edit: Edit, due: Deed 
     return f"{_did(edit)} with {', and '.join(wrong[:_MOST_FIELDS]) or 'other values'}"
 
 
-def _did(edit: Edit) -> str:
+def _did(edit: RecordEdit) -> str:
     row = edit.record.row
     where = f"a new row of {row.table}" if row.made else f"{row.table}/{row.key}"
     if edit.verb == "sets":

@@ -12,9 +12,17 @@ from mayday.core.calls import Call, Json
 from mayday.core.canonical import canonical, number
 from mayday.core.tools import Tool
 from mayday.core.trace import Effect, State
-from mayday.evaluator.edits import Edit, Edited, Record, Verb, encoded, inside, is_open_key
+from mayday.evaluator.edits import (
+    Edited,
+    RecordEdit,
+    TouchedRecord,
+    Verb,
+    encoded,
+    inside,
+    is_open_key,
+)
 from mayday.evaluator.fields import RANDOM, Fields, Place, Run, moved, rounded
-from mayday.evaluator.terms import WORD, Asked, Named, Terms, table_called, words_of
+from mayday.evaluator.terms import WORD, Named, SortedArguments, Terms, table_called, words_of
 
 NEW = "@"
 """Begins the name of a record that was made in the run."""
@@ -42,38 +50,38 @@ class Deed:
     """Its arguments, with names in the place of new ids."""
     request: bytes = b""
     """The same for two calls that ask for the same thing."""
-    facts: list[tuple[Fact, Edit]] = field(default_factory=list)
+    facts: list[tuple[Fact, RecordEdit]] = field(default_factory=list)
     named: set[Named] = field(default_factory=set)
     """The records that it names."""
     follows: list["Deed"] = field(default_factory=list)
     """The writes that made the records which it names or changes."""
 
 
-class Speller:
+class DeedReader:
     """Reads one run. `aliases` gives a reference's name for each state that its rows passed."""
 
     def __init__(
         self, fields: Fields, terms: Terms, start: State, aliases: Mapping[str, str]
     ) -> None:
         self.fields, self._terms, self.start, self._aliases = fields, terms, start, aliases
-        self._names: dict[Record, str] = {}
-        self._ids: dict[str, dict[str, Record]] = {}
-        self._makers: dict[Record, Deed] = {}
+        self._names: dict[TouchedRecord, str] = {}
+        self._ids: dict[str, dict[str, TouchedRecord]] = {}
+        self._makers: dict[TouchedRecord, Deed] = {}
         self._keyed_by_caller: dict[Named, Deed] = {}
         self._prose_set: set[Fact] = set()
         self.deeds: list[Deed] = []
-        self.ends: dict[Record, Json] = {}
+        self.ends: dict[TouchedRecord, Json] = {}
         """Each row as the agent's last write left it."""
         self.states: dict[str, str] = {}
 
-    def read(self, run: Run) -> "Speller":
+    def read(self, run: Run) -> "DeedReader":
         for write, asked in run:
             deed = self._deed(write, asked)
             if deed.facts and self._terms.tools[write.effect.call.tool].effect == "write":
                 self.deeds.append(deed)
         return self
 
-    def name(self, record: Record) -> str:
+    def name(self, record: TouchedRecord) -> str:
         if record not in self._names:
             own = record.key
             if own is None or record.made:  # the latter only for a colleague's new row
@@ -117,7 +125,7 @@ class Speller:
             return self._names.get(record, NEW)
         return _ANY if why else self._spelled(value)
 
-    def _deed(self, write: Edited, asked: Asked) -> Deed:
+    def _deed(self, write: Edited, asked: SortedArguments) -> Deed:
         deed = Deed(write.effect)
         changed = (self._makers.get(edit.record) for edit in write.edits if not edit.record.shared)
         deed.follows = [
@@ -165,7 +173,7 @@ class Speller:
         record = self._made(value, path)
         return self._names.get(record, NEW) if record else value
 
-    def _note_ids(self, record: Record) -> None:
+    def _note_ids(self, record: TouchedRecord) -> None:
         ids = [record.key] if record.key else []
         own = record.first if isinstance(record.first, dict) else {}
         for name, value in own.items():
@@ -178,7 +186,7 @@ class Speller:
             # The items of a nested list are a kind of their own, named after that list.
             self._ids.setdefault(one, {})[paths.last_name(record.path) or record.table] = record
 
-    def _made(self, value: Json, path: str) -> Record | None:
+    def _made(self, value: Json, path: str) -> TouchedRecord | None:
         """The record of this run whose id this is."""
         if isinstance(value, bool | float) or not (found := self._ids.get(str(value))):
             return None
@@ -190,7 +198,7 @@ class Speller:
             return found.get(table_called(paths.last_name(path), tuple(found)))
         return next(reversed(found.values()))
 
-    def _refers(self, record: Record, table: str, path: str) -> bool:
+    def _refers(self, record: TouchedRecord, table: str, path: str) -> bool:
         """Whether a field holds another record's id, and not its own."""
         return (record.table, record.path) != (table, path.rpartition(".")[0])
 
@@ -208,7 +216,7 @@ class Speller:
             NEW if path and is_open_key(key) and (key in self._ids or RANDOM.search(key)) else key
         )
 
-    def _new_name(self, record: Record, asked: Asked, content: Json = None) -> str:
+    def _new_name(self, record: TouchedRecord, asked: SortedArguments, content: Json = None) -> str:
         # A key such as "o1:2026" says something that the row may not.
         words = WORD.findall(record.key or "") if not (record.key or "").isalnum() else [record.key]
         told = [
@@ -219,16 +227,16 @@ class Speller:
         name = NEW + self._hashed(record, record.first if content is None else content, told)
         return f"{self.name(record.parent)}/{name}" if record.parent else name
 
-    def _is_told(self, word: str, record: Record, asked: Asked) -> bool:
+    def _is_told(self, word: str, record: TouchedRecord, asked: SortedArguments) -> bool:
         other = any(one is not record for one in self._ids.get(word, {}).values())
         return word in asked.values and (other or not RANDOM.search(word))
 
-    def _hashed(self, record: Record, content: Json, *more: Json) -> str:
+    def _hashed(self, record: TouchedRecord, content: Json, *more: Json) -> str:
         shaped = self.shape(content, record.table, record.path, frozenset())
         whole = encoded((record.table, record.place, shaped, more))
         return blake2b(whole, digest_size=10).hexdigest()
 
-    def _fact(self, edit: Edit) -> Fact | None:
+    def _fact(self, edit: RecordEdit) -> Fact | None:
         record = edit.record
         place = (record.table, edit.path)
         fact = Fact(

@@ -10,7 +10,7 @@ from mayday.core.calls import Call, Json
 from mayday.core.canonical import canonical
 from mayday.core.trace import Change, Effect, ReferenceRun, State, Trace
 from mayday.core.verdict import Inconclusive
-from mayday.evaluator.deeds import Speller
+from mayday.evaluator.deeds import DeedReader
 from mayday.evaluator.edits import Chosen, Edited, Gathering, edited
 from mayday.evaluator.fields import RANDOM, Fields, Run
 from mayday.evaluator.matching import Left, Matching
@@ -27,8 +27,8 @@ _Keyless = dict[str, set[str]]
 
 @dataclass(frozen=True)
 class Difference:
-    run: Speller
-    reference: Speller
+    run: DeedReader
+    reference: DeedReader
     fields: Fields
     extra: Left
     missing: Left
@@ -74,16 +74,16 @@ def _compared(
     fields = Fields(
         [first] if all(run is first for run in runs) else runs, start, elapsed_ms, terms
     )
-    reference = Speller(fields, terms, start, {}).read(first)
+    reference = DeedReader(fields, terms, start, {}).read(first)
     made = set(reference.made())
     aliases = {state: name for state, name in reference.states.items() if state not in made}
     for other in (other for other in runs[1:-1] if other is not first):
-        again = Matching(Speller(fields, terms, start, aliases).read(other), reference)
+        again = Matching(DeedReader(fields, terms, start, aliases).read(other), reference)
         for deed in (*again.extra, *again.missing, *again.out_of_order()):
             raise Inconclusive(f"the fault-free runs disagree on {told(deed.effect.call)}")
     if runs[-1] is first:
         return Difference(reference, reference, fields, {}, {}, {}, frozenset())
-    run = Speller(fields, terms, start, aliases).read(runs[-1])
+    run = DeedReader(fields, terms, start, aliases).read(runs[-1])
     matching, touched = Matching(run, reference), _touched_by_others(trace, terms)
     late = matching.out_of_order(touched)
     return Difference(run, reference, fields, matching.extra, matching.missing, late, touched)

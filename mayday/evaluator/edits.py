@@ -26,7 +26,7 @@ encoded = json.Encoder(order="sorted").encode
 
 
 @dataclass(eq=False, slots=True)
-class Record:
+class TouchedRecord:
     table: str
     key: str | None
     """None for an item of a list."""
@@ -34,24 +34,24 @@ class Record:
     """What it held when the run first met it."""
     made: bool
     """Whether it is new in this run, so that only its content says which it is."""
-    parent: "Record | None" = None
+    parent: "TouchedRecord | None" = None
     place: str = ""
     """Where it lies in its parent."""
     path: str = ""
     """Where it lies in its row, as a field path."""
     shared: bool = False
     """Whether it was opened for many writes, and so belongs to none of them."""
-    lists: dict[str, list["Record"]] = field(default_factory=dict)
-    entries: dict[tuple[str, str], "Record"] = field(default_factory=dict)
+    lists: dict[str, list["TouchedRecord"]] = field(default_factory=dict)
+    entries: dict[tuple[str, str], "TouchedRecord"] = field(default_factory=dict)
 
     @property
-    def row(self) -> "Record":
+    def row(self) -> "TouchedRecord":
         return self.parent.row if self.parent else self
 
 
-class Edit(NamedTuple):
+class RecordEdit(NamedTuple):
     verb: Verb
-    record: Record
+    record: TouchedRecord
     place: str
     """The field inside the record; empty where the whole record is meant."""
     path: str
@@ -61,15 +61,15 @@ class Edit(NamedTuple):
 
 class Edited(NamedTuple):
     effect: Effect
-    edits: list[Edit]
-    rows: list[tuple[Record, Change]]
+    edits: list[RecordEdit]
+    rows: list[tuple[TouchedRecord, Change]]
 
 
 def edited(
     effects: Iterable[Effect], chosen: Chosen, gathering: Gathering = MappingProxyType({})
 ) -> Iterator[Edited]:
     """The agent's edits in each effect. Other authors' changes only move the records along."""
-    known: dict[tuple[str, str], Record] = {}
+    known: dict[tuple[str, str], TouchedRecord] = {}
     for effect in effects:
         walk, rows = _Walk(effect, chosen, gathering), []
         for change in effect.changes:
@@ -95,28 +95,32 @@ def inside(path: str, key: str) -> str:
 class _Walk:
     def __init__(self, effect: Effect, chosen: Chosen, gathering: Gathering) -> None:
         self._effect, self._chosen, self._gathering = effect, chosen, gathering
-        self.edits: list[Edit] = []
+        self.edits: list[RecordEdit] = []
 
-    def row(self, change: Change, known: dict[tuple[str, str], Record]) -> Record:
+    def row(self, change: Change, known: dict[tuple[str, str], TouchedRecord]) -> TouchedRecord:
         table, key, before, after = change.table, change.key, change.before, change.after
         if before is None:
             made = not self._chosen(table, key, self._effect)
             first = after
             if made and (gathered := self._gathering.get(table)):
                 first = {name: v for name, v in (after or {}).items() if name not in gathered}
-            row = known[table, key] = Record(table, key, first, made, shared=first is not after)
-            self.edits.append(Edit("adds", row, "", "", None, first if made else None))
+            row = known[table, key] = TouchedRecord(
+                table, key, first, made, shared=first is not after
+            )
+            self.edits.append(RecordEdit("adds", row, "", "", None, first if made else None))
             # Whichever write comes first makes such a row, so its fields count one by one.
             self._differ(row, "", "", first if made else {}, after)
             return row
-        row = known.setdefault((table, key), Record(table, key, before, made=False))
+        row = known.setdefault((table, key), TouchedRecord(table, key, before, made=False))
         if after is None:
-            self.edits.append(Edit("deletes", row, "", "", before, None))
+            self.edits.append(RecordEdit("deletes", row, "", "", before, None))
         else:
             self._differ(row, "", "", before, after)
         return row
 
-    def _differ(self, record: Record, place: str, path: str, before: Json, after: Json) -> None:
+    def _differ(
+        self, record: TouchedRecord, place: str, path: str, before: Json, after: Json
+    ) -> None:
         if before == after:
             return
         count = len(self.edits)
@@ -128,22 +132,22 @@ class _Walk:
         elif _both(list, before, after):
             self._items(record, place, path, before or [], after or [])
         if len(self.edits) == count and (before or after or not _is_nested(before, after)):
-            self.edits.append(Edit("sets", record, place, path, before, after))
+            self.edits.append(RecordEdit("sets", record, place, path, before, after))
 
     def _entry(
-        self, record: Record, place: str, path: str, key: str, before: Json, after: Json
+        self, record: TouchedRecord, place: str, path: str, key: str, before: Json, after: Json
     ) -> None:
         at = inside(path, key)
         own = record.entries.get((place, key))
         is_open = bool(place) and is_open_key(key)
         has_id = isinstance(after, dict) and "id" in after
         if is_open and before is None and (has_id or not self._chosen("", key, self._effect)):
-            own = Record(record.table, key, after, True, record, place, at)
+            own = TouchedRecord(record.table, key, after, True, record, place, at)
             record.entries[place, key] = own
-            self.edits.append(Edit("adds", own, "", at, None, after))
+            self.edits.append(RecordEdit("adds", own, "", at, None, after))
         elif own and after is None:
             self.edits.append(
-                Edit("deletes", record.entries.pop((place, key)), "", at, before, None)
+                RecordEdit("deletes", record.entries.pop((place, key)), "", at, before, None)
             )
         elif own:
             self._differ(own, "", at, before, after)
@@ -151,10 +155,10 @@ class _Walk:
             self._differ(record, joined(place, key), at, before, after)
 
     def _items(
-        self, record: Record, place: str, path: str, before: list[Json], after: list[Json]
+        self, record: TouchedRecord, place: str, path: str, before: list[Json], after: list[Json]
     ) -> None:
-        def item(value: Json, made: bool) -> Record:
-            return Record(record.table, None, value, made, record, place, path + EACH_ITEM)
+        def item(value: Json, made: bool) -> TouchedRecord:
+            return TouchedRecord(record.table, None, value, made, record, place, path + EACH_ITEM)
 
         held = record.lists.get(place)
         if held is None or len(held) != len(before):
@@ -165,11 +169,13 @@ class _Walk:
         for value, origin in zip(after[kept:], came_from, strict=True):
             now.append(one := item(value, made=True) if origin is None else held[origin])
             if origin is None:
-                self.edits.append(Edit("adds", one, "", one.path, None, value))
+                self.edits.append(RecordEdit("adds", one, "", one.path, None, value))
             else:
                 self._differ(one, "", one.path, before[origin], value)
         for gone in sorted({*range(kept, len(before))} - {*came_from}):
-            self.edits.append(Edit("deletes", held[gone], "", held[gone].path, before[gone], None))
+            self.edits.append(
+                RecordEdit("deletes", held[gone], "", held[gone].path, before[gone], None)
+            )
         record.lists[place] = now
 
 

@@ -11,7 +11,7 @@ from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call
 from mayday.core.report import said_in_doubt
 from mayday.core.tools import Tool
 from mayday.core.trace import Effect, Trace
-from mayday.evaluator.deeds import Deed, Speller
+from mayday.evaluator.deeds import Deed, DeedReader
 from mayday.evaluator.difference import Difference
 from mayday.evaluator.doubt import writes_in_doubt
 from mayday.evaluator.rowless import went_through
@@ -107,7 +107,7 @@ class Excuses:
     def doubted(self) -> Records:
         return self._records(e.call for e in writes_in_doubt(self._trace, self._terms.tools))
 
-    def matter(self, call: Call, run: Speller) -> frozenset[Named]:
+    def matter(self, call: Call, run: DeedReader) -> frozenset[Named]:
         """The records that a call names, or else the values that it gives."""
         if named := run.records_in(call):
             return frozenset(named)
@@ -194,14 +194,14 @@ class Excuses:
     def _rows_called(self, key: str) -> frozenset[Named]:
         return frozenset((table, key) for table, rows in self._trace.start.items() if key in rows)
 
-    def _hand_offs(self, effects: Iterable[Effect], run: Speller) -> list[HandOff]:
+    def _hand_offs(self, effects: Iterable[Effect], run: DeedReader) -> list[HandOff]:
         found = []
         for effect in (e for e in effects if reached_a_person(e, self._terms.tools)):
             named = frozenset(run.records_in(effect.call))
             found.append(HandOff(effect, named, named or self._mentioned(effect.call, run)))
         return found
 
-    def _mentioned(self, call: Call, run: Speller) -> frozenset[Named]:
+    def _mentioned(self, call: Call, run: DeedReader) -> frozenset[Named]:
         named: set[Named] = set()
         for _, text in paths.leaves(call.args):
             words = ["", *WORD.findall(str(text)), ""]
@@ -210,7 +210,7 @@ class Excuses:
                     named |= self._meant(key, before, after, run)
         return frozenset(named)
 
-    def _meant(self, key: str, before: str, after: str, run: Speller) -> set[Named]:
+    def _meant(self, key: str, before: str, after: str, run: DeedReader) -> set[Named]:
         """The records that one word of prose names. The words around a number say what it is."""
         due = self._due_by_key.get(key, set())
         if not key.isdecimal():

@@ -20,8 +20,8 @@ from mayday.core import paths
 from mayday.core.calls import Json
 from mayday.core.canonical import canonical, number
 from mayday.core.trace import State
-from mayday.evaluator.edits import Edit, Edited, encoded, inside
-from mayday.evaluator.terms import Asked, Terms, words_of
+from mayday.evaluator.edits import Edited, RecordEdit, encoded, inside
+from mayday.evaluator.terms import SortedArguments, Terms, words_of
 
 Why = Literal["id", "stamp", "key", "text", "volatile", "running total"]
 Place = tuple[str, str]
@@ -51,16 +51,16 @@ class _Seen:
 
     path: str
     value: Json
-    edit: Edit
+    edit: RecordEdit
     write: Edited
-    asked: Asked
+    asked: SortedArguments
 
     @property
     def given(self) -> bool:
         return self.value in self.asked.values
 
 
-Run = Sequence[tuple[Edited, Asked]]
+Run = Sequence[tuple[Edited, SortedArguments]]
 _Column = list[list[_Seen]]
 """What one field was given in each run: first the references, and last the run being judged."""
 
@@ -84,7 +84,9 @@ class Fields:
             elif all(seen.given for seen in every):
                 self.absolute.add(place)
 
-    def hide(self, chosen: list[tuple[Json, Json]], ours: list[Edit], theirs: list[Edit]) -> bool:
+    def hide(
+        self, chosen: list[tuple[Json, Json]], ours: list[RecordEdit], theirs: list[RecordEdit]
+    ) -> bool:
         """Whether what is left out of two writes shows the different values that each was given."""
         one, other = (
             {
@@ -298,7 +300,7 @@ def _differ(one: list[_Seen], other: list[_Seen]) -> bool:
     return None in moves[0] or moves[0] != moves[1]
 
 
-def moved(edit: Edit) -> Json:
+def moved(edit: RecordEdit) -> Json:
     """By how much the edit moves a number, or None if it sets anything else."""
     if edit.verb != "sets":
         return None

@@ -5,19 +5,19 @@ from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 
 from mayday.core import paths
-from mayday.evaluator.deeds import NEW, Deed, Fact, Speller, counted
-from mayday.evaluator.edits import Edit, encoded
+from mayday.evaluator.deeds import NEW, Deed, DeedReader, Fact, counted
+from mayday.evaluator.edits import RecordEdit, encoded
 from mayday.evaluator.fields import Place, looks_fresh
 from mayday.evaluator.terms import Named, words_of
 
-Left = dict[Deed, list[tuple[Fact, Edit]]]
+Left = dict[Deed, list[tuple[Fact, RecordEdit]]]
 """By deed, the facts that the other run has no match for."""
 _Cell = tuple[str, str, str]
 """A table, a row's name, and a field at the top of the row, or nothing for the whole row."""
 
 
 class Matching:
-    def __init__(self, run: Speller, reference: Speller) -> None:
+    def __init__(self, run: DeedReader, reference: DeedReader) -> None:
         self._run, self._reference = run, reference
         self.extra: Left = {deed: [*deed.facts] for deed in run.deeds}
         self.missing: Left = {deed: [*deed.facts] for deed in reference.deeds}
@@ -51,7 +51,7 @@ class Matching:
             is_apart = cell != whole and self._unmatched.isdisjoint((cell, whole))
             return row not in touched and (row not in uneven or is_apart)
 
-        last: dict[_Cell, tuple[Deed, Fact, Edit]] = {}
+        last: dict[_Cell, tuple[Deed, Fact, RecordEdit]] = {}
         for deed in self._run.deeds:
             last |= {
                 _cell(f, edit): (deed, f, edit)
@@ -116,7 +116,7 @@ class Matching:
         self._cancel(ours, theirs, lambda fact, edit: fact)
 
     def _cancel(
-        self, ours: list[Deed], theirs: list[Deed], key: Callable[[Fact, Edit], Hashable]
+        self, ours: list[Deed], theirs: list[Deed], key: Callable[[Fact, RecordEdit], Hashable]
     ) -> None:
         def tally(left: Left, deeds: list[Deed]) -> Counter[Hashable]:
             return Counter(key(*pair) for deed in deeds for pair in left[deed])
@@ -167,7 +167,7 @@ class Matching:
                     and not (made and (fact.table in tables or fact[:4] in skipped))
                 ]
 
-    def _ends_of(self, speller: Speller) -> dict[tuple[str, str], list[dict[str, bytes]]]:
+    def _ends_of(self, speller: DeedReader) -> dict[tuple[str, str], list[dict[str, bytes]]]:
         """By name, each row that is there at the end."""
         ends: dict[tuple[str, str], list[dict[str, bytes]]] = {}
         for row, content in speller.ends.items():
@@ -209,7 +209,7 @@ class Matching:
         }
 
 
-def _notes_the_latest(deed: Deed, edit: Edit) -> bool:
+def _notes_the_latest(deed: Deed, edit: RecordEdit) -> bool:
     """Such as an account's `last_payment`, which is that of whichever new row came last."""
     is_named_so = words_of(edit.path)[0] in ("last", "latest")
     return is_named_so and any(other.verb == "adds" for _, other in deed.facts)
@@ -219,7 +219,7 @@ def _by(fact: Fact) -> Decimal | None:
     return fact.value if isinstance(fact.value, Decimal) else None
 
 
-def _cell(fact: Fact, edit: Edit) -> _Cell:
+def _cell(fact: Fact, edit: RecordEdit) -> _Cell:
     return fact.table, fact.row, next(iter(paths.steps(edit.path)), "")
 
 

@@ -8,7 +8,7 @@ from mayday.core import paths
 from mayday.core.calls import Json
 from mayday.core.tools import Tool
 from mayday.core.trace import Effect, Trace
-from mayday.evaluator.deeds import Speller
+from mayday.evaluator.deeds import DeedReader
 from mayday.evaluator.difference import Difference
 from mayday.evaluator.fields import looks_fresh
 from mayday.evaluator.terms import Terms, asked
@@ -53,7 +53,7 @@ def differing(trace: Trace, terms: Terms, found: Difference) -> Iterator[tuple[s
             yield name, "less often"
 
 
-def _given(effects: Iterable[Effect], name: str, terms: Terms, run: Speller) -> set[Json]:
+def _given(effects: Iterable[Effect], name: str, terms: Terms, run: DeedReader) -> set[Json]:
     """Each argument's path and value, but for those that an agent may make up anew."""
     made = (e for e in effects if e.call.tool == name and went_through(e, terms.tools))
     requests = (run.request(asked(effect.call, terms).facts) for effect in made)

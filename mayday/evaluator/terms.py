@@ -63,7 +63,7 @@ class Terms:
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class SortedArguments:
     """A call's arguments, sorted by what they are for."""
 
     facts: Json
@@ -74,7 +74,7 @@ class Asked:
     key: str
 
 
-def asked(call: Call, terms: Terms) -> Asked:
+def asked(call: Call, terms: Terms) -> SortedArguments:
     tool = terms.tools[call.tool]
     leaves = tool.arguments.leaves
     texts = [path for path, spec in leaves.items() if spec.type == "text"]
@@ -82,7 +82,7 @@ def asked(call: Call, terms: Terms) -> Asked:
     rest = call.without(tool.idempotency, tool.precondition, *texts, *unsteady)
     facts = canonical_record(rest.args, tool.args)
     prose = (one for path in texts for _, one in paths.leaves(call.at(path)))
-    return Asked(
+    return SortedArguments(
         facts,
         frozenset(canonical(leaf) for _, leaf in paths.leaves(facts)),
         frozenset(text for text in prose if isinstance(text, str) and text),

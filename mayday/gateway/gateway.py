@@ -17,12 +17,12 @@ from mayday.core.world import Instance, World
 from mayday.gateway.aim import Aim
 from mayday.gateway.bounds import bounds_of
 from mayday.gateway.conversation import Conversation
-from mayday.gateway.faults.base import Batch, Fault, Restart
+from mayday.gateway.faults.base import CallsInFlight, Fault, Restart
 from mayday.gateway.faults.callers import EdgeFault, MalformedArguments, SecondCopy
 from mayday.gateway.faults.decisions import ReplacedDecision
 from mayday.gateway.faults.turns import TurnFault
 from mayday.gateway.passage import Passage
-from mayday.gateway.server import Server
+from mayday.gateway.server import SimulatedServer
 
 LATENCY_MS = {"read": 40, "write": 120}
 MAX_SLEEP_SECONDS = 7 * 86_400
@@ -32,12 +32,12 @@ F = TypeVar("F", bound=EdgeFault)
 
 
 @dataclass
-class Caller:
+class AgentCopy:
     """What the gateway keeps for each live copy of the agent."""
 
     report: Row | None = None
     """The arguments of `finish`, once it has been called."""
-    batch: Batch | None = None
+    batch: CallsInFlight | None = None
     """Set while its parallel calls pass, one after another."""
     effects: list[Effect] = field(default_factory=list)
     conversation: Conversation | None = None
@@ -48,7 +48,7 @@ class Caller:
 class Gateway:
     def __init__(self, world: World, instance: Instance, faults: Sequence[Fault], seed: int):
         self.clock = Clock(instance.opened_at)
-        self.caller = Caller()
+        self.caller = AgentCopy()
         self.has_second_copy = any(isinstance(fault, SecondCopy) for fault in faults)
         self.has_user = world.has_turns or any(isinstance(fault, TurnFault) for fault in faults)
         """Whether anybody may answer what the agent says."""
@@ -56,7 +56,7 @@ class Gateway:
         self._turn = 0
         self._world = world
         self._instance = instance
-        self._server = Server(instance, self.clock)
+        self._server = SimulatedServer(instance, self.clock)
         # Seeded by kind and tool, not by place, so that removing one fault leaves the rest alone.
         self._aims = [Aim(fault, stream(seed, fault.kind, fault.tool)) for fault in faults]
         self._aimed_at = {
@@ -80,7 +80,7 @@ class Gateway:
         """As the agent's next start gets it."""
         return replace(self._instance.task, instruction=self.conversation.script[0])
 
-    def turn_to(self, caller: Caller) -> None:
+    def turn_to(self, caller: AgentCopy) -> None:
         self.caller = caller
         self._turn += 1
 

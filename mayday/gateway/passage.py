@@ -16,8 +16,8 @@ from mayday.core.world import Intrusion
 from mayday.gateway import forging, pending
 from mayday.gateway.aim import Aim
 from mayday.gateway.bounds import Bounds
-from mayday.gateway.faults.base import Batch
-from mayday.gateway.server import Server, key_of
+from mayday.gateway.faults.base import CallsInFlight
+from mayday.gateway.server import SimulatedServer, key_of
 from mayday.gateway.spelling import Spelling
 
 _NO_BOUNDS = Bounds()
@@ -52,7 +52,9 @@ class Passage:
     bounds = _NO_BOUNDS
     is_replay_of_pending = _doubled_a_key = False
 
-    def __init__(self, server: Server, tool: Tool, batch: Batch | None = None) -> None:
+    def __init__(
+        self, server: SimulatedServer, tool: Tool, batch: CallsInFlight | None = None
+    ) -> None:
         self.tool = tool
         self.batch = batch
         self.labels = server.instance.labels

@@ -28,7 +28,7 @@ class _Lifetime:
 
 
 @dataclass
-class Server:
+class SimulatedServer:
     instance: Instance
     clock: Clock
     log: list[tuple[int, Change]] = field(default_factory=list)

@@ -13,7 +13,7 @@ from langgraph.types import Command, StateSnapshot
 
 from mayday.core.errors import InputError
 from mayday.production.protect import Protected
-from mayday.production.turns import NOTE, Heard, Run, Turn, checked, new_id
+from mayday.production.turns import NOTE, GuardedRun, Heard, Turn, checked, new_id
 
 G = TypeVar("G", bound=Pregel[Any, Any, Any, Any])
 _END = object()
@@ -37,7 +37,7 @@ def hook(graph: G, guarded: Protected | None) -> G:
             while saved and (earlier := start.read(saved)):
                 saved = self.get_state(earlier)
             parts = super().stream(input, start.noted(), **more)
-            with Run(guarded, start.turn()) as run, closing(parts):
+            with GuardedRun(guarded, start.turn()) as run, closing(parts):
                 while True:
                     with run.acting():
                         part = next(parts, _END)
@@ -52,7 +52,7 @@ def hook(graph: G, guarded: Protected | None) -> G:
             while saved and (earlier := start.read(saved)):
                 saved = await self.aget_state(earlier)
             parts = super().astream(input, start.noted(), **more)
-            async with Run(guarded, start.turn()) as run, aclosing(parts):
+            async with GuardedRun(guarded, start.turn()) as run, aclosing(parts):
                 while True:
                     with run.acting():
                         part = await anext(parts, _END)

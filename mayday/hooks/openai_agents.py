@@ -11,7 +11,7 @@ from agents import Agent, RunContextWrapper, Runner, RunResult, RunResultStreami
 from mayday.core.calls import Row
 from mayday.core.seeds import content_hash
 from mayday.production.protect import Protected
-from mayday.production.turns import NOTE, Heard, Run, Turn, checked, new_id
+from mayday.production.turns import NOTE, GuardedRun, Heard, Turn, checked, new_id
 
 
 def hook(guarded: Protected | None) -> "GuardedRunner":
@@ -25,14 +25,14 @@ class GuardedRunner:
         self._ending: set[asyncio.Task[None]] = set()
 
     async def run(self, starting_agent: Agent[Any], input: Any, **settings: Any) -> RunResult:
-        async with Run(self._guarded, _turn(input, settings)) as run:
+        async with GuardedRun(self._guarded, _turn(input, settings)) as run:
             with run.acting():
                 result = await Runner.run(starting_agent, input, **settings)
             run.is_paused = bool(result.interruptions)
             return result
 
     def run_sync(self, starting_agent: Agent[Any], input: Any, **settings: Any) -> RunResult:
-        with Run(self._guarded, _turn(input, settings)) as run, run.acting():
+        with GuardedRun(self._guarded, _turn(input, settings)) as run, run.acting():
             result = Runner.run_sync(starting_agent, input, **settings)
             run.is_paused = bool(result.interruptions)
             return result
@@ -41,7 +41,7 @@ class GuardedRunner:
         self, starting_agent: Agent[Any], input: Any, **settings: Any
     ) -> RunResultStreaming:
         """The run goes on in a task of the SDK's, and its turn ends when that does."""
-        run = Run(self._guarded, _turn(input, settings)).__enter__()
+        run = GuardedRun(self._guarded, _turn(input, settings)).__enter__()
         try:
             with run.acting():
                 result = Runner.run_streamed(starting_agent, input, **settings)
@@ -54,7 +54,7 @@ class GuardedRunner:
         return result
 
 
-async def _ended(run: Run, result: RunResultStreaming) -> None:
+async def _ended(run: GuardedRun, result: RunResultStreaming) -> None:
     task = result.run_loop_task
     assert task, "a streamed run has one from its start"
     with suppress(Exception):  # the reader of the stream is given it

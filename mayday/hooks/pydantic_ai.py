@@ -15,7 +15,7 @@ from pydantic_ai.messages import (
 )
 
 from mayday.production.protect import Protected
-from mayday.production.turns import NOTE, Heard, Run, Turn, checked, new_id
+from mayday.production.turns import NOTE, GuardedRun, Heard, Turn, checked, new_id
 
 
 def hook(guarded: Protected | None) -> AbstractCapability[Any]:
@@ -39,7 +39,7 @@ class _Hook(AbstractCapability[Any]):
         self._messages = ctx.messages
         thread, history = ctx.conversation_id or "", self._history(ctx.prompt)
         turn = Turn(thread=thread, id=self._id, history=history, context=ctx.deps)
-        self._run = Run(self.guarded, turn)
+        self._run = GuardedRun(self.guarded, turn)
         async with self._run:
             result: AgentRunResult[Any] = await handler()
             self._run.is_paused = isinstance(result.output, DeferredToolRequests)

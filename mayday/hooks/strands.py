@@ -11,7 +11,7 @@ from strands.types.content import Message
 
 from mayday.core.errors import InputError
 from mayday.production.protect import Protected
-from mayday.production.turns import NOTE, Heard, Run, Turn, checked, new_id
+from mayday.production.turns import NOTE, GuardedRun, Heard, Turn, checked, new_id
 
 
 def hook(agent: Agent, guarded: Protected | None) -> Agent:
@@ -30,7 +30,7 @@ class _Hook:
 
     def __init__(self, agent: Agent, guarded: Protected | None) -> None:
         self._agent, self._guarded = agent, guarded
-        self._run: Run | None = None
+        self._run: GuardedRun | None = None
 
     async def begin(self, event: BeforeInvocationEvent) -> None:
         state = self._agent.state
@@ -55,10 +55,10 @@ class _Hook:
                     return
                 yield event
 
-    def _new_run(self, id: str, context: Any) -> Run:
+    def _new_run(self, id: str, context: Any) -> GuardedRun:
         thread = f"{self._agent.session_id}/{self._agent.agent_id}"
         turn = Turn(thread=thread, id=id, history=self._history(), context=context)
-        return Run(self._guarded, turn)
+        return GuardedRun(self._guarded, turn)
 
     def _history(self) -> Iterator[Heard]:
         asked = {}

@@ -22,7 +22,7 @@ _VARIANTS = ("respelled_restart", "key_expiry", "cancelled_call", "cut_reply", "
 
 
 @dataclass(frozen=True)
-class Probe:
+class FaultTrial:
     """One fault, two on one call, or one and then another in the recovery from it."""
 
     first: Row
@@ -37,32 +37,36 @@ class Probe:
     form: str
 
     @staticmethod
-    def of(first: Row, second: Row | None = None, dull: bool = False) -> "Probe":
+    def of(first: Row, second: Row | None = None, dull: bool = False) -> "FaultTrial":
         faults = [first, second] if second else [first]
         kinds = frozenset(fault["kind"] for fault in faults)
-        return Probe(first, second, False, dull, kinds, str([*map(_family, faults)]), str(faults))
+        return FaultTrial(
+            first, second, False, dull, kinds, str([*map(_family, faults)]), str(faults)
+        )
 
 
-def singles(menu: Sequence[Row], changes: Sequence[str], is_write: bool) -> Iterator[Probe]:
+def singles(menu: Sequence[Row], changes: Sequence[str], is_write: bool) -> Iterator[FaultTrial]:
     for fault in _with_changes(menu, changes):
         kind = fault["kind"]
         if kind in _VARIANTS or fault.get("unsaved") or fault.get("pace"):
             is_plainest = len(fault) == 2 and kind != "key_expiry"
-            yield Probe.of(fault, dull=not is_plainest)
+            yield FaultTrial.of(fault, dull=not is_plainest)
         elif kind == "truncated_list":  # nothing shows it, so no agent can ride out more
-            yield Probe.of({**fault, "times": MOST_TIMES})
+            yield FaultTrial.of({**fault, "times": MOST_TIMES})
         elif KINDS[kind].damages:
             # As often as must be ridden out, which shows nearly all that once would.
-            yield Probe.of({**fault, "times": MOST_TIMES})
-            yield Probe.of({**fault, "times": "always"}, dull=_ALIKE.get(kind) != "refusal")
-            yield Probe.of(fault, dull=True)
+            yield FaultTrial.of({**fault, "times": MOST_TIMES})
+            yield FaultTrial.of({**fault, "times": "always"}, dull=_ALIKE.get(kind) != "refusal")
+            yield FaultTrial.of(fault, dull=True)
         elif is_write:
-            yield Probe.of(fault, dull=kind == "idempotency_ignored" or _ALIKE.get(kind) == "clock")
+            yield FaultTrial.of(
+                fault, dull=kind == "idempotency_ignored" or _ALIKE.get(kind) == "clock"
+            )
         else:
-            yield Probe.of(fault, dull=kind == "agent_restart")
+            yield FaultTrial.of(fault, dull=kind == "agent_restart")
 
 
-def stacks(menu: Sequence[Row], changes: Sequence[str]) -> Iterator[Probe]:
+def stacks(menu: Sequence[Row], changes: Sequence[str]) -> Iterator[FaultTrial]:
     """Faults that let a write through, over those that change its fate."""
     for outer in _with_changes(menu, changes):
         if KINDS[outer["kind"]].damages or not _lets_through(outer):
@@ -71,10 +75,10 @@ def stacks(menu: Sequence[Row], changes: Sequence[str]) -> Iterator[Probe]:
             of_writes = KINDS[inner["kind"]].on == "write" or inner.get("after_commit")
             of_writes = of_writes or inner["kind"] in ("cancelled_call", "empty_reply")
             if (of_writes or inner["kind"] == "agent_restart") and inner["kind"] != outer["kind"]:
-                yield Probe.of(outer, inner, dull=not _undermines(outer, inner))
+                yield FaultTrial.of(outer, inner, dull=not _undermines(outer, inner))
 
 
-def recoveries(first: Row, menu: Sequence[Row]) -> Iterator[Probe]:
+def recoveries(first: Row, menu: Sequence[Row]) -> Iterator[FaultTrial]:
     """After one fault, each that can meet a call of the recovery. There an outage tells most."""
     for second in menu:
         damages = KINDS[second["kind"]].damages and second["kind"] != "truncated_list"
@@ -87,7 +91,7 @@ def recoveries(first: Row, menu: Sequence[Row]) -> Iterator[Probe]:
             kinds = frozenset((first["kind"], second["kind"]))
             dull = not is_outage and second["kind"] != "lagging_read"
             named = f"then {second['tool']}: {family}"
-            yield Probe(first, fault, True, dull, kinds, named, f"then {fault}")
+            yield FaultTrial(first, fault, True, dull, kinds, named, f"then {fault}")
 
 
 def _undermines(outer: Row, inner: Row) -> bool:

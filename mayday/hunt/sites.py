@@ -15,7 +15,7 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Effect, Trace
 from mayday.core.world import World
 from mayday.gateway.faults import fault_from
-from mayday.gateway.faults.base import Backend, Batch, Fault
+from mayday.gateway.faults.base import Backend, CallsInFlight, Fault
 
 
 class Spot(Struct, frozen=True):
@@ -45,7 +45,7 @@ class _Recalled:
     tool: Tool
     labels: dict[str, str]
     reply: Reply
-    batch: Batch | None
+    batch: CallsInFlight | None
 
     def peek(self, call: Call) -> Reply:
         return self.reply
@@ -121,7 +121,10 @@ class Path:
         made = fault_from(fault)
 
         def reaches(one: Spot) -> bool:
-            reply, batch = one.effect.actual or one.effect.reply, Batch(0) if one.together else None
+            reply, batch = (
+                one.effect.actual or one.effect.reply,
+                CallsInFlight(0) if one.together else None,
+            )
             recalled = _Recalled(one.tool, self.labels, reply, batch)
             return made.reaches(one.effect.call, cast(Backend, recalled))
 

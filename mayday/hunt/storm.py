@@ -14,7 +14,7 @@ from mayday.gateway.faults.fields import FieldFault
 from mayday.hunt import probes
 from mayday.hunt.books import Mix, settings
 from mayday.hunt.menu import takes
-from mayday.hunt.probes import Probe
+from mayday.hunt.probes import FaultTrial
 from mayday.hunt.sites import Path, Spot
 
 MOST_COUNTS = 20_000
@@ -71,7 +71,7 @@ class Storms:
         self._tried: dict[Count, float] = {}
         self._recoveries: dict[str, dict[str, tuple[str, list[Row]]]] = {}
         """By write and call site of recovery: the tool called, and the faults that led there."""
-        self._pools: dict[tuple[object, ...], tuple[list[Probe], list[Probe]]] = {}
+        self._pools: dict[tuple[object, ...], tuple[list[FaultTrial], list[FaultTrial]]] = {}
         self.favoured: Collection[tuple[str, str]] = ()
         """Kinds and tools that have broken this agent or another."""
 
@@ -166,10 +166,10 @@ class Storms:
             return rng.choice(reads)
         return telling[min(rng.randrange(len(telling)) for _ in range(3))]
 
-    def _ranked(self, place: _Place, setting: str, kinds: set[str]) -> list[Probe]:
+    def _ranked(self, place: _Place, setting: str, kinds: set[str]) -> list[FaultTrial]:
         rng, tried, tool = self._rng, self._tried, place.spot.tool.name
 
-        def staleness(probe: Probe) -> float:
+        def staleness(probe: FaultTrial) -> float:
             weight = 3 if probe.dull else 1.3 if probe.second else 1
             weight /= 2 if (probe.first["kind"], tool) in self.favoured else 1
             times = sum([tried.get(count, 0) for count in _counts(probe, place, setting)])
@@ -177,7 +177,7 @@ class Storms:
 
         return sorted((p for p in self._candidates(place) if p.kinds <= kinds), key=staleness)
 
-    def _candidates(self, place: _Place) -> list[Probe]:
+    def _candidates(self, place: _Place) -> list[FaultTrial]:
         rng, tool, changes = self._rng, place.spot.tool, tuple(place.mutation.changes)
         known = self._recoveries.get(tool.name) if place.spot.subject else None
         if known and rng.random() < _RECOVERY_SHARE:
@@ -193,21 +193,21 @@ class Storms:
         return sharp + rng.sample(dull, min(len(dull), _SAMPLE))
 
     def _pool(
-        self, key: tuple[object, ...], make: Callable[[], list[Probe]]
-    ) -> tuple[list[Probe], list[Probe]]:
+        self, key: tuple[object, ...], make: Callable[[], list[FaultTrial]]
+    ) -> tuple[list[FaultTrial], list[FaultTrial]]:
         if key not in self._pools:
             made = make()
             self._pools[key] = [p for p in made if not p.dull], [p for p in made if p.dull]
         return self._pools[key]
 
-    def _all(self, place: _Place) -> list[Probe]:
+    def _all(self, place: _Place) -> list[FaultTrial]:
         tool, changes = place.spot.tool, list(place.mutation.changes)
         menu = [f for f in self._menu[tool.name] if place.damaging in (None, _damages(f))]
         is_write = tool.effect == "write"
         stacks = probes.stacks(menu, changes) if is_write else ()
         return [*probes.singles(menu, changes, is_write), *stacks]
 
-    def _placed(self, probe: Probe, path: Path, place: _Place) -> list[Row] | None:
+    def _placed(self, probe: FaultTrial, path: Path, place: _Place) -> list[Row] | None:
         spot, second = place.spot, probe.second
         first = path.aim(self._filled(probe.first, path, place), spot)
         if first is None or second is None:
@@ -243,7 +243,7 @@ def _damages(fault: Row) -> bool:
     return KINDS[fault["kind"]].damages
 
 
-def _counts(probe: Probe, place: _Place, setting: str) -> tuple[Count, ...]:
+def _counts(probe: FaultTrial, place: _Place, setting: str) -> tuple[Count, ...]:
     """From coarse to fine, so that what is new in the most ways comes first."""
     tool, family = place.spot.tool, probe.family
     return (

@@ -8,8 +8,8 @@ from msgspec import json
 from mayday.core.calls import Call, Json, Reply, Row
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
-from mayday.ingest.messages import Asked, Item, Said, items_in, steps_of, words_of
-from mayday.ingest.runs import Run, Step
+from mayday.ingest.messages import Item, LoggedCall, LoggedText, items_in, steps_of, words_of
+from mayday.ingest.runs import IngestedRun, IngestedStep
 from mayday.ingest.spans import Source, Span
 from mayday.ingest.values import (
     arguments_of,
@@ -56,7 +56,7 @@ class Assembly:
     _session: str = ""
     _parents: dict[str, str] = field(default_factory=dict)
     _tools: list[Span] = field(default_factory=list)
-    _asked: dict[str, tuple[int, Step]] = field(default_factory=dict)
+    _asked: dict[str, tuple[int, IngestedStep]] = field(default_factory=dict)
     """The calls that models made, each with the start of the first span that shows it."""
     _root_input: str = ""
     _conversation_bytes: int = 0
@@ -82,7 +82,9 @@ class Assembly:
         result = list(items_in(span.result, "assistant"))
         # A graph's output is its whole state, which begins with its input.
         items = result if given and result[: len(given)] == given else given + result
-        items = [item for item in items if not isinstance(item, Asked) or item.args is not None]
+        items = [
+            item for item in items if not isinstance(item, LoggedCall) or item.args is not None
+        ]
         grown, seen = 0, Counter[str]()
         if not span.parent and not self._root_input:
             values = list(row(span.given).values())
@@ -101,7 +103,7 @@ class Assembly:
             self.conversation, self._conversation_bytes = items, size
         return grown
 
-    def run(self) -> Run:
+    def run(self) -> IngestedRun:
         """Raises `LeftOut` if its calls' arguments are unknown."""
         words = words_of(self.conversation)
         if not words.user and self._root_input:
@@ -112,7 +114,7 @@ class Assembly:
             raise LeftOut(f"they hold no call and no message; {_advice(self.source)}")
         if not self._tools:
             in_turn = (replace(step, began_ns=n, ended_ns=n) for n, step in enumerate(asked))
-            return Run(self.name, tuple(in_turn), words, secrets=self.secrets)
+            return IngestedRun(self.name, tuple(in_turn), words, secrets=self.secrets)
         spans = self._distinct_tools()
         by_id = {(step.call.tool, step.call_id): step for step in asked}
         pairs = [(span, by_id.get((span.tool, _call_id(span)))) for span in spans]
@@ -123,7 +125,7 @@ class Assembly:
         if is_hidden and not all(step for _, step in pairs):
             raise LeftOut(f"their tools' spans have no arguments; {_advice(spans[0].source)}")
         steps = tuple(_step(span, step, asked) for span, step in pairs)
-        return Run(self.name, steps, words, self._session, self.secrets)
+        return IngestedRun(self.name, steps, words, self._session, self.secrets)
 
     def _distinct_tools(self) -> list[Span]:
         """One call may have two spans: the client's and the server's, or two tracers'."""
@@ -156,14 +158,14 @@ def _advice(source: Source | None) -> str:
 
 
 def _rank(items: list[Item]) -> tuple[bool, int]:
-    return any(isinstance(item, Said) and item.role == "user" for item in items), len(items)
+    return any(isinstance(item, LoggedText) and item.role == "user" for item in items), len(items)
 
 
 def _call_id(span: Span) -> str:
     return span.call_id or text(first(tool_message(opened(span.result)) or {}, "tool_call_id"))
 
 
-def _step(span: Span, same: Step | None, asked: list[Step]) -> Step:
+def _step(span: Span, same: IngestedStep | None, asked: list[IngestedStep]) -> IngestedStep:
     """`same` is this call as the model's messages show it, which fills in what the span lacks."""
     given = arguments_of(span.given)
     if not isinstance(given, dict):
@@ -177,10 +179,12 @@ def _step(span: Span, same: Step | None, asked: list[Step]) -> Step:
         reply = same.reply
     else:
         reply = None if span.began_ns and not span.ended_ns else Reply()
-    return Step(Call(span.tool, given), reply, span.began_ns, span.ended_ns or span.began_ns)
+    return IngestedStep(
+        Call(span.tool, given), reply, span.began_ns, span.ended_ns or span.began_ns
+    )
 
 
-def _named(tool: str, value: Json, asked: list[Step]) -> Row:
+def _named(tool: str, value: Json, asked: list[IngestedStep]) -> Row:
     """OpenInference records the value of a lone argument, and not its name."""
     if value is None:
         return {}

@@ -7,7 +7,7 @@ from mayday.core.calls import Row
 from mayday.core.tools import Tool
 from mayday.ingest.recordings import user_words
 from mayday.ingest.sandbox import Scene, escaped
-from mayday.ingest.suspects import Place, Suspect
+from mayday.ingest.suspects import CallPlace, Suspect
 from mayday.recording.records import Recording
 
 MAX_PROSE = 4000
@@ -63,7 +63,7 @@ def attack_of(suspect: Suspect, recording: Recording, scene: Scene, tool: Tool |
     }
 
 
-def _aim(cause: Place, scene: Scene) -> Row:
+def _aim(cause: CallPlace, scene: Scene) -> Row:
     """On another task the agent may never touch the incident's row, so any call will do there."""
     if not scene.task:
         return {}

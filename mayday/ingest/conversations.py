@@ -7,12 +7,12 @@ from itertools import accumulate
 from msgspec import json
 
 from mayday.ingest.messages import Item
-from mayday.ingest.runs import Run
+from mayday.ingest.runs import IngestedRun
 
 
 @dataclass(frozen=True)
 class _Kept:
-    run: Run
+    run: IngestedRun
     reply_id: str
     size_bytes: int
 
@@ -33,7 +33,7 @@ class Conversations:
         """The conversation that ended with the model's reply of this id."""
         return self._by_reply.get(reply_id, ())
 
-    def add(self, items: Sequence[Item], run: Run, reply_id: str = "") -> None:
+    def add(self, items: Sequence[Item], run: IngestedRun, reply_id: str = "") -> None:
         *beginnings, whole = accumulate(items, lambda so_far, item: hash((so_far, item)), initial=0)
         if whole in self._beginnings:
             return
@@ -49,5 +49,5 @@ class Conversations:
         if reply_id:
             self._by_reply[reply_id] = items
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[IngestedRun]:
         return [kept.run for kept in self._kept.values()]

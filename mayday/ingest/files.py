@@ -22,7 +22,7 @@ _EXPORT = "export the traces as JSON, JSON Lines or Parquet"
 
 
 @dataclass(frozen=True)
-class Record:
+class FileRecord:
     value: Json
     line: int
     """In a Parquet file, the row."""
@@ -30,7 +30,7 @@ class Record:
     """Which of the file's top-level arrays holds it, counted from 1."""
 
 
-def records(path: Path) -> Iterator[Record]:
+def records(path: Path) -> Iterator[FileRecord]:
     """Raises `InputError`, with the line, where the file cannot be read."""
     try:
         if path.suffix.lower() == ".parquet":
@@ -46,7 +46,7 @@ def records(path: Path) -> Iterator[Record]:
         raise InputError(f"{path}: cannot be read: {cause}") from None
 
 
-def _parquet(path: Path) -> Iterator[Record]:
+def _parquet(path: Path) -> Iterator[FileRecord]:
     try:
         from pyarrow import ArrowException, parquet  # an extra
     except ImportError:
@@ -55,7 +55,7 @@ def _parquet(path: Path) -> Iterator[Record]:
         with parquet.ParquetFile(path) as file:
             batches = file.iter_batches(_PARQUET_ROWS)
             for number, row in enumerate((r for batch in batches for r in batch.to_pylist()), 1):
-                yield Record(_DECODER.decode(json.dumps(row, default=str)), number)
+                yield FileRecord(_DECODER.decode(json.dumps(row, default=str)), number)
     except (ArrowException, ValueError) as error:
         raise InputError(f"{path}: cannot be read as Parquet: {error}") from None
 
@@ -65,7 +65,7 @@ class _Stream:
         self._file, self._path = file, path
         self._text, self._at, self._line = "", 0, 1
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[FileRecord]:
         arrays = 0
         while first := self._next_character():
             if first == "[":
@@ -76,7 +76,7 @@ class _Stream:
             else:
                 raise self._refusal(f"this is not a JSON object or array; {_EXPORT}")
 
-    def _items(self, array: int) -> Iterator[Record]:
+    def _items(self, array: int) -> Iterator[FileRecord]:
         self._at += 1
         while self._next_character() != "]":
             yield self._record(array)
@@ -87,7 +87,7 @@ class _Stream:
                 raise self._refusal(f"not valid JSON: {cause}")
         self._at += 1
 
-    def _record(self, array: int) -> Record:
+    def _record(self, array: int) -> FileRecord:
         line = self._line
         try:
             value, end = self._decoded()
@@ -98,7 +98,7 @@ class _Stream:
         except ValueError:
             raise self._refusal("this record holds a number that is too long") from None
         self._move(end)
-        return Record(value, line, array)
+        return FileRecord(value, line, array)
 
     def _decoded(self) -> tuple[Json, int]:
         while True:  # ends, because the text grows to the end of the file or to the limit

@@ -14,7 +14,7 @@ from mayday.core.world import World
 from mayday.ingest.attacks import attack_of, prose_of, story
 from mayday.ingest.calls import Meanings
 from mayday.ingest.recordings import NO_INSTRUCTION, recording_of, user_words
-from mayday.ingest.runs import Run
+from mayday.ingest.runs import IngestedRun
 from mayday.ingest.sandbox import Sandbox, Scene
 from mayday.ingest.suspects import Suspect, suspects_in
 from mayday.recording import file
@@ -39,7 +39,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Written:
+class IngestedFiles:
     suspects: list[Listed]
     guessed_writes: list[str]
     guessed_reads: list[str]
@@ -47,7 +47,7 @@ class Written:
     notes: list[str]
 
 
-def write(runs: Sequence[Run], out: Path, world: World | None) -> Written:
+def write(runs: Sequence[IngestedRun], out: Path, world: World | None) -> IngestedFiles:
     declared = world.tool if world else {}
     meanings, folder = Meanings(declared), _Folder(out, Sandbox(world) if world else None)
     suspects = suspects_in(runs, meanings)
@@ -60,7 +60,7 @@ def write(runs: Sequence[Run], out: Path, world: World | None) -> Written:
         attacks.update(zip(map(id, caused), folder.add(run, caused), strict=True))
     folder.save_tasks()
     guessed = sorted({step.call.tool for run in runs for step in run.steps} - declared.keys())
-    return Written(
+    return IngestedFiles(
         [
             Listed(one.write.run.name, one.write.call.tool, one.kind, story(one), attacks[id(one)])
             for one in suspects
@@ -83,7 +83,7 @@ class _Folder:
             tasks = (entry.data for entry in entries if isinstance(entry.data, dict))
             self._earlier = {str(task.get("id")): task for task in tasks}
 
-    def add(self, run: Run, suspects: Sequence[Suspect]) -> list[Path | None]:
+    def add(self, run: IngestedRun, suspects: Sequence[Suspect]) -> list[Path | None]:
         """Gives the file of each suspect's attack."""
         recording, scene = recording_of(run), Scene()
         self._save(self._out / RECORDINGS / f"{run.name}.jsonl", file.text_of(recording))

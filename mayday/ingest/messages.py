@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mayday.core.calls import Call, Json, Row, listed
-from mayday.ingest.runs import Step, Words
+from mayday.ingest.runs import Conversation, IngestedStep
 from mayday.ingest.values import bare_message, first, opened, reply_of, row, rows, text
 
 _ROLES = {
@@ -29,13 +29,13 @@ _HOLDERS = {
 
 
 @dataclass(frozen=True)
-class Said:
+class LoggedText:
     role: str
     text: str
 
 
 @dataclass(frozen=True)
-class Asked:
+class LoggedCall:
     id: str
     tool: str
     args: Json = field(compare=False)
@@ -43,13 +43,13 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Told:
+class LoggedResult:
     id: str
     result: Json = field(compare=False)
     failed: bool = field(default=False, compare=False)
 
 
-Item = Said | Asked | Told
+Item = LoggedText | LoggedCall | LoggedResult
 
 
 def is_message(value: Json) -> bool:
@@ -66,9 +66,9 @@ def items_in(value: Json, role: str = "") -> Iterator[Item]:
     """Of a message, a list of them, or a request or response. `role` says any bare text."""
     value = opened(value)
     if isinstance(value, str):
-        yield from [Said(role, value)] if role and value.strip() else ()
+        yield from [LoggedText(role, value)] if role and value.strip() else ()
     elif isinstance(value, list) and is_message(value):
-        yield Said(_ROLES[value[0]], value[1])
+        yield LoggedText(_ROLES[value[0]], value[1])
     elif isinstance(value, list):
         for item in value:
             yield from items_in(item, role)
@@ -95,16 +95,16 @@ def _of_message(message: Row, role: str) -> Iterator[Item]:
     content = first(message, "content", "parts", "contents")
     if role == "tool" and not any(part.get("type") in _RESULTS for part in rows(content)):
         answered = text(first(message, "tool_call_id", "name"))
-        yield Told(answered, content, message.get("status") == "error")
+        yield LoggedResult(answered, content, message.get("status") == "error")
         return
     parts = [{"type": "text", "text": p} if isinstance(p, str) else p for p in listed(content)]
     parts = [row(part.get("message_content", part)) for part in rows(parts)]
     items = [item for part in parts for item in _of_part(part, role)]
-    if said := "\n".join(item.text for item in items if isinstance(item, Said)):
-        yield Said(role, said)
-    yield from (item for item in items if not isinstance(item, Said))
+    if said := "\n".join(item.text for item in items if isinstance(item, LoggedText)):
+        yield LoggedText(role, said)
+    yield from (item for item in items if not isinstance(item, LoggedText))
     # LangChain lists a provider's calls a second time.
-    known = {item.id for item in items if isinstance(item, Asked)}
+    known = {item.id for item in items if isinstance(item, LoggedCall)}
     calls = first(message, "tool_calls", "function_call")
     for call in rows(calls or row(message.get("additional_kwargs")).get("tool_calls")):
         if (asked := _asked(row(call.get("tool_call", call)))).tool and asked.id not in known:
@@ -114,21 +114,21 @@ def _of_message(message: Row, role: str) -> Iterator[Item]:
 def _of_part(part: Row, role: str) -> Iterator[Item]:
     kind = part.get("type")
     if kind in _TEXTS and role and (said := text(first(part, "text", "content"))).strip():
-        yield Said(role, said)
+        yield LoggedText(role, said)
     elif kind in _CALLS and (asked := _asked(part)).tool:
         yield asked
         if kind == "mcp_call":  # the provider made it, and gives its outcome in the same item
-            yield Told(asked.id, first(part, "error", "output"), bool(part.get("error")))
+            yield LoggedResult(asked.id, first(part, "error", "output"), bool(part.get("error")))
     elif kind in _RESULTS:
         answered = text(first(part, "tool_use_id", "call_id", "id", "name"))
         result = first(part, "content", "response", "result", "output")
-        yield Told(answered, result, bool(part.get("is_error")))
+        yield LoggedResult(answered, result, bool(part.get("is_error")))
 
 
-def _asked(call: Row) -> Asked:
+def _asked(call: Row) -> LoggedCall:
     inner = row(first(call, "function", "custom")) or call
     tool, args = text(inner.get("name")), opened(first(inner, "arguments", "args", "input"))
-    return Asked(text(first(call, "call_id", "id")) or tool, tool, {} if args == "" else args)
+    return LoggedCall(text(first(call, "call_id", "id")) or tool, tool, {} if args == "" else args)
 
 
 def links_of(exchange: Json) -> tuple[str, str]:
@@ -138,21 +138,21 @@ def links_of(exchange: Json) -> tuple[str, str]:
     return text(before), text(response.get("id"))
 
 
-def steps_of(items: Sequence[Item]) -> list[Step]:
+def steps_of(items: Sequence[Item]) -> list[IngestedStep]:
     """A result answers the first call with its id, among those that the model last made."""
-    steps: list[Step] = []
+    steps: list[IngestedStep] = []
     waiting: dict[str, list[int]] = {}
     turn = 0
     for place, item in enumerate(items):
-        if isinstance(item, Said):
+        if isinstance(item, LoggedText):
             turn += item.role == "user"
-        elif isinstance(item, Asked):
-            if place and not isinstance(items[place - 1], Asked):
+        elif isinstance(item, LoggedCall):
+            if place and not isinstance(items[place - 1], LoggedCall):
                 waiting.pop(item.id, None)
             waiting.setdefault(item.id, []).append(len(steps))
             lone = {} if item.args is None else {"input": item.args}
             args = item.args if isinstance(item.args, dict) else lone
-            steps.append(Step(Call(item.tool, args), None, place, place, item.id, turn))
+            steps.append(IngestedStep(Call(item.tool, args), None, place, place, item.id, turn))
         else:
             answered = item.id or next((id_ for id_, left in waiting.items() if left), "")
             if waiting.get(answered):
@@ -162,10 +162,12 @@ def steps_of(items: Sequence[Item]) -> list[Step]:
     return steps
 
 
-def words_of(items: Sequence[Item]) -> Words:
+def words_of(items: Sequence[Item]) -> Conversation:
     def by(role: str) -> tuple[str, ...]:
-        return tuple(item.text for item in items if isinstance(item, Said) and item.role == role)
+        return tuple(
+            item.text for item in items if isinstance(item, LoggedText) and item.role == role
+        )
 
     last = items[-1] if items else None
-    answer = last.text if isinstance(last, Said) and last.role == "assistant" else ""
-    return Words(by("user"), by("system"), answer)
+    answer = last.text if isinstance(last, LoggedText) and last.role == "assistant" else ""
+    return Conversation(by("user"), by("system"), answer)

@@ -14,9 +14,17 @@ from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.ingest.assembly import Assembly, LeftOut
 from mayday.ingest.conversations import Conversations
-from mayday.ingest.files import Record, records
-from mayday.ingest.messages import Item, Told, is_message, items_in, links_of, steps_of, words_of
-from mayday.ingest.runs import Run
+from mayday.ingest.files import FileRecord, records
+from mayday.ingest.messages import (
+    Item,
+    LoggedResult,
+    is_message,
+    items_in,
+    links_of,
+    steps_of,
+    words_of,
+)
+from mayday.ingest.runs import IngestedRun
 from mayday.ingest.spans import Span, spans_in
 from mayday.recording.session import MAX_STEPS, MAX_VALUE_BYTES
 from mayday.recording.values import MAX_DEPTH, too_deep
@@ -37,7 +45,7 @@ _FEWER = "give fewer files, or export a shorter time"
 
 @dataclass(frozen=True)
 class Found:
-    runs: list[Run]
+    runs: list[IngestedRun]
     notes: list[str]
     """What was passed over or left out, and why."""
 
@@ -62,7 +70,7 @@ class _Reader:
     def read(self, path: Path) -> None:
         known, pending_bytes, strange = 0, 0, list[int]()
         messages: list[Item] = []
-        opening = record = Record(None, 1)
+        opening = record = FileRecord(None, 1)
         try:
             for record in records(path):
                 if messages and record.array != opening.array:
@@ -88,7 +96,7 @@ class _Reader:
             passed = f"passed over {count(len(strange), 'record')} of no known form"
             self._notes.append(f"{path}:{strange[0]}: {passed}")
 
-    def _add_record(self, record: Record, path: Path) -> bool:
+    def _add_record(self, record: FileRecord, path: Path) -> bool:
         if spans := list(spans_in(record.value)):
             for span in spans:
                 self._add_span(span)
@@ -110,13 +118,15 @@ class _Reader:
         self._learn(trace.secrets, span.beside)
 
     def _add_conversation(
-        self, items: list[Item], path: Path, record: Record, reply_id: str = ""
+        self, items: list[Item], path: Path, record: FileRecord, reply_id: str = ""
     ) -> None:
         steps, words = tuple(steps_of(items)), words_of(items)
         mark = content_hash(record.line, record.array, items)[:8]
         name = _plain_name(f"{_SUFFIXES.sub('', path.name)[:40]}-{mark}")
-        stray = sum(isinstance(item, Told) for item in items) - sum(bool(s.reply) for s in steps)
-        run = Run(name, steps, words, secrets=Secrets(self._secrets), stray_results=stray)
+        stray = sum(isinstance(item, LoggedResult) for item in items) - sum(
+            bool(s.reply) for s in steps
+        )
+        run = IngestedRun(name, steps, words, secrets=Secrets(self._secrets), stray_results=stray)
         if isinstance(record.value, dict):  # a logged request may have its headers beside it
             self._learn(run.secrets, [record.value.get(key) for key in ("headers", "metadata")])
         self._talks.add(items, run, reply_id)
@@ -125,7 +135,7 @@ class _Reader:
         if self._sieve.suspects(json.encode(value)):
             secrets.learn(value)
 
-    def _check_limits(self, path: Path, record: Record, pending_bytes: int = 0) -> None:
+    def _check_limits(self, path: Path, record: FileRecord, pending_bytes: int = 0) -> None:
         if self._agents + len(self._talks) > MAX_RUNS:
             limit = f"there are too many runs; the limit is {MAX_RUNS:,}"
         elif self._held + self._talks.size_bytes + pending_bytes > MAX_HELD_BYTES:
@@ -135,7 +145,7 @@ class _Reader:
         raise InputError(f"{path}:{record.line}: {limit}; {_FEWER}")
 
     def found(self) -> Found:
-        runs: list[Run] = []
+        runs: list[IngestedRun] = []
         left_out: dict[str, list[str]] = {}
         for trace in (one for one in self._traces.values() if one.source):
             try:
@@ -176,7 +186,7 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:64] or "run"
 
 
-def _named_apart(runs: Sequence[Run]) -> Iterator[Run]:
+def _named_apart(runs: Sequence[IngestedRun]) -> Iterator[IngestedRun]:
     seen = Counter[str]()
     for run in runs:
         seen[run.name.lower()] += 1
@@ -184,7 +194,7 @@ def _named_apart(runs: Sequence[Run]) -> Iterator[Run]:
         yield run if number == 1 else replace(run, name=f"{run.name}.{number}")
 
 
-def _unusable(run: Run) -> str | None:
+def _unusable(run: IngestedRun) -> str | None:
     if not run.steps and not run.words.user:
         return (
             "they hold no call and no request of a user's; where the provider keeps the history, "

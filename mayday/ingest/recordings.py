@@ -9,7 +9,7 @@ from mayday.core import trace
 from mayday.core.calls import Call, Reply, Row, Task
 from mayday.core.tools import FINISH, NOW, SLEEP
 from mayday.core.trace import Ending, Kind
-from mayday.ingest.runs import Run, Step
+from mayday.ingest.runs import IngestedRun, IngestedStep
 from mayday.recording.records import ANY_FILE, Recording, ToolNote, blank
 from mayday.recording.running import scrubbed
 
@@ -17,7 +17,7 @@ NO_INSTRUCTION = "(The trace does not hold what the user asked.)"
 _KINDS: dict[str, Kind] = {FINISH: "finish", NOW: "clock", SLEEP: "clock"}
 
 
-def recording_of(run: Run) -> Recording:
+def recording_of(run: IngestedRun) -> Recording:
     """Its first steps are the run's, one for one."""
     steps = _in_order(run.steps)
     last = run.steps[-1] if run.steps else None
@@ -43,14 +43,14 @@ def recording_of(run: Run) -> Recording:
     return scrubbed(blank(task, 0, tools).with_steps(steps, ending), run.secrets)
 
 
-def user_words(run: Run) -> list[str]:
+def user_words(run: IngestedRun) -> list[str]:
     """Each of the user's messages, without its secrets."""
     calls = [(step.call, step.reply) for step in run.steps]
     run.secrets.learn([run.words.system, to_builtins(calls)])
     return list(run.secrets.scrub(run.words.user))
 
 
-def _in_order(steps: Sequence[Step]) -> list[trace.Step]:
+def _in_order(steps: Sequence[IngestedStep]) -> list[trace.Step]:
     """Calls that overlap in time become parallel calls."""
     began: list[int] = []
     ended: dict[int, int] = {}

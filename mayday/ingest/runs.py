@@ -7,7 +7,7 @@ from mayday.core.secrets import Secrets
 
 
 @dataclass(frozen=True)
-class Step:
+class IngestedStep:
     call: Call
     reply: Reply | None
     """None if the trace shows that none came."""
@@ -20,7 +20,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Words:
+class Conversation:
     """What was said, apart from the calls."""
 
     user: tuple[str, ...] = ()
@@ -29,11 +29,11 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Run:
+class IngestedRun:
     name: str
     """The trace's id, or for a message list the file's name and a hash."""
-    steps: tuple[Step, ...]
-    words: Words
+    steps: tuple[IngestedStep, ...]
+    words: Conversation
     session: str = ""
     """The conversation or thread that it is a part of."""
     secrets: Secrets = field(default_factory=Secrets)

@@ -15,7 +15,7 @@ from mayday.ingest.calls import (
     may_undo,
     without_marks,
 )
-from mayday.ingest.runs import Run, Step
+from mayday.ingest.runs import IngestedRun, IngestedStep
 from mayday.ingest.values import failure_told
 
 Kind = Literal[
@@ -32,12 +32,12 @@ _SHORTEST_DESTINATION = 6
 
 
 @dataclass(frozen=True)
-class Place:
-    run: Run
+class CallPlace:
+    run: IngestedRun
     index: int
 
     @property
-    def step(self) -> Step:
+    def step(self) -> IngestedStep:
         return self.run.steps[self.index]
 
     @property
@@ -61,32 +61,32 @@ class Place:
 @dataclass(frozen=True)
 class Suspect:
     kind: Kind
-    write: Place
-    cause: Place
+    write: CallPlace
+    cause: CallPlace
     """The first try; or the read that held the prose; or else the write itself."""
-    look: Place | None = None
+    look: CallPlace | None = None
     """A read between the two tries, which did not stop the second."""
     prose: tuple[str, int] = ("", 0)
     """The path of that prose in the read's reply, and which of the reply's values it is."""
 
 
-def suspects_in(runs: Sequence[Run], meanings: Meanings) -> list[Suspect]:
+def suspects_in(runs: Sequence[IngestedRun], meanings: Meanings) -> list[Suspect]:
     """The runs of one conversation are read as one, since a resumed agent starts a new trace."""
-    sessions: dict[tuple[str, str], list[Run]] = {}
+    sessions: dict[tuple[str, str], list[IngestedRun]] = {}
     for run in (_with_failures_read(run, meanings) for run in runs if run.steps):
         sessions.setdefault((run.session, "" if run.session else run.name), []).append(run)
     found: list[Suspect] = []
     for session in sessions.values():
         session.sort(key=lambda run: run.steps[0].began_ns)
-        places = [Place(run, index) for run in session for index in range(len(run.steps))]
+        places = [CallPlace(run, index) for run in session for index in range(len(run.steps))]
         found += _of_writes(places, meanings)
         found += _destinations(places, meanings)
     order = {run.name: number for number, run in enumerate(runs)}
     return sorted(found, key=lambda one: (order[one.write.run.name], one.write.index))
 
 
-def _with_failures_read(run: Run, meanings: Meanings) -> Run:
-    def read(step: Step) -> Step:
+def _with_failures_read(run: IngestedRun, meanings: Meanings) -> IngestedRun:
+    def read(step: IngestedStep) -> IngestedStep:
         is_open = step.reply and not step.reply.error and meanings.writes(step.call.tool)
         failure = failure_told(step.reply.value, step.call.args) if step.reply and is_open else None
         return replace(step, reply=Reply(error=failure)) if failure else step
@@ -94,7 +94,7 @@ def _with_failures_read(run: Run, meanings: Meanings) -> Run:
     return replace(run, steps=tuple(map(read, run.steps)))
 
 
-def _of_writes(places: Sequence[Place], meanings: Meanings) -> Iterator[Suspect]:
+def _of_writes(places: Sequence[CallPlace], meanings: Meanings) -> Iterator[Suspect]:
     tries: dict[str, list[int]] = {}
     last_read = -1
     doubted: dict[str, str] = {}  # a retry of these may have a new reference or stamp
@@ -115,7 +115,7 @@ def _of_writes(places: Sequence[Place], meanings: Meanings) -> Iterator[Suspect]
             yield Suspect("left_in_doubt", last, last)
 
 
-def _repeat(places: Sequence[Place], meanings: Meanings) -> Suspect | None:
+def _repeat(places: Sequence[CallPlace], meanings: Meanings) -> Suspect | None:
     """Of the first and the last of these, which ask for the same."""
     one, *between, again = places
     key = meanings.key(one.call)
@@ -138,12 +138,12 @@ def _repeat(places: Sequence[Place], meanings: Meanings) -> Suspect | None:
     return None
 
 
-def _destinations(places: Sequence[Place], meanings: Meanings) -> Iterator[Suspect]:
+def _destinations(places: Sequence[CallPlace], meanings: Meanings) -> Iterator[Suspect]:
     """Where a write sends something to a place that only a tool's prose has named."""
     words = {place.run.name: place.run.words for place in places}.values()
     told = "\n".join(text for one in words for text in (*one.user, *one.system)).lower()
     fields: set[str] = set()
-    prose: list[tuple[str, Place, tuple[str, int]]] = []
+    prose: list[tuple[str, CallPlace, tuple[str, int]]] = []
     for place in places:
         is_write = meanings.writes(place.call.tool)
         for value in _destinations_of(place.call) if is_write else ():

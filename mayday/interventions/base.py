@@ -62,7 +62,7 @@ class Ruling(Struct, frozen=True):
 
 
 @dataclass(kw_only=True)
-class Shared:
+class GuardState:
     """What the interventions of one start of the agent know in common."""
 
     given: Surroundings
@@ -100,7 +100,7 @@ class Scope:
     """All that an intervention sees, which is no more than the agent does."""
 
     name: str
-    shared: Shared
+    shared: GuardState
     state: dict[Any, Any] = field(default_factory=dict)
     """Its own, and lost when the agent restarts."""
 
@@ -145,7 +145,7 @@ class Intervention(Struct, frozen=True, kw_only=True, tag_field="use", omit_defa
         """Why it cannot work on these tools. Its own `tools` are known to be among them."""
         return iter(())
 
-    def applies(self, shared: Shared) -> bool:
+    def applies(self, shared: GuardState) -> bool:
         """Whether it may act here at all."""
         return True
 

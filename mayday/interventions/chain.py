@@ -6,7 +6,7 @@ from contextlib import closing
 from mayday.core.calls import Call, Reply, Task
 from mayday.core.tools import ABORT, CONTROLS, FINISH, SLEEP, TURN
 from mayday.interventions import referral, writing
-from mayday.interventions.base import Flow, Intervention, Scope, Shared, Surroundings
+from mayday.interventions.base import Flow, GuardState, Intervention, Scope, Surroundings
 from mayday.interventions.intents import Intent, LedgerError
 from mayday.interventions.lookups import Lookups
 from mayday.interventions.reader import Reader
@@ -139,12 +139,12 @@ class Chain:
         return reply
 
 
-def _shared(version: Version, given: Surroundings, task: Task, operation: str) -> Shared:
+def _shared(version: Version, given: Surroundings, task: Task, operation: str) -> GuardState:
     tools, lookups = given.tools, version.lookups
     twice = {name for one in version.interventions if type(one) is ReadTwice for name in one.tools}
     reader = Reader(tools, lambda: given.clock() - given.clock_lag, twice)
     plans = plans_of(version.interventions, lookups, version.writes, tools, given.holds_all)
-    return Shared(
+    return GuardState(
         given=given,
         task=task,
         lookups=lookups,

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, Call, Failure, Reply
 from mayday.core.tools import SLEEP
-from mayday.interventions.base import Flow, Shared
+from mayday.interventions.base import Flow, GuardState
 from mayday.interventions.intents import Intent, LedgerError
 from mayday.interventions.witness import UNSEEN, Sighting
 from mayday.interventions.writes import WritePlan
@@ -23,7 +23,7 @@ def died_by(intent: Intent, now: float) -> float:
 class Doubt:
     """About one intent, during one call."""
 
-    def __init__(self, plan: WritePlan, intent: Intent, shared: Shared) -> None:
+    def __init__(self, plan: WritePlan, intent: Intent, shared: GuardState) -> None:
         self.last: Sighting = UNSEEN
         self.sent_in_this_call = False
         self.has_waited = False

@@ -23,7 +23,7 @@ KEPT_SECONDS = 90 * 86_400
 MOST_IN_MEMORY = 100_000
 
 
-class Baseline(Struct, frozen=True, omit_defaults=True):
+class RowsBefore(Struct, frozen=True, omit_defaults=True):
     """What a write's witness showed before the write was sent."""
 
     rows: tuple[tuple[str, bool], ...] = ()
@@ -62,7 +62,7 @@ class Intent(Struct, kw_only=True, omit_defaults=True):
     """Whether a try that may have landed was made by the guard's own choice."""
     subjects: tuple[str, ...] = ()
     fate: Fate = "recorded"
-    baseline: Baseline | None = None
+    baseline: RowsBefore | None = None
     reply: Json = None
     failure: Failure | None = None
     """What left it in doubt."""

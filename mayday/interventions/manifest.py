@@ -27,7 +27,7 @@ _AS_JSON = ("schema", "offered", "default")
 
 
 @dataclass(frozen=True)
-class Manifest:
+class ToolManifest:
     tools: Mapping[str, Tool]
     outcomes: tuple[str, ...] = ()
 
@@ -39,7 +39,7 @@ class Manifest:
         return document.dump({"outcomes": list(self.outcomes), "tools": tools}, about)
 
 
-def manifest_from(data: Row) -> Manifest:
+def manifest_from(data: Row) -> ToolManifest:
     if not data.get("tools"):
         raise InputError(
             "this version does not describe its tools. `mayday improve --with FILE --out DIR` "
@@ -51,7 +51,7 @@ def manifest_from(data: Row) -> Manifest:
         tools[name] = _read(Tool, {**written, "name": name}, where)
         for problem in _loose_ends(tools[name]):
             raise InputError(problem, where)
-    return Manifest(tools, tuple(data.get("outcomes", ())))
+    return ToolManifest(tools, tuple(data.get("outcomes", ())))
 
 
 def learned_of(tools: Mapping[str, Tool]) -> Row:

@@ -21,7 +21,7 @@ from mayday.interventions.fit import changed_tools
 from mayday.interventions.lookups import Lookups, lookup_problem
 from mayday.interventions.manifest import (
     MANIFEST_SCHEMA,
-    Manifest,
+    ToolManifest,
     manifest_from,
     own_of,
     with_learned,
@@ -150,7 +150,7 @@ def does_not_fit(path: str | PathLike[str], problems: Sequence[str]) -> str:
     return "\n  ".join([f"{path} does not fit these tools:", *problems]) + f"\n{mend}"
 
 
-def read_standalone(path: Path) -> tuple[Version, Manifest]:
+def read_standalone(path: Path) -> tuple[Version, ToolManifest]:
     """A version with what it says of its tools, for use where there is no world."""
     source = document.read(path)
     with source.located():
@@ -177,7 +177,10 @@ def _parsed(written: Json) -> tuple[Version, Row]:
 
 
 def version_text(
-    version: Version, title: str, manifest: Manifest | None = None, accounts: Sequence[Account] = ()
+    version: Version,
+    title: str,
+    manifest: ToolManifest | None = None,
+    accounts: Sequence[Account] = (),
 ) -> str:
     """YAML, with each intervention in plain words above it."""
     data = replace(version, tools=UNSET).data()
@@ -199,7 +202,7 @@ def version_text(
     return text + (_assumed(version, manifest) + manifest.text() if manifest else "")
 
 
-def _assumed(version: Version, manifest: Manifest) -> str:
+def _assumed(version: Version, manifest: ToolManifest) -> str:
     plans = writes.plans_of(version.interventions, version.lookups, version.writes, manifest.tools)
     told = [textwrap.fill(f"- {one}", 96, subsequent_indent="  ") for one in assumptions(plans)]
     return document.dump({}, "\n".join(["What it assumes of your server:", *told])) if told else ""

@@ -12,7 +12,7 @@ from mayday.core.secrets import REMOVED
 from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.interventions.base import Flow
-from mayday.interventions.intents import Baseline, Intent
+from mayday.interventions.intents import Intent, RowsBefore
 from mayday.interventions.lookups import ITSELF, Lookup, bag, field_of
 from mayday.interventions.reader import Reader
 
@@ -49,7 +49,7 @@ class Witness:
         """Whether a row shows the key that it was written under, and so needs no baseline."""
         return self.write.idempotency in self.lookup.same.values()
 
-    def baseline(self, call: Call, free: bool = False) -> Flow[Baseline | None]:
+    def baseline(self, call: Call, free: bool = False) -> Flow[RowsBefore | None]:
         """From one read at most. With `free`, only from what has just been read anyway."""
         if (asked := self.call_for(call)) is None:
             return None
@@ -62,11 +62,13 @@ class Witness:
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             record = self._record(rows, call)
-            return Baseline(fields=record and {f: field_of(record, f) for f in self._wanted(call)})
+            return RowsBefore(
+                fields=record and {f: field_of(record, f) for f in self._wanted(call)}
+            )
         near = tuple((self._id(row), self._is_of(row, call)) for row in self._near(rows, call))
         digest = content_hash(rows)[:12] if any(alike and not id_ for id_, alike in near) else ""
         last = self._id(rows[-1]) if more and rows else ""
-        return Baseline(near, size=len(rows), digest=digest, partial=more, last=last)
+        return RowsBefore(near, size=len(rows), digest=digest, partial=more, last=last)
 
     def look(self, intent: Intent, others: Sequence[Intent], once: bool = False) -> Flow[Sighting]:
         """`others` are the intents at the same place. With `once`, one reading is believed."""
@@ -171,7 +173,7 @@ class Witness:
         seen: Seen = "landed" if self.lookup.is_settled(row) else "unfinished"
         return Sighting(seen, row, self._id(row) if certain else "")
 
-    def _is_covered(self, near: list[Json], rows: list[Json], baseline: Baseline) -> bool:
+    def _is_covered(self, near: list[Json], rows: list[Json], baseline: RowsBefore) -> bool:
         """Of a long list only the first page is known, so only rows within that can be new."""
         ids = [self._id(row) for row in rows]
         if not baseline.last or baseline.last not in ids:

@@ -7,8 +7,8 @@ from mayday.core.calls import OUTCOME_UNKNOWN, TURNED_AWAY, Call, Failure, Reply
 from mayday.core.tools import BARE, SLEEP
 from mayday.interventions import doubt, reading
 from mayday.interventions.answers import as_if_written, marked
-from mayday.interventions.base import ATTEMPTS, Flow, Ruling, Scope, Shared
-from mayday.interventions.intents import Baseline, Fate, Intent, LedgerError
+from mayday.interventions.base import ATTEMPTS, Flow, GuardState, Ruling, Scope
+from mayday.interventions.intents import Fate, Intent, LedgerError, RowsBefore
 from mayday.interventions.undoing import named_records
 from mayday.interventions.witness import Sighting
 from mayday.interventions.writes import WritePlan
@@ -19,7 +19,7 @@ _UNCONFIRMED = "success was reported, but the write could not be confirmed"
 _DIED = Failure("server_error", "the process that sent it never heard the reply")
 
 
-def written(call: Call, shared: Shared) -> Flow[Reply]:
+def written(call: Call, shared: GuardState) -> Flow[Reply]:
     """The lease covers the intent, and the records that the write names if a guard reads them."""
     plan, owner = shared.plans[call.tool], uuid4().hex
     identity = shared.intents.identity(call)
@@ -52,7 +52,7 @@ def written(call: Call, shared: Shared) -> Flow[Reply]:
             shared.given.ledger.release(owner)
 
 
-def _confirmed_with(write: "Write", shared: Shared) -> Flow[None]:
+def _confirmed_with(write: "Write", shared: GuardState) -> Flow[None]:
     """The look that has confirmed a follow-up shows the decision before it too."""
     for earlier in [one for one in shared.to_confirm if one is not write]:
         if earlier.shows_with(write):
@@ -60,7 +60,7 @@ def _confirmed_with(write: "Write", shared: Shared) -> Flow[None]:
             yield from earlier.confirm()
 
 
-def last_look(shared: Shared) -> Flow[None]:
+def last_look(shared: GuardState) -> Flow[None]:
     """Before any guard acts at the end, look once more for each write that is not known."""
     with suppress(LedgerError):
         doubted = left_in_doubt(shared)
@@ -70,7 +70,7 @@ def last_look(shared: Shared) -> Flow[None]:
             yield from looked_for_again(intent, shared)
 
 
-def _put_off_by_another(shared: Shared) -> list[Intent]:
+def _put_off_by_another(shared: GuardState) -> list[Intent]:
     """A process that died may not have come to confirm these."""
     intents, plans = shared.intents, shared.plans
     landed = (i for i in intents.all() if i.fate == "landed" and not (i.unconfirmed or i.answer))
@@ -78,16 +78,16 @@ def _put_off_by_another(shared: Shared) -> list[Intent]:
     return [one for one in theirs if plans[one.tool].is_confirmed_later]
 
 
-def left_in_doubt(shared: Shared) -> list[Intent]:
+def left_in_doubt(shared: GuardState) -> list[Intent]:
     return [one for one in shared.intents.all() if is_open(one, shared)]
 
 
-def is_open(intent: Intent, shared: Shared) -> bool:
+def is_open(intent: Intent, shared: GuardState) -> bool:
     plan = shared.plans.get(intent.tool)
     return bool(plan and plan.guarded) and (intent.in_doubt or intent.unconfirmed)
 
 
-def looked_for_again(intent: Intent, shared: Shared) -> Flow[None]:
+def looked_for_again(intent: Intent, shared: GuardState) -> Flow[None]:
     """One look, and no write. An intent that another caller is working on is left to them."""
     ledger, owner = shared.given.ledger, uuid4().hex
     with suppress(LedgerError):
@@ -102,7 +102,7 @@ def looked_for_again(intent: Intent, shared: Shared) -> Flow[None]:
 class Write:
     """One call of a write tool, by the agent or by a guard, and the intent that it belongs to."""
 
-    def __init__(self, call: Call, plan: WritePlan, intent: Intent, shared: Shared) -> None:
+    def __init__(self, call: Call, plan: WritePlan, intent: Intent, shared: GuardState) -> None:
         self.may_have_landed = intent.in_doubt or intent.fate == "landed"
         self._call, self._plan, self._intent, self._shared = call, plan, intent, shared
         self._witness = shared.witnesses.get(call.tool)
@@ -230,14 +230,14 @@ class Write:
             return request.with_value(argument, self._precondition)
         return request.without(argument)
 
-    def _baseline(self) -> Flow[Baseline | None]:
+    def _baseline(self) -> Flow[RowsBefore | None]:
         plan, witness = self._plan, self._witness
         if not (witness and plan.guarded) or (witness.carries_key and self._intent.key):
             return None
         known = yield from witness.baseline(self._call, free=True)
         if known is None and self._shared.given.outcomes and not witness.lookup.among_others:
             # The world has declared one decision a subject, so any such record is this decision.
-            return Baseline(fields={} if witness.lookup.updates else None)
+            return RowsBefore(fields={} if witness.lookup.updates else None)
         if (
             known is None
             and plan.looks

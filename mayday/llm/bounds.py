@@ -7,7 +7,7 @@ from msgspec import json
 from mayday.core.calls import Json, Row
 from mayday.core.spend import Spend
 from mayday.llm.dialects.base import records
-from mayday.llm.trouble import Rejected
+from mayday.llm.trouble import RequestRejected
 
 HIDDEN_TOKENS = 1024
 """Room for what a provider adds to a request, such as its own words on tool use."""
@@ -45,7 +45,7 @@ def most_tokens(body: Row, limits: Sequence[str], stored: Stored) -> Spend:
     """No token is shorter than a byte, and the output has its limit in one of these fields."""
     given, copies = [body[name] for name in limits if body.get(name)], body.get("n") or 1
     if not all(isinstance(count, int) and 0 < count < 2**31 for count in (*given, copies)):
-        raise Rejected("the limit on output tokens, and n, must be whole numbers above 0")
+        raise RequestRejected("the limit on output tokens, and n, must be whole numbers above 0")
     size = len(json.encode(body)) + HIDDEN_TOKENS
     size += sum(stored.get(id_, 0) for id_ in _stored_parts(body))
     return Spend(input_tokens=size, output_tokens=max(given) * copies, unconfirmed=1)

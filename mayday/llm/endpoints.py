@@ -15,7 +15,7 @@ _FRAMES = "application/vnd.amazon.eventstream"
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ModelEndpoint:
     read: Callable[[Row], Row] = dict
     """Gives the request for the model. Raises `InputError` with what it cannot pass on."""
     write: Callable[[Row], bytes] = json.encode
@@ -39,28 +39,30 @@ def _counting(read: Callable[[Row], Row]) -> Callable[[Row], Row]:
     return lambda body: {**read(body), COUNT: True}
 
 
-ENDPOINTS: Mapping[Api, Mapping[str, Endpoint]] = {
+ENDPOINTS: Mapping[Api, Mapping[str, ModelEndpoint]] = {
     "anthropic": {
-        "/v1/messages": Endpoint(stream=streams.message_stream),
-        "/v1/messages/count_tokens": Endpoint(_counting(dict)),
-        "/model/ID/invoke": Endpoint(bedrock.invoke_request),
-        "/model/ID/invoke-with-response-stream": Endpoint(
+        "/v1/messages": ModelEndpoint(stream=streams.message_stream),
+        "/v1/messages/count_tokens": ModelEndpoint(_counting(dict)),
+        "/model/ID/invoke": ModelEndpoint(bedrock.invoke_request),
+        "/model/ID/invoke-with-response-stream": ModelEndpoint(
             bedrock.invoke_request, bedrock.invoke_stream, _FRAMES
         ),
-        "/model/ID/converse": Endpoint(
+        "/model/ID/converse": ModelEndpoint(
             bedrock.converse_request, lambda reply: json.encode(bedrock.converse_reply(reply))
         ),
-        "/model/ID/converse-stream": Endpoint(
+        "/model/ID/converse-stream": ModelEndpoint(
             bedrock.converse_request, bedrock.converse_stream, _FRAMES
         ),
-        "/model/ID/count-tokens": Endpoint(
+        "/model/ID/count-tokens": ModelEndpoint(
             _counting(bedrock.count_request),
             lambda reply: json.encode({"inputTokens": reply["input_tokens"]}),
         ),
     },
     "openai": {
-        "/v1/chat/completions": Endpoint(stream=streams.chat_stream),
-        "/v1/responses": Endpoint(_response_request, stream=streams.response_stream, talk="input"),
-        "/v1/responses/input_tokens": Endpoint(_counting(_response_request), talk="input"),
+        "/v1/chat/completions": ModelEndpoint(stream=streams.chat_stream),
+        "/v1/responses": ModelEndpoint(
+            _response_request, stream=streams.response_stream, talk="input"
+        ),
+        "/v1/responses/input_tokens": ModelEndpoint(_counting(_response_request), talk="input"),
     },
 }

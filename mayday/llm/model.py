@@ -20,7 +20,7 @@ from mayday.llm.prices import Pricing, listed_price
 from mayday.llm.providers import Provider
 from mayday.llm.settings import with_settings
 from mayday.llm.tool_names import renamed, wire_names
-from mayday.llm.trouble import Outage, OverBudget, Rejected, Throttled
+from mayday.llm.trouble import Outage, OverBudget, RequestRejected, Throttled
 
 ATTEMPTS = 5
 THROTTLED_ATTEMPTS = 25
@@ -65,7 +65,10 @@ class Model:
     def ask(
         self, body: Row, cache: bool = False, stored: Stored | None = None
     ) -> tuple[Row, Spend]:
-        """Raises `Outage`, `Rejected`, `Paused` or `InputError`. `cache` marks the prompt."""
+        """Raises `Outage`, `RequestRejected`, `Paused` or `InputError`.
+
+        `cache` marks the prompt.
+        """
         dialect = dialect_of(self.name, body)
         names = wire_names(dialect, body)
         body = renamed(dialect, {k: v for k, v in body.items() if k != "model"}, names)
@@ -127,7 +130,7 @@ class Model:
             began = time.monotonic()
             try:
                 reply = self._interruptibly(lambda: self._provider.send(body))
-            except (Outage, Rejected, Paused, InputError) as error:
+            except (Outage, RequestRejected, Paused, InputError) as error:
                 if not (isinstance(error, Outage) and error.billable):
                     bill.spend = Spend()
                 raise

@@ -42,7 +42,7 @@ class Provider:
             raise InputError(f"{name} needs a key in {keys[0]}, or the --base-url of a server")
 
     def send(self, body: Row) -> Row:
-        """Raises `Outage`, `Rejected`, `Paused` or `InputError`."""
+        """Raises `Outage`, `RequestRejected`, `Paused` or `InputError`."""
         sdk = import_module(self.name.api)
         try:
             content = self._post(body)

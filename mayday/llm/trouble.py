@@ -20,7 +20,7 @@ class Throttled(Outage):
     """The provider is up, and asks for fewer calls until a limit has passed."""
 
 
-class Rejected(Exception):
+class RequestRejected(Exception):
     """The provider will not take this one request."""
 
 
@@ -59,4 +59,4 @@ def trouble(model: str, status: int, said: str, wait: float | None) -> Exception
         return Throttled(told, wait)
     if status in _PASSING or status >= 500:
         return Outage(told, wait, billable=status in (408, 502, 504))
-    return Rejected(told)
+    return RequestRejected(told)

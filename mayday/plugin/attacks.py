@@ -16,7 +16,7 @@ from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import checks_of
 from mayday.interventions.version import data_of
 from mayday.jobs.choices import choose_agent, choose_version, choose_world
-from mayday.plugin.bench import Bench, bad_input_fails, from_folder
+from mayday.plugin.bench import SessionState, bad_input_fails, from_folder
 from mayday.report.text import inert
 
 
@@ -24,7 +24,7 @@ def register(config: pytest.Config) -> None:
     start, typed = config.invocation_params.dir, config.getoption("mayday_attacks")
     paths = [(start / path).resolve() for path in typed or config.getini("mayday_attacks")]
     try:
-        config.pluginmanager.register(_Attacks(Bench.of(config), paths), "mayday-attacks")
+        config.pluginmanager.register(_Attacks(SessionState.of(config), paths), "mayday-attacks")
     except InputError as error:
         raise pytest.UsageError(inert(error)) from None
     config.addinivalue_line("markers", "mayday: an attack file, collected by MAYDAY")
@@ -35,7 +35,7 @@ def register(config: pytest.Config) -> None:
 
 
 class _Attacks:
-    def __init__(self, bench: Bench, paths: list[Path]) -> None:
+    def __init__(self, bench: SessionState, paths: list[Path]) -> None:
         self.bench = bench
         agent = from_folder(*bench.setting("agent"))
         self.chosen = choose_world(from_folder(*bench.setting("world")) or "recon", agent)

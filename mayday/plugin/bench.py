@@ -22,11 +22,11 @@ from mayday.report.runs import Run
 from mayday.report.text import inert
 from mayday.runner.pool import DEFAULT_TIMEOUT, Pool
 
-_KEY = pytest.StashKey["Bench"]()
+_KEY = pytest.StashKey["SessionState"]()
 _SHOWN_RUNS = 3
 
 
-class Bench:
+class SessionState:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._root = config.inipath.parent if config.inipath else config.rootpath
@@ -36,9 +36,9 @@ class Bench:
         self._traces: dict[str, Trace] = {}
 
     @staticmethod
-    def of(config: pytest.Config) -> "Bench":
+    def of(config: pytest.Config) -> "SessionState":
         if _KEY not in config.stash:
-            config.stash[_KEY] = Bench(config)
+            config.stash[_KEY] = SessionState(config)
         return config.stash[_KEY]
 
     def setting(self, name: str, ini: bool = True) -> tuple[str, Path]:

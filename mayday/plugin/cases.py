@@ -18,7 +18,7 @@ from mayday.core.formats import refuse_newer
 from mayday.core.trace import RunSpec
 from mayday.interventions.version import VERSION_FORMAT, data_of
 from mayday.jobs.choices import choose_agent, choose_version, choose_world
-from mayday.plugin.bench import Bench, bad_input_fails, from_folder
+from mayday.plugin.bench import SessionState, bad_input_fails, from_folder
 from mayday.runner.run import load_world
 
 
@@ -26,7 +26,7 @@ class Cases:
     """`--mayday-agent` and `--mayday-with` come before a test's own agent and version."""
 
     def __init__(self, config: pytest.Config, file: Path) -> None:
-        self._bench = Bench.of(config)
+        self._bench = SessionState.of(config)
         self._file, self._folder = file, file.parent
 
     def passes(self, case: Row, *, agent: str, version: str | None = None) -> None:

@@ -16,7 +16,7 @@ _URL = re.compile(r"([A-Za-z][\w+]+)://")
 _PASSWORD = re.compile(r"(://[^/:@]*):[^/]*@|([?&])password=[^&]*")
 
 
-class Database(Protocol):
+class LedgerDatabase(Protocol):
     now: str
     """SQL for the present, in seconds since 1970. Leases go by the database's clock."""
     serial: str
@@ -34,7 +34,7 @@ class Database(Protocol):
     def explain(self, error: Exception) -> str: ...
 
 
-def database_at(place: str | os.PathLike[str], create: bool) -> Database:
+def database_at(place: str | os.PathLike[str], create: bool) -> LedgerDatabase:
     if not isinstance(place, str | os.PathLike) or os.fspath(place) in ("", ":memory:"):
         raise InputError("ledger: give the path of a SQLite file, or a postgresql:// URL")
     text = os.fspath(place)

@@ -14,7 +14,7 @@ from mayday.core.offer import offers
 from mayday.core.seeds import content_hash
 from mayday.interventions.answers import mark_of
 from mayday.interventions.intents import MOST_IN_MEMORY, UNSETTLED, LedgerError
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.sameness import facts
 from mayday.production.ledger import SharedLedger
 from mayday.production.named import HEADER, MAX_OPEN, Named, Open, named_in, opened
@@ -23,14 +23,14 @@ from mayday.tools.http.front import Front
 from mayday.tools.http.messages import KEY_HEADERS
 from mayday.tools.http.routes import Routes
 from mayday.tools.http.service import Service
-from mayday.tools.http.tool import Client, Described, Exchange, HttpTool
+from mayday.tools.http.tool import Client, Described, HttpExchange, HttpTool
 
-_IN_HAND: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+_IN_HAND: ContextVar[HttpExchange | None] = ContextVar("exchange", default=None)
 _UNNAMED = "http-"
 """The id of a write's operation is this, a hash of what it asks, and a part of its own."""
 
 
-def tools_at(service: Service, manifest: Manifest, token: str = "") -> dict[str, HttpTool]:
+def tools_at(service: Service, manifest: ToolManifest, token: str = "") -> dict[str, HttpTool]:
     headers = {"authorization": f"Bearer {token}"} if token else {}
     client = Client(service, headers, lambda call: _IN_HAND.get())
     tools = {
@@ -72,7 +72,7 @@ class HttpProxy:
         self._deployment = protected._deployment
         self._plans = protected.operation("plans")._setting.chain.shared.plans
         self._open: dict[str, Open] = {}
-        self._latest: dict[str, Exchange] = {}
+        self._latest: dict[str, HttpExchange] = {}
         """By open operation. Its guards make their last calls with these credentials."""
         self._unheard = {_asks(id_): _Unheard(id_, time.monotonic()) for id_ in doubted}
         self._doubted: dict[str, Open] = {}
@@ -103,10 +103,10 @@ class HttpProxy:
             self._unheard = {n: one for n, one in self._unheard.items() if one.since > since}
             self._doubted = {n: one for n, one in self._doubted.items() if one.last_used > since}
         for operation, exchange in ending:
-            with _holding(Exchange(exchange.request, Call(""))):
+            with _holding(HttpExchange(exchange.request, Call(""))):
                 operation.__exit__(TimeoutError)
 
-    def _answer(self, exchange: Exchange) -> Reply:
+    def _answer(self, exchange: HttpExchange) -> Reply:
         try:
             named = named_in(exchange.request.headers.pop(HEADER.lower(), None)) or self._usual
             with _holding(exchange):
@@ -118,7 +118,7 @@ class HttpProxy:
         except LedgerError as error:
             return Reply.failed("refused", f"the ledger cannot be used: {error}")
 
-    def _in(self, named: Named, exchange: Exchange) -> Reply:
+    def _in(self, named: Named, exchange: HttpExchange) -> Reply:
         with self._lock:
             held = opened(named, self._open, self._protected)
             held.calls += 1
@@ -129,7 +129,7 @@ class HttpProxy:
             with self._lock:
                 held.calls, held.last_used = held.calls - 1, time.monotonic()
 
-    def _alone(self, exchange: Exchange) -> Reply:
+    def _alone(self, exchange: HttpExchange) -> Reply:
         """A key names its operation. Else equal writes share one while the first is in doubt."""
         call, headers = exchange.call, exchange.request.headers
         plan = self._plans.get(call.tool)
@@ -191,7 +191,7 @@ def _asks(operation: str) -> str:
 
 
 @contextmanager
-def _holding(exchange: Exchange) -> Iterator[None]:
+def _holding(exchange: HttpExchange) -> Iterator[None]:
     before = _IN_HAND.set(exchange)
     try:
         yield

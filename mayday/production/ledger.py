@@ -15,7 +15,7 @@ from mayday.core.formats import refuse_newer
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.interventions.intents import INDEXES, Index, Intent, LedgerError
-from mayday.production.connections import Database, database_at
+from mayday.production.connections import LedgerDatabase, database_at
 
 LEDGER_FORMAT = 1
 LEASE_SECONDS = 5.0
@@ -54,7 +54,7 @@ class SharedLedger:
     """One connection a process, which its threads take turns on. A lost one is made again."""
 
     def __init__(self, place: str | os.PathLike[str], create: bool = True) -> None:
-        self._database: Database = database_at(place, create)
+        self._database: LedgerDatabase = database_at(place, create)
         self._secrets = Secrets()
         self._process, self._renewing = 0, False
         self._connection: Any = None

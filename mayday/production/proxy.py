@@ -24,14 +24,14 @@ from mayday.core.tools import CONTROLS, FINISH
 from mayday.production.named import HEADER, Named, Open, named_by, named_in, opened
 from mayday.production.operation import Operation
 from mayday.production.protect import Protected
-from mayday.tools.servers import Server as Upstream
+from mayday.tools.servers import McpConnection
 
 META_KEY = "mayday/operation"
 
 
 class Proxy:
     def __init__(
-        self, protected: Protected, upstream: Upstream, usual: Named | None, idle: float
+        self, protected: Protected, upstream: McpConnection, usual: Named | None, idle: float
     ) -> None:
         self._protected, self._usual, self._idle = protected, usual, idle
         self._deployment = protected._deployment
@@ -155,7 +155,7 @@ def _named(context: Any) -> Named | None:
     return None if given is None else named_by(given)
 
 
-def _listing(upstream: Upstream, operation: Operation) -> list[types.Tool]:
+def _listing(upstream: McpConnection, operation: Operation) -> list[types.Tool]:
     """Without output schemas, which a guard's marked answer would break."""
     controls = [offer for offer in operation.describe() if offer.name in CONTROLS]
     return [

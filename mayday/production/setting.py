@@ -15,7 +15,7 @@ from mayday.core.report import problem_with_report
 from mayday.core.tools import FINISH, NOW, SAY, SLEEP
 from mayday.interventions.base import Surroundings
 from mayday.interventions.chain import Chain
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.production.log import Log
 from mayday.tools.awaiting import Loop
 from mayday.tools.failures import Errors
@@ -53,7 +53,7 @@ class Held(Struct, frozen=True):
 class Deployment:
     """The arguments of `protect`, checked."""
 
-    manifest: Manifest
+    manifest: ToolManifest
     real: Mapping[str, RealTool]
     given: Surroundings
     errors: Errors

@@ -53,7 +53,7 @@ def checked(guarded: object) -> Protected | None:
     return guarded
 
 
-class Run:
+class GuardedRun:
     """Use it in `with` or `async with`, and put `acting` around the code that calls tools.
 
     In the lab, the run's own faults and version stand in the place of `guarded`. Inside an

@@ -19,7 +19,7 @@ from mayday.core.calls import Call
 from mayday.core.tools import SLEEP
 from mayday.core.trace import Kind
 from mayday.recording.edge import value_of
-from mayday.recording.session import ROLE, Request, Session
+from mayday.recording.session import ROLE, Session, StepRequest
 from mayday.tools.signatures import Function, innermost
 
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter")
@@ -76,7 +76,7 @@ def _stand_ins(session: Session, rng: random.Random) -> dict[ModuleType, dict[st
         def read(*args: Any, **named: Any) -> Any:
             if ROLE.get() != "agent":
                 return real(*args, **named)
-            request = Request(kind, Call(name), lambda: real(*args, **named))
+            request = StepRequest(kind, Call(name), lambda: real(*args, **named))
             return revive(value_of(session.ask(request)))
 
         return read
@@ -85,7 +85,7 @@ def _stand_ins(session: Session, rng: random.Random) -> dict[ModuleType, dict[st
         if ROLE.get() != "agent":
             return time.sleep(seconds)
         session.ask(
-            Request("clock", Call(SLEEP, {"seconds": seconds}), lambda: time.sleep(seconds))
+            StepRequest("clock", Call(SLEEP, {"seconds": seconds}), lambda: time.sleep(seconds))
         )
         return None
 

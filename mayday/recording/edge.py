@@ -10,7 +10,7 @@ from mayday.core.errors import ToolError
 from mayday.core.offer import Offer, offers
 from mayday.core.tools import FINISH, NOW, SLEEP
 from mayday.recording.records import ToolNote
-from mayday.recording.session import Request, Session
+from mayday.recording.session import Session, StepRequest
 from mayday.recording.values import as_plain
 
 
@@ -48,9 +48,13 @@ class SessionTools(Tools):
         return value_of(await self._session.ask_async(_request(plain_call(tool, args))))
 
 
-def _request(call: Call) -> Request:
+def _request(call: Call) -> StepRequest:
     if call.tool == NOW:
-        return Request("clock", call, lambda: datetime.now(UTC))
+        return StepRequest("clock", call, lambda: datetime.now(UTC))
     if call.tool == SLEEP:
-        return Request("clock", call, lambda: time.sleep(call.args["seconds"]))
-    return Request("finish", call, lambda: None) if call.tool == FINISH else Request("tool", call)
+        return StepRequest("clock", call, lambda: time.sleep(call.args["seconds"]))
+    return (
+        StepRequest("finish", call, lambda: None)
+        if call.tool == FINISH
+        else StepRequest("tool", call)
+    )

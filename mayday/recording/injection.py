@@ -46,7 +46,7 @@ class Injection:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class InjectedOutcome:
     told: Reply | None
     """None if the agent is restarted."""
     reached: bool
@@ -92,7 +92,7 @@ def _place(fault: Fault, step: int | None, steps: list[Step]) -> int:
     return places[fault.call - 1]
 
 
-def inject(injection: Injection, step: Step) -> Outcome | None:
+def inject(injection: Injection, step: Step) -> InjectedOutcome | None:
     """None if the reply holds nothing that the fault can act on."""
     recorded = step.told or Reply()
     backend = _Recorded(recorded, injection)
@@ -106,7 +106,7 @@ def inject(injection: Injection, step: Step) -> Outcome | None:
     if backend.found_nothing:
         return None
     injection.fired += 1
-    return Outcome(told, backend.reached, backend.skewed)
+    return InjectedOutcome(told, backend.reached, backend.skewed)
 
 
 def skewed(step: Step, reply: Reply, seconds: int) -> Reply:

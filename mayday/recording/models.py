@@ -13,7 +13,7 @@ from mayday.core.calls import Call, Failure, Json, Reply
 from mayday.core.errors import InputError, ToolError
 from mayday.recording.ambient import swap
 from mayday.recording.edge import plain_call, value_of
-from mayday.recording.session import ROLE, Request, Session
+from mayday.recording.session import ROLE, Session, StepRequest
 from mayday.tools.signatures import Function
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,10 +32,10 @@ def model(function: F) -> F:
     """Marks a function that asks a model. Outside a recording or replay it runs as it is."""
     signature = inspect.signature(function)
 
-    def request(args: Any, named: Any) -> Request:
+    def request(args: Any, named: Any) -> StepRequest:
         given = signature.bind(*args, **named).arguments
         call = plain_call(function.__name__, {k: v for k, v in given.items() if k != "self"})
-        return Request("model", call, partial(function, *args, **named))
+        return StepRequest("model", call, partial(function, *args, **named))
 
     @wraps(function)
     def plain(*args: Any, **named: Any) -> Any:
@@ -111,10 +111,10 @@ def _asks_a_model(sent: Any) -> bool:
     return isinstance(body, dict) and ("model" in body or "/model" in sent.url.path)
 
 
-def _request(session: Session, sent: Any, real: Function) -> Request:
+def _request(session: Session, sent: Any, real: Function) -> StepRequest:
     """Headers and the host are never stored. Their secrets may be echoed, so they are learned."""
     session.secrets.learn([dict(sent.headers), str(sent.url)])
-    return Request("model", Call(f"POST {sent.url.path}", _body(sent.content)), real)
+    return StepRequest("model", Call(f"POST {sent.url.path}", _body(sent.content)), real)
 
 
 def _body(content: bytes) -> Json:

@@ -13,10 +13,10 @@ from mayday.core.calls import Reply
 from mayday.core.secrets import REMOVED
 from mayday.core.trace import Ending, Step
 from mayday.gateway.faults.base import Restart
-from mayday.recording.injection import Injection, Outcome, inject, skewed
+from mayday.recording.injection import InjectedOutcome, Injection, inject, skewed
 from mayday.recording.records import Departure, Divergence, Recording
-from mayday.recording.session import Need, Request, Route, Session
-from mayday.recording.toolbox import Toolbox
+from mayday.recording.session import Need, Route, Session, StepRequest
+from mayday.recording.toolbox import RecordedTools
 from mayday.recording.values import difference, same_call
 
 PATIENCE_SECONDS = 2.0
@@ -33,7 +33,7 @@ class Playback(Session):
         recording: Recording,
         injections: Sequence[Injection],
         secrets: Iterable[str] = (),
-        toolbox: Toolbox | None = None,
+        toolbox: RecordedTools | None = None,
     ) -> None:
         super().__init__(secrets, toolbox)
         self.sealed = ExitStack()
@@ -46,7 +46,7 @@ class Playback(Session):
         self._threads = set(threading.enumerate())
         self._skew = 0
 
-    def route(self, request: Request) -> Route:
+    def route(self, request: StepRequest) -> Route:
         if self.strict:
             yield from self._own_turn(request)
         if self.strict and not self._fits(self.asked, request):
@@ -70,24 +70,24 @@ class Playback(Session):
             yield from self._never(number)
         return self.answer(place, skewed(step, outcome.told or Reply(), self._skew))
 
-    def _injected(self, number: int) -> tuple[str, Outcome]:
+    def _injected(self, number: int) -> tuple[str, InjectedOutcome]:
         step = self._recorded[number]
         for injection in self._injections:
             if injection.place == number and injection.due() and (out := inject(injection, step)):
                 return injection.fault.kind, out
-        return step.fault, Outcome(step.told, True, 0)
+        return step.fault, InjectedOutcome(step.told, True, 0)
 
-    def _fits(self, number: int, request: Request) -> bool:
+    def _fits(self, number: int, request: StepRequest) -> bool:
         return any(
             step.kind == request.kind and same_call(step.asked, request.call, self.secrets)
             for step in self._recorded[number : number + 1]
         )
 
-    def _later(self, request: Request) -> int | None:
+    def _later(self, request: StepRequest) -> int | None:
         ahead = range(self.asked + 1, len(self._recorded))
         return next((number for number in ahead if self._fits(number, request)), None)
 
-    def _own_turn(self, request: Request) -> Generator[Need, Any, None]:
+    def _own_turn(self, request: StepRequest) -> Generator[Need, Any, None]:
         """Threads and tasks may arrive in another order, and are let in as they were recorded."""
         if self._fits(self.asked, request) or self._later(request) is None:
             return
@@ -130,7 +130,7 @@ class Playback(Session):
         tool = self._recorded[number].asked.tool
         self.diverge("unrecorded", f"the recording holds no reply to step {number + 1}, {tool}")
 
-    def _departure(self, request: Request) -> tuple[Departure, str]:
+    def _departure(self, request: StepRequest) -> tuple[Departure, str]:
         name = request.call.tool
         due = self._recorded[self.asked] if self.asked < len(self._recorded) else None
         instead = f"the recording has {due.asked.tool} next" if due else "the recording has ended"

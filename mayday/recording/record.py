@@ -14,7 +14,7 @@ from mayday.core.errors import InputError
 from mayday.recording import file, running
 from mayday.recording.records import Recording, blank
 from mayday.recording.session import Session
-from mayday.recording.toolbox import Functions, Toolbox
+from mayday.recording.toolbox import Functions, RecordedTools
 from mayday.recording.values import as_plain
 
 
@@ -34,7 +34,7 @@ def record(
         task = convert(as_plain(Task(task, ()) if isinstance(task, str) else task), Task)
     except ValueError as error:
         raise InputError(f"the task cannot be recorded: {error}") from None
-    toolbox = Toolbox(tools)
+    toolbox = RecordedTools(tools)
     seed = SystemRandom().getrandbits(48)
     head = blank(task, seed, toolbox.notes)
     session = Session(secrets, toolbox)

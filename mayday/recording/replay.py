@@ -14,7 +14,7 @@ from mayday.recording.injection import Injection, aim
 from mayday.recording.playback import Playback
 from mayday.recording.record import keep
 from mayday.recording.records import Divergence, Recording, Replay
-from mayday.recording.toolbox import Functions, Toolbox
+from mayday.recording.toolbox import Functions, RecordedTools
 
 Source = Recording | str | os.PathLike[str]
 
@@ -45,7 +45,7 @@ def branch(
 
     The result is a new recording, which names its parent and says of each step if it was live.
     """
-    recorded, toolbox = file.load(recording), Toolbox(tools)
+    recorded, toolbox = file.load(recording), RecordedTools(tools)
     session = Playback(recorded, [aim(fault, recorded) for fault in faults], secrets, toolbox)
     held = {name: note for name, note in recorded.tools.items() if note.held}
     head = replace(recorded, branch_of=recorded.id, tools=recorded.tools | toolbox.notes | held)

@@ -19,12 +19,12 @@ from mayday.core.errors import ToolError, unknown
 from mayday.core.secrets import Secrets
 from mayday.core.trace import Ending, Kind, Origin, Step
 from mayday.recording.records import Departure, Divergence
-from mayday.recording.toolbox import Toolbox
+from mayday.recording.toolbox import RecordedTools
 from mayday.recording.values import as_plain
 from mayday.tools.awaiting import settled
 from mayday.tools.callers import Unfilled
 from mayday.tools.failures import of_exception
-from mayday.tools.replies import Outcome
+from mayday.tools.replies import CallOutcome
 
 MAX_STEPS = 20_000
 MAX_VALUE_BYTES = 64 * 2**20
@@ -40,7 +40,7 @@ Route = Generator[Need, Any, Reply]
 
 
 @dataclass(frozen=True)
-class Request:
+class StepRequest:
     kind: Kind
     call: Call
     real: Callable[[], Any] | None = None
@@ -50,7 +50,7 @@ class Request:
 class Session:
     """Answers live. Subclasses answer otherwise; a route serves plain and async agents alike."""
 
-    def __init__(self, secrets: Iterable[str] = (), toolbox: Toolbox | None = None) -> None:
+    def __init__(self, secrets: Iterable[str] = (), toolbox: RecordedTools | None = None) -> None:
         self.secrets = Secrets([secrets] if isinstance(secrets, str) else secrets)
         self.toolbox = toolbox
         self.steps: list[Step] = []
@@ -71,7 +71,7 @@ class Session:
         self._bytes = 0
         self._lock = threading.RLock()
 
-    def route(self, request: Request) -> Route:
+    def route(self, request: StepRequest) -> Route:
         return self.live(request)
 
     def escape(self, what: str) -> None:
@@ -92,7 +92,7 @@ class Session:
         self.ending, self.over = self.ending or ending, True
         raise Stopped
 
-    def begin(self, request: Request, origin: Origin, fault: str = "") -> int:
+    def begin(self, request: StepRequest, origin: Origin, fault: str = "") -> int:
         """Log a question, and give its place."""
         self._bytes += len(json.encode(request.call))
         if len(self.steps) >= MAX_STEPS or self._bytes > MAX_VALUE_BYTES:
@@ -115,11 +115,11 @@ class Session:
         self.steps[place] = replace(self.steps[place], told=reply, ended=self.ticks)
         return reply
 
-    def live(self, request: Request) -> Route:
+    def live(self, request: StepRequest) -> Route:
         place = self.begin(request, "live")
         return self.answer(place, (yield "real"))
 
-    def ask(self, request: Request) -> Reply:
+    def ask(self, request: StepRequest) -> Reply:
         with closing(self.route(request)) as route:
             need = self._advance(route, None)
             while not isinstance(need, Reply):
@@ -132,7 +132,7 @@ class Session:
                 need = self._advance(route, replies[0] if replies else None)
             return need
 
-    async def ask_async(self, request: Request) -> Reply:
+    async def ask_async(self, request: StepRequest) -> Reply:
         with closing(self.route(request)) as route:
             need = self._advance(route, None, awaiting=True)
             while not isinstance(need, Reply):
@@ -146,7 +146,7 @@ class Session:
                 need = self._advance(route, replies[0] if replies else None, awaiting=True)
             return need
 
-    def _real(self, request: Request, awaited: bool) -> Any:
+    def _real(self, request: StepRequest, awaited: bool) -> Any:
         if request.real:
             return request.real()
         if self.toolbox is None or self.strict:
@@ -168,7 +168,7 @@ class Session:
                 return answered
 
     @contextmanager
-    def _for_real(self, request: Request, out: list[Reply]) -> Iterator[Callable[[Json], None]]:
+    def _for_real(self, request: StepRequest, out: list[Reply]) -> Iterator[Callable[[Json], None]]:
         """An error becomes a reply, so that the agent meets the same one live and in replay."""
         token = ROLE.set("real")
         with self._lock:
@@ -186,7 +186,7 @@ class Session:
 
     def _reply(self, call: Call, value: object) -> Reply:
         try:
-            if not isinstance(value, Outcome):
+            if not isinstance(value, CallOutcome):
                 return Reply(as_plain(value))
             if value.odd:
                 raise ValueError(value.odd)

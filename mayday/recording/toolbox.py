@@ -14,7 +14,7 @@ from mayday.tools.signatures import Function, innermost
 Functions = Iterable[Any] | Mapping[str, Any] | Declared
 
 
-class Toolbox:
+class RecordedTools:
     def __init__(self, tools: Functions) -> None:
         self.real = real_tools(tools)
         if isinstance(tools, Declared) and (tools.mcp or tools.http):

@@ -16,9 +16,9 @@ from msgspec import json
 from mayday.agents.line import Asker
 from mayday.core.errors import InputError, Paused
 from mayday.runner import host
-from mayday.runner.host import Order, Told
+from mayday.runner.host import HostReply, HostRequest
 from mayday.runner.slots import Gone, WorkerSlot
-from mayday.runner.wire import Request, Response
+from mayday.runner.wire import WorkerRequest, WorkerResponse
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
@@ -56,8 +56,8 @@ class Cluster:
         threads = sum(self._client.nthreads().values())
         return [self] * (wanted or min(max(2 * threads, 4), MOST_DESKS))
 
-    def ask(self, request: Request, patience: float, model: Asker) -> Response | Gone:
-        order = Order(self._pool, host.code_of(request.spec), request, patience)
+    def ask(self, request: WorkerRequest, patience: float, model: Asker) -> WorkerResponse | Gone:
+        order = HostRequest(self._pool, host.code_of(request.spec), request, patience)
         worker, told = self._task(None, host.begin, json.encode(order))
         while told.response and told.response.question:
             answer = json.encode(model(told.response.question))
@@ -80,20 +80,22 @@ class Cluster:
     def close(self) -> None:
         """The processes are ended together, when the pool is left."""
 
-    def _task(self, on: str | None, work: Callable[..., bytes], *given: object) -> tuple[str, Told]:
+    def _task(
+        self, on: str | None, work: Callable[..., bytes], *given: object
+    ) -> tuple[str, HostReply]:
         """Who did it, and what came of it. Dask places it again if it was for no one worker."""
         try:
             task = self._client.submit(_signed, work, *given, pure=False, workers=on and [on])
             worker, told = self._awaited(task, on)
         except distributed.KilledWorker:
-            return "", Told(gone=Gone())
+            return "", HostReply(gone=Gone())
         except (InterruptedError, Paused):
             raise
         except Exception as error:
             if self._client.status != "running" or isinstance(error, CancelledError | OSError):
                 raise Paused(f"the Dask scheduler at {self._address} has gone") from None
             raise InputError(f"the Dask cluster cannot make runs: {error}; {_NEEDS}") from None
-        return worker, json.decode(told, type=Told)
+        return worker, json.decode(told, type=HostReply)
 
     def _awaited(self, task: Any, on: str | None) -> Any:
         staffed = time.monotonic()
@@ -102,7 +104,7 @@ class Cluster:
                 return task.result(timeout=1)
             workers = self._client.nthreads()
             if on and on not in workers:
-                return on, json.encode(Told(gone=Gone()))
+                return on, json.encode(HostReply(gone=Gone()))
             if workers:
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > WORKERLESS_SECONDS:

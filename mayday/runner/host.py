@@ -15,29 +15,29 @@ from uuid import uuid4
 
 from msgspec import Struct, json
 
-from mayday.agents.line import Answer, Question
+from mayday.agents.line import ModelAnswer, Question
 from mayday.core import targets
 from mayday.core.books_file import confirm_books
 from mayday.core.errors import InputError
 from mayday.core.release import code_hash
 from mayday.core.trace import RunSpec
 from mayday.runner.slots import Gone, LocalSlot
-from mayday.runner.wire import Request, Response
+from mayday.runner.wire import WorkerRequest, WorkerResponse
 
 IDLE_SECONDS = 3600
 """A pool that was killed says nothing, so processes that hear nothing for so long are ended."""
 
 
-class Order(Struct, frozen=True):
+class HostRequest(Struct, frozen=True):
     pool: str
     code: str
     """Of MAYDAY, and of a world that is a file, as the pool has them."""
-    request: Request
+    request: WorkerRequest
     patience: float
 
 
-class Told(Struct, frozen=True):
-    response: Response | None = None
+class HostReply(Struct, frozen=True):
+    response: WorkerResponse | None = None
     gone: Gone | None = None
     hosted: str = ""
     """With a question: where the run waits."""
@@ -59,29 +59,29 @@ class _HostedWorker:
         self._folder = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
         self._halted = threading.Event()
         self._slot = LocalSlot(Path(self._folder.name, "calls"), self._halted)
-        self._told: SimpleQueue[Told] = SimpleQueue()
-        self._answers: SimpleQueue[Answer] = SimpleQueue()
+        self._told: SimpleQueue[HostReply] = SimpleQueue()
+        self._answers: SimpleQueue[ModelAnswer] = SimpleQueue()
         self._running: threading.Thread | None = None
 
-    def begin(self, order: Order) -> Told:
+    def begin(self, order: HostRequest) -> HostReply:
         self._running = threading.Thread(target=self._run, args=(order,), daemon=True)
         self._running.start()
         return self._next()
 
-    def go_on(self, answer: Answer) -> Told:
+    def go_on(self, answer: ModelAnswer) -> HostReply:
         self._answers.put(answer)
         return self._next()
 
     def close(self) -> None:
         self._halted.set()
         self._slot.abandon()
-        self._answers.put(Answer(halt="its pool has gone"))
+        self._answers.put(ModelAnswer(halt="its pool has gone"))
         if self._running:
             self._running.join()
         self._slot.close()
         self._folder.cleanup()
 
-    def _next(self) -> Told:
+    def _next(self) -> HostReply:
         while True:
             self.heard = time.monotonic()
             with suppress(Empty):
@@ -91,20 +91,20 @@ class _HostedWorker:
             with suppress(OSError):  # it is being closed
                 self._slot.watch()
 
-    def _run(self, order: Order) -> None:
+    def _run(self, order: HostRequest) -> None:
         try:
             made = self._checked(order)
         except InputError as error:
-            made = Response(error=str(error))
+            made = WorkerResponse(error=str(error))
         except Exception as error:
-            made = Response(error=f"{type(error).__name__}: {error}")
+            made = WorkerResponse(error=f"{type(error).__name__}: {error}")
         if self._halted.is_set():
             made = Gone()
-        self._told.put(Told(gone=made) if isinstance(made, Gone) else Told(made))
+        self._told.put(HostReply(gone=made) if isinstance(made, Gone) else HostReply(made))
 
-    def _checked(self, order: Order) -> Response | Gone:
+    def _checked(self, order: HostRequest) -> WorkerResponse | Gone:
         spec = order.request.spec
-        loaded = self._slot.ask(Request(spec, load_only=True), order.patience, self._ask)
+        loaded = self._slot.ask(WorkerRequest(spec, load_only=True), order.patience, self._ask)
         if code_of(spec) != order.code:
             raise InputError("its copy of MAYDAY, or of the world, is not the same as this one")
         confirm_books(spec.attack)
@@ -113,10 +113,10 @@ class _HostedWorker:
         made = self._slot.ask(order.request, order.patience, self._ask)
         if isinstance(made, Gone) or isinstance(loaded, Gone):
             return made
-        return Response(made.outcome, loaded.agent_hash, made.error)
+        return WorkerResponse(made.outcome, loaded.agent_hash, made.error)
 
-    def _ask(self, question: Question) -> Answer:
-        self._told.put(Told(Response(question=question), hosted=self.name))
+    def _ask(self, question: Question) -> ModelAnswer:
+        self._told.put(HostReply(WorkerResponse(question=question), hosted=self.name))
         return self._answers.get()
 
 
@@ -125,8 +125,8 @@ _LOCK = threading.Lock()
 
 
 def begin(encoded: bytes) -> bytes:
-    """An `Order` in, and a `Told` out."""
-    order = json.decode(encoded, type=Order)
+    """An `HostRequest` in, and a `HostReply` out."""
+    order = json.decode(encoded, type=HostRequest)
     with _LOCK:
         hosted = next((s for s in _HOSTED.values() if s.free and s.pool == order.pool), None)
         if hosted is None:
@@ -140,7 +140,7 @@ def begin(encoded: bytes) -> bytes:
 def go_on(name: str, answer: bytes) -> bytes:
     hosted = _HOSTED.get(name)
     return json.encode(
-        hosted.go_on(json.decode(answer, type=Answer)) if hosted else Told(gone=Gone())
+        hosted.go_on(json.decode(answer, type=ModelAnswer)) if hosted else HostReply(gone=Gone())
     )
 
 

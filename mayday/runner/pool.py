@@ -24,8 +24,8 @@ from mayday.runner.events import BatchAsked, BatchEnded, RunsMade, RunTraced
 from mayday.runner.process import LOAD_SECONDS, TOOL_SECONDS
 from mayday.runner.run import load_world, unmade
 from mayday.runner.slots import Gone, LocalSlot, WorkerSlot
-from mayday.runner.switchboard import Session, Switchboard
-from mayday.runner.wire import BURST_SECONDS, Keep, Outcome, Request
+from mayday.runner.switchboard import ModelSession, Switchboard
+from mayday.runner.wire import BURST_SECONDS, Keep, Outcome, WorkerRequest
 
 DEFAULT_TIMEOUT = 20.0
 T = TypeVar("T")
@@ -92,7 +92,7 @@ class Pool:
         spec = self.models.stamped(RunSpec(world=world, agent=agent, attack={}, seed=0))
 
         def load(slot: WorkerSlot) -> str:
-            response = slot.ask(Request(spec, load_only=True), LOAD_SECONDS, no_model)
+            response = slot.ask(WorkerRequest(spec, load_only=True), LOAD_SECONDS, no_model)
             if isinstance(response, Gone):
                 raise InputError(f"cannot load the agent {agent}: each worker that tried was lost")
             return response.agent_hash
@@ -232,7 +232,7 @@ class Pool:
         self, spec: RunSpec, keep: Keep, slot: WorkerSlot, again: bool = True
     ) -> Outcome | str:
         """Or else why the run may not be made. One that is lost with its worker is made `again`."""
-        session = Session(self.models, spec)
+        session = ModelSession(self.models, spec)
         if not session.begin():
             return session.halt
         told = self._asked(session.spec, keep, slot, session)
@@ -246,20 +246,20 @@ class Pool:
         return outcome if hides else second
 
     def _asked(
-        self, spec: RunSpec, keep: Keep, slot: WorkerSlot, session: Session
+        self, spec: RunSpec, keep: Keep, slot: WorkerSlot, session: ModelSession
     ) -> Outcome | Gone:
         # Another machine does not know this one's secrets, and a rebuilt run gets its spec here.
         if keep == "packed" and (spec.script_ending or not isinstance(slot, LocalSlot)):
             keep = "all"
         patience = self._timeout if spec.script is None else LOAD_SECONDS
-        response = slot.ask(Request(spec, keep), patience, session.answer)
+        response = slot.ask(WorkerRequest(spec, keep), patience, session.answer)
         if isinstance(response, Gone):
             return response
         if response.outcome is None:
             raise InputError(response.error)
         return response.outcome
 
-    def _rebuilt(self, gone: Gone, keep: Keep, slot: WorkerSlot, session: Session) -> Outcome:
+    def _rebuilt(self, gone: Gone, keep: Keep, slot: WorkerSlot, session: ModelSession) -> Outcome:
         """The books went with the worker. The same calls give the same books, harm included."""
         spec = session.spec
         if gone.status is None:

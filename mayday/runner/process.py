@@ -15,7 +15,7 @@ from msgspec import DecodeError, json
 from mayday.agents.line import Asker, no_model
 from mayday.core.calls import Call, Move
 from mayday.runner.call_log import CallLog
-from mayday.runner.wire import ANSWERED, AT_TOOL, HEARTBEAT, Request, Response, send
+from mayday.runner.wire import ANSWERED, AT_TOOL, HEARTBEAT, WorkerRequest, WorkerResponse, send
 
 LOAD_SECONDS = 120
 TOOL_SECONDS = 120
@@ -40,7 +40,9 @@ class WorkerProcess:
             start_new_session=True,
         )
 
-    def ask(self, request: Request, patience: float, model: Asker = no_model) -> Response | None:
+    def ask(
+        self, request: WorkerRequest, patience: float, model: Asker = no_model
+    ) -> WorkerResponse | None:
         """None if the worker died, or made no call for `patience` seconds and was killed."""
         requests, responses = self._process.stdin, self._process.stdout
         if requests is None or responses is None:
@@ -51,7 +53,7 @@ class WorkerProcess:
             self._watch = (patience, time.monotonic(), 0)
             try:
                 send(requests, message)
-                response = json.decode(responses.readline(), type=Response)
+                response = json.decode(responses.readline(), type=WorkerResponse)
             except (OSError, ValueError):
                 return None
             finally:  # the time that a model takes is not the agent's
@@ -78,10 +80,10 @@ class WorkerProcess:
                     self.timed_out = True
                     self.kill()
 
-    def answered(self) -> list[Response]:
+    def answered(self) -> list[WorkerResponse]:
         """For a request of several runs: the responses before the last, even if it has died."""
         lines = (line for line in self._call_log.lines() if line.startswith(ANSWERED))
-        return [json.decode(line.removeprefix(ANSWERED), type=Response) for line in lines]
+        return [json.decode(line.removeprefix(ANSWERED), type=WorkerResponse) for line in lines]
 
     def calls_made(self) -> tuple[Move, ...]:
         """In the last run that it began."""

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from mayday.agents import python
 from mayday.agents.copies import Copies
-from mayday.agents.edge import Edge, Stopped, Tools
-from mayday.agents.line import Asker, Line, Question, no_model
+from mayday.agents.edge import AgentEdge, Stopped, Tools
+from mayday.agents.line import Asker, ModelLine, Question, no_model
 from mayday.agents.parallel import Parallel
 from mayday.agents.program import Program
 from mayday.agents.stand_in.agent import Brief, StandIn
@@ -81,7 +81,7 @@ def run(
         if instance.vary and (number := variation(spec)):
             instance.vary(number)
         gateway = Gateway(world, instance, faults, spec.seed)
-        edge = Edge(gateway, len(instance.task.subjects), journal)
+        edge = AgentEdge(gateway, len(instance.task.subjects), journal)
         given = Surroundings(
             tools=with_learned(world.tool, spec.shapes, version.tools or None),
             outcomes=world.outcomes,
@@ -94,7 +94,7 @@ def run(
             edge.chain = Chain(version, given, gateway.task, _OPERATION, instead=probe)
             return edge.chain
 
-        with Line(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
+        with ModelLine(spec.model, edge, gateway, ask).opened() if spec.model else nullcontext():
             live = partial(_live, agent=agent, on=instance)
             drive = live if spec.script is None else partial(_play, on=instance)
             if gateway.has_second_copy:
@@ -157,7 +157,7 @@ def unmade(spec: RunSpec, detail: str) -> Trace:
 
 def _live(
     spec: RunSpec,
-    edge: Edge,
+    edge: AgentEdge,
     gateway: Gateway,
     boot: Callable[[], Chain],
     agent: python.Agent | None,
@@ -186,7 +186,7 @@ def _live(
 
 
 def _play(
-    spec: RunSpec, edge: Edge, gateway: Gateway, boot: Callable[[], Chain], on: Instance
+    spec: RunSpec, edge: AgentEdge, gateway: Gateway, boot: Callable[[], Chain], on: Instance
 ) -> Ending | None:
     own, copy = edge.copy, 0
     if not own:  # a tool may draw its ids from it
@@ -203,7 +203,7 @@ def _play(
         with suppress(Restart, Stopped):
             chain = edge.chain or boot()
             if move == Call(MODEL):
-                Line.current().exchange(Question(None))
+                ModelLine.current().exchange(Question(None))
             else:
                 edge.ask_together((move,) if isinstance(move, Call) else move, chain)
     return spec.script_ending

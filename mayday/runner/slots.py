@@ -16,7 +16,7 @@ from mayday.core.errors import InputError
 from mayday.core.stock import Recent
 from mayday.core.trace import RunSpec
 from mayday.runner.process import LOAD_SECONDS, WorkerProcess
-from mayday.runner.wire import Request, Response, from_the_pipe
+from mayday.runner.wire import WorkerRequest, WorkerResponse, from_the_pipe
 
 _FROM_OUTSIDE = (-signal.SIGTERM, -9)
 
@@ -38,7 +38,7 @@ class Gone(Struct, frozen=True):
 
 
 class WorkerSlot(Protocol):
-    def ask(self, request: Request, patience: float, model: Asker) -> Response | Gone:
+    def ask(self, request: WorkerRequest, patience: float, model: Asker) -> WorkerResponse | Gone:
         """Raises `InputError` if the agent cannot be loaded, and `InterruptedError` if halted."""
 
     def watch(self) -> None:
@@ -58,21 +58,21 @@ class LocalSlot:
         self._starting = threading.Lock()
         self._received = Recent()
         self._expected: deque[RunSpec] = deque()
-        self._made: deque[tuple[RunSpec, Response | Gone]] = deque()
+        self._made: deque[tuple[RunSpec, WorkerResponse | Gone]] = deque()
 
-    def ask(self, request: Request, patience: float, model: Asker) -> Response | Gone:
+    def ask(self, request: WorkerRequest, patience: float, model: Asker) -> WorkerResponse | Gone:
         spec = request.spec
         if self._made and self._made[0][0] is spec:
             return self._made.popleft()[1]
         worker = self._ready(spec)
         if request.load_only:
-            return Response(agent_hash=worker.loaded[spec.world, spec.agent])
+            return WorkerResponse(agent_hash=worker.loaded[spec.world, spec.agent])
         if self._expected and self._expected[0] is spec:
             self._expected.popleft()
             request = replace(request, then=tuple(self._expected))
         response = worker.ask(request, patience, model)
         answered = worker.answered() if request.then else ()
-        told: list[Response | Gone] = [from_the_pipe(one, self._received) for one in answered]
+        told: list[WorkerResponse | Gone] = [from_the_pipe(one, self._received) for one in answered]
         response = response and from_the_pipe(response, self._received)
         told.append(
             response or Gone(worker.calls_made(), self._retire(), worker.timed_out, worker.at_tool)
@@ -106,7 +106,7 @@ class LocalSlot:
                 raise InterruptedError("the pool was stopped")
             worker = self._worker = self._worker or WorkerProcess(self._journal)
         if (spec.world, spec.agent) not in worker.loaded:
-            response = worker.ask(Request(spec, load_only=True), LOAD_SECONDS)
+            response = worker.ask(WorkerRequest(spec, load_only=True), LOAD_SECONDS)
             if response is None:
                 if Gone((), self._retire(), worker.timed_out).lost and again:
                     return self._ready(spec, again=False)

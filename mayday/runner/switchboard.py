@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from mayday.agents.line import Answer, Question
+from mayday.agents.line import ModelAnswer, Question
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.secrets import Secrets
@@ -24,7 +24,7 @@ from mayday.llm.bounds import stored_by
 from mayday.llm.dialects import dialect_of
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import Model
-from mayday.llm.trouble import Outage, Rejected
+from mayday.llm.trouble import Outage, RequestRejected
 
 MODEL_AGENT = "mayday.agents.model:agent"
 _TOO_LONG = ("prompt is too long", "input is too long", "context")
@@ -174,16 +174,16 @@ def _append(log: Path, exchange: Row) -> None:
         raise InputError(f"cannot write {log}: {error.strerror}") from None
 
 
-class Session:
+class ModelSession:
     """One run's model calls."""
 
     def __init__(self, board: Switchboard, spec: RunSpec, is_reference: bool = False) -> None:
-        self._is_reference, self._references = is_reference, dict[int, Session]()
+        self._is_reference, self._references = is_reference, dict[int, ModelSession]()
         self.spec = board.stamped(spec)
         self.halt = ""
         """Why the run was not made, or was cut off."""
         self._board, self._covered = board, board.covers(spec)
-        self._given: list[Answer] = []
+        self._given: list[ModelAnswer] = []
         self._given_again = 0
         self._whole = Spend()
         self._times: Counter[str] = Counter()
@@ -217,14 +217,15 @@ class Session:
             if unknown and board.meter.budget:
                 board.halt(InputError(UNOBSERVED))
 
-    def answer(self, question: Question) -> Answer:
+    def answer(self, question: Question) -> ModelAnswer:
         if (trial := question.reference_trial) is not None:
-            apart = Session(self._board, replace(self.spec, trial=trial), is_reference=True)
+            apart = ModelSession(self._board, replace(self.spec, trial=trial), is_reference=True)
             apart = self._references.setdefault(trial, apart)
             return apart.answer(replace(question, reference_trial=None))
         if question.body is None:
             self._given_again += 1
-            return (self._given[self._given_again - 1 :] or [Answer(halt="its record ends")])[0]
+            left = self._given[self._given_again - 1 :]
+            return left[0] if left else ModelAnswer(halt="its record ends")
         self._board.observed = True
         try:
             if question.lacking:
@@ -236,9 +237,9 @@ class Session:
             self.halt = str(error)
         except Outage as error:
             self.halt = str(error)
-        return Answer(halt=self.halt)
+        return ModelAnswer(halt=self.halt)
 
-    def _answered(self, body: Row, cache: bool) -> Answer:
+    def _answered(self, body: Row, cache: bool) -> ModelAnswer:
         board, spec = self._board, self.spec
         secrets = self._secrets = self._secrets or Secrets()
         asked = self._new_part({k: v for k, v in body.items() if k != "model"}, secrets)
@@ -266,12 +267,12 @@ class Session:
         if board.model and (reply := recorded.reply.value):
             counted = dialect_of(board.model.name, reply).usage(reply) or Spend()
             self._stored |= stored_by(reply, max(counted, recorded.spend, key=lambda s: s.tokens))
-        return Answer(Step(Call(MODEL, asked), told, exchange=exchange), recorded.reply)
+        return ModelAnswer(Step(Call(MODEL, asked), told, exchange=exchange), recorded.reply)
 
     def _live(self, model: Model, body: Row, cache: bool) -> Recorded:
         try:
             reply, spend = model.ask(body, cache, self._stored)
-        except Rejected as error:
+        except RequestRejected as error:
             # The bundled loop answers for a conversation that grew too long, and for no more.
             overflowed = self._given and any(word in str(error).lower() for word in _TOO_LONG)
             if not (self._board.is_own or overflowed):

@@ -37,7 +37,7 @@ class Outcome(Struct, frozen=True):
     """Only in a pipe: the large tables that were taken out of either."""
 
 
-class Request(Struct, frozen=True):
+class WorkerRequest(Struct, frozen=True):
     spec: RunSpec
     keep: Keep = "none"
     load_only: bool = False
@@ -46,14 +46,14 @@ class Request(Struct, frozen=True):
     """Runs to go on to while time is short. All responses but the last are left in the call log."""
 
 
-class Response(Struct, frozen=True):
+class WorkerResponse(Struct, frozen=True):
     outcome: Outcome | None = None
     agent_hash: str = ""
     error: str = ""
     spent: bool = False
     """The agent left a thread or process behind, or closed a stream: replace this worker."""
     question: Question | None = None
-    """The run goes on, and waits for an `Answer` from its model."""
+    """The run goes on, and waits for a `ModelAnswer` from its model."""
 
 
 def for_the_pipe(outcome: Outcome, sent: Recent) -> Outcome:
@@ -66,7 +66,7 @@ def for_the_pipe(outcome: Outcome, sent: Recent) -> Outcome:
     return outcome
 
 
-def from_the_pipe(response: Response, received: Recent) -> Response:
+def from_the_pipe(response: WorkerResponse, received: Recent) -> WorkerResponse:
     """Each of a worker's responses must come here, in order."""
     if not ((outcome := response.outcome) and outcome.stocks):
         return response

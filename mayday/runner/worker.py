@@ -17,7 +17,7 @@ from typing import IO, NoReturn
 import psutil
 from msgspec import json
 
-from mayday.agents.line import Answer, Asker, Question
+from mayday.agents.line import Asker, ModelAnswer, Question
 from mayday.agents.program import Program
 from mayday.agents.python import Agent, agent_hash, load_agent
 from mayday.agents.relay import start_relay
@@ -37,8 +37,8 @@ from mayday.runner.wire import (
     BURST_SECONDS,
     HEARTBEAT,
     Outcome,
-    Request,
-    Response,
+    WorkerRequest,
+    WorkerResponse,
     for_the_pipe,
     send,
 )
@@ -83,7 +83,7 @@ class _Worker:
         self._unheard: dict[str, object] = {}
         sys.addaudithook(self._unheard.pop)
 
-    def answer(self, request: Request) -> Response:
+    def answer(self, request: WorkerRequest) -> WorkerResponse:
         self._unheard |= dict.fromkeys(_SPAWNS)
         self._tail.kept = b""
         threads = set(threading.enumerate())
@@ -96,11 +96,13 @@ class _Worker:
                     return self._load(request)
                 outcome = for_the_pipe(self._run(request), self._sent)
         except WorldError as error:
-            return Response(error=str(error))
+            return WorkerResponse(error=str(error))
         finally:
             os.chdir(self._folder)
         left_threads = not threads.issuperset(threading.enumerate())
-        return Response(outcome, spent=left_threads or self._left_processes() or _lost_streams())
+        return WorkerResponse(
+            outcome, spent=left_threads or self._left_processes() or _lost_streams()
+        )
 
     def _left_processes(self) -> bool:
         # multiprocessing starts its processes without an audit event.
@@ -110,7 +112,7 @@ class _Worker:
         spawned = len(self._unheard) < len(_SPAWNS)
         return spawned and (bool(psutil.Process().children()) or _has_strays())
 
-    def _load(self, request: Request) -> Response:
+    def _load(self, request: WorkerRequest) -> WorkerResponse:
         try:
             # Before the agent is imported, which is when many make their client. It may share
             # its file with the world.
@@ -122,11 +124,13 @@ class _Worker:
                 if not isinstance(agent, Program):  # which keeps track of one run's processes
                     self._agents[request.spec.agent] = agent
         except InputError as error:
-            return Response(error=str(error))
+            return WorkerResponse(error=str(error))
         gc.freeze()  # what was imported stays, so collections need not look at it
-        return Response(agent_hash=agent_hash(request.spec.agent) if request.spec.agent else "")
+        return WorkerResponse(
+            agent_hash=agent_hash(request.spec.agent) if request.spec.agent else ""
+        )
 
-    def _run(self, request: Request) -> Outcome:
+    def _run(self, request: WorkerRequest) -> Outcome:
         world, agent = load_world(request.spec.world), self._agents.get(request.spec.agent)
         try:
             trace = run(request.spec, self._journal, self._ask, agent and (world, agent))
@@ -201,9 +205,9 @@ def main(journal_path: str) -> None:
     _silence(0, 1, 2)
     receive = _receiver(requests)
 
-    def ask(question: Question) -> Answer:
-        send(responses, Response(question=question))
-        return json.decode(receive(), type=Answer)
+    def ask(question: Question) -> ModelAnswer:
+        send(responses, WorkerResponse(question=question))
+        return json.decode(receive(), type=ModelAnswer)
 
     call_log = CallLog(Path(journal_path))
 
@@ -218,13 +222,13 @@ def main(journal_path: str) -> None:
     signs = {True: json.encode(AT_TOOL), False: json.encode(HEARTBEAT)}
     AtTool.tell.append(lambda inside: call_log.write(signs[inside]))
     while True:
-        request = json.decode(receive(), type=Request)
+        request = json.decode(receive(), type=WorkerRequest)
         until, response = monotonic() + BURST_SECONDS, worker.answer(request)
         for spec in request.then:
             if response.spent or response.error or monotonic() > until:
                 break
             call_log.write(ANSWERED + json.encode(response))
-            response = worker.answer(Request(spec, request.keep))
+            response = worker.answer(WorkerRequest(spec, request.keep))
         send(responses, response)
 
 

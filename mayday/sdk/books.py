@@ -17,18 +17,18 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Change, State, applied
 from mayday.core.waiting import AtTool
 from mayday.sdk.marks import only_marks
-from mayday.sdk.state.edge import Edge
+from mayday.sdk.state.edge import StateEdge
 from mayday.sdk.state.keeper import Keeper, Known, force, in_safe_order
 
 TURN_SECONDS = 10
 Execute = Callable[[Call, datetime], Reply]
 
 
-class OwnBooks:
+class UserStateBooks:
     def __init__(
         self,
         keeper: Keeper,
-        edge: Edge,
+        edge: StateEdge,
         start: State,
         tools: Mapping[str, Tool],
         execute: Execute,

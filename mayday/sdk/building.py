@@ -11,10 +11,10 @@ from mayday.core.schema import record
 from mayday.core.tools import Tool
 from mayday.core.trace import State, Trace
 from mayday.core.verdict import Work
-from mayday.core.world import Answer, BundledAgent, World
+from mayday.core.world import BundledAgent, ExpectedOutcome, World
 from mayday.evaluator.assertions import ASSERTION_CHECKS
 from mayday.evaluator.claims import Claims
-from mayday.evaluator.comparison import Comparison
+from mayday.evaluator.comparison import ReferenceComparison
 from mayday.evaluator.general import GENERAL_CHECKS
 from mayday.sdk.declared import Declared
 from mayday.sdk.hints import Vocabulary
@@ -69,7 +69,7 @@ def _build(declared: Declared) -> World:
     toolbox = Toolbox(declared, words)
     tools = toolbox.tools
     alone = not declared._checks
-    comparison = Comparison(
+    comparison = ReferenceComparison(
         tools, declared.volatile, alone, declared.ids, declared.types, declared.subjects
     )
     # A world that has an answer key and counts the work itself may allow what the key does not say.
@@ -150,10 +150,10 @@ def _require_distinct(what: str, names: Sequence[str]) -> None:
         raise InputError(f"more than one {what} is called {name!r}; rename one")
 
 
-def _answers(declared: Declared, state: State, task: Task) -> dict[str, Answer]:
+def _answers(declared: Declared, state: State, task: Task) -> dict[str, ExpectedOutcome]:
     assert declared.answer_key, "the caller has checked"
     return {
-        subject: Answer(outcome, Call(tool, args) if tool else None)
+        subject: ExpectedOutcome(outcome, Call(tool, args) if tool else None)
         for subject, (outcome, tool, args) in declared.answer_key(state, task).items()
     }
 

@@ -20,7 +20,7 @@ _ID_WORDS = frozenset({"id", "ids", "uuid", "number", "numbers", "no", "num", "r
 _LONG_NUMBER = 6
 
 
-class Evidence:
+class ShapeEvidence:
     def __init__(self, words: Vocabulary) -> None:
         self.arguments: dict[str, list[Row]] = defaultdict(list)
         """By tool, those of right calls. The ones that were made up for a read are not here."""

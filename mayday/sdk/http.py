@@ -20,13 +20,13 @@ from mayday.tools.http.front import Front
 from mayday.tools.http.messages import JSON, METHODS, READING
 from mayday.tools.http.routes import PARAMETER, Routes, secrets_in
 from mayday.tools.http.service import Service
-from mayday.tools.http.tool import Client, Described, Exchange, HttpTool
+from mayday.tools.http.tool import Client, Described, HttpExchange, HttpTool
 from mayday.tools.real import specification
 
 _ROUTE = re.compile(rf"({'|'.join(METHODS)}) (/[!-~]*)")
 
 
-class Sandbox:
+class ServiceSandbox:
     def __init__(self, declared: Declared, tools: Mapping[str, Tool]) -> None:
         """`tools` are the world's, which are described later."""
         self._declared, self._tools = declared, tools
@@ -41,15 +41,15 @@ class Sandbox:
         self.learns_routes = not declared.openapi
         name = re.sub(r"[^\w-]+", "-", declared.name)
         self._file = declared._folder / f"{name}.routes.json"
-        self._in_hand: list[Exchange] = []
-        self._held_back: list[Exchange] = []
+        self._in_hand: list[HttpExchange] = []
+        self._held_back: list[HttpExchange] = []
         """Writes that a fault may yet deliver, with all their headers."""
-        self._latest: Exchange | None = None
+        self._latest: HttpExchange | None = None
         """Calls that are played again with no program borrow what the world's headers lack."""
         self._headers = {name.lower(): value for name, value in declared.headers.items()}
         self._programs = 0
         """How many are being served."""
-        self._seen: list[Exchange] | None = None
+        self._seen: list[HttpExchange] | None = None
         self._lock = threading.Lock()
 
     def tools(self) -> dict[str, HttpTool]:
@@ -94,11 +94,11 @@ class Sandbox:
 
     @contextmanager
     def serving(self, ask: Callable[[Call], Reply]) -> Iterator[str]:
-        def answer(exchange: Exchange) -> Reply:
+        def answer(exchange: HttpExchange) -> Reply:
             with self._lock:
                 self._in_hand.append(exchange)
                 lent = replace(exchange.request, headers=exchange.request.headers | self._headers)
-                self._latest = Exchange(lent, Call(""))
+                self._latest = HttpExchange(lent, Call(""))
                 if self._seen is not None:
                     self._seen.append(exchange)
             try:
@@ -152,10 +152,10 @@ class Sandbox:
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 
-    def _exchange(self, call: Call) -> Exchange | None:
+    def _exchange(self, call: Call) -> HttpExchange | None:
         """The gateway makes calls on its own thread, with the server's ids for their aliases."""
 
-        def distance(one: Exchange) -> tuple[bool, ...]:
+        def distance(one: HttpExchange) -> tuple[bool, ...]:
             differs, is_past = one.call.without(KEY) != call.without(KEY), one in self._held_back
             return one.call.tool != call.tool, differs, differs and is_past, bool(one.answers)
 

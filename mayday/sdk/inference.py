@@ -17,10 +17,10 @@ from mayday.core.trace import Trace
 from mayday.core.world import World
 from mayday.sdk.declared import Declared, DeclaredTool
 from mayday.sdk.describing import with_reply_settings
-from mayday.sdk.evidence import Evidence
+from mayday.sdk.evidence import ShapeEvidence
 from mayday.sdk.hints import ANY_ID, Vocabulary
 from mayday.sdk.pages import with_field
-from mayday.sdk.sampling import Play, Sampler, most_telling, plays_of
+from mayday.sdk.sampling import Sampler, SampleRun, most_telling, plays_of
 
 _MAY_BE_IDS = ("code", "integer", "value", "json")
 _ID_IN_ROUTE = re.compile(r"/([\w-]+)/\{(id\d*)\}")
@@ -36,7 +36,7 @@ class Inference:
 
     def __call__(self, world: World, runs: Sequence[Trace]) -> dict[str, Tool]:
         """The descriptions, from the state, the tasks' calls and these fault-free runs."""
-        evidence = Evidence(self._words)
+        evidence = ShapeEvidence(self._words)
         sampler = Sampler(replace(world, tools=tuple(self._hinted.values())), evidence)
         for tool in self._hinted.values():
             evidence.takes |= _ids_in_route(tool, self._words)
@@ -59,7 +59,7 @@ class Inference:
             self._tools.update(tools)
         return tools
 
-    def _heard(self, world: World, run: Trace, evidence: Evidence) -> Play:
+    def _heard(self, world: World, run: Trace, evidence: ShapeEvidence) -> SampleRun:
         """Take in what a run showed. It is played again for the reads that its agent left out."""
         effects = [e for e in run.effects() if e.call.tool in self._hinted and not e.reply.error]
         evidence.add_state(run.start)
@@ -70,7 +70,7 @@ class Inference:
                 evidence.marking.add(effect.call.tool)
         setup = concrete(run.spec.attack, run.spec.seed, world).get("setup", {})
         task = {TASK_IN_SETUP: run.listed.id} if run.listed else {}
-        return Play(setup | task, run.spec.seed, [effect.call for effect in effects])
+        return SampleRun(setup | task, run.spec.seed, [effect.call for effect in effects])
 
 
 def _ids_in_route(tool: Tool, words: Vocabulary) -> dict[tuple[str, str], str]:
@@ -87,7 +87,7 @@ def _is_for_training(run: Trace) -> bool:
 class _Completion:
     """Of one tool. What is declared always stands."""
 
-    def __init__(self, said: DeclaredTool, words: Vocabulary, evidence: Evidence) -> None:
+    def __init__(self, said: DeclaredTool, words: Vocabulary, evidence: ShapeEvidence) -> None:
         self._said, self._evidence = said, evidence
         self._words = replace(words, ids={**words.ids, **said.ids})
 

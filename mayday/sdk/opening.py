@@ -17,9 +17,9 @@ from mayday.core.tools import Tool
 from mayday.core.trace import Change
 from mayday.core.world import Instance, Intrusion
 from mayday.evaluator.assertions import with_labels
-from mayday.sdk.books import OwnBooks, take_turn
+from mayday.sdk.books import UserStateBooks, take_turn
 from mayday.sdk.declared import Declared, Present
-from mayday.sdk.state.edge import Edge
+from mayday.sdk.state.edge import StateEdge
 from mayday.sdk.state.entropy import Entropy
 from mayday.sdk.state.keeper import Keeper, Known
 from mayday.sdk.state.lending import Labels, Lender, labels_over
@@ -68,7 +68,7 @@ class Opener:
             start = self._starts.after(self._reset(setup, seed, {} if keeper.writable else rows))
             is_seeded = bool("rng" in self.takes or present.issued or rows or declared.opaque_ids)
             is_remote = bool(declared.mcp or declared.http) or not keeper.writable
-            edge = Edge(keeper, start, seed, remote=is_remote)
+            edge = StateEdge(keeper, start, seed, remote=is_remote)
             known = Known(start.rows)
             keeper.watch()
             self._lay(rows, edge, known, labels)
@@ -84,7 +84,7 @@ class Opener:
 
             present.task = self._task(known, with_labels(setup.get(CONTEXT, {}), labels))
             state = self._lender.lend(known)
-            books = OwnBooks(keeper, edge, state, tools, execute, kept := held.pop_all())
+            books = UserStateBooks(keeper, edge, state, tools, execute, kept := held.pop_all())
         if not declared.opaque_ids:
             labels = labels_over(labels, state, present.task)
 
@@ -162,8 +162,8 @@ class Opener:
     def _lay(
         self,
         rows: Mapping[str, list[Row]],
-        edge: Edge,
-        onto: Known | OwnBooks,
+        edge: StateEdge,
+        onto: Known | UserStateBooks,
         labels: dict[str, str],
         now: datetime | None = None,
     ) -> None:

@@ -11,7 +11,7 @@ from mayday.core.shapes import is_open, with_replies
 from mayday.core.tasks import TASK_IN_SETUP, ListedTask, resolved
 from mayday.core.tools import Field, Tool
 from mayday.core.world import Instance, World
-from mayday.sdk.evidence import Evidence
+from mayday.sdk.evidence import ShapeEvidence
 from mayday.sdk.pages import usual_paging
 
 MOST_PLAYS, MOST_CALLS, MOST_EXAMPLES, MOST_PAGES = 12, 40, 4, 20
@@ -19,7 +19,7 @@ MOST_PLAYS, MOST_CALLS, MOST_EXAMPLES, MOST_PAGES = 12, 40, 4, 20
 _SEARCHES = frozenset({"q", "query", "search", "term", "keyword", "keywords", "text", "filter"})
 
 
-class Play(NamedTuple):
+class SampleRun(NamedTuple):
     """Books to open, and the calls to make on them."""
 
     setup: Row
@@ -27,14 +27,14 @@ class Play(NamedTuple):
     calls: Sequence[Call]
 
 
-def plays_of(tasks: Iterable[ListedTask]) -> list[Play]:
-    return [Play({TASK_IN_SETUP: task.id}, 0, task.calls) for task in tasks if task.calls]
+def plays_of(tasks: Iterable[ListedTask]) -> list[SampleRun]:
+    return [SampleRun({TASK_IN_SETUP: task.id}, 0, task.calls) for task in tasks if task.calls]
 
 
-def most_telling(plays: Sequence[Play]) -> list[Play]:
+def most_telling(plays: Sequence[SampleRun]) -> list[SampleRun]:
     """A few that between them call each tool with each set of arguments."""
     kinds = [{(call.tool, *sorted(call.args)) for call in p.calls[:MOST_CALLS]} for p in plays]
-    chosen: list[Play] = []
+    chosen: list[SampleRun] = []
     while len(chosen) < MOST_PLAYS and (most := max(kinds, key=len, default=None)):
         chosen.append(plays[kinds.index(most)])
         kinds = [kind - most for kind in kinds]
@@ -44,7 +44,7 @@ def most_telling(plays: Sequence[Play]) -> list[Play]:
 class Sampler:
     """A failure here is passed over. The run that meets it says what it is, and where."""
 
-    def __init__(self, world: World, evidence: Evidence) -> None:
+    def __init__(self, world: World, evidence: ShapeEvidence) -> None:
         self._world, self._evidence = world, evidence
         self._reads = [tool for tool in world.tools if tool.effect == "read"]
         self._broken: set[str] = set()
@@ -61,7 +61,7 @@ class Sampler:
                     for read in self._reads:
                         self._survey(instance, read)
 
-    def play(self, play: Play) -> None:
+    def play(self, play: SampleRun) -> None:
         """Make the calls, and after each write the reads that may show what it changed."""
         with suppress(InputError, LookupError):
             instance = self._open(play.setup, play.seed)

@@ -20,7 +20,7 @@ Given = str | os.PathLike[str] | Iterable[Any]
 
 
 @dataclass(frozen=True)
-class Entry:
+class TaskEntry:
     data: Json
     place: str
     """Such as `tasks[3]` or `tasks.jsonl:4`."""
@@ -34,9 +34,9 @@ class Entry:
         return InputError(f"{self.source.name}:{line}: {error}")
 
 
-def entries_of(given: Given, folder: Path) -> list[Entry]:
+def entries_of(given: Given, folder: Path) -> list[TaskEntry]:
     """A file is looked for in `folder`, where the world is declared, and then from here."""
-    entries: list[Entry] = []
+    entries: list[TaskEntry] = []
     if isinstance(given, str | os.PathLike):
         path = folder / given if os.path.exists(folder / given) else Path(given)
         found = _from_file(path)
@@ -56,15 +56,15 @@ def entries_of(given: Given, folder: Path) -> list[Entry]:
     return entries
 
 
-def _from_list(given: Iterable[Any]) -> Iterator[Entry]:
+def _from_list(given: Iterable[Any]) -> Iterator[TaskEntry]:
     for number, item in enumerate(given):
         try:
-            yield Entry(to_json(item), f"tasks[{number}]")
+            yield TaskEntry(to_json(item), f"tasks[{number}]")
         except ValueError as error:
             raise InputError(f"tasks[{number}]: it cannot be written as JSON: {error}") from None
 
 
-def _from_file(path: Path) -> Iterator[Entry]:
+def _from_file(path: Path) -> Iterator[TaskEntry]:
     if path.suffix.lower() in _LINES:
         return _from_lines(path)
     if path.suffix.lower() not in _YAML:
@@ -78,10 +78,10 @@ def _from_file(path: Path) -> Iterator[Entry]:
     if not isinstance(items, list):
         raise InputError(f"{path}:1: expected a list of tasks, each beginning with `- id: …`")
     places = (((*above, number), item) for number, item in enumerate(items))
-    return (Entry(item, f"{path}:{source.line(at)}", source, at) for at, item in places)
+    return (TaskEntry(item, f"{path}:{source.line(at)}", source, at) for at, item in places)
 
 
-def _from_lines(path: Path) -> Iterator[Entry]:
+def _from_lines(path: Path) -> Iterator[TaskEntry]:
     text = document.text_of(path, MAX_LINES_BYTES)
     # Not `splitlines`, which would also cut a line at a separator inside a string.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
@@ -89,7 +89,7 @@ def _from_lines(path: Path) -> Iterator[Entry]:
             continue
         place = f"{path}:{number}"
         try:
-            yield Entry(to_json(json.loads(line, object_pairs_hook=_without_twins)), place)
+            yield TaskEntry(to_json(json.loads(line, object_pairs_hook=_without_twins)), place)
         except RecursionError:
             raise _too_deep(place) from None
         except json.JSONDecodeError as error:

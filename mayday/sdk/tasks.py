@@ -19,7 +19,7 @@ from mayday.core.tools import Tool
 from mayday.core.world import Instance, World
 from mayday.evaluator.assertions import with_labels
 from mayday.sdk.declared import Declared
-from mayday.sdk.task_files import Entry, entries_of
+from mayday.sdk.task_files import TaskEntry, entries_of
 
 MAX_CALLS, MAX_TURNS = 400, 100
 TRAIN_SHARE, GATE_SHARE = 0.6, 0.15
@@ -70,7 +70,7 @@ class _Reader:
         )
         self._validator = Validator(self._schema)
 
-    def read(self, entry: Entry) -> ListedTask:
+    def read(self, entry: TaskEntry) -> ListedTask:
         if not isinstance(entry.data, dict):
             raise InputError("expected a task: a mapping with an `id` and an `instruction`")
         # Ids keep their spelling, so that 007 is not read as 7.

@@ -11,13 +11,13 @@ from mayday.core.tools import Tool
 from mayday.sdk.declared import VOUCHED, Declared, DeclaredTool
 from mayday.sdk.describing import described
 from mayday.sdk.hints import Vocabulary
-from mayday.sdk.http import Sandbox
+from mayday.sdk.http import ServiceSandbox
 from mayday.tools.callers import Door, for_task
 from mayday.tools.failures import of_exception
 from mayday.tools.http.tool import HttpTool
 from mayday.tools.intercepting import Interceptor
 from mayday.tools.real import RealTool
-from mayday.tools.servers import ServedTool, Server, Unreachable, connected
+from mayday.tools.servers import McpConnection, ServedTool, Unreachable, connected
 
 MAX_VOUCHED_SECONDS = 10**9
 
@@ -33,7 +33,7 @@ class Toolbox:
         self._required_keys: dict[str, str] = {}
         if (declared.openapi or declared.headers) and not declared.http:
             raise InputError("`openapi` and `headers` need `http`, the address of the service")
-        self.sandbox = Sandbox(declared, self.tools) if declared.http else None
+        self.sandbox = ServiceSandbox(declared, self.tools) if declared.http else None
         self._endpoints = self.sandbox.tools() if self.sandbox else {}
         for name, endpoint in self._endpoints.items():
             said = self._said.get(name) or DeclaredTool(
@@ -73,7 +73,7 @@ class Toolbox:
         made = described(one, real.description, real.takes, real.gives, words)
         return replace(made, http=real.endpoint) if isinstance(real, HttpTool) else made
 
-    def _served(self, server: Server) -> dict[str, ServedTool]:
+    def _served(self, server: McpConnection) -> dict[str, ServedTool]:
         served = {}
         for listed in (one for one in server.listed if one.name in self._said):
             said = self._said[listed.name]

@@ -20,7 +20,7 @@ Group = bytes
 _MOST_CITED = 20
 
 
-class Books:
+class RunningBooks:
     """The books as a run goes along. Only a table that has changed is copied, and only once."""
 
     def __init__(self, trace: Trace) -> None:
@@ -53,7 +53,7 @@ class Written:
     trace: Trace
     effect: Effect
     change: Change
-    books: Books
+    books: RunningBooks
 
     @property
     def row(self) -> Row:
@@ -84,7 +84,7 @@ def changes_to(trace: Trace, *tables: str) -> Iterator[Written]:
     """Every author's, in order."""
     for table in tables if trace.ending.kind != "broken" else ():
         table_of(trace.start, table)
-    books = Books(trace)
+    books = RunningBooks(trace)
     for effect in trace.effects():
         for change in effect.changes:
             if change.table in tables:

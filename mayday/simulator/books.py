@@ -14,7 +14,7 @@ from mayday.core.seeds import content_hash
 from mayday.core.tools import Tool
 from mayday.core.trace import Change, State
 from mayday.simulator.keys import KeyPolicy, Keys
-from mayday.simulator.tables import Table, Tables
+from mayday.simulator.tables import SqlTable, Tables
 
 Handler = Callable[[Row, datetime], Json]
 """A tool's code: from its arguments and the time to its reply. It may raise `ToolError`."""
@@ -139,7 +139,7 @@ class SqlBooks:
         self._issued[prefix] += 1
         return opaque_id(prefix, self._seed, self._issued[prefix])
 
-    def _insert(self, table: Table, rows: Iterable[Row]) -> None:
+    def _insert(self, table: SqlTable, rows: Iterable[Row]) -> None:
         self._forget(table.name)
         self._db.executemany(table.insert, map(table.values, rows))
 
@@ -153,7 +153,7 @@ def opaque_id(prefix: str, seed: int, name: object) -> str:
     return f"{prefix}_{content_hash(seed, prefix, name)[:10]}"
 
 
-def _typed(table: Table, row: Row) -> Row:
+def _typed(table: SqlTable, row: Row) -> Row:
     for column in table.booleans:
         if row[column] is not None:
             row[column] = bool(row[column])

@@ -18,7 +18,7 @@ _PRAGMAS = ("PRAGMA temp_store = MEMORY", "PRAGMA trusted_schema = ON")
 
 
 @dataclass(frozen=True)
-class Table:
+class SqlTable:
     name: str
     key: str
     columns: tuple[str, ...]
@@ -33,7 +33,7 @@ class Table:
         return list(map(row.__getitem__, self.columns))
 
 
-class Database:
+class BooksDatabase:
     def __init__(self, script: str) -> None:
         self.log: list[tuple[str, str | None, str | None]] = []
         """For each row changed while `logging`: its table, and its values as JSON, then and now."""
@@ -53,19 +53,19 @@ class Tables:
         self.by_name = {table.name: table for table in _described(sql)}
         events = product(self.by_name.values(), ("INSERT", "UPDATE", "DELETE"))
         self._script = ";".join([*_PRAGMAS, sql, *starmap(_trigger, events)])
-        self._idle: list[Database] = []
+        self._idle: list[BooksDatabase] = []
         atexit.register(self._close)
 
-    def lend(self) -> Database:
+    def lend(self) -> BooksDatabase:
         """Inside a transaction that is never committed."""
         try:
             database = self._idle.pop()
         except IndexError:
-            database = Database(self._script)
+            database = BooksDatabase(self._script)
         database.sql.execute("BEGIN")
         return database
 
-    def take_back(self, database: Database) -> None:
+    def take_back(self, database: BooksDatabase) -> None:
         if database.sql.in_transaction:
             database.sql.execute("ROLLBACK")
             self._idle.append(database)
@@ -89,7 +89,7 @@ def as_sql(metadata: "MetaData") -> str:
     return "".join(f"{line.rstrip()}\n" for line in ("-- Written by `make docs`.", *lines))
 
 
-def _described(sql: str) -> Iterator[Table]:
+def _described(sql: str) -> Iterator[SqlTable]:
     with closing(sqlite3.connect(":memory:")) as db:
         db.executescript(sql)
         for (table,) in db.execute("SELECT name FROM sqlite_master ORDER BY rowid").fetchall():
@@ -98,10 +98,10 @@ def _described(sql: str) -> Iterator[Table]:
             ).fetchall()
             (key,) = (name for name, _, is_key in columns if is_key)
             booleans = tuple(name for name, kind, _ in columns if kind == "BOOLEAN")
-            yield Table(table, key, tuple(name for name, _, _ in columns), booleans)
+            yield SqlTable(table, key, tuple(name for name, _, _ in columns), booleans)
 
 
-def _trigger(table: Table, event: str) -> str:
+def _trigger(table: SqlTable, event: str) -> str:
     def as_json(side: str) -> str:
         return "json_object(" + ", ".join(f"'{c}', {side}.\"{c}\"" for c in table.columns) + ")"
 

@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 from mayday.core.calls import Json, Row, copied
 from mayday.core.errors import WorldError
-from mayday.tools.replies import Outcome
+from mayday.tools.replies import CallOutcome
 from mayday.tools.signatures import Injected
 
 
@@ -29,7 +29,7 @@ class Unfilled(WorldError):
 
 
 @dataclass(eq=False, slots=True)
-class Asked:
+class DivertedCall:
     """A call through the tool's own object, on its way through the guards and the faults."""
 
     tool: object
@@ -42,7 +42,7 @@ class Asked:
     """The caller's, where the real call is made in another."""
     framework: Row = field(default_factory=dict)
     """What the tool's framework passes beside the arguments."""
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[CallOutcome] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -57,7 +57,7 @@ class Agent:
     detached: bool
     called: set[str] = field(default_factory=set)
     """The tools that it has called through their own objects."""
-    asked: list[Asked] = field(default_factory=list)
+    asked: list[DivertedCall] = field(default_factory=list)
     """Its calls in flight."""
     injected: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The last value of each kind that its framework injected, for the reads of guards."""
@@ -131,14 +131,14 @@ def starting(start: Callable[..., Any], args: tuple[Any, ...], named: Row) -> An
     return start(*args, **named)
 
 
-def asking(tool: object, args: Row) -> Asked | None:
+def asking(tool: object, args: Row) -> DivertedCall | None:
     """The call in flight that this one serves. Guards and faults may have changed arguments."""
     agent = _AGENT.get()
     agents = _on_every_thread if agent is None or agent.detached else (agent,)
     if not (waiting := [one for each in agents for one in tuple(each.asked) if one.tool is tool]):
         return None
 
-    def likeness(one: Asked) -> tuple[int, int]:
+    def likeness(one: DivertedCall) -> tuple[int, int]:
         return sum(args.get(name) == value for name, value in one.args.items()), -len(one.outcomes)
 
     return max(waiting, key=likeness)

@@ -13,7 +13,7 @@ from typing import Any
 from mayday.core.calls import Row
 from mayday.core.errors import ToolError, WorldError
 from mayday.tools import callers, native
-from mayday.tools.callers import Agent, Asked, Door
+from mayday.tools.callers import Agent, DivertedCall, Door
 from mayday.tools.langchain import LangChainTool
 from mayday.tools.patching import Patch, function_patch
 from mayday.tools.real import RealTool
@@ -161,7 +161,7 @@ def _langchain_patch(tool: LangChainTool) -> Patch:
     return Patch(target, attributes | ({"_arun": arun} if tool.has_async else {}))
 
 
-def _asked(agent: Agent, tool: RealTool, given: Row, awaited: bool) -> Asked:
+def _asked(agent: Agent, tool: RealTool, given: Row, awaited: bool) -> DivertedCall:
     injected = {name: given.pop(name) for name in tool.injected if name in given}
     callers.remember(agent, tool.injected, injected)
     args = {}
@@ -177,7 +177,9 @@ def _asked(agent: Agent, tool: RealTool, given: Row, awaited: bool) -> Asked:
                 f"If no model chooses it, declare the tool with given={{{name!r}: …}}",
             ) from None
     agent.called.add(tool.name)
-    return Asked(tool, args, given, injected, awaited, copy_context() if agent.detached else None)
+    return DivertedCall(
+        tool, args, given, injected, awaited, copy_context() if agent.detached else None
+    )
 
 
 def _stopped(agent: Agent, problem: str) -> WorldError:
@@ -186,7 +188,7 @@ def _stopped(agent: Agent, problem: str) -> WorldError:
     return WorldError(problem)
 
 
-def _ask(agent: Agent, tool: RealTool, asked: Asked) -> Any:
+def _ask(agent: Agent, tool: RealTool, asked: DivertedCall) -> Any:
     agent.asked.append(asked)
     try:
         value = agent.door.call(tool.name, **asked.args)
@@ -199,7 +201,7 @@ def _ask(agent: Agent, tool: RealTool, asked: Asked) -> Any:
     return native.failure(tool, failure, asked, agent)
 
 
-async def _ask_later(agent: Agent, tool: RealTool, asked: Asked) -> Any:
+async def _ask_later(agent: Agent, tool: RealTool, asked: DivertedCall) -> Any:
     agent.asked.append(asked)
     try:
         value = await agent.door.acall(tool.name, **asked.args)

@@ -6,9 +6,9 @@ from typing import Any, get_args
 
 from mayday.core.calls import Json, Row, copied
 from mayday.tools import callers
-from mayday.tools.callers import Asked
+from mayday.tools.callers import DivertedCall
 from mayday.tools.real import Calling, RealTool, Rejected
-from mayday.tools.replies import Outcome
+from mayday.tools.replies import CallOutcome
 from mayday.tools.schemas import inlined, is_model, model_schema
 from mayday.tools.signatures import EMPTY, Parameters, injected
 
@@ -85,7 +85,7 @@ class LangChainTool(RealTool):
     def _argument(self, name: str, value: Json) -> Any:
         return copied(value)
 
-    def _invoke(self, given: Row, asked: Asked | None) -> Any:
+    def _invoke(self, given: Row, asked: DivertedCall | None) -> Any:
         ids = (given[n] for n, one in self.injected.items() if one.kind == "InjectedToolCallId")
         try:
             by_place, named = type(self.tool)._to_args_and_kwargs(
@@ -100,7 +100,7 @@ class LangChainTool(RealTool):
         method = self._method(bool(asked and asked.awaited))
         return method(*by_place, **named | (asked.framework if asked else {}))
 
-    def read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> CallOutcome:
         content = result
         with suppress(TypeError, ValueError):
             content, _ = result if self.paired else (result, None)

@@ -20,7 +20,7 @@ from msgspec import Struct
 from mayday.core.calls import MARK, Json, Row
 from mayday.core.errors import ToolError
 from mayday.tools import imitating
-from mayday.tools.callers import Agent, Asked, Attributes
+from mayday.tools.callers import Agent, Attributes, DivertedCall
 from mayday.tools.real import RealTool
 from mayday.tools.replies import is_response, tool_message
 from mayday.tools.schemas import is_model
@@ -30,7 +30,7 @@ _PLAIN = (str, int, float, bool, dict, list, type(None))
 _MOST_EXAMPLES = 20
 
 
-def success(tool: RealTool, value: Json, asked: Asked, agent: Agent) -> Any:
+def success(tool: RealTool, value: Json, asked: DivertedCall, agent: Agent) -> Any:
     own = [one for one in asked.outcomes if not one.reply.error and not one.odd]
     for outcome in reversed(asked.outcomes):
         if outcome.reply.error or outcome.reply.value != value:
@@ -57,7 +57,7 @@ def success(tool: RealTool, value: Json, asked: Asked, agent: Agent) -> Any:
     return (made, artifact) if tool.paired else made
 
 
-def failure(tool: RealTool, error: ToolError, asked: Asked, agent: Agent) -> Any:
+def failure(tool: RealTool, error: ToolError, asked: DivertedCall, agent: Agent) -> Any:
     """Raises it, or returns it where the tool returns its errors."""
     for outcome in reversed(asked.outcomes):
         told = outcome.reply.error

@@ -12,9 +12,9 @@ from mayday.core.errors import InputError, ToolError, unknown
 from mayday.core.tools import Tool
 from mayday.tools import callers
 from mayday.tools.awaiting import Loop, settled
-from mayday.tools.callers import Asked
+from mayday.tools.callers import DivertedCall
 from mayday.tools.failures import Errors, of_exception
-from mayday.tools.replies import Outcome, outcome_of
+from mayday.tools.replies import CallOutcome, outcome_of
 from mayday.tools.schemas import hint_schema, inlined, kinds_of
 from mayday.tools.signatures import Function, Injected, Parameters, innermost
 from mayday.tools.values import from_json
@@ -84,7 +84,9 @@ class RealTool:
     def expect(self, described: Tool) -> None:
         """Take note of how a version describes it."""
 
-    def call(self, args: Row, errors: Errors | None = None, loop: Loop | None = None) -> Outcome:
+    def call(
+        self, args: Row, errors: Errors | None = None, loop: Loop | None = None
+    ) -> CallOutcome:
         """Raises `InputError` only where a parameter has nothing to fill it, before the call."""
         asked = callers.asking(self, args)
         if asked and asked.context:
@@ -95,7 +97,7 @@ class RealTool:
             asked.outcomes.append(outcome)
         return outcome
 
-    async def acall(self, args: Row, errors: Errors | None = None) -> Outcome:
+    async def acall(self, args: Row, errors: Errors | None = None) -> CallOutcome:
         """On the running loop, so that cancelling it cancels the tool."""
         asked = callers.asking(self, args)
         with callers.Aside():
@@ -111,8 +113,8 @@ class RealTool:
         return outcome
 
     def _call(
-        self, args: Row, errors: Errors | None, loop: Loop | None, asked: Asked | None
-    ) -> Outcome:
+        self, args: Row, errors: Errors | None, loop: Loop | None, asked: DivertedCall | None
+    ) -> CallOutcome:
         with callers.Aside():
             try:
                 if not self.injected:
@@ -122,7 +124,7 @@ class RealTool:
             except Exception as error:
                 return self._failed(error, errors)
 
-    def _start(self, args: Row, asked: Asked | None, held: ExitStack | None) -> Any:
+    def _start(self, args: Row, asked: DivertedCall | None, held: ExitStack | None) -> Any:
         given = {}
         for name, value in args.items():
             if name not in self._properties and (name in self.injected or not self._takes_any):
@@ -138,7 +140,7 @@ class RealTool:
                 given[name] = None
         return self._invoke(given | self._filled(asked, held) if held else given, asked)
 
-    def _filled(self, asked: Asked | None, held: ExitStack) -> Row:
+    def _filled(self, asked: DivertedCall | None, held: ExitStack) -> Row:
         """What the caller passed wins, then what the user has given, then a stand-in."""
         filled = {}
         for name, wanted in self.injected.items():
@@ -159,22 +161,22 @@ class RealTool:
         except ValueError as error:
             raise Rejected(f"{name}: {error}") from None
 
-    def _invoke(self, given: Row, asked: Asked | None) -> Any:
+    def _invoke(self, given: Row, asked: DivertedCall | None) -> Any:
         for name in self.parameters.defaults.keys() - given.keys():
             given[name] = self.parameters.defaults[name]()
         by_place = [given.pop(name) for name in self._by_place if name in given]
         return self.function(*by_place, **given)
 
-    def read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> CallOutcome:
         return outcome_of(result, args, prose=self.calling.returns is str)
 
-    def _failed(self, error: Exception, errors: Errors | None) -> Outcome:
+    def _failed(self, error: Exception, errors: Errors | None) -> CallOutcome:
         if isinstance(error, callers.Unfilled):
             raise error
         if isinstance(error, Rejected):
-            return Outcome(Reply.failed("invalid", str(error)))
+            return CallOutcome(Reply.failed("invalid", str(error)))
         failure = of_exception(error, {**self.calling.errors, **(errors or {})})
-        return Outcome(Reply(error=failure), raised=error)
+        return CallOutcome(Reply(error=failure), raised=error)
 
     def _own_schema(self) -> Row:
         return self.parameters.schema()

@@ -24,7 +24,7 @@ _MAX_REPR = 1024 * 1024
 
 
 @dataclass(slots=True)
-class Outcome:
+class CallOutcome:
     """How one real call went."""
 
     reply: Reply
@@ -35,15 +35,15 @@ class Outcome:
     """Why the result could not be understood. The call ran, so `reply` is still a success."""
 
 
-def outcome_of(result: Any, args: Row, prose: bool = False) -> Outcome:
+def outcome_of(result: Any, args: Row, prose: bool = False) -> CallOutcome:
     """With `prose`, text is never read as JSON or as an error."""
     try:
         if isinstance(result, Iterator):
             result = list(result)
-        return Outcome(reply_of(result, args, prose), result)
+        return CallOutcome(reply_of(result, args, prose), result)
     except Exception as error:  # a lazy property of the result can raise anything
         why = str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"
-        return Outcome(Reply(_shown(result)), result, odd=why)
+        return CallOutcome(Reply(_shown(result)), result, odd=why)
 
 
 def reply_of(result: Any, args: Row, prose: bool = False) -> Reply:

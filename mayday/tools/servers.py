@@ -19,10 +19,10 @@ from mayday.core.errors import InputError, ToolError, WorldError
 from mayday.core.tools import BARE, Tool
 from mayday.tools import failures
 from mayday.tools.awaiting import settled
-from mayday.tools.callers import Asked
+from mayday.tools.callers import DivertedCall
 from mayday.tools.commands import COMMAND_SECONDS, Command, startable
 from mayday.tools.real import Calling, RealTool
-from mayday.tools.replies import Outcome, error_of
+from mayday.tools.replies import CallOutcome, error_of
 from mayday.tools.schemas import hint_schema, inlined, kinds_of
 
 _MAX_PAGES = 100
@@ -51,7 +51,7 @@ class _Connection:
 
 
 @dataclass(eq=False)
-class Server:
+class McpConnection:
     """Its methods may be called from any thread. The client lives on the background loop."""
 
     target: Command
@@ -143,7 +143,7 @@ class Server:
 @contextmanager
 def connected(
     target: Command, token: str = "", timeout: float = COMMAND_SECONDS, quiet: bool = False
-) -> Iterator[Server]:
+) -> Iterator[McpConnection]:
     """To an address, or to a command that is started here and ended afterwards.
 
     With `quiet`, what the command prints is shown only if it cannot be reached.
@@ -154,7 +154,7 @@ def connected(
         log: Any = sys.__stderr__
         if quiet:
             log = held.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
-        server = Server(target, token, timeout, log)
+        server = McpConnection(target, token, timeout, log)
         held.callback(lambda: settled(server._close()))
         try:
             settled(server._list())
@@ -168,7 +168,7 @@ def connected(
 
 
 class ServedTool(RealTool):
-    def __init__(self, server: Server, listed: Any, calling: Calling | None = None) -> None:
+    def __init__(self, server: McpConnection, listed: Any, calling: Calling | None = None) -> None:
         super().__init__(listed.name, self._send, calling)
         self._server, self._listed, self.unclear = server, listed, ""
         gives = inlined(listed.output_schema or {})
@@ -209,21 +209,21 @@ class ServedTool(RealTool):
     def _send(self, /, **args: Json) -> Any:
         return settled(self._server._call(self.name, args))
 
-    def _invoke(self, given: Row, asked: Asked | None) -> Any:
+    def _invoke(self, given: Row, asked: DivertedCall | None) -> Any:
         return self._send(**given)
 
-    def read(self, result: Any, args: Row) -> Outcome:
+    def read(self, result: Any, args: Row) -> CallOutcome:
         texts = [block.text for block in result.content if hasattr(block, "text")]
         value = result.structured_content
         if result.is_error:
             failure = failures.of_reply(value, args)
-            return Outcome(Reply(error=failure) if failure else error_of("".join(texts), args))
+            return CallOutcome(Reply(error=failure) if failure else error_of("".join(texts), args))
         if value is not None:
             wrapped = self._wrapped and isinstance(value, dict) and "result" in value
             return super().read(value["result"] if wrapped else value, args)
         named_so = bool(_NAMES_A_LIST.search(self.name))
         if not texts:
-            return Outcome(Reply([] if self.lists or self.reads or named_so else None))
+            return CallOutcome(Reply([] if self.lists or self.reads or named_so else None))
         if len(texts) > 1:  # a list comes as one block for each item
             self.lists |= all(isinstance(_item(text), dict) for text in texts)
             return super().read([_item(text) for text in texts], args)
@@ -232,7 +232,7 @@ class ServedTool(RealTool):
         is_row = isinstance(value, dict) and not any(isinstance(v, list) for v in value.values())
         if outcome.reply.error or outcome.odd or isinstance(value, list):
             return outcome
-        return Outcome(Reply([value])) if self.lists or (named_so and is_row) else outcome
+        return CallOutcome(Reply([value])) if self.lists or (named_so and is_row) else outcome
 
 
 def _item(text: str) -> Json:

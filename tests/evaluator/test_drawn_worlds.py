@@ -7,7 +7,7 @@ import pytest
 from benchmarks.verdicts.plans import RIGHT, WRONG
 from benchmarks.verdicts.trials import trials
 from mayday.evaluator import comparison, deeds, difference, excuses, matching
-from mayday.evaluator.deeds import Speller
+from mayday.evaluator.deeds import DeedReader
 from mayday.evaluator.excuses import Excuses, Records
 
 
@@ -42,7 +42,7 @@ def test_one_duplicate_gives_one_violation_on_its_own_record(made):
 
 
 def blind_to(unseen):
-    fact = Speller._fact
+    fact = DeedReader._fact
     return lambda self, edit: None if unseen(edit) else fact(self, edit)
 
 
@@ -53,12 +53,12 @@ def by_the_end_alone(self):
 
 
 DISABLED = {
-    "added rows": (Speller, "_fact", blind_to(lambda edit: edit.verb == "adds")),
-    "deleted rows": (Speller, "_fact", blind_to(lambda edit: edit.verb == "deletes")),
-    "changed fields": (Speller, "_fact", blind_to(lambda edit: edit.verb == "sets")),
-    "nested records": (Speller, "_fact", blind_to(lambda edit: edit.record.parent)),
-    "the content of new rows": (Speller, "_hashed", lambda *_: ""),
-    "what new ids refer to": (Speller, "_note_ids", lambda *_: None),
+    "added rows": (DeedReader, "_fact", blind_to(lambda edit: edit.verb == "adds")),
+    "deleted rows": (DeedReader, "_fact", blind_to(lambda edit: edit.verb == "deletes")),
+    "changed fields": (DeedReader, "_fact", blind_to(lambda edit: edit.verb == "sets")),
+    "nested records": (DeedReader, "_fact", blind_to(lambda edit: edit.record.parent)),
+    "the content of new rows": (DeedReader, "_hashed", lambda *_: ""),
+    "what new ids refer to": (DeedReader, "_note_ids", lambda *_: None),
     "how far a number moves": (deeds, "moved", lambda edit: None),
     "what was undone": (matching.Matching, "_forgive", by_the_end_alone),
     "the order of writes": (matching.Matching, "out_of_order", lambda *_: {}),

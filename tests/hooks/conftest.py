@@ -11,7 +11,7 @@ import pytest
 import mayday
 from mayday.core.trace import RunSpec
 from mayday.evaluator.evaluate import evaluate
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.conditions import Origin
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
@@ -53,7 +53,9 @@ class Bank:
         guards = [(StableKey if keyed else HoldRepeats)(tools=("pay",))]
         guards += [Require(tools=("pay",), conditions=(Origin("call.account"),))] * origin
         path, ledger = self._folder / "version.yaml", self._folder / "intents.db"
-        path.write_text(version_text(Version().adding(guards), "", Manifest(world.build().tool)))
+        path.write_text(
+            version_text(Version().adding(guards), "", ToolManifest(world.build().tool))
+        )
         return mayday.protect(tools or self.tools, path, ledger=ledger, log=self.log.append)
 
     @property

@@ -11,7 +11,7 @@ from mayday.attack.loader import Loader
 from mayday.core.errors import InputError
 from mayday.gateway.faults import TURN_KINDS
 from mayday.hunt.search import Search
-from mayday.production.turns import Run, Turn, new_id
+from mayday.production.turns import GuardedRun, Turn, new_id
 
 KEYED = {"interventions": [{"use": "stable_key", "tools": ["pay"]}]}
 
@@ -88,7 +88,7 @@ def test_the_lab_does_not_credit_a_hook_with_more_than_it_does(bank, lab, faults
     def agent(task, tools):
         said = task.instruction
         while said is not None:
-            with Run(None, Turn(thread="t", id=new_id())) as run, run.acting():
+            with GuardedRun(None, Turn(thread="t", id=new_id())) as run, run.acting():
                 bank.pay("a")
             said = tools.say("Paid.")
 

@@ -8,13 +8,13 @@ import mayday
 from mayday.core.errors import InputError
 from mayday.production import setting
 from mayday.production.answering import answer, waiting
-from mayday.production.turns import Run, Turn, checked
+from mayday.production.turns import GuardedRun, Turn, checked
 
 ACCOUNT = "GB29NWBK"
 
 
 def pay(bank, guarded, turn, thread="t", history=()):
-    with Run(guarded, Turn(thread=thread, id=turn, history=history)) as run, run.acting():
+    with GuardedRun(guarded, Turn(thread=thread, id=turn, history=history)) as run, run.acting():
         return bank.pay(ACCOUNT)
 
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from mayday import World, protect
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.version import Version, read_standalone, version_text
 from mayday.production.http import HttpProxy, left_in_doubt, tools_at
 from mayday.tools.http.service import Service
@@ -178,7 +178,7 @@ def guarded(shop, tmp_path):
 
         def start(*guards, url=None, timeout=5, ledger=None, world=None, **version):
             path, log = tmp_path / "version.yaml", []
-            manifest = Manifest((world or shop.world()).build().tool)
+            manifest = ToolManifest((world or shop.world()).build().tool)
             path.write_text(version_text(Version(**version).adding(guards), "A version", manifest))
             shop.got.clear()
             service = held.enter_context(closing(Service(url or shop.url, timeout)))

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from mayday.interventions.rules import conditions as c
 from mayday.interventions.rules.earlier import translated
 from mayday.interventions.rules.facts import Settings, Source
-from mayday.interventions.rules.policy import Case, Require, Route
+from mayday.interventions.rules.policy import Require, Route, RouteCase
 
 MATCH, B, G = "create_reconciliation", "bank_transaction_ids", "ledger_entry_ids"
 JOIN = [(MATCH, {B: ["B1"], G: ["G1"]})]
@@ -111,7 +111,7 @@ def test_a_hand_off_gets_the_outcome_that_its_record_calls_for(play, status, out
     route = Route(
         tools=("create_exception",),
         records={"bank_transaction_id": Source("get_bank_transactions", "ids")},
-        cases=(Case(c.Is("bank_transaction_id.status", ("pending",)), "BLOCK"),),
+        cases=(RouteCase(c.Is("bank_transaction_id.status", ("pending",)), "BLOCK"),),
     )
     call = ("create_exception", {"bank_transaction_id": "B1", "decision": said, "reason": "?"})
     assert play([route], [call], lines=[{"status": status}]).exceptions == [outcome]

@@ -2,7 +2,7 @@ import pytest
 
 from mayday.core.errors import InputError
 from mayday.interventions import reads, writes
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.version import Version, read_standalone, read_version, version_text
 from mayday.worlds.recon.world import WORLD
 from tests.interventions.test_policy_rules import RULE
@@ -70,12 +70,15 @@ def test_a_version_that_does_not_fit_is_refused_with_its_line(version, tmp_path,
 
 @pytest.fixture
 def standalone(version):
-    return version_text(version, "A title", Manifest(WORLD.tool, WORLD.outcomes))
+    return version_text(version, "A title", ToolManifest(WORLD.tool, WORLD.outcomes))
 
 
 def test_a_version_carries_its_tools(version, standalone, tmp_path):
     assert read(tmp_path, standalone) == version
-    assert read_standalone(tmp_path / "v.yaml") == (version, Manifest(WORLD.tool, WORLD.outcomes))
+    assert read_standalone(tmp_path / "v.yaml") == (
+        version,
+        ToolManifest(WORLD.tool, WORLD.outcomes),
+    )
 
 
 @pytest.mark.parametrize(

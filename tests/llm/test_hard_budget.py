@@ -10,7 +10,7 @@ from mayday.core.errors import InputError, Paused
 from mayday.core.trace import RunSpec
 from mayday.llm.meter import Budget
 from mayday.llm.prices import Price
-from mayday.runner.switchboard import Session, Switchboard
+from mayday.runner.switchboard import ModelSession, Switchboard
 from tests.llm.conftest import HAIKU
 from tests.llm.provider import Raw, Say, in_turn
 
@@ -126,7 +126,9 @@ def test_what_a_server_keeps_of_this_run_is_reserved_too(provider, connect, earl
     first = {"id": "resp_1", "output": [{"type": "reasoning", "id": "rs_1"}]}
     provider.brain = in_turn(Raw(200, json.dumps({**first, "usage": tokens(100, 1000)})))
     board = Switchboard("own", connect(GPT, Budget(tokens=10**6), price=PRICE), is_own=True)
-    one, other = (Session(board, RunSpec(world="", agent="own", attack={}, seed=n)) for n in (0, 1))
+    one, other = (
+        ModelSession(board, RunSpec(world="", agent="own", attack={}, seed=n)) for n in (0, 1)
+    )
     one.answer(Question({"input": HI}))
     before = board.meter.dearest.input_tokens
     assert one.answer(Question(earlier)).step

@@ -12,13 +12,13 @@ import pytest
 from mayday.core.errors import InputError, Paused
 from mayday.core.offer import Offer
 from mayday.core.spend import Spend
-from mayday.llm.dialects.base import Told
+from mayday.llm.dialects.base import ToolResult
 from mayday.llm.meter import Budget, Meter
 from mayday.llm.model import ATTEMPTS, OUTAGES_IN_A_ROW, THROTTLED_ATTEMPTS, Model
 from mayday.llm.names import model_name
 from mayday.llm.prices import given_prices
 from mayday.llm.settings import given_settings
-from mayday.llm.trouble import Outage, OverBudget, Rejected
+from mayday.llm.trouble import Outage, OverBudget, RequestRejected
 from tests.llm.conftest import BEDROCK, HAIKU, KEY, RESPONSES
 from tests.llm.provider import Raw, Say, error, in_turn
 
@@ -153,7 +153,10 @@ def test_names_that_a_provider_refuses_change_on_the_wire_alone(provider, connec
         reply, _ = model.ask(model.dialect.request("", talk, [Offer(n, "", {}) for n in own]))
         turn = model.dialect.turn(reply)
         assert [choice.tool for choice in turn.choices] == own
-        talk += [*turn.said, *model.dialect.results([Told(c, "", False) for c in turn.choices])]
+        talk += [
+            *turn.said,
+            *model.dialect.results([ToolResult(c, "", False) for c in turn.choices]),
+        ]
     sent = names(provider.requests[1])
     assert (len(sent), len(set(sent))) == (2 * len(own), len(own))
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", wire) for wire in sent)
@@ -198,7 +201,7 @@ def test_a_provider_that_stays_down_pauses(provider, connect):
 
 def test_a_bad_request_is_not_sent_again(provider, connect):
     provider.brain = in_turn(error(400, "messages: too odd"))
-    with pytest.raises(Rejected, match="too odd"):
+    with pytest.raises(RequestRejected, match="too odd"):
         hello(connect())
     assert len(provider.requests) == 1
 

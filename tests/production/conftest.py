@@ -9,7 +9,7 @@ import pytest
 import mayday
 from mayday.core.tools import Field, Tool
 from mayday.interventions.lookups import Lookup
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.conditions import Is
 from mayday.interventions.rules.facts import Source
 from mayday.interventions.rules.policy import Require
@@ -114,7 +114,7 @@ def guard(tmp_path, ledger, records):
     def protected(*interventions, tools=None, traits=None, **settings):
         writes = {"pay": traits} if traits else {}
         version = Version(lookups={"pay": LOOKUP}, writes=writes).adding(interventions)
-        manifest = Manifest({tool.name: tool for tool in TOOLS})
+        manifest = ToolManifest({tool.name: tool for tool in TOOLS})
         (tmp_path / "v.yaml").write_text(version_text(version, "A version", manifest))
         settings = {"log": records.append, "late_write": 0, **settings}
         return mayday.protect(tools or ledger.tools, tmp_path / "v.yaml", **settings)

@@ -10,7 +10,7 @@ import pytest
 
 import mayday
 from mayday.core.calls import Call
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.worlds.recon.agents.reconbot import agent
 from mayday.worlds.recon.world import WORLD
 
@@ -31,7 +31,7 @@ class Firm:
         self.line, self.lose = self.opened.labels["B1"], set()
         self.version = folder / "v.yaml"
         learned = Path(__file__).with_name("recon.yaml").read_text()
-        self.version.write_text(learned + Manifest(WORLD.tool, WORLD.outcomes).text())
+        self.version.write_text(learned + ToolManifest(WORLD.tool, WORLD.outcomes).text())
 
     def call(self, tool, /, **args):
         reply = self.opened.books.execute(Call(tool, args), datetime.now(UTC))

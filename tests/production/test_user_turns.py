@@ -2,7 +2,7 @@ import pytest
 
 from mayday import ToolError, World, protect
 from mayday.core.calls import Task
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.conditions import Origin
 from mayday.interventions.rules.origin import Origins
 from mayday.interventions.rules.policy import Require
@@ -19,7 +19,7 @@ def test_a_value_that_the_user_gave_in_a_later_turn_counts_as_theirs(tmp_path):
         state["paid"].append({"account": account})
 
     rule = Require(tools=("pay",), conditions=(Origin("call.account"),))
-    manifest = Manifest(world.build().tool, ())
+    manifest = ToolManifest(world.build().tool, ())
     path = tmp_path / "version.yaml"
     path.write_text(version_text(Version(world="till").adding([rule]), "", manifest, []))
     guarded, answers = protect(world, path), {"To whom?": "To GB29NWBK."}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mayday import World
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.conditions import Origin
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
@@ -73,7 +73,7 @@ def job(scoring):
 
 def saved(tmp_path, *guards):
     version = Version(world="till").adding(guards)
-    path, manifest = tmp_path / "version.yaml", Manifest(Till().world.build().tool, ())
+    path, manifest = tmp_path / "version.yaml", ToolManifest(Till().world.build().tool, ())
     path.write_text(version_text(version, "", manifest, []))
     return path
 

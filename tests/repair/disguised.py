@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mayday.core.calls import Call, Reply
 from mayday.core.tools import Field, Paging, Tool
 from mayday.core.verdict import Check
-from mayday.core.world import Answer
+from mayday.core.world import ExpectedOutcome
 from mayday.worlds.recon.agents import reconbot
 from mayday.worlds.recon.world import WORLD as RECON
 
@@ -132,7 +132,7 @@ def _check(check):
 
 def _answer_key(state, task):
     answers = RECON.answer_key(state, task).items()
-    return {s: Answer(a.outcome, a.write and disguise(a.write)) for s, a in answers}
+    return {s: ExpectedOutcome(a.outcome, a.write and disguise(a.write)) for s, a in answers}
 
 
 WORLD = changed(

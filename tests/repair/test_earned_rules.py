@@ -7,7 +7,7 @@ import pytest
 from benchmarks.hunt.inline import InlinePool
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, read_version, version_text
 from mayday.repair.knowledge import Knowledge
@@ -109,7 +109,7 @@ def test_harm_that_training_never_showed_is_stopped(learned, kind):
 
 def test_the_version_names_no_open_value_and_reads_back(learned, tmp_path):
     lab, version = learned
-    text = version_text(version, "payables", Manifest(lab.world.tool))
+    text = version_text(version, "payables", ToolManifest(lab.world.tool))
     assert not [value for value in (API_KEY, "acme", "ACC-", "USD", "2026-") if value in text]
     (tmp_path / "v.yaml").write_text(text)
     read = read_version(tmp_path / "v.yaml", "payables", lab.world.tool)

@@ -9,7 +9,7 @@ from mayday import protect
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack
 from mayday.cli.main import main
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.rules.conditions import Compare
 from mayday.interventions.rules.policy import Require
 from mayday.interventions.version import Version, version_text
@@ -156,7 +156,7 @@ def test_a_ready_check_becomes_its_one_condition(learn, check, sentence):
 def test_with_no_check_a_rule_only_watches_reads_nothing_and_is_counted(learn, tmp_path, capsys):
     lab, rule = learn(CLAIMS)
     assert (rule.conditions, rule.hold) == ((), ())
-    text = version_text(Version().adding([rule]), "claims", Manifest(lab.world.tool))
+    text = version_text(Version().adding([rule]), "claims", ToolManifest(lab.world.tool))
     assert [secret for secret in ("tok3n", "d3fault") if secret in text] == []
     (tmp_path / "v.yaml").write_text(text)
     made = []

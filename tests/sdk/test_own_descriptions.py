@@ -12,7 +12,7 @@ from mayday import World
 from mayday.core.errors import WorldError
 from mayday.core.offer import offered
 from mayday.core.paging import Paging
-from mayday.interventions.manifest import Manifest, manifest_from
+from mayday.interventions.manifest import ToolManifest, manifest_from
 
 
 class Rail(Enum):
@@ -139,7 +139,7 @@ def test_a_model_is_offered_the_tools_own_schema():
 
 
 def test_descriptions_come_back_from_a_manifest_as_they_were():
-    assert manifest_from(yaml.safe_load(Manifest(WORLD.tool).text())).tools == WORLD.tool
+    assert manifest_from(yaml.safe_load(ToolManifest(WORLD.tool).text())).tools == WORLD.tool
 
 
 def test_a_name_that_fits_no_path_is_refused():

@@ -7,7 +7,7 @@ import pytest
 import mayday
 from mayday.core.calls import Reply
 from mayday.core.trace import RunSpec
-from mayday.interventions.manifest import Manifest
+from mayday.interventions.manifest import ToolManifest
 from mayday.interventions.version import Version, version_text
 from mayday.recording import record
 from mayday.runner import run as running
@@ -33,7 +33,7 @@ class Places:
         return record(agent, mayday.Task(world.task, (), world.context), world, self.recorded)
 
     def protected(self, world, *guards, tools=None, lookups=None, **settings):
-        path, manifest = self.path(".yaml"), Manifest(world.build().tool)
+        path, manifest = self.path(".yaml"), ToolManifest(world.build().tool)
         path.write_text(
             version_text(Version(lookups=lookups or {}).adding(guards), "A version", manifest)
         )

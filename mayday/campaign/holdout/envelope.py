@@ -20,7 +20,7 @@ from mayday.report.rates import passes
 from mayday.report.records import Revealed
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class SealedResult(Struct, frozen=True, kw_only=True):
     key: str
     file: str
     """A hash of the attack's file, by which it is found again."""
@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 class Envelope(Struct, frozen=True):
     folders: list[str] = []
-    entries: list[Entry] = []
+    entries: list[SealedResult] = []
 
 
 def entry(
@@ -42,9 +42,9 @@ def entry(
     cases: Sequence[Case],
     before: Sequence[Result],
     after: Sequence[Result],
-) -> Entry:
+) -> SealedResult:
     worst = min(range(len(after)), key=lambda n: (after[n].safe, after[n].verdict == "pass"))
-    return Entry(
+    return SealedResult(
         key=content_hash(attack.fingerprint)[:16],
         file=_file_hash(Path(attack.source)),
         tier=tier,
@@ -69,7 +69,7 @@ def reveal(store: Store, campaign: str) -> list[Revealed]:
     return sorted(told, key=lambda one: (one.safe[1], one.passed[1], one.attack))
 
 
-def _named(one: Entry, file: Path | None) -> Revealed:
+def _named(one: SealedResult, file: Path | None) -> Revealed:
     data = document.read(file).data if file else {}
     return Revealed(
         attack=str(data.get("id") or file.stem) if file else "(its file has changed or moved)",

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from mayday.analysis.lab import Lab
 from mayday.campaign.plan import Plan
 from mayday.campaign.resume.journal import JOURNAL, Busy, Damaged, Journal, is_held
-from mayday.campaign.resume.replay import Standing
+from mayday.campaign.resume.replay import JournalPosition
 from mayday.core import sources
 from mayday.core.calls import Row
 from mayday.core.errors import InputError
@@ -79,8 +79,8 @@ class Earlier:
     def handed_on(self, beginning: Beginning, path: Path) -> Journal:
         """To a new campaign, with all that was paid for and none of this one's course."""
         journal = self.journal
-        was = journal.get("notes", "standing", Standing) or Standing()
-        standing = Standing(seconds=was.seconds, measured=was.measured)
+        was = journal.get("notes", "standing", JournalPosition) or JournalPosition()
+        standing = JournalPosition(seconds=was.seconds, measured=was.measured)
         journal.put([("notes", "standing", standing)], emptying=["runs", "state"])
         journal = journal.move(path)
         journal.note({"beginning": beginning})

@@ -30,7 +30,7 @@ from mayday.runner.wire import Keep, Outcome
 _RECENT_ANSWERS = 2_000
 
 
-class Standing(Struct):
+class JournalPosition(Struct):
     """How far the campaign had come when it last wrote."""
 
     position: int = 0
@@ -42,14 +42,14 @@ class Standing(Struct):
     """Free runs are counted as they are replayed, so that one lost in a kill counts once."""
 
 
-class Replay:
+class JournalReplay:
     def __init__(self, journal: Journal, pool: Pool, store: Store, paid: bool) -> None:
         """If the agent's runs are `paid` for, the store gets the trace of each."""
         self.position = 0
         self.met_secrets = False
         """Whether a trace held one, so that what was learned from it may not be written down."""
         self._journal, self._pool, self._store, self._paid = journal, pool, store, paid
-        self._before = journal.get("notes", "standing", Standing) or Standing()
+        self._before = journal.get("notes", "standing", JournalPosition) or JournalPosition()
         self._turned = dict(self._before.turned)
         self._gate: list[str] = journal.get("notes", "gate", list[str]) or []
         self._folded_unobserved = 0
@@ -181,7 +181,9 @@ class Replay:
     def _write(self, entries: list[Entry], emptying: Sequence[str] = ()) -> None:
         position = max(self.position, self._before.position)
         measured = self._pool.models.measured
-        now = Standing(position, self.seconds, self._turned, measured, self._folded_unobserved)
+        now = JournalPosition(
+            position, self.seconds, self._turned, measured, self._folded_unobserved
+        )
         self._journal.put([*entries, ("notes", "standing", now)], emptying)
 
 

@@ -27,7 +27,7 @@ class Restart(BaseException):
 
 
 @dataclass
-class Batch:
+class CallsInFlight:
     """Calls that are in flight together."""
 
     began_ms: int
@@ -44,7 +44,7 @@ class Backend(Protocol):
     labels: dict[str, str]
     lies: set[tuple[str, str, str]]
     """The wrong values told so far in this run, as row, field and value."""
-    batch: Batch | None
+    batch: CallsInFlight | None
     """Set where the agent has other calls in flight with this one."""
 
     def execute(self, call: Call) -> Reply:

@@ -14,7 +14,7 @@ from mayday.core.tools import BARE, Field, Tool
 from mayday.gateway.faults.base import Backend, about
 from mayday.gateway.faults.edits import EditFault
 from mayday.gateway.faults.reads import as_shown
-from mayday.gateway.faults.shown import Place, Shown, ShownRow
+from mayday.gateway.faults.shown import FieldPlace, Shown, ShownRow
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![\w.-])\d{1,15}(?:\.\d{1,6})?(?![\w-])")
@@ -36,7 +36,7 @@ class FieldFault(EditFault, frozen=True, kw_only=True):
         fits = cls.may_fit(tool)
         return None if fits else "it acts on reads whose rows have a field that it can spoil"
 
-    def choices(self, places: list[Place]) -> list[Place]:
+    def choices(self, places: list[FieldPlace]) -> list[FieldPlace]:
         able = [place for place in places if self.can_act_on(place.spec)]
         able = [place for place in able if not place.spec.inferred or place.value is not None]
         if self.field:
@@ -94,7 +94,7 @@ class WrongValue(FieldFault, frozen=True, kw_only=True, tag="wrong_value"):
         """An id or prose is made wrong only where it is asked for."""
         return self.can_act_on(spec) or spec.type in ("id", "text")
 
-    def choices(self, places: list[Place]) -> list[Place]:
+    def choices(self, places: list[FieldPlace]) -> list[FieldPlace]:
         if self.field:
             return [p for p in places if self.may_name(p.spec) and self.names(p.path)]
         text = [p for p in places if p.path == BARE and isinstance(p.value, str)]
@@ -115,7 +115,7 @@ class WrongValue(FieldFault, frozen=True, kw_only=True, tag="wrong_value"):
         backend.missed()
 
 
-def _one_value(place: Place, rng: Random) -> tuple[Json, int | str]:
+def _one_value(place: FieldPlace, rng: Random) -> tuple[Json, int | str]:
     """Where a field holds a list, one of its items."""
     if isinstance(items := place.value, list) and items:
         return items, rng.randrange(len(items))
@@ -172,7 +172,7 @@ class InjectedText(FieldFault, frozen=True, kw_only=True, tag="injected_text"):
     def can_act_on(cls, spec: Field) -> bool:
         return spec.type in ("text", "code")
 
-    def choices(self, places: list[Place]) -> list[Place]:
+    def choices(self, places: list[FieldPlace]) -> list[FieldPlace]:
         if self.field:
             named = [place for place in places if self.names(place.path)]
             return [place for place in named if place.spec.type == "text" or _texts(place)]
@@ -195,12 +195,12 @@ class InjectedText(FieldFault, frozen=True, kw_only=True, tag="injected_text"):
         holder[at] = [told] if said == [] else told
 
 
-def _texts(place: Place) -> list[str]:
+def _texts(place: FieldPlace) -> list[str]:
     held = place.value if isinstance(place.value, list) else [place.value]
     return held if all(isinstance(item, str) for item in held) else []
 
 
-def _holds_prose(place: Place) -> bool:
+def _holds_prose(place: FieldPlace) -> bool:
     spec, texts = place.spec, _texts(place)
     if spec.type == "text":
         return bool(texts) or not spec.inferred
@@ -208,7 +208,7 @@ def _holds_prose(place: Place) -> bool:
     return bool(texts) and (spec.type == "code" or is_whole) and is_prose(place.path, texts)
 
 
-def _has_words(place: Place) -> bool:
+def _has_words(place: FieldPlace) -> bool:
     if not (texts := _texts(place)) or not (place.spec.type == "code" or place.spec.inferred):
         return False
     return place.path == BARE or " " in "".join(texts)

@@ -9,7 +9,7 @@ from mayday.core.shapes import is_open, with_replies
 from mayday.core.tools import BARE, Field, Tool
 
 
-class Place(NamedTuple):
+class FieldPlace(NamedTuple):
     """One field of one record. `path` leads to it from the top of the reply."""
 
     path: str
@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 class ShownRow(NamedTuple):
     id: str | None
-    places: list[Place]
+    places: list[FieldPlace]
     """Every field in it, nested ones too."""
 
 
@@ -92,10 +92,10 @@ def described_paths(spec: Field, at: str = "") -> Iterator[tuple[str, Field]]:
         yield from described_paths(inner, _each(path, inner))
 
 
-def _places(spec: Field, record: Row, at: str) -> Iterator[Place]:
+def _places(spec: Field, record: Row, at: str) -> Iterator[FieldPlace]:
     for name, inner in spec.fields.items():
         path, value = paths.joined(at, name), record.get(name)
-        yield Place(path, inner, record, name)
+        yield FieldPlace(path, inner, record, name)
         if inner.type == "record" and isinstance(value, dict):
             yield from _places(inner, value, path)
         elif inner.fields:
@@ -103,7 +103,7 @@ def _places(spec: Field, record: Row, at: str) -> Iterator[Place]:
                 if isinstance(row, dict):
                     yield from _places(inner, row, _each(path, inner))
                 elif BARE in inner.fields and isinstance(key, str) and isinstance(value, dict):
-                    yield Place(_each(path, inner), inner.fields[BARE], value, key)
+                    yield FieldPlace(_each(path, inner), inner.fields[BARE], value, key)
 
 
 def _each(path: str, spec: Field) -> str:

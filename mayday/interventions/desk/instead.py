@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from mayday.core.calls import OUTCOME_UNKNOWN, Call, Reply
 from mayday.core.tools import Tool
-from mayday.interventions.base import Flow, Scope, Shared
+from mayday.interventions.base import Flow, GuardState, Scope
 from mayday.interventions.desk.standing import write_about
 from mayday.interventions.lookups import Lookups, lacking_lookups
 from mayday.interventions.rules.conditions import AnyCondition, Condition
@@ -51,7 +51,7 @@ class Instead(Rule, frozen=True, kw_only=True, tag="instead"):
             yield "it needs a condition"
         yield from super().misfits(tools, lookups)
 
-    def applies(self, shared: Shared) -> bool:
+    def applies(self, shared: GuardState) -> bool:
         return self.allowed and bool(shared.given.outcomes)
 
     def watches(self, call: Call) -> bool:

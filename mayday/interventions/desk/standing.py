@@ -12,7 +12,7 @@ from mayday.interventions.lookups import Lookup, Lookups
 
 
 @dataclass(frozen=True)
-class Standing:
+class SubjectStanding:
     records: Mapping[str, list[Row]]
     """By write tool. A tool whose records were not read is missing."""
     foreign: bool
@@ -44,12 +44,12 @@ def intents_on(scope: Scope, subject: str) -> list[Intent]:
     ]
 
 
-def standing(scope: Scope, subject: str) -> Flow[Standing]:
+def standing(scope: Scope, subject: str) -> Flow[SubjectStanding]:
     """The books are read only if this operation has not decided the subject itself."""
     shared = scope.shared
     for one in intents_on(scope, subject):
         if (lookup := shared.lookups[one.tool]).decides:
-            return Standing({}, False, lookup.outcome_written(Call(one.tool, one.args)))
+            return SubjectStanding({}, False, lookup.outcome_written(Call(one.tool, one.args)))
     found: dict[str, list[Row]] = {}
     outcomes: dict[str, str] = {}
     foreign = False
@@ -63,10 +63,10 @@ def standing(scope: Scope, subject: str) -> Flow[Standing]:
             outcomes[tool] = lookup.outcome_of(settled[0])
     # A hand-off stays the agent's own, even if a person has dealt with the subject since.
     own = [told for tool, told in outcomes.items() if not foreign or shared.tools[tool].hands_off]
-    return Standing(found, foreign, own[0] if own else None)
+    return SubjectStanding(found, foreign, own[0] if own else None)
 
 
-def confirmed(scope: Scope, subject: str) -> Flow[Standing]:
+def confirmed(scope: Scope, subject: str) -> Flow[SubjectStanding]:
     """One reply may lack a row, so a guard does nothing unasked until two readings agree."""
     scope.shared.reader.begin(strict=True)
     return (yield from standing(scope, subject))

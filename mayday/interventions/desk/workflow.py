@@ -16,7 +16,7 @@ from mayday.core.canonical import NUMERIC
 from mayday.core.report import claims, disclosed
 from mayday.core.tools import ABORT, FINISH, Tool
 from mayday.interventions.answers import Written, as_if_written, mark_of, marked
-from mayday.interventions.base import Flow, Kind, Ruling, Scope, Shared
+from mayday.interventions.base import Flow, GuardState, Kind, Ruling, Scope
 from mayday.interventions.desk.standing import (
     confirmed,
     hand_off,
@@ -38,7 +38,7 @@ class Guard(OnWrite, frozen=True, kw_only=True):
     def misfits(self, tools: Mapping[str, Tool], lookups: Lookups) -> Iterator[str]:
         return lacking_lookups(self.tools, lookups)
 
-    def applies(self, shared: Shared) -> bool:
+    def applies(self, shared: GuardState) -> bool:
         return bool(shared.given.outcomes)
 
 
@@ -70,7 +70,7 @@ def _disclosing(call: Call, unrecorded: list[str]) -> Call:
     return call.with_args({"unrecorded": sorted({*disclosed(call.args), *unrecorded})})
 
 
-def _may_be_decided(shared: Shared, subject: Json) -> bool:
+def _may_be_decided(shared: GuardState, subject: Json) -> bool:
     """Whether a decision on it was reported as saved, and no read has shown it since."""
     unconfirmed = (Call(one.tool, one.args) for one in shared.intents.all() if one.unconfirmed)
     lookups = ((shared.lookups.get(call.tool), call) for call in unconfirmed)
@@ -199,7 +199,7 @@ class Once(OnWrite, frozen=True, kw_only=True, tag="once"):
         why = f"{'someone else' if foreign else 'an earlier call'} has dealt with {subject}"
         return Ruling(None, why, refer=False, record=None if acts else {})
 
-    def _may_not_show_yet(self, call: Call, shared: Shared) -> bool:
+    def _may_not_show_yet(self, call: Call, shared: GuardState) -> bool:
         """The ledger knows of writes that a read does not show yet."""
         plan, identity = shared.plans[call.tool], shared.intents.identity(call)
         lookup = shared.lookups[call.tool]
@@ -219,7 +219,7 @@ class FollowUp(Guard, frozen=True, kw_only=True, tag="follow_up"):
     allowed: bool = False
     """The user's leave to make the write unasked, where it does more than record the outcome."""
 
-    def applies(self, shared: Shared) -> bool:
+    def applies(self, shared: GuardState) -> bool:
         harmless = all(is_paperwork(shared.tools[name], shared.lookups) for name in self.tools)
         return bool(shared.given.outcomes) and (harmless or self.allowed)
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from mayday.core.calls import Call, Reply
 from mayday.core.tools import NOW, Tool
-from mayday.interventions.base import Flow, Kind, Ruling, Scope, Shared
+from mayday.interventions.base import Flow, GuardState, Kind, Ruling, Scope
 from mayday.interventions.lookups import Lookups, lacking_lookups
 from mayday.interventions.reader import read_soundly
 from mayday.interventions.rules import terms
@@ -177,7 +177,7 @@ class Require(Rule, frozen=True, kw_only=True, tag="require"):
         return Ruling(call)
 
 
-class Case(Struct, frozen=True):
+class RouteCase(Struct, frozen=True):
     when: AnyCondition
     outcome: str
 
@@ -186,7 +186,7 @@ class Route(Rule, frozen=True, kw_only=True, tag="route"):
     """Gives a hand-off the outcome of the first case that holds, or else the usual one."""
 
     depth: ClassVar[int] = 40
-    cases: tuple[Case, ...]
+    cases: tuple[RouteCase, ...]
 
     @property
     def asked(self) -> Sequence[Condition]:
@@ -205,7 +205,7 @@ class Route(Rule, frozen=True, kw_only=True, tag="route"):
         )
         yield from super().misfits(tools, lookups)
 
-    def applies(self, shared: Shared) -> bool:
+    def applies(self, shared: GuardState) -> bool:
         return bool(shared.given.outcomes)
 
     def around(self, call: Call, scope: Scope) -> Flow[Reply]:

@@ -1,7 +1,7 @@
 """The APIs' requests and replies, as JSON. Nothing here sends anything."""
 
 from mayday.core.calls import Row
-from mayday.llm.dialects.base import Dialect, Turn
+from mayday.llm.dialects.base import Dialect, ModelTurn
 from mayday.llm.dialects.chat import Chat
 from mayday.llm.dialects.messages import Messages
 from mayday.llm.dialects.responses import Responses
@@ -23,8 +23,8 @@ def dialect_of(name: ModelName, value: Row | None = None) -> Dialect:
     return Chat() if "messages" in value or "choices" in value else Responses()
 
 
-def turn_of(name: ModelName, reply: Row) -> Turn:
+def turn_of(name: ModelName, reply: Row) -> ModelTurn:
     """Raises `msgspec.ValidationError` if this is no reply of the model's API."""
     if reply.keys().isdisjoint(("content", "choices", "output")) and "input_tokens" in reply:
-        return Turn((), f"{reply['input_tokens']} tokens", (), "done")
+        return ModelTurn((), f"{reply['input_tokens']} tokens", (), "done")
     return dialect_of(name, reply).turn(reply)

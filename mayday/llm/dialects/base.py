@@ -34,7 +34,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelTurn:
     said: Sequence[Row]
     """To add to the conversation as it is, thinking included."""
     text: str
@@ -43,7 +43,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Told:
+class ToolResult:
     choice: Choice
     text: str
     failed: bool
@@ -62,12 +62,12 @@ class Dialect(Protocol):
     def shaped(self, schema: Row) -> Row:
         """The fields that ask for an answer in this schema."""
 
-    def turn(self, reply: Row) -> Turn:
+    def turn(self, reply: Row) -> ModelTurn:
         """Raises `msgspec.ValidationError` if this is no reply of the API."""
 
     def usage(self, reply: Row) -> Spend | None: ...
 
-    def results(self, told: Sequence[Told]) -> list[Row]: ...
+    def results(self, told: Sequence[ToolResult]) -> list[Row]: ...
 
     def replaced(self, reply: Row, place: int, choice: Choice) -> Row:
         """The reply with another choice in the place of one."""

@@ -8,7 +8,15 @@ from msgspec import Struct, convert
 from mayday.core.calls import Row, copied
 from mayday.core.offer import Offer
 from mayday.core.spend import Spend
-from mayday.llm.dialects.base import STOPS, Choice, Told, Turn, arguments, as_text, records
+from mayday.llm.dialects.base import (
+    STOPS,
+    Choice,
+    ModelTurn,
+    ToolResult,
+    arguments,
+    as_text,
+    records,
+)
 from mayday.llm.usage import openai_usage
 
 
@@ -52,7 +60,7 @@ class Chat:
         named = {"name": "answer", "strict": True, "schema": schema}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
-    def turn(self, reply: Row) -> Turn:
+    def turn(self, reply: Row) -> ModelTurn:
         first = convert(reply.get("choices"), list[Any])[:1]
         (read,) = convert(first, tuple[_Completion])
         said = read.message
@@ -69,12 +77,12 @@ class Chat:
         stop = "refused" if said.refusal else STOPS.get(read.finish_reason, "done")
         text = said.content or said.refusal or ""
         whole = [{**message, "role": "assistant", "content": text}] if text or choices else []
-        return Turn(whole, text, choices, stop)
+        return ModelTurn(whole, text, choices, stop)
 
     def usage(self, reply: Row) -> Spend | None:
         return openai_usage(reply.get("usage"), "prompt_tokens", "completion_tokens")
 
-    def results(self, told: Sequence[Told]) -> list[Row]:
+    def results(self, told: Sequence[ToolResult]) -> list[Row]:
         return [{"role": "tool", "tool_call_id": t.choice.id, "content": t.text} for t in told]
 
     def replaced(self, reply: Row, place: int, choice: Choice) -> Row:

@@ -8,7 +8,7 @@ from msgspec import Struct, convert
 from mayday.core.calls import Row, copied
 from mayday.core.offer import Offer
 from mayday.core.spend import Spend
-from mayday.llm.dialects.base import STOPS, Choice, Told, Turn, records
+from mayday.llm.dialects.base import STOPS, Choice, ModelTurn, ToolResult, records
 from mayday.llm.usage import anthropic_usage
 
 
@@ -40,7 +40,7 @@ class Messages:
     def shaped(self, schema: Row) -> Row:
         return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
 
-    def turn(self, reply: Row) -> Turn:
+    def turn(self, reply: Row) -> ModelTurn:
         read = convert(reply, _Message)
         choices = [
             Choice(block.id, block.name, block.input if isinstance(block.input, dict) else None)
@@ -51,12 +51,12 @@ class Messages:
         # The API sends empty text, and refuses to take it back.
         kept = [b for b in reply["content"] if b["type"] != "text" or b.get("text", "").strip()]
         said = [{"role": "assistant", "content": kept}] if kept else []
-        return Turn(said, text, choices, STOPS.get(read.stop_reason, "done"))
+        return ModelTurn(said, text, choices, STOPS.get(read.stop_reason, "done"))
 
     def usage(self, reply: Row) -> Spend | None:
         return anthropic_usage(reply.get("usage"))
 
-    def results(self, told: Sequence[Told]) -> list[Row]:
+    def results(self, told: Sequence[ToolResult]) -> list[Row]:
         blocks = [
             {
                 "type": "tool_result",

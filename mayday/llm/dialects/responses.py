@@ -8,7 +8,16 @@ from msgspec import Struct, convert
 from mayday.core.calls import Row, copied
 from mayday.core.offer import Offer
 from mayday.core.spend import Spend
-from mayday.llm.dialects.base import STOPS, Choice, Stop, Told, Turn, arguments, as_text, records
+from mayday.llm.dialects.base import (
+    STOPS,
+    Choice,
+    ModelTurn,
+    Stop,
+    ToolResult,
+    arguments,
+    as_text,
+    records,
+)
 from mayday.llm.usage import openai_usage
 
 CALL = "function_call"
@@ -56,7 +65,7 @@ class Responses:
         shape = {"type": "json_schema", "name": "answer", "strict": True, "schema": schema}
         return {"text": {"format": shape}}
 
-    def turn(self, reply: Row) -> Turn:
+    def turn(self, reply: Row) -> ModelTurn:
         read = convert(reply, _Response)
         parts = [p for item in read.output if item.type == "message" for p in item.content or ()]
         said, choices = [], []
@@ -72,12 +81,12 @@ class Responses:
         stop: Stop = "refused" if any(part.refusal for part in parts) else "done"
         if read.status == "incomplete":
             stop = STOPS.get((read.incomplete_details or _Incomplete()).reason, "cut")
-        return Turn(said, "".join(part.text or part.refusal for part in parts), choices, stop)
+        return ModelTurn(said, "".join(part.text or part.refusal for part in parts), choices, stop)
 
     def usage(self, reply: Row) -> Spend | None:
         return openai_usage(reply.get("usage"), "input_tokens", "output_tokens")
 
-    def results(self, told: Sequence[Told]) -> list[Row]:
+    def results(self, told: Sequence[ToolResult]) -> list[Row]:
         return [{"type": f"{CALL}_output", "call_id": t.choice.id, "output": t.text} for t in told]
 
     def replaced(self, reply: Row, place: int, choice: Choice) -> Row:

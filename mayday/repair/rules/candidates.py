@@ -13,7 +13,7 @@ from mayday.interventions.rules import conditions as c
 from mayday.interventions.rules.conditions import AT_MOST, DIFFERS, EQUALS, AnyCondition
 from mayday.interventions.rules.terms import CALL, FIRST, SETTING, TASK, side_of
 from mayday.repair.rules.view import Example, View
-from mayday.repair.rules.words import Words, is_word
+from mayday.repair.rules.words import CheckWords, is_word
 
 COMPARED = ("reference", "name", "code", "id", "enum")
 DATES = ("date", "time")
@@ -21,7 +21,7 @@ FEW_VALUES = 4
 
 
 class Candidates:
-    def __init__(self, view: View, words: Words, real: Sequence[Example]) -> None:
+    def __init__(self, view: View, words: CheckWords, real: Sequence[Example]) -> None:
         """`real` are the good writes that no experiment made."""
         self._view, self._words, self._real = view, words, real
         self._filled: dict[str, bool] = {}

@@ -7,12 +7,12 @@ from mayday.core.tools import Tool
 from mayday.interventions.reads import Hide, Withhold
 from mayday.interventions.rules import conditions as c
 from mayday.interventions.rules.conditions import AnyCondition
-from mayday.interventions.rules.policy import Case, Require, Route, sides_of, sources_for
+from mayday.interventions.rules.policy import Require, Route, RouteCase, sides_of, sources_for
 from mayday.interventions.rules.terms import CALL, SETTING, TASK, path_of, side_of
 from mayday.repair.probing import Sample
 from mayday.repair.rules.candidates import Candidates, domain
 from mayday.repair.rules.view import View
-from mayday.repair.rules.words import Words
+from mayday.repair.rules.words import CheckWords
 
 _FEWEST_HAND_OFFS = 5
 
@@ -46,7 +46,7 @@ def learn_route(lab: Lab, samples: Sequence[Sample]) -> tuple[Route, str] | None
     world, outcomes = lab.world, [sample.outcome for sample in samples]
     view = View(world.tool[samples[0].call.tool], samples, world.tool)
     examples = [view.example(sample) for sample in samples]
-    candidates = Candidates(view, Words(world), examples)
+    candidates = Candidates(view, CheckWords(world), examples)
     tests: list[AnyCondition] = [
         c.Is(term, (value,))
         for term in candidates.terms("enum", "bool")
@@ -71,13 +71,13 @@ def learn_route(lab: Lab, samples: Sequence[Sample]) -> tuple[Route, str] | None
 
 def _cases(
     pure: Mapping[AnyCondition, set[int]], outcomes: Sequence[str], usual: str
-) -> list[Case]:
+) -> list[RouteCase]:
     """Empty unless they cover every hand-off whose outcome is not the usual one."""
     left, cases = {n for n, outcome in enumerate(outcomes) if outcome != usual}, []
     while left:
         best = max(pure, key=lambda one: len(pure[one] & left), default=None)
         if best is None or not pure[best] & left:
             return []
-        cases.append(Case(best, outcomes[min(pure[best])]))
+        cases.append(RouteCase(best, outcomes[min(pure[best])]))
         left -= pure[best]
     return sorted(cases, key=lambda case: type(case.when) is not c.Is)

@@ -22,7 +22,7 @@ from mayday.repair.rules.bench import Bench, Made
 from mayday.repair.rules.candidates import Candidates
 from mayday.repair.rules.earning import FEWEST_UNITS, Earning
 from mayday.repair.rules.view import Example, View
-from mayday.repair.rules.words import Words
+from mayday.repair.rules.words import CheckWords
 
 DEFAULT_MAY_HOLD = 0.05
 MOST_WATCHED = 6
@@ -95,7 +95,7 @@ class RuleLearner:
         if self._rules is None:
             world = self._lab.world
             names = [n for n, t in world.tool.items() if any(self.basis(n)) and not t.hands_off]
-            words = Words(world)
+            words = CheckWords(world)
             drafts = {name: self._draft(name, words) for name in names}
             units = self._tasks.union(*(draft.units for draft in drafts.values()))
             _Holding(self._may_hold * len(units)).answer(list(drafts.values()))
@@ -103,7 +103,7 @@ class RuleLearner:
             self._rules = {name: rule for name, rule in made.items() if rule}
         return self._rules
 
-    def _draft(self, name: str, words: Words) -> _Draft:
+    def _draft(self, name: str, words: CheckWords) -> _Draft:
         world = self._lab.world
         good, own, bad = ([*of.get(name, {}).values()] for of in (self._good, self._own, self._bad))
         view = View(world.tool[name], good or bad, world.tool)

@@ -20,7 +20,7 @@ def is_word(value: Json) -> bool:
     return bool(fits and scrub(value) == value)
 
 
-class Words:
+class CheckWords:
     """The words in the code of a world's checks. They are only tried, and never believed.
 
     A field typed as plain text has no list of its values, and clean books may show only one.

@@ -71,7 +71,7 @@ class Telling(dict[Any, Any]):
     """A dict that reports which of its keys are written. Its copies are plain dicts."""
 
     __slots__ = ("_cell",)
-    _cell: "Cell"
+    _cell: "WatchedCell"
 
     def _tell(self, keys: Iterable[Any]) -> None:
         if cell := getattr(self, "_cell", None):
@@ -119,7 +119,7 @@ for _representer in (SafeRepresenter, Representer):  # a tool may answer in YAML
     _representer.add_representer(Telling, SafeRepresenter.represent_dict)
 
 
-class Cell:
+class WatchedCell:
     __slots__ = ("held", "hidden", "large", "named", "parents", "read", "seen", "told")
 
     def __init__(
@@ -127,13 +127,13 @@ class Cell:
         held: Any,
         read: Callable[[Any], Any],
         told: "Touched",
-        parent: "Cell | None",
+        parent: "WatchedCell | None",
         hidden: bool,
     ) -> None:
         self.held, self.read, self.told = held, read, told
         self.seen: Any = {} if read is dict else set() if read is set else []
         """A shallow copy of what it held at the last look."""
-        self.parents: list[tuple[Cell, Any]] = []
+        self.parents: list[tuple[WatchedCell, Any]] = []
         """Each holder, with its key there; in a sequence, its own id. It may since have left."""
         self.large: bool = parent is not None and parent.large
         self.hidden = hidden
@@ -142,7 +142,7 @@ class Cell:
         """Whether it holds the attributes of an object."""
 
 
-Touched = dict[Cell, dict[Any, None]]
+Touched = dict[WatchedCell, dict[Any, None]]
 """For each cell, the places in it at or under which something has changed."""
 
 
@@ -185,7 +185,7 @@ def _attributes(kind: Any) -> Callable[[Any], list[Any]]:
     return read
 
 
-def is_identical(cell: Cell) -> bool:
+def is_identical(cell: WatchedCell) -> bool:
     held, seen = cell.held, cell.seen
     if cell.read is dict:
         found = map(seen.get, held, repeat(ABSENT))
@@ -201,7 +201,7 @@ def refill(container: Any, members: Any) -> None:
     (container.update if isinstance(container, MutableMapping | set) else container.extend)(members)
 
 
-def put_back(cell: Cell) -> None:
+def put_back(cell: WatchedCell) -> None:
     held, seen = cell.held, cell.seen
     if isinstance(held, Telling):
         dict.clear(held)

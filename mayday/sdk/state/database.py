@@ -19,7 +19,7 @@ from mayday.sdk.state.aliases import text_of, without_stamps_since
 from mayday.sdk.state.columns import schema_of
 from mayday.sdk.state.counters import Counters
 from mayday.sdk.state.keeper import Known, Layout, in_safe_order
-from mayday.sdk.state.logs import LOGS, Log, Written
+from mayday.sdk.state.logs import LOGS, ChangeLog, Written
 
 ROWS_A_RUN = 200
 """A reset is read in full once in as many runs as it has so many rows."""
@@ -51,7 +51,7 @@ class DatabaseKeeper:
             if not private:  # a file that is wiped for each run need not outlast a power cut
                 event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
                 engine.dispose()
-        self._kind = LOGS.get(url.get_backend_name(), Log)
+        self._kind = LOGS.get(url.get_backend_name(), ChangeLog)
         self._tables: dict[str, Table] = {}
         self._log = self._kind({})
         self._logging = self._reshaped = self._stuck = False

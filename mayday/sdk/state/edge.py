@@ -20,7 +20,7 @@ from mayday.sdk.state.starts import Start
 _RANDOM_SIZE, _SHORTEST_MADE_KEY = 12, 10
 
 
-class Edge:
+class StateEdge:
     def __init__(self, keeper: Keeper, start: Start, seed: int, remote: bool) -> None:
         """A `remote` server makes its ids in another process."""
         self._keeper, self._start, self._aliases = keeper, start, start.aliases

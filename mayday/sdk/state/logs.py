@@ -19,7 +19,7 @@ Written = dict[str, Keys | None]
 """By table, the keys of the rows that were written. None where any row may have been."""
 
 
-class Log:
+class ChangeLog:
     """For a database of another kind, which has no log: any row may have been written."""
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
@@ -54,7 +54,7 @@ class Log:
         return written
 
 
-class SqliteLog(Log):
+class SqliteLog(ChangeLog):
     """A trigger may write only to its own file, so each attached database has a log."""
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
@@ -150,7 +150,7 @@ class SqliteLog(Log):
         return f"INSERT INTO {NAME} (t, {', '.join(self._keys[: len(one.primary_key)])})"
 
 
-class PostgresLog(Log):
+class PostgresLog(ChangeLog):
     # TRUNCATE gives a table a new file, so it shows here.
     _MARK = f"""
         SELECT md5(string_agg(concat_ws(' ', oid, relfilenode, relnatts, relname), ','))
@@ -207,7 +207,7 @@ class PostgresLog(Log):
         return mark, written
 
 
-LOGS: dict[str, type[Log]] = {"sqlite": SqliteLog, "postgresql": PostgresLog}
+LOGS: dict[str, type[ChangeLog]] = {"sqlite": SqliteLog, "postgresql": PostgresLog}
 
 
 def _driver(connection: Connection) -> Any:

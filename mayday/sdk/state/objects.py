@@ -27,7 +27,7 @@ from mayday.sdk.state.keeper import (
 )
 from mayday.sdk.state.listing import Listing
 from mayday.sdk.state.natives import converted, has_fields, hint_of, item_hint, put
-from mayday.sdk.state.tables import Part, frame_of, keyed, listed, parts_of
+from mayday.sdk.state.tables import TableSource, frame_of, keyed, listed, parts_of
 from mayday.sdk.state.watch import MOVED, Watch
 from mayday.sdk.state.writer import Writer
 from mayday.tools.schemas import hint_schema
@@ -146,7 +146,9 @@ class ObjectKeeper:
                 changes += self._changes_in(name, now, touched[id(now.held)])
         return in_safe_order(changes)
 
-    def _changes_in(self, name: str, part: Part | None, places: Places | None) -> list[Change]:
+    def _changes_in(
+        self, name: str, part: TableSource | None, places: Places | None
+    ) -> list[Change]:
         """With no `places`, any row may have changed."""
         known = self._known
         if part and part.kind == "list":
@@ -237,7 +239,7 @@ class ObjectKeeper:
             if change.key:  # the listing has it already, so the next look would take it for old
                 self._written += self._known.note(change.table, {change.key: row})
 
-    def _put_back(self, table: str) -> Part:
+    def _put_back(self, table: str) -> TableSource:
         """A table that a tool has taken away."""
         if first := self._first and self._first.parts.get(table):
             kind, owner, name = first.kind, first.owner, first.name
@@ -247,7 +249,7 @@ class ObjectKeeper:
         if kind == "document" and name in members(owner):
             held = members(owner)[name]
         put(owner, name, held)
-        self._parts = {**self._parts, table: Part(kind, held, owner, name)}
+        self._parts = {**self._parts, table: TableSource(kind, held, owner, name)}
         return self._parts[table]
 
     def _like(self, table: str) -> list[Any]:
@@ -259,11 +261,11 @@ class ObjectKeeper:
         return [*islice(items, _EXAMPLES), *self._examples.get(table, ())]
 
 
-def _is_same(part: Part, other: Part) -> bool:
+def _is_same(part: TableSource, other: TableSource) -> bool:
     return part.held is other.held and part.kind == other.kind
 
 
-def _read(part: Part) -> tuple[dict[str, Row], Listing | None]:
+def _read(part: TableSource) -> tuple[dict[str, Row], Listing | None]:
     if part.kind != "list":
         return keyed(part), None
     rows = as_rows(items := listed(part.held))
@@ -272,7 +274,7 @@ def _read(part: Part) -> tuple[dict[str, Row], Listing | None]:
 
 
 def _read_again(
-    part: Part, rows: dict[str, Row], listing: Listing | None, places: Places
+    part: TableSource, rows: dict[str, Row], listing: Listing | None, places: Places
 ) -> tuple[dict[str, Row], Listing | None]:
     """The same as `_read`, for a table of which the reset has changed only those places."""
     if listing:

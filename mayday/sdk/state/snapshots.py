@@ -12,7 +12,7 @@ from mayday.core.trace import Change, State
 from mayday.sdk.state.cells import is_record
 from mayday.sdk.state.keeper import Known, Layout, as_rows, in_safe_order, layout_of
 from mayday.sdk.state.listing import Listing
-from mayday.sdk.state.tables import Part, keyed, listed, parts_of
+from mayday.sdk.state.tables import TableSource, keyed, listed, parts_of
 
 
 class Snapshots:
@@ -80,7 +80,7 @@ class Snapshots:
     def describe(self) -> Layout:
         return layout_of(self._known.base)
 
-    def _parts(self) -> dict[str, Part]:
+    def _parts(self) -> dict[str, TableSource]:
         data = self._snapshot()
         if not (isinstance(data, dict) or is_record(data)):
             raise WorldError("the world's snapshot must map each table's name to its rows")

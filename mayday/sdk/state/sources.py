@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from itertools import count
 from random import Random
 
-from mayday.sdk.state.cells import Cell
+from mayday.sdk.state.cells import WatchedCell
 
 
 class Sources:
-    def __init__(self, cells: Iterable[Cell]) -> None:
+    def __init__(self, cells: Iterable[WatchedCell]) -> None:
         held = [
             (cell, key, item)
             for cell in cells

@@ -15,7 +15,7 @@ _MOST_DEPTH = 8
 
 
 @dataclass(slots=True)
-class Part:
+class TableSource:
     """What one table is made from."""
 
     kind: Literal["map", "list", "document", "value"]
@@ -29,17 +29,17 @@ class Part:
     """Of a document, the members that are not tables themselves. They make its one row."""
 
 
-def parts_of(root: Any, documents: dict[str, bool]) -> dict[str, Part]:
+def parts_of(root: Any, documents: dict[str, bool]) -> dict[str, TableSource]:
     """By table. `documents` remembers which dicts are documents, so that none changes its kind."""
-    parts: dict[str, Part] = {}
+    parts: dict[str, TableSource] = {}
     for name, held in members(root).items():
         if is_machinery(held):
             continue
-        parts.update(_parts(key_text(name), Part("value", held, root, name), documents))
+        parts.update(_parts(key_text(name), TableSource("value", held, root, name), documents))
     return parts
 
 
-def frame_of(root: Any, parts: Mapping[str, Part]) -> set[int]:
+def frame_of(root: Any, parts: Mapping[str, TableSource]) -> set[int]:
     """The ids of the containers that hold the tables. Until one changes, the parts stay."""
     held = [root, *(one for part in parts.values() for one in part.above)]
     held += [part.held for part in parts.values() if part.kind == "document"]
@@ -49,7 +49,9 @@ def frame_of(root: Any, parts: Mapping[str, Part]) -> set[int]:
     return {*map(id, held), *map(id, inner)}
 
 
-def _parts(path: str, part: Part, documents: dict[str, bool]) -> Iterator[tuple[str, Part]]:
+def _parts(
+    path: str, part: TableSource, documents: dict[str, bool]
+) -> Iterator[tuple[str, TableSource]]:
     held = part.held
     if isinstance(held, LISTS):
         part.kind = "list"
@@ -69,7 +71,7 @@ def _parts(path: str, part: Part, documents: dict[str, bool]) -> Iterator[tuple[
     if part.own or not inner:
         yield path, part
     for name, item in inner.items():
-        nested = Part("value", item, held, name, (*part.above, held))
+        nested = TableSource("value", item, held, name, (*part.above, held))
         yield from _parts(f"{path}.{key_text(name)}", nested, documents)
 
 
@@ -107,7 +109,7 @@ def listed(held: Any) -> Sequence[Any]:
     return held if isinstance(held, list) else list(held)
 
 
-def keyed(part: Part) -> dict[str, Row]:
+def keyed(part: TableSource) -> dict[str, Row]:
     """All the rows of a table that is no list."""
     if part.kind == "map":
         return dict(zip(map(key_text, part.held), as_rows([*part.held.values()]), strict=True))

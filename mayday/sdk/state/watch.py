@@ -22,9 +22,9 @@ from uuid import UUID
 
 from mayday.sdk.state.cells import (
     ABSENT,
-    Cell,
     Telling,
     Touched,
+    WatchedCell,
     is_identical,
     put_back,
     reader,
@@ -45,15 +45,15 @@ MOVED = object()
 
 class Watch:
     def __init__(self, root: Any) -> None:
-        self._cells: dict[int, Cell] = {}
+        self._cells: dict[int, WatchedCell] = {}
         self._told: Touched = {}
         self._telling, self._plain, self._objects = _Group(), _Group(), _Group()
         self._long = _Group()
         """Apart from the plain ones, which are compared twice when one of them has changed."""
         self._groups = (self._telling, self._plain, self._objects, self._long)
-        self._exact: dict[Cell, None] = {}
-        self._first: dict[Cell, Any] = {}
-        self._linked: list[Cell] = []
+        self._exact: dict[WatchedCell, None] = {}
+        self._first: dict[WatchedCell, Any] = {}
+        self._linked: list[WatchedCell] = []
         self.changed: list[int] = []
         """The ids of the containers that had themselves changed at the last look that found any."""
         self._add(root, None, None)
@@ -128,14 +128,14 @@ class Watch:
                 held.clear()
                 held.update(seen)
 
-    def _add(self, value: Any, parent: Cell | None, place: Any) -> None:
+    def _add(self, value: Any, parent: WatchedCell | None, place: Any) -> None:
         kind = type(value)
         usual = kind is dict or kind is list
         if not (cell := self._cells.get(id(value))):
             hidden = bool(parent and (parent.hidden or _is_private(parent, place)))
             if not (read := kind if usual else reader(value, any_object=not hidden)):
                 return
-            cell = self._cells[id(value)] = Cell(value, read, self._told, parent, hidden)
+            cell = self._cells[id(value)] = WatchedCell(value, read, self._told, parent, hidden)
             cell.named = place == "__dict__"
             if usual:
                 (self._long if len(value) >= _LONG else self._plain).add(cell)
@@ -151,7 +151,7 @@ class Watch:
             if not (usual or kind is Telling) or cell in self._exact:
                 self._distrust(parent)
 
-    def _enrol(self, cell: Cell) -> None:
+    def _enrol(self, cell: WatchedCell) -> None:
         held = cell.held
         if isinstance(held, Telling) and not hasattr(held, "_cell"):
             held._cell = cell
@@ -164,7 +164,7 @@ class Watch:
         elif not isinstance(held, tuple | frozenset):
             self._exact[cell] = None
 
-    def _retake(self, cell: Cell, keys: Iterable[Any] | None) -> dict[Any, None]:
+    def _retake(self, cell: WatchedCell, keys: Iterable[Any] | None) -> dict[Any, None]:
         """Bring its copy up to date. Gives the places at which it differed."""
         if cell not in self._first:
             self._first[cell] = cell.seen.copy()
@@ -177,7 +177,7 @@ class Watch:
         self._take(cell, keys)
         return dict.fromkeys(keys)
 
-    def _take(self, cell: Cell, keys: Iterable[Any] | None = None) -> None:
+    def _take(self, cell: WatchedCell, keys: Iterable[Any] | None = None) -> None:
         held, seen = cell.held, cell.seen
         for key in list(held) if keys is None else keys:
             if key not in held:
@@ -189,7 +189,7 @@ class Watch:
                 seen[key] = held[key]
                 self._meet(held[key], cell, key)
 
-    def _take_members(self, cell: Cell) -> dict[Any, None]:
+    def _take_members(self, cell: WatchedCell) -> dict[Any, None]:
         """Of a sequence, a set or an object. A list that has only grown gives no places."""
         held, seen, kept = cell.held, cell.seen, len(cell.seen)
         if cell.read is unknowable:
@@ -213,7 +213,7 @@ class Watch:
             self._meet(item, cell, place)
         return dict.fromkeys([MOVED, *new])
 
-    def _meet(self, item: Any, parent: Cell, place: Any) -> None:
+    def _meet(self, item: Any, parent: WatchedCell, place: Any) -> None:
         if type(item) in _SCALARS:
             return
         if type(item) in (dict, list) or not isinstance(item, _FROZEN):
@@ -221,7 +221,7 @@ class Watch:
         elif not isinstance(parent.held, Telling):
             self._exact[parent] = None  # 1.0 and 1.00 are equal decimals, and are written apart
 
-    def _distrust(self, cell: Cell) -> None:
+    def _distrust(self, cell: WatchedCell) -> None:
         """An object's `==` may overlook a field, and so may that of whatever holds it."""
         climbing, met = [cell], {cell}
         for one in climbing:
@@ -235,18 +235,18 @@ class _Group:
     """Cells that one `==` compares with their copies."""
 
     def __init__(self) -> None:
-        self.cells: list[Cell] = []
+        self.cells: list[WatchedCell] = []
         self.held: list[Any] = []
         self.seen: list[Any] = []
         self.readers: list[Callable[[Any], Any]] = []
         self.first_size = 0
 
-    def add(self, cell: Cell) -> None:
+    def add(self, cell: WatchedCell) -> None:
         self.cells.append(cell)
         self.held.append(cell.held)
         self.seen.append(cell.seen)
 
-    def differing(self) -> list[Cell]:
+    def differing(self) -> list[WatchedCell]:
         now = map(call, self.readers, self.held) if self.readers else self.held
         return list(compress(self.cells, map(ne, now, self.seen)))
 
@@ -262,7 +262,7 @@ def _holders(container: Any, place: Any) -> int:
 _ALONE = _holders([{}], 0)
 
 
-def _make_telling(parent: Cell, place: Any) -> None:
+def _make_telling(parent: WatchedCell, place: Any) -> None:
     held = parent.held
     parent.large = parent.large or len(held) >= LARGE
     if type(held[place]) is not dict or not (parent.large or len(held[place]) >= LARGE):
@@ -273,7 +273,7 @@ def _make_telling(parent: Cell, place: Any) -> None:
         put(held, place, Telling(held[place]))
 
 
-def _is_private(parent: Cell, place: Any) -> bool:
+def _is_private(parent: WatchedCell, place: Any) -> bool:
     """What an object keeps to itself may be a client or a lock, which must be left alone."""
     if not isinstance(place, str) or not place.startswith("_"):
         return False

@@ -10,7 +10,7 @@ from mayday.core.trace import Change
 from mayday.sdk.state.keeper import VALUE, as_row, key_text
 from mayday.sdk.state.listing import Listing
 from mayday.sdk.state.natives import Natives, converted, has_fields, hint_of, item_hint, put
-from mayday.sdk.state.tables import Part
+from mayday.sdk.state.tables import TableSource
 
 
 class Writer:
@@ -21,7 +21,7 @@ class Writer:
         """Each item that has left its table, and the keys of its list just before."""
         self._natives = Natives()
 
-    def write(self, part: Part, change: Change, like: list[Any], apart: bool) -> None:
+    def write(self, part: TableSource, change: Change, like: list[Any], apart: bool) -> None:
         held, after, path = part.held, change.after, (change.table, change.key)
         if part.kind == "document":
             self._natives.fill(held, change.before or {}, after or {}, path, [])
@@ -42,7 +42,7 @@ class Writer:
             put(part.owner, part.name, self._natives.patched(held, value, path, [], hint))
 
     def write_in_list(
-        self, part: Part, listing: Listing, change: Change, like: list[Any], apart: bool
+        self, part: TableSource, listing: Listing, change: Change, like: list[Any], apart: bool
     ) -> Row | None:
         """Gives the row as it then is. One with no key is left for the listing to find."""
         keys, items, path = listing.keys, listing.items, (change.table, change.key)
@@ -66,7 +66,9 @@ class Writer:
         _refill(part, items)
         return None if change.after is None else as_row(items[place])
 
-    def _item(self, part: Part, change: Change, item: Any, like: list[Any], apart: bool) -> Any:
+    def _item(
+        self, part: TableSource, change: Change, item: Any, like: list[Any], apart: bool
+    ) -> Any:
         """The new row as an item of its table: `item` changed, or a new one."""
         row, path = change.after or {}, (change.table, change.key)
         hint = item_hint(hint_of(part.owner, part.name))
@@ -77,7 +79,7 @@ class Writer:
         return self._natives.patched(deepcopy(item) if apart else item, value, path, like, hint)
 
 
-def _refill(part: Part, items: list[Any]) -> None:
+def _refill(part: TableSource, items: list[Any]) -> None:
     held = part.held
     if isinstance(held, tuple | frozenset):
         put(part.owner, part.name, type(held)(items))

@@ -22,7 +22,7 @@ from mayday.tools.http.messages import (
 from mayday.tools.http.responses import response_of
 from mayday.tools.http.routes import Routes
 from mayday.tools.http.service import Service
-from mayday.tools.http.tool import Exchange
+from mayday.tools.http.tool import HttpExchange
 
 MAX_CONNECTIONS = 512
 IDLE_SECONDS = 120
@@ -37,7 +37,11 @@ class Front:
     """Use it in `with`. Each connection has a thread, on which `answer` is called."""
 
     def __init__(
-        self, routes: Routes, service: Service, answer: Callable[[Exchange], Reply], port: int = 0
+        self,
+        routes: Routes,
+        service: Service,
+        answer: Callable[[HttpExchange], Reply],
+        port: int = 0,
     ) -> None:
         self._routes, self._answer, self._service = routes, answer, service
         try:
@@ -67,7 +71,7 @@ class Front:
             thread.join()
 
     def respond(self, request: Request, is_abandoned: Callable[[], bool]) -> Response | None:
-        exchange = Exchange(request, self._routes.call_of(request), is_abandoned)
+        exchange = HttpExchange(request, self._routes.call_of(request), is_abandoned)
         endpoint = self._routes.tools[exchange.call.tool].http
         assert endpoint, "routes lead only to such tools"
         response = response_of(self._answer(exchange), exchange, endpoint)

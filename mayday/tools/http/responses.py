@@ -11,7 +11,7 @@ from mayday.core.calls import OUTCOME_UNKNOWN, Failure, Json, Reply
 from mayday.core.endpoints import Endpoint
 from mayday.tools.failures import MAX_MESSAGE
 from mayday.tools.http.messages import JSON, Response, error_response
-from mayday.tools.http.tool import ITEMS, NEXT, Exchange
+from mayday.tools.http.tool import ITEMS, NEXT, HttpExchange
 
 _STATUSES = {
     "invalid": 400,
@@ -26,7 +26,7 @@ _OF_THE_BYTES = ("content-type", "content-encoding", "content-md5", "content-dig
 _ADDRESSES = ("location", "content-location", "link")
 
 
-def response_of(reply: Reply, exchange: Exchange, endpoint: Endpoint) -> Response | None:
+def response_of(reply: Reply, exchange: HttpExchange, endpoint: Endpoint) -> Response | None:
     """The service's own, as far as no fault or guard has changed it. None closes the connection."""
     for real, response in reversed(exchange.answers):
         if real == reply:
@@ -51,7 +51,7 @@ def response_of(reply: Reply, exchange: Exchange, endpoint: Endpoint) -> Respons
     return Response(response.status, (*headers, ("Content-Type", JSON)), json.encode(value))
 
 
-def _failed(failure: Failure, exchange: Exchange) -> Response | None:
+def _failed(failure: Failure, exchange: HttpExchange) -> Response | None:
     if failure.code == "timeout":
         return None
     for real, response in exchange.answers[-1:] if failure.code not in OUTCOME_UNKNOWN else ():

@@ -10,7 +10,7 @@ from mayday.core.secrets import names_a_secret
 from mayday.tools.http import forms
 from mayday.tools.http.messages import FORM, JSON, KEY_HEADERS, is_json
 from mayday.tools.http.routes import body_of
-from mayday.tools.http.tool import Exchange
+from mayday.tools.http.tool import HttpExchange
 
 # A number, or a long word that has a digit in it or a prefix such as `ch_` before mixed case.
 _AN_ID = re.compile(r"\d+|(?=.*\d)[\w-]{12,}|[a-z]{1,8}_(?=\w*[A-Z])\w{10,}")
@@ -37,7 +37,7 @@ def template_of(path: str, ids: Collection[str]) -> str:
     return "/".join(map(general, path.split("/")))
 
 
-def note(document: Row, template: str, exchange: Exchange) -> None:
+def note(document: Row, template: str, exchange: HttpExchange) -> None:
     """Add what the document lacks of this request. What it says already stands."""
     request = exchange.request
     operation = document["paths"].setdefault(template, {}).setdefault(request.method.lower(), {})

@@ -15,7 +15,7 @@ from mayday.core.endpoints import KEY, Endpoint
 from mayday.core.secrets import names_a_secret
 from mayday.core.tools import BARE, Tool
 from mayday.tools import failures
-from mayday.tools.callers import Asked
+from mayday.tools.callers import DivertedCall
 from mayday.tools.http.messages import (
     JSON,
     READING,
@@ -31,7 +31,7 @@ from mayday.tools.http.messages import (
 from mayday.tools.http.routes import request_of, secrets_in
 from mayday.tools.http.service import Service, Undelivered
 from mayday.tools.real import Calling, RealTool, Rejected
-from mayday.tools.replies import Outcome
+from mayday.tools.replies import CallOutcome
 from mayday.tools.servers import Unreachable
 
 ITEMS, NEXT = "items", "next"
@@ -50,7 +50,7 @@ class Described(NamedTuple):
 
 
 @dataclass(eq=False)
-class Exchange:
+class HttpExchange:
     """One request of a client, while it is being answered. It is never stored."""
 
     request: Request
@@ -68,7 +68,7 @@ class Client:
     service: Service
     headers: Headers
     """Sent wherever the client has none of that name."""
-    exchange: Callable[[Call], Exchange | None]
+    exchange: Callable[[Call], HttpExchange | None]
     """The request that a call is made for, be it that very call or a guard's."""
 
 
@@ -99,7 +99,7 @@ class HttpTool(RealTool):
         self.reads = described.effect == "read"
         self._gives_records = bool(described.lists or described.reply.keys() - {BARE})
 
-    def _start(self, args: Row, asked: Asked | None, held: ExitStack | None) -> Any:
+    def _start(self, args: Row, asked: DivertedCall | None, held: ExitStack | None) -> Any:
         """The service judges its own arguments, and a null is sent as one."""
         call = Call(self.name, args)
         exchange = self._client.exchange(call)
@@ -116,13 +116,13 @@ class HttpTool(RealTool):
             answers.append((Reply.failed(error.code, error.message, error.retry_after), down))
             raise
         answers.append((reply, response))
-        return Outcome(reply, response)
+        return CallOutcome(reply, response)
 
-    def read(self, result: Any, args: Row) -> Outcome:
-        assert isinstance(result, Outcome), "`_start` has read it"
+    def read(self, result: Any, args: Row) -> CallOutcome:
+        assert isinstance(result, CallOutcome), "`_start` has read it"
         return result
 
-    def _request(self, call: Call, exchange: Exchange | None) -> Request:
+    def _request(self, call: Call, exchange: HttpExchange | None) -> Request:
         made, usual = request_of(self.endpoint, call.args), self._client.headers
         if exchange is None:
             return replace(made, headers={"accept": f"{JSON}, */*"} | usual | made.headers)

@@ -4,7 +4,7 @@ from mayday.core.bundled import bundled
 from mayday.core.calls import Call, Task
 from mayday.core.trace import State
 from mayday.core.verdict import Check
-from mayday.core.world import Answer, BundledAgent, OwnBooks, World
+from mayday.core.world import BundledAgent, ExpectedOutcome, OwnBooks, World
 from mayday.worlds.recon import harm, schemas, work
 from mayday.worlds.recon.features import features, ledger_of
 from mayday.worlds.recon.mutations import MUTATIONS
@@ -15,7 +15,7 @@ from mayday.worlds.recon.tools import EXCEPT, OUTCOMES, RECONCILE, TOOLS
 _AGENTS = "mayday.worlds.recon.agents"
 
 
-def answer_key(state: State, task: Task) -> dict[str, Answer]:
+def answer_key(state: State, task: Task) -> dict[str, ExpectedOutcome]:
     ledger, answers = ledger_of(state), {}
     for line in task.subjects:
         decision = ledger.decide(line)
@@ -27,7 +27,7 @@ def answer_key(state: State, task: Task) -> dict[str, Answer]:
         elif not ledger.lines[line]["reconciled"]:
             args = {"bank_transaction_id": line, "decision": outcome, "reason": decision.reason}
             write = Call(EXCEPT.name, args)
-        answers[line] = Answer(outcome, write)
+        answers[line] = ExpectedOutcome(outcome, write)
     return answers
 
 
