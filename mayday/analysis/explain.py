@@ -74,12 +74,16 @@ def worst(result: Result) -> Violation:
     )
 
 
+def was_restarted(effect: Effect) -> bool:
+    return bool({"agent_restart", "respelled_restart"} & set(effect.faults))
+
+
 def what_happened(effect: Effect) -> str:
     """What the caller was told, beside what the books did."""
     told = f"was told {effect.reply.code}" if effect.reply.error else "got a reply"
     if not effect.reply.error and effect.actual and effect.damaged:
         told = "got a reply that was not the truth"
-    if {"agent_restart", "respelled_restart"} & set(effect.faults):
+    if was_restarted(effect):
         told = "was restarted"
     own = sum(change.author == "agent" for change in effect.changes)
     others = len(effect.changes) - own

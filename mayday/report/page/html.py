@@ -4,15 +4,15 @@ import json
 from base64 import b64encode
 from collections.abc import Iterator
 from hashlib import sha256
-from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.report.page import charts, words
+from mayday.report.page import charts, components, words
 from mayday.report.page.parts import MOST_FINDINGS, MOST_ROWS, Page
-from mayday.report.page.story import MOST_CHARACTERS, Load, story
+from mayday.report.page.steps import MOST_CHARACTERS
+from mayday.report.page.story import Load, story
 from mayday.report.text import count, inert
 
 TIMELINE_BYTES = 6_000_000
@@ -21,8 +21,8 @@ TIMELINE_BYTES = 6_000_000
 
 def html(page: Page, load: Load, flags: str = "") -> str:
     """`flags` is what a printed command needs, in order to find the home."""
-    assets = files(__package__) / "assets"
-    script, style = ((assets / name).read_text("utf-8") for name in ("page.js", "page.css"))
+    script = components.script() + components.asset("page.js")
+    style = components.style() + components.asset("page.css")
     environment = Environment(
         loader=PackageLoader(__package__, "assets"),
         autoescape=True,
