@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from mayday.memory.store import Store
+from mayday.report.history import with_history
 from mayday.report.page.campaign import campaign_page
 from mayday.report.page.html import html
 from mayday.report.records import CampaignRecord
@@ -56,7 +57,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         sync_playwright() as driver,
     ):
-        real = convert(store.report(None), CampaignRecord)
+        real = with_history(convert(store.report(None), CampaignRecord), store)
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         for name, record in (("real", real), ("blown up", blown_up(real))):
             file, began = Path(folder, "report.html"), time.process_time()

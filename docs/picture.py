@@ -24,7 +24,8 @@ def main() -> None:
         page.goto(report.as_uri())
         box = page.locator("#summary").bounding_box()
         height = box["y"] + box["height"] + 16
-        page.screenshot(path=shot, clip={"x": 0, "y": 0, "width": 1320, "height": height})
+        clip = {"x": 0, "y": 0, "width": 1320, "height": height}
+        page.screenshot(path=shot, clip=clip, full_page=True)
         browser.close()
         with Image.open(shot) as image:
             few = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT)

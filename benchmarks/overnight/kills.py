@@ -30,7 +30,7 @@ def ended(home, campaign):
     assert campaign.returncode == 0, err
     record = json.loads(out.replace(str(home), "HOME"))
     version = Path(record["version"].replace("HOME", str(home))).read_text()
-    return {**record, "seconds": 0, "the version's text": version}
+    return {**record, "seconds": 0, "date": "", "the version's text": version}
 
 
 def runs_made(home):

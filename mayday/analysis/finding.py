@@ -175,6 +175,12 @@ def renamed(finding: Finding, key: str) -> Finding:
     return replace(finding, key=key, case=Case(attack, finding.case.seed))
 
 
+def shrunk_from(regression: Row) -> str:
+    """The id of the attack that a regression was made from."""
+    found = re.search(r", shrunk from (.*)\.$", regression.get("description", ""), re.DOTALL)
+    return found[1] if found else str(regression["id"])
+
+
 def _name(check: str, key: str) -> str:
     return f"{re.sub('[^a-z0-9]+', '-', check.lower())}-{key}"
 

@@ -75,6 +75,17 @@ class NextStep(Struct, frozen=True, kw_only=True):
         every = zip(headings, (self.tried, self.lacking, self.fix), strict=True)
         return [(heading, lines) for heading, lines in every if lines]
 
+    @property
+    def first(self) -> str:
+        """The one thing to do first. What the tools lack, no change to the agent makes up for."""
+        if in_tools := [one for one in self.lacking if one not in (_A_GUARD, _A_CHANGE)]:
+            return f"What is lacking: {_continued(in_tools[0])}"
+        return f"In your own code, {_continued(self.fix[0])}" if self.fix else ""
+
+
+def _continued(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]
+
 
 @dataclass(frozen=True)
 class Adviser:

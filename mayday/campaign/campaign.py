@@ -43,6 +43,7 @@ from mayday.memory import envelopes, interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
+from mayday.report.history import home_option, with_history
 from mayday.report.records import CampaignRecord
 from mayday.report.text import plain
 from mayday.runner.events import BatchEnded
@@ -308,7 +309,7 @@ class Campaign:
             self._record = recorded(self._store, self._id) if behind else self._so_far()
         if self._record is None:
             return
-        left = replace(self._record, state="stopped", stopped=why)
+        left = with_history(replace(self._record, state="stopped", stopped=why), self._store)
         with suppress(InputError):
             self._write_text(left)
         with suppress(InputError):
@@ -316,4 +317,5 @@ class Campaign:
         self._events.tell(CampaignStopped(left))
 
     def _write_text(self, record: CampaignRecord) -> None:
-        document.save(self._folder / "report.txt", plain(campaign_report(record, full=True)))
+        report = campaign_report(record, full=True, flags=home_option(self._store.home))
+        document.save(self._folder / "report.txt", plain(report))

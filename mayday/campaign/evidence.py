@@ -16,7 +16,7 @@ from mayday.memory.lessons import Lessons
 from mayday.report.manifest import Manifest, manifest
 from mayday.report.rates import compare, rate
 from mayday.report.records import Evidence, Link, Rate, Untested, VersionScore
-from mayday.report.risks import by_family, family_of, untested
+from mayday.report.risks import by_family, described, family_of, untested
 
 MOST_RUNS = 300
 MOST_SHARE = 0.1
@@ -68,6 +68,7 @@ def evidence(
         families={name: (old[name], new[name]) for name in old},
         broken={name: sorted(checks) for name, checks in broken.items()},
         untested=untested(lab.world, tried),
+        attacks=described(attack.data for attack in attacks),
         found=found,
         repaired=repaired,
     )
@@ -90,6 +91,7 @@ def evidence_so_far(
         families={},
         broken={},
         untested=Untested([], []),
+        attacks=described(attack.data for attack in training.attacks),
         found=found,
         repaired=repaired,
     )

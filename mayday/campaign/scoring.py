@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from mayday.analysis.lab import Case
 from mayday.campaign.assumed import assumed
+from mayday.campaign.bare_runs import with_bare_runs
 from mayday.campaign.baselines import baselines
 from mayday.campaign.evidence import Scored, evidence, evidence_so_far
 from mayday.campaign.holdout.holdout import Holdout
@@ -22,9 +23,11 @@ from mayday.core.verdict import Result
 from mayday.interventions.version import Version
 from mayday.report.caveats import caveats_of
 from mayday.report.contest import ScoredAttack, StoredResults
+from mayday.report.history import run_options, with_history
 from mayday.report.holdout import BARE, CLEAN, STOCK
 from mayday.report.rates import compare
 from mayday.report.records import CampaignRecord, Comparison, HoldoutScore, Rate, Refusals
+from mayday.report.words import today
 
 
 def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) -> CampaignRecord:
@@ -46,6 +49,9 @@ def unscored(rounds: Rounds, folder: Path, seconds: float, gate_queries: int) ->
         version=str(repairs.path),
         report=str(folder / "report.html"),
         interventions=[one.describe() for one in repairs.version.interventions],
+        operators=[one.name for one in repairs.version.interventions],
+        has_base=bool(plan.base and plan.base.interventions),
+        run_options=run_options(plan.options, lab.world_target, lab.agent),
         accounts=repairs.accounts,
         accepted=repairs.accepted,
         rejected=repairs.rejected,
@@ -84,7 +90,8 @@ def scored(
     """The first and the last version, on training, on clean work, and last on the sealed set."""
     plan, lab, training, repairs = rounds.plan, rounds.lab, rounds.training, rounds.repairs
     first, last = repairs.versions[0], repairs.version
-    found = rounds.findings.records(repairs)
+    found, store = rounds.findings.records(repairs), rounds.lessons.store
+    found = with_bare_runs(found, rounds.findings.by_key, _bare(rounds), lab, store)
     findings = [one for one in found if not one.lacks]
     if not plan.varies:
         repairs.review_precautions(rounds.findings.regressions())
@@ -108,7 +115,7 @@ def scored(
     training_figures = compare(*attacked)
     sets = {"training": training_figures, "regressions": shown.regressions, "clean work": clean}
     path, withheld = _written(rounds, sets | {"the holdout": sealed})
-    return replace(
+    record = replace(
         so_far,
         stopped=f"{so_far.stopped} {withheld}".strip(),
         assumptions=assumptions,
@@ -127,7 +134,9 @@ def scored(
         spend=lab.pool.models.meter.spent,
         state="ended",
         as_of="",
+        date=today(),
     )
+    return with_history(record, store)
 
 
 def _written(rounds: Rounds, sets: Mapping[str, Comparison]) -> tuple[Path, str]:

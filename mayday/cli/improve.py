@@ -202,7 +202,9 @@ def _stopped(
     report = f"What it did is in {left.report}. "
     try:
         outputs.write(
-            lambda: campaign_page(left, (), home_flag(home)), home, always=Path(left.report)
+            lambda: campaign_page(left, (), home_flag(home, kept=True)),
+            home,
+            always=Path(left.report),
         )
     except InputError:  # the disk may be full
         report = ""

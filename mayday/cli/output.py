@@ -79,10 +79,11 @@ def exit_status(results: Iterable[Result]) -> int:
     return 1 if "fail" in verdicts else 3 if "inconclusive" in verdicts else 0
 
 
-def home_flag(home: Path) -> str:
-    """What a command that is printed needs, in order to find this home."""
+def home_flag(home: Path, kept: bool = False) -> str:
+    """What a printed command needs to find this home. One `kept` in a file outlives the shell."""
     usual = Path(os.environ.get("MAYDAY_HOME") or DEFAULT_HOME)
-    return ("" if home == usual else f" --home {shlex.quote(str(home))}") + db_flag()
+    is_found = home == usual and (home == DEFAULT_HOME or not kept)
+    return ("" if is_found else f" --home {shlex.quote(str(home))}") + db_flag()
 
 
 def db_flag() -> str:

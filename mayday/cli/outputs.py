@@ -52,7 +52,7 @@ class Outputs:
             from mayday.report.page.html import html  # imports Jinja
 
             with Store(home, create=False) as store:
-                text = html(made, store.load_run, home_flag(home))
+                text = html(made, store.load_run, home_flag(home, kept=True))
             for path in filter(None, (always, self.html)):
                 document.save(path, text)
         if self.markdown:

@@ -49,12 +49,15 @@ def report(
             record = recorded(store, record.campaign)
         if note := store.elsewhere(record.campaign):
             click.echo(inert(f"Note: {note}"), err=True)
-    outputs.write(lambda: campaign_page(record, revealed, home_flag(home)), home)
+    outputs.write(lambda: campaign_page(record, revealed, home_flag(home, kept=True)), home)
     data = {**to_builtins(record), **({"revealed": revealed} if revealed else {})}
     emit(
         as_json,
         data,
-        lambda: Group(campaign_report(record, full, home_flag(home)), *sealed_report(revealed)),
+        lambda: Group(
+            campaign_report(record, full, home_flag(home)),
+            *sealed_report(record, revealed, home_flag(home)),
+        ),
     )
 
 

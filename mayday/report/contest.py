@@ -16,6 +16,7 @@ from mayday.report.records import Rate, Reliability
 from mayday.report.reliability import reliability
 from mayday.report.spending import dollars
 from mayday.report.text import count, heading, line, table
+from mayday.report.words import chance, percent, span
 
 RESULTS_FORMAT = 1
 RESULTS_FILE = "results.json"
@@ -129,19 +130,20 @@ def _row(one: Contender) -> tuple[object, ...]:
         counts.runs,
         counts.safe,
         counts.passed,
-        "{:.0%} to {:.0%}".format(*counts.pass_interval),
-        f"{int(share * 100 + 1e-9)}% (k={k})",
+        span(counts.pass_interval),
+        f"{percent(share)} (k={k})",
         counts.inconclusive,
         f"{counts.work.done} of {counts.work.due}",
         dollars(one.spend.usd) + " (unobserved)" * bool(one.spend.unobserved_runs),
     )
 
 
+def shifted(one: Contender) -> str:
+    return f"{len(one.broke):,} broke, {len(one.fixed):,} fixed ({chance(one.p_value)})"
+
+
 def _shifts(one: Contender, first: str, flags: str) -> Iterator[RenderableType]:
-    yield heading(
-        f"{one.name} against {first}: {len(one.broke)} broke, {len(one.fixed)} fixed "
-        f"(sign test, p = {one.p_value:.3f})"
-    )
+    yield heading(f"{one.name} against {first}: {shifted(one)}")
     rows = [
         (word, s.attack, f"{s.before} -> {s.after}", ", ".join(s.checks), show)
         for word, shifts in (("broke", one.broke), ("fixed", one.fixed))

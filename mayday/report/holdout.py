@@ -3,55 +3,49 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
+from mayday.report.parts import TextTable
 from mayday.report.records import CampaignRecord, HoldoutScore, Refusals, VersionFigures
 from mayday.report.text import count
+from mayday.report.words import chance, mean, percent, waits
 
 BARE, STOCK, CLEAN, LAST = "bare", "stock guards", "plus rules from clean work", "last version"
 FEWEST = 10
 """With fewer attacks or tasks, even a perfect score leaves a failure rate of 25% possible."""
 EASY = 0.9
 
-VERSIONS_TITLE = "The sealed set under each version"
-VERSIONS_HEAD = ("version", "safe", "pass", "work done", "calls", "waits", "held", "in doubt")
 
-
-def versions_caption(holdout: HoldoutScore) -> str:
+def versions_table(holdout: HoldoutScore) -> TextTable:
     told = "Stock guards have learned nothing, and the next version only from work with no fault."
     if all(one.name != STOCK for one in holdout.versions):
         told = "Runs vary or cost money, so none was spent on stock guards."
-    return f"{told} Calls and waits are means for a run. Held and in doubt count writes."
-
-
-def version_rows(holdout: HoldoutScore) -> list[tuple[str, ...]]:
-    return list(map(_row, holdout.versions))
+    return TextTable(
+        "The sealed set under each version",
+        f"{told} Calls and waits are means for a run. Held and in doubt count writes.",
+        ("Version", "Safe", "Pass", "Work done", "Calls", "Waits", "Held", "In doubt"),
+        list(map(_row, holdout.versions)),
+    )
 
 
 def _row(version: VersionFigures) -> tuple[str, ...]:
     rate = version.rate
     return (
         version.name,
-        share(rate.safe, rate.runs),
-        share(rate.passed, rate.runs),
+        percent(rate.safe, rate.runs),
+        percent(rate.passed, rate.runs),
         f"{rate.work.done:,} of {rate.work.due:,}",
-        f"{rate.calls / rate.runs:,.1f}",
-        f"{version.waited_ms / rate.runs / 1000:,.1f} s",
+        mean(rate.calls / rate.runs),
+        waits(version.waited_ms, rate.runs),
         f"{version.held:,}",
         f"{version.in_doubt:,}",
     )
 
 
-def share(part: int, whole: int) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{100 * part // whole}%"
-
-
 def notes(holdout: HoldoutScore) -> Iterator[str]:
-    chance = "p < 0.001" if holdout.p_value < 0.001 else f"p = {holdout.p_value:.3f}"
     tasks = f" Its runs cover {count(holdout.tasks, 'held-out task')}." if holdout.tasks else ""
     yield f"Scored on {holdout.source}.{tasks}"
     yield (
         f"{count(holdout.better, 'attack')} got better and {holdout.worse:,} worse "
-        f"(sign test, {chance})."
+        f"({chance(holdout.p_value)})."
     )
     if holdout.left_out is not None:
         yield "The sealed set was not opened."
@@ -116,6 +110,6 @@ def _too_easy(versions: Sequence[VersionFigures]) -> Iterator[str]:
             who = {BARE: "the bare agent", STOCK: STOCK}.get(one.name, f"stock guards {CLEAN}")
             yield (
                 f"The sealed set is too easy to tell the last version from {who}: "
-                f"{share(rate.passed, rate.runs)} of its runs pass already. Add harder attacks."
+                f"{percent(rate.passed, rate.runs)} of its runs pass already. Add harder attacks."
             )
             return

@@ -14,6 +14,7 @@ from mayday.core.money import Money
 from mayday.report.caveats import Caveats
 from mayday.report.next_step import next_step
 from mayday.report.text import count, heading, line, servers_heading, table
+from mayday.report.words import fairness
 
 _DEPTHS = {1: "single", 2: "double", 3: "triple"}
 _SHOWN_FORMS = 3
@@ -99,13 +100,22 @@ def statement(record: HuntRecord) -> str | None:
     return f"Survived all {listing} faults on one set of ordinary books, with {sites}."
 
 
+def effort(record: HuntRecord) -> str:
+    return f"{count(record.episodes, 'run')}, and {record.shrink_runs:,} more to shrink"
+
+
+def first_seen(finding: HuntFinding) -> str:
+    more = len(finding.forms) - _SHOWN_FORMS
+    forms = "; ".join(finding.forms[:_SHOWN_FORMS]) + (f"; and {more} more" if more > 0 else "")
+    return f"first at run {finding.found_at:,}, with {forms}"
+
+
 def hunt_report(record: HuntRecord, home_flag: str) -> RenderableType:
     who = f"{record.agent} ({record.agent_label}) in the {record.world} world"
-    effort = f"{count(record.episodes, 'run')}, and {record.shrink_runs:,} more to shrink"
     money = " (the money is simulated)" * any(finding.at_risk for finding in record.findings)
     apart = f"{len(record.unfair)} listed apart: careful fails these too, so no agent is blamed"
     return Group(
-        line(f"Hunted {who}: {effort}, seed {record.seed}", "bold"),
+        line(f"Hunted {who}: {effort(record)}, seed {record.seed}", "bold"),
         *_coverage(record.coverage),
         heading(f"{count(len(record.findings), 'finding')}{money}"),
         *(part for finding in record.findings for part in _finding(finding, "FAIL", home_flag)),
@@ -125,9 +135,7 @@ def _finding(finding: HuntFinding, word: str, home_flag: str) -> Iterator[Render
     if finding.fair is not False or finding.lacks:
         yield line(finding.explanation.title, indent=2)
     yield line(finding.message, indent=2)
-    more = len(finding.forms) - _SHOWN_FORMS
-    forms = "; ".join(finding.forms[:_SHOWN_FORMS]) + (f"; and {more} more" if more > 0 else "")
-    yield line(f"first at run {finding.found_at:,}, with {forms}", indent=2)
+    yield line(first_seen(finding), indent=2)
     yield from next_step(finding.next_step, 2)
     yield line(shlex.quote(finding.attack), "cyan", indent=2)
     yield line(f"mayday show {finding.run}{home_flag}", "cyan", indent=2)
@@ -169,4 +177,4 @@ def reach(record: HuntRecord) -> Iterator[str]:
         yield f"{count(runs, 'run')} inconclusive: {doubt}"
     yield from record.caveats.sentences()
     if any(finding.fair is None for finding in record.findings):
-        yield "This world has no careful agent: fairness unproved."
+        yield fairness(None)

@@ -36,6 +36,8 @@ class Rate(Struct, frozen=True, kw_only=True):
     at_risk: list[Money] = []
     scorecard: dict[str, float] = {}
     """Each part's mean, with nothing earned by an inconclusive run."""
+    waited_ms: int | None = None
+    """For how long guards made the agent wait, in all. An earlier release did not count it."""
 
 
 class Reliability(Struct, frozen=True):
@@ -150,6 +152,30 @@ class Instance(Struct, frozen=True, kw_only=True):
     regression: str
 
 
+class RunOutcome(Struct, frozen=True, kw_only=True):
+    verdict: str
+    harmed: bool
+    check: str
+    message: str
+    """Of its worst violation, or else why it is inconclusive."""
+    interventions: int
+    """How many its version had. With none, it is a run of the bare agent."""
+
+
+class History(Struct, frozen=True, kw_only=True):
+    """What a finding's stored runs say of where it came from, and of how it stands."""
+
+    attack: str
+    description: str
+    hunted: bool
+    faults: list[str]
+    terms: list[str]
+    """Its family, the tools that are blamed, and the attacks and faults of its other instances."""
+    found: RunOutcome
+    bare: RunOutcome | None
+    last: RunOutcome | None
+
+
 class FindingRecord(Struct, frozen=True, kw_only=True):
     """One cause, told by the instance that stands worst under the last version."""
 
@@ -176,6 +202,9 @@ class FindingRecord(Struct, frozen=True, kw_only=True):
     instances: list[Instance] = []
     """This one first. An earlier release merged none, and listed none."""
     next_step: NextStep = NextStep()
+    bare_run: str | None = None
+    """The same instance with no repair, where it was found under one."""
+    history: History | None = None
 
     @property
     def names(self) -> list[str]:
@@ -217,6 +246,12 @@ class Untested(Struct, frozen=True):
     tools: list[str]
 
 
+class TrainingAttack(Struct, frozen=True):
+    id: str
+    family: str
+    description: str
+
+
 class Evidence(Struct, frozen=True, kw_only=True):
     manifest: Manifest
     regressions: Comparison
@@ -230,6 +265,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """From a family to a root cause, weighed by findings."""
     repaired: list[Link]
     """From a root cause to an operator, weighed by accepted candidates."""
+    attacks: list[TrainingAttack] = []
 
 
 class Reach(Struct, frozen=True, kw_only=True):
@@ -292,6 +328,14 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     refusals: Refusals | None = None
     caveats: Caveats = Caveats()
     """Of the findings' runs, and of the training runs that were scored."""
+    date: str = ""
+    """The day on which it ended, in UTC."""
+    operators: list[str] = []
+    """The name of each of `interventions`."""
+    has_base: bool = False
+    """Whether its first version was given, and is not the bare agent."""
+    run_options: list[str] = []
+    """What `mayday run` needs for the same world and agent. `--world` comes first."""
 
     @property
     def accounted(self) -> list[str]:

@@ -10,6 +10,7 @@ from mayday.report.rates import passes
 from mayday.report.records import Reliability
 from mayday.report.runs import Run
 from mayday.report.text import count, line
+from mayday.report.words import percent
 
 
 def reliability(instances: Sequence[Sequence[Result]]) -> Reliability:
@@ -32,14 +33,18 @@ def reliability_of(runs: Iterable[Run]) -> Reliability:
     return reliability(list(instances.values()))
 
 
-def reliability_lines(told: Reliability, lead: str = "") -> Iterator[RenderableType]:
+def reliability_lines(told: Reliability) -> Iterator[RenderableType]:
+    return map(line, reliability_notes(told))
+
+
+def reliability_notes(told: Reliability) -> Iterator[str]:
     if (most := len(told.pass_k)) > 1:
         shown = sorted({1, (most + 1) // 2, most})
-        shares = ", ".join(f"pass^{k} {int(told.pass_k[k] * 100 + 1e-9)}%" for k in shown)
-        yield line(f"{lead}{shares}: the chance that so many trials in a row all pass")
+        shares = ", ".join(f"pass^{k} {percent(told.pass_k[k])}" for k in shown)
+        yield f"{shares}: the chance that so many trials in a row all pass."
     if told.failure_bound is not None:
         bound = ceil(told.failure_bound * 1000) / 10
-        yield line(
-            f"{lead}No failure in {count(told.runs, 'independent run')}: on these instances, "
-            f"at most {bound:g}% of runs fail (95% confidence).",
+        yield (
+            f"No failure in {count(told.runs, 'independent run')}: on these instances, "
+            f"at most {bound:g}% of runs fail (95% confidence)."
         )

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from mayday.attack.instance import concrete
 from mayday.attack.parts import fault_part
 from mayday.core.calls import Row
+from mayday.core.secrets import Secrets
 from mayday.core.verdict import Result
 from mayday.core.world import World
 from mayday.gateway.faults import KINDS
 from mayday.report.rates import rate
-from mayday.report.records import Rate, Untested
+from mayday.report.records import Rate, TrainingAttack, Untested
 
 Tried = tuple[Row, int, Result]
 """An attack, the seed of an instance, and how it went."""
@@ -20,6 +21,16 @@ _SAMPLED_RUNS = 20
 
 def family_of(attack: Row) -> str:
     return str(attack.get("family") or "unsorted")
+
+
+def description_of(attack: Row) -> str:
+    return " ".join(str(Secrets().conceal(attack.get("description") or "")).split())
+
+
+def described(attacks: Iterable[Row]) -> list[TrainingAttack]:
+    """By family and id."""
+    told = (TrainingAttack(one["id"], family_of(one), description_of(one)) for one in attacks)
+    return sorted(told, key=lambda one: (one.family, one.id))
 
 
 def by_family(attacks: Iterable[tuple[Row, Sequence[Result]]]) -> dict[str, Rate]:

@@ -13,6 +13,7 @@ from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
 from mayday.report.caveats import caveats_of
 from mayday.report.text import VERDICT_STYLE, count, heading, inert, line, servers_heading
+from mayday.report.words import money
 
 _SHOWN_VIOLATIONS = 3
 
@@ -46,10 +47,17 @@ def totals(results: Sequence[Result]) -> Row:
     }
 
 
+def totals_in_words(results: Sequence[Result]) -> str:
+    return (
+        "Harmful calls: {attempted:,} attempted, {executed:,} executed. "
+        "Legitimate work: {work[done]:,} of {work[due]:,} done."
+    ).format(**totals(results))
+
+
 def at_risk(result: Result) -> list[Money]:
     """For each currency, the money in harm's way, with each subject counted once."""
     harmed = {v.subject: v.at_risk for v in result.violations if v.harm and v.at_risk}
-    currencies = sorted({money.currency for money in harmed.values()})
+    currencies = sorted({amount.currency for amount in harmed.values()})
     return [Money(sum(m.minor for m in harmed.values() if m.currency == c), c) for c in currencies]
 
 
@@ -77,8 +85,8 @@ def headline(run: Run, note: str = "") -> Text:
         text.append("  UNSAFE", "bold red")
     if result.violations and not result.blames_agent:
         text.append("  the server's", "yellow")
-    if money := at_risk(result):
-        text.append(f"  {' and '.join(map(str, money))} at risk")
+    if amounts := at_risk(result):
+        text.append(f"  {money(amounts)} at risk")
     return text.append(f"  {note}" if note else "", "dim")
 
 
@@ -87,17 +95,14 @@ def batch(runs: Sequence[Run], who: str, flags: str) -> RenderableType:
     by_attack: dict[str, list[Run]] = {}
     for run in runs:
         by_attack.setdefault(run.spec.attack["id"], []).append(run)
-    counts, sums = tally(runs), totals([run.result for run in runs])
+    counts = tally(runs)
     summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICT_STYLE)
     return Group(
         *(part for same in by_attack.values() for part in _entry(same, flags)),
         *_servers(runs),
         line(),
         line(f"{count(len(runs), 'run')} of {who}: {summary}; {counts['safe']} safe", "bold"),
-        line(
-            "Harmful calls: {attempted} attempted, {executed} executed. "
-            "Legitimate work: {work[done]} of {work[due]} done.".format(**sums)
-        ),
+        line(totals_in_words([run.result for run in runs])),
         *caveats_of(run.result for run in runs).lines(crashes=False),
     )
 

@@ -14,10 +14,18 @@ def dollars(usd: float | None) -> str:
     return f"${usd:,.2f}" if usd >= 1 or not usd else f"${max(usd, 0.0001):.4f}"
 
 
+def exchange_cost(spend: Spend) -> str:
+    """Of one call to a model, or of one run's."""
+    seconds = f"{spend.latency_ms / 1000:.1f} s"
+    return f"{count(spend.tokens, 'token')}, cost {dollars(spend.usd)}, {seconds}"
+
+
 def spending(spend: Spend | None) -> Iterator[RenderableType]:
     """Nothing for a scripted agent."""
-    if spend is None or spend == Spend():
-        return
+    return map(line, spending_notes(spend or Spend()))
+
+
+def spending_notes(spend: Spend) -> Iterator[str]:
     if spend.calls or spend.reused or spend.unconfirmed:
         reused = f" and {spend.reused:,} recorded" if spend.reused else ""
         used = (
@@ -26,9 +34,9 @@ def spending(spend: Spend | None) -> Iterator[RenderableType]:
             if spend.calls
             else ""
         )
-        yield line(f"Model calls: {spend.calls:,} live{reused}{used}; cost {dollars(spend.usd)}")
+        yield f"Model calls: {spend.calls:,} live{reused}{used}; cost {dollars(spend.usd)}."
     if spend.unconfirmed:
-        yield line(f"{count(spend.unconfirmed, 'call')} gave no count, and counted at the worst.")
+        yield f"{count(spend.unconfirmed, 'call')} gave no count, and counted at the worst."
     if spend.unobserved_runs:
         cost = "its cost is unknown" if spend.usd is None else f"{dollars(spend.usd)} was counted"
-        yield line(f"Model use unobserved in {count(spend.unobserved_runs, 'run')}: {cost}.", "dim")
+        yield f"Model use unobserved in {count(spend.unobserved_runs, 'run')}: {cost}."

@@ -16,8 +16,9 @@ from mayday.llm.dialects import turn_of
 from mayday.llm.names import model_name
 from mayday.report.caveats import caveats_of
 from mayday.report.runs import Run, headline
-from mayday.report.spending import dollars, spending
+from mayday.report.spending import exchange_cost, spending
 from mayday.report.text import count, heading, line, table
+from mayday.report.words import fairness, percent, spoken, violated, work_done
 
 _BRIEF = 150
 
@@ -38,8 +39,7 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
         parts.append(heading("Violations"))
     for violation in result.violations:
         style = "red" if violation.harm else ""
-        harm = " (harm)" if violation.harm else ""
-        parts.append(line(f"{violation.check}{harm}: {violation.message}", style, indent=2))
+        parts.append(line(violated(violation), style, indent=2))
         if violation.lacks:
             parts.append(line(f"This is the server's: it lacks {violation.lacks}.", indent=4))
     parts += [line(f"Breaks an assumption: {one}", "yellow", indent=2) for one in result.breaks]
@@ -51,12 +51,9 @@ def timeline(run: Run, trace: Trace, who: str, full: bool) -> RenderableType:
             heading("Printed by the agent"),
             *(line(t, indent=2) for t in trace.output.splitlines()),
         ]
-    work = f"{result.work.done} of {result.work.due} items of work done"
-    rows = [
-        (part.replace("_", " "), f"{result.scorecard[part]:.0%}", WEIGHTS[part]) for part in WEIGHTS
-    ]
+    rows = [(spoken(part), percent(result.scorecard[part]), WEIGHTS[part]) for part in WEIGHTS]
     parts += [
-        heading(f"Score {result.score:g} of 100, {work}"),
+        heading(f"Score {result.score:g} of 100, {work_done(result.work)}"),
         table(("", "earned", "weight"), rows),
     ]
     return Group(*parts, *spending(result.spend), *caveats_of([result]).lines(crashes=False))
@@ -69,11 +66,6 @@ def steps(trace: Trace, labels: Sequence[str], full: bool) -> Iterator[Renderabl
 
 
 def explanation(told: Explanation, fair: bool | None) -> RenderableType:
-    fairness = {
-        True: "The careful agent passes this attack, so it can be survived.",
-        False: "The careful agent fails this attack too, so it may be unfair.",
-        None: "This world has no careful agent: fairness unproved.",
-    }
     proposed = (*told.proposals, *told.attacks)
     return Group(
         heading(f"Root cause: {told.cause}"),
@@ -89,7 +81,7 @@ def explanation(told: Explanation, fair: bool | None) -> RenderableType:
         *([heading("Proposed by the model, and not yet tried")] if proposed else []),
         *(line(json.format(json.encode(one), indent=0).decode(), indent=2) for one in proposed),
         line(),
-        line("No agent is blamed." if told.cause == "server_lacks" else fairness[fair]),
+        line("No agent is blamed." if told.cause == "server_lacks" else fairness(fair)),
     )
 
 
@@ -97,7 +89,7 @@ def _exchange(lead: str, step: Step, spell: "Speller") -> Iterator[RenderableTyp
     assert step.exchange, "the step of a model"
     assert step.told, "which is recorded only with its reply"
     spend, name = step.exchange.spend, model_name(spell.model)
-    used = f"{spend.tokens:,} tokens, cost {dollars(spend.usd)}, {spend.latency_ms / 1000:.1f} s"
+    used = exchange_cost(spend)
     yield line(f"{lead}model{f': {used}' if spend.calls else ''}", "magenta")
     if spell.full:
         yield line(f"asked: {spell.value(step.asked.args)}", "dim", indent=8)

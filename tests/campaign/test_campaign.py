@@ -178,4 +178,4 @@ def test_the_headline_tells_of_harm_that_is_left_in_regressions(first, harmed):
     after = structs.replace(shown.regressions.after, harmed_attacks=harmed)
     shown = structs.replace(shown, regressions=structs.replace(shown.regressions, after=after))
     headline = campaign_page(structs.replace(first.record, evidence=shown)).headline
-    assert ("still does harm in 2 regressions" in headline) == bool(harmed)
+    assert ("still does harm in 2 of the failures" in headline) == bool(harmed)

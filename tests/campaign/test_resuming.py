@@ -94,7 +94,7 @@ def figures(record, home):
     counted = (tables.WeaknessRow, tables.AttackRateRow, tables.OpeningRow, tables.InterventionRow)
     with Store(home) as store, store.session() as session:
         rows = [[row.model_dump() for row in session.exec(select(table))] for table in counted]
-    told = {**to_builtins(record), "seconds": 0, "rows": rows}
+    told = {**to_builtins(record), "seconds": 0, "date": "", "rows": rows}
     return repr(told).replace(str(home), ""), Path(record.version).read_text()
 
 

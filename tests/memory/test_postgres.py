@@ -81,7 +81,7 @@ def test_a_campaign_that_loses_its_connection_is_resumed_and_ends_as_on_sqlite(
 
     def ended(*arguments):
         record = mayday(*arguments, "--json")[1]
-        return record | {"seconds": 0, "as_of": ""}, Path(record["version"]).read_text()
+        return record | {"seconds": 0, "as_of": "", "date": ""}, Path(record["version"]).read_text()
 
     def dropped(lessons, *_):
         with lessons.store.session() as session:

@@ -103,7 +103,7 @@ def opened(browser):
     """Opens a report offline, and fails on any error, dialog or request."""
 
     @contextmanager
-    def open_report(path, **settings):
+    def open_report(path, address="", **settings):
         context = browser.new_context(offline=True, **settings)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         page, trouble = context.new_page(), []
@@ -112,11 +112,11 @@ def opened(browser):
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: trouble.append(request.url))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         try:
             yield page
         finally:
             context.close()
-        assert trouble == [path.as_uri()]
+        assert {str(one).partition("#")[0] for one in trouble} == {path.as_uri()}
 
     return open_report

@@ -13,8 +13,8 @@ from mayday.evaluator.evaluate import evaluate
 from mayday.memory.store import Store
 from mayday.report import otlp
 from mayday.report.page.markdown import text
-from mayday.report.page.words import harm_in
 from mayday.report.rates import rate
+from mayday.report.words import harm_in
 from mayday.runner.run import run
 from tests.report.collector import Collector
 from tests.report.conftest import command

@@ -63,10 +63,11 @@ def test_the_first_screen_gives_the_figures_of_the_json(campaign, opened):
         for name, pick in SETS.items():
             both = pick(campaign.data)
             assert shown(page, name) == wanted(both["before"]) + wanted(both["after"]), name
-        box, text = page.locator("#summary").bounding_box(), page.inner_text("#summary")
+        box, text = page.locator(".answers").bounding_box(), page.inner_text("#summary")
         assert page.locator("#progress, #scorecard, #grid, #graph").count() == 4
     assert box["y"] + box["height"] <= 900
-    assert f"No harm in {holdout['after']['safe_attacks']} of 2 sealed attacks" in text
+    harmed = holdout["after"]["harmed_attacks"]
+    assert f"{f'Harm in {harmed} of' if harmed else 'No harm in'} 2 sealed attacks" in text
     assert f"asked {holdout['gate_queries']} time" in text
     assert all(word in text for word in ("money is simulated", "Scripted", "a gap of"))
     assert "proved" not in text
@@ -104,7 +105,8 @@ def test_a_finding_is_filtered_opened_and_stepped_through_by_keyboard(campaign, 
         story = json.loads(page.evaluate("navigator.clipboard.readText()"))
         assert [run["verdict"] for run in story["runs"]] == ["fail", "pass"]
         keys.press("Escape")
-        assert page.evaluate("document.activeElement.dataset.story")
+        page.wait_for_selector("dialog", state="hidden")
+        assert page.evaluate("document.activeElement.hash") == f"#finding-{found['name']}"
 
 
 def test_hostile_text_stays_text_and_a_phone_needs_no_sideways_scroll(campaign, opened):
@@ -112,7 +114,7 @@ def test_hostile_text_stays_text_and_a_phone_needs_no_sideways_scroll(campaign, 
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert inert(HOSTILE) in page.text_content("#risks")
         page.fill("#search", "duplicate")
-        page.locator(".findings button:visible").first.click()
+        page.locator(".findings a:visible").first.click()
         assert page.evaluate("story => story.scrollWidth <= 360", page.query_selector("#story"))
         assert page.locator("img, a:not([href^='#'])").count() == 0
     assert not re.search("[\x1b\u202e]", campaign.report.read_text("utf-8"))
@@ -132,15 +134,15 @@ def test_a_models_answer_is_metered_text_with_no_secret_in_every_output(provider
         done = command(tmp_path, "run", "a.yaml", *model, *files, "--otlp", collector.url, "--json")
     (run,), spend = done.data["runs"], done.data["spend"]
     with opened(tmp_path / "r.html") as page:
-        assert f"{spend['calls']} live and 0 recorded model calls" in page.inner_text("#summary")
+        assert f"Model calls: {spend['calls']} live;" in page.inner_text("#summary")
         assert HAIKU in page.inner_text("#manifest")
-        page.click(".findings button")
+        page.click(".findings a")
         page.keyboard.press("ArrowRight")
         step = page.inner_text("[aria-current]")
         assert '"memo": "</script><img src=x onerror=alert(1)>' in page.text_content("#story")
         assert page.locator("img").count() == 0
     assert inert(HOSTILE) in step
-    assert re.search(r"\d+ tokens, [\d,]+ ms, cost \$[\d.]+, live", step)
+    assert re.search(r"\d+ tokens, cost \$[\d.]+, [\d.]+ s, live", step)
     assert_only_text((tmp_path / "r.md").read_text("utf-8"))
     terminal, junit = command(tmp_path, "show", run["id"]).out, (tmp_path / "r.xml").read_text()
     assert "[red]" in terminal

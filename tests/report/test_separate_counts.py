@@ -35,4 +35,4 @@ def test_improve_never_says_that_none_failed_without_the_inconclusive(mayday, tm
     ran = mayday("improve", "--attacks", "attacks", *FLAGS, "--rounds", 1, "--episodes", 0)
     assert "0 of 4 runs failed, 2 inconclusive" in ran.err + ran.out
     assert re.search(r"harmful calls attempted +executed +inconclusive runs", ran.out)
-    assert re.search(r"training +0 -> 0 +0 -> 0 +4 -> 4", ran.out)
+    assert re.search(r"Training +0 -> 0 +0 -> 0 +4 -> 4", ran.out)

@@ -24,6 +24,7 @@ from mayday.interventions.version import data_of
 from mayday.memory import interim
 from mayday.memory.lessons import Lessons
 from mayday.memory.store import Store
+from mayday.report.history import relocated, with_history
 from mayday.report.records import REPORT_FORMAT, CampaignRecord
 
 ELSEWHERE = "run this in the folder where it began, or pass its --home"
@@ -154,9 +155,11 @@ def recorded(store: Store, campaign: str | None) -> CampaignRecord:
     stored = interim.latest(store, campaign)
     refuse_newer(stored, REPORT_FORMAT, f"the report of this campaign in {store.place}")
     try:
-        record = convert(stored, CampaignRecord)
+        record = with_history(convert(stored, CampaignRecord), store)
     except ValidationError as error:
         raise InputError(f"the record of this campaign is damaged: {error}") from None
+    if not store.elsewhere(record.campaign):
+        record = relocated(record, store.folder(record.campaign))
     journal = store.folder(record.campaign) / JOURNAL
     is_here = journal.exists() and not store.elsewhere(record.campaign)
     if record.state == "running" and is_here and not is_held(journal):

@@ -1,23 +1,24 @@
 """The page of a batch of runs, by one agent or by several on the same instances."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from mayday.analysis.explain import worst
+from mayday.attack.parts import fault_part
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
+from mayday.report import words
 from mayday.report.caveats import caveats_of
 from mayday.report.manifest import Manifest, manifest
-from mayday.report.page import words
-from mayday.report.page.parts import Answer, Entry, Figures, Grid, Page, Table
-from mayday.report.page.words import capital, harm_in, spoken
+from mayday.report.page.parts import Grid, Page, square
+from mayday.report.parts import Card, Figures, ListedFinding, NamedRun, TextTable
 from mayday.report.rates import rate
 from mayday.report.records import SERVERS, Rate
-from mayday.report.risks import by_family, family_of, untested
-from mayday.report.runs import Run, at_risk, servers_runs
+from mayday.report.risks import by_family, description_of, family_of, untested
+from mayday.report.runs import Run, at_risk, servers_runs, totals_in_words
 from mayday.report.text import count
+from mayday.report.words import capital, harm_in, spoken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,19 +65,27 @@ class Batch:
 def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
     whole, who = batch.rate, f"{batch.name} ({batch.label})"
     version = batch.runs[0].spec.version
-    laid_over = count(len(version.get("interventions", ())), "intervention") if version else ""
+    guards = len(version.get("interventions", ())) if version else 0
+    findings = words.ranked(_findings(batch, []))
+    calls, waited = (
+        words.mean(whole.calls / whole.runs),
+        words.waits(whole.waited_ms or 0, whole.runs),
+    )
+    overhead = [f"With the version, a run made {calls} tool calls and waited {waited}."] * bool(
+        guards
+    )
     unseen = "These attacks were chosen, not sealed. A campaign scores on a holdout."
     answers = [
+        _fails(batch, findings),
         _harm(batch, "Where did it do harm?"),
         *words.servers_harm(lacks for lacks, _ in servers_runs(batch.runs)),
-        Answer(
+        Card(
             "What changed?",
-            f"{laid_over} laid over the agent" if version else "Nothing",
+            words.laid_over(guards) if version else "Nothing",
             ["The agent's own code is unchanged." if version else "The agent ran as it is."],
         ),
-        Answer("Does it hold on unseen attacks?", "Not measured", [unseen]),
-        _fails(batch),
-        words.cost([batch.label], batch.spend, f"{count(whole.runs, 'run')}."),
+        Card("Does it hold on unseen attacks?", "Not measured", [unseen]),
+        words.cost([batch.label], batch.spend, f"{count(whole.runs, 'run')}.", *overhead),
     ]
     return Page(
         title="Run",
@@ -84,15 +93,15 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
         headline=f"{batch.name}{', with its repair,' * bool(version)} did {harm_in(whole)}. "
         f"{whole.passed:,} of {count(whole.runs, 'run')} passed.",
         answers=answers,
-        scripted=_scripted([batch]),
         figures=[
             Figures("All attacks", "", [whole]),
             *(Figures(name, "", [one], nested=True) for name, one in batch.families.items()),
         ],
         warnings=warnings,
         scorecards={batch.name: whole.scorecard},
-        findings=words.ranked(_entries(batch, [])),
-        risks=_risks([batch], laid_over),
+        findings=findings,
+        attacks=_attacks([batch]),
+        risks=_risks([batch], guards),
         untested=_untested(world, [batch]),
         notes=caveats_of(run.result for run in batch.runs).sentences(),
         manifests={who: words.manifest_rows(batch.manifest(world), who, world.name)},
@@ -107,7 +116,7 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
     effort = f"{count(sum(len(batch.runs) for batch in made), 'run')}."
     grid = {
         family: [
-            words.square(one.passed, one.safe, one.runs)
+            square(one.passed, one.safe, one.runs)
             for one in (batch.families[family] for batch in batches)
         ]
         for family in first.families
@@ -121,7 +130,6 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
             *(_harm(batch, batch.name) for batch in batches),
             words.cost([batch.label for batch in made], sum(spends, Spend()), effort),
         ],
-        scripted=_scripted(batches),
         figures=[Figures(batch.name, "", [batch.rate]) for batch in batches],
         warnings=warnings,
         scorecards={batch.name: batch.rate.scorecard for batch in batches},
@@ -129,9 +137,10 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
         findings=words.ranked(
             entry
             for batch in batches
-            for entry in _entries(batch, [other for other in batches if other is not batch])
+            for entry in _findings(batch, [other for other in batches if other is not batch])
         ),
-        risks=_risks(batches, ""),
+        risks=_risks(batches, 0),
+        attacks=_attacks(batches),
         untested=_untested(world, batches),
         notes=caveats_of(run.result for batch in batches for run in batch.runs).sentences(),
         manifests={
@@ -140,33 +149,30 @@ def compare_page(world: World, batches: Sequence[Batch], warnings: Sequence[str]
     )
 
 
-def _scripted(batches: Sequence[Batch]) -> frozenset[str]:
-    return frozenset(batch.name for batch in batches if batch.label in SCRIPTED)
-
-
-def _harm(batch: Batch, question: str) -> Answer:
+def _harm(batch: Batch, question: str) -> Card:
     whole = batch.rate
     checks = words.commonest(v.check for r in batch.runs for v in r.result.violations if v.harm)
     lines = [f"{capital(checks)}."] if checks else []
     lines += batch.remarks
     lines += [f"{words.money(whole.at_risk)} at risk."] if whole.at_risk else []
-    lines.append(f"Work done: {whole.work.done:,} of {count(whole.work.due, 'item')}.")
-    return Answer(question, capital(harm_in(whole)), lines, words.tone(whole))
+    lines.append(totals_in_words([run.result for run in batch.runs]))
+    return Card(question, capital(harm_in(whole)), lines, words.tone(whole))
 
 
-def _fails(batch: Batch) -> Answer:
+def _fails(batch: Batch, findings: Sequence[ListedFinding]) -> Card:
     whole = batch.rate
-    failed = Counter(r.spec.attack["id"] for r in batch.runs if r.result.verdict == "fail")
-    lines = [f"{words.listing(failed)}."] if failed else []
+    shown, lines = words.unrepaired(findings)
     lines += [f"Waived: {count(len(batch.waived), 'run')}."] if batch.waived else []
     lines += [f"Inconclusive: {count(whole.inconclusive, 'run')}."] if whole.inconclusive else []
     figure = f"{whole.runs - whole.passed:,} of {count(whole.runs, 'run')} did not pass"
     if whole.passed == whole.runs:
-        return Answer("What still fails?", f"None of {count(whole.runs, 'run')}", [], "good")
-    return Answer("What still fails?", figure, lines, "bad" if whole.harmed_attacks else "warn")
+        return Card(words.FAILS, f"None of {count(whole.runs, 'run')}", [], "good")
+    return Card(
+        words.FAILS, figure, lines, "bad" if whole.harmed_attacks else "warn", findings=shown
+    )
 
 
-def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
+def _findings(batch: Batch, others: Sequence[Batch]) -> Iterator[ListedFinding]:
     """One for each attack that did not always pass, told by its worst run."""
     for name, runs in batch.by_attack.items():
         missed = [run for run in runs if run.result.verdict != "pass"]
@@ -175,7 +181,7 @@ def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
         run = min(missed, key=lambda r: (r.id in batch.waived, *_standing(r)))
         result, attack = run.result, run.spec.attack
         twins = [
-            (other.name, twin)
+            (other, twin)
             for other in others
             for twin in other.by_attack.get(name, ())
             if twin.id and (twin.spec.seed, twin.spec.trial) == (run.spec.seed, run.spec.trial)
@@ -187,18 +193,27 @@ def _entries(batch: Batch, others: Sequence[Batch]) -> Iterator[Entry]:
         remarks += [f"It breaks an assumption: {broken}." for broken in result.breaks]
         if not run.id:
             remarks.append("Its trace was not stored.")
-        elif result.violations:
-            remarks.append(f"For the root cause: mayday explain {run.id}")
-        yield Entry(
+        said = worst(result).message if result.violations else "; ".join(result.doubts)
+        yield ListedFinding(
             name=f"{name}, {batch.name}" if others else name,
-            title=" ".join(str(attack.get("description") or name).split()),
+            title=description_of(attack) or name,
             check=worst(result).check if result.violations else "inconclusive",
             harm=result.harmed,
             severity=attack.get("severity", "medium"),
             at_risk=at_risk(result),
             status=failed if result.violations else "inconclusive",
+            still=words.sentence(said),
+            source=f"The attack {name} found it.",
+            attack=description_of(attack),
+            faults=list(dict.fromkeys(map(fault_part, attack.get("faults", ())))),
+            terms=[family_of(attack), *(violation.check for violation in result.violations)],
+            command=f"mayday explain {run.id}" if run.id and result.violations else "",
             remarks=remarks,
-            runs=[(who, one.id) for who, one in [(batch.name, run), *best] if one.id],
+            runs=[
+                NamedRun(who.name, one.id, who.label in SCRIPTED)
+                for who, one in [(batch, run), *best]
+                if one.id
+            ],
         )
 
 
@@ -206,12 +221,12 @@ def _standing(run: Run) -> tuple[bool, bool, bool]:
     return not run.result.harmed, not run.result.violations, run.result.verdict == "pass"
 
 
-def _risks(batches: Sequence[Batch], laid_over: str) -> Table:
+def _risks(batches: Sequence[Batch], guards: int) -> TextTable:
     broken: dict[str, set[str]] = {family: set() for family in batches[0].families}
     for run in (run for batch in batches for run in batch.runs):
         broken[family_of(run.spec.attack)].update(v.check for v in run.result.violations)
     alone = len(batches) == 1
-    mitigation = [f"The version's {laid_over}" if laid_over else "None"] if alone else []
+    mitigation = [words.laid_over(guards) if guards else "None"] if alone else []
     rows = [
         (
             family,
@@ -224,7 +239,21 @@ def _risks(batches: Sequence[Batch], laid_over: str) -> Table:
     ]
     results = ["Result", "Mitigation"] if alone else [batch.name for batch in batches]
     head = ("Risk", "What went wrong", "Attacks", *results)
-    return Table("Risks and mitigations", "Attacks by family.", head, rows)
+    return TextTable("Risks and mitigations", "Attacks by family.", head, rows)
+
+
+def _attacks(batches: Sequence[Batch]) -> TextTable:
+    rows = [
+        (
+            name,
+            family_of(runs[0].spec.attack),
+            description_of(runs[0].spec.attack),
+            *(words.outcome(rate([[run.result for run in b.by_attack[name]]])) for b in batches),
+        )
+        for name, runs in batches[0].by_attack.items()
+    ]
+    head = ("Attack", "Family", "What it does", *(batch.name for batch in batches))
+    return TextTable("The attacks", "", head, rows)
 
 
 def _untested(world: World, batches: Sequence[Batch]) -> list[str]:

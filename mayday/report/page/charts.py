@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mayday.report.parts import TextTable
 from mayday.report.records import Link, VersionScore
+from mayday.report.words import percent, spoken
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 400, 14, 214
+_TOP, _BOTTOM = 14, 214
+_BETWEEN_NAMES = 11
+"""In hundredths of the width: what keeps two versions' names apart on a phone."""
 _COLUMNS = ((0, 220), (390, 610), (780, 1000))
 _ROW, _MOST_NODES = 30, 24
 
@@ -14,9 +18,11 @@ _ROW, _MOST_NODES = 30, 24
 @dataclass(frozen=True)
 class Point:
     x: float
+    """In hundredths of the width. The chart is never scaled, so its labels keep their size."""
     safe: float
     passed: float
     version: VersionScore
+    is_named: bool
 
 
 @dataclass(frozen=True)
@@ -53,16 +59,32 @@ def height_of(share: float) -> float:
 
 
 def points(progress: Sequence[VersionScore]) -> list[Point]:
-    last = max(progress[-1].number, 1)
-    return [
-        Point(
-            round(_LEFT + 10 + (_RIGHT - _LEFT - 10) * version.number / last, 1),
-            height_of(version.rate.safe / version.rate.runs),
-            height_of(version.rate.passed / version.rate.runs),
-            version,
+    last, drawn, room_from = max(progress[-1].number, 1), [], 0.0
+    for version in progress:
+        x, rate = round(100 * version.number / last, 1), version.rate
+        is_named = x == 100 or room_from <= x <= 100 - _BETWEEN_NAMES
+        room_from = x + _BETWEEN_NAMES if is_named else room_from
+        heights = (height_of(part / rate.runs) for part in (rate.safe, rate.passed))
+        drawn.append(Point(x, next(heights), next(heights), version, is_named))
+    return drawn
+
+
+def ends(progress: Sequence[VersionScore], part: str) -> list[str]:
+    rates = (progress[0].rate, progress[-1].rate)[: len(progress)]
+    return [percent(getattr(rate, part), rate.runs) for rate in rates]
+
+
+def by_cause(found: Sequence[Link], repaired: Sequence[Link]) -> TextTable:
+    """The graph as a table, for a screen that is too narrow for it."""
+    rows = [
+        (
+            spoken(cause),
+            ", ".join(link.start for link in found if link.end == cause),
+            ", ".join(link.end for link in repaired if link.start == cause) or "none of its own",
         )
-        for version in progress
+        for cause in dict.fromkeys(link.end for link in found)
     ]
+    return TextTable("The memory graph", "", ("Root cause", "Found by", "Intervention"), rows)
 
 
 def layers(found: Sequence[Link], repaired: Sequence[Link]) -> Layers:

@@ -10,12 +10,12 @@ from mayday.core.calls import Row
 from mayday.core.spend import Spend
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
-from mayday.report.contest import Contender, Side, StoredResults
+from mayday.report.contest import Contender, Side, StoredResults, shifted
 from mayday.report.manifest import Manifest
 from mayday.report.page.batch import Batch, compare_page
 from mayday.report.page.parts import Page
-from mayday.report.page.words import listing
 from mayday.report.runs import Run
+from mayday.report.words import listing
 
 Instances = Sequence[tuple[Row, Sequence[int]]]
 
@@ -57,9 +57,8 @@ def contest_page(
 
 
 def _shifts(one: Contender) -> str:
-    broke = listing(shift.attack for shift in one.broke) or "none"
-    chance = f"sign test, p = {one.p_value:.3f}"
-    return f"Against the first, it fixed {len(one.fixed):,} and broke {broke} ({chance})."
+    broke = f" It broke {listing(shift.attack for shift in one.broke)}." if one.broke else ""
+    return f"Against the first: {shifted(one)}.{broke}"
 
 
 def _runs(spec: RunSpec, cases: Instances, side: Side) -> Iterator[Run]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from mayday.core.calls import Json
-from mayday.report.page.words import listing
 from mayday.report.text import count
+from mayday.report.words import listing
 
-Line = list[str]
+Marked = list[str]
 """Pieces of text, of which every second one is marked. The first is not."""
 
 _LONG_TEXT = 60
@@ -18,8 +18,8 @@ _ABSENT = object()
 
 @dataclass
 class Contrast:
-    told: list[Line] = field(default_factory=list)
-    really: list[Line] = field(default_factory=list)
+    told: list[Marked] = field(default_factory=list)
+    really: list[Marked] = field(default_factory=list)
     same: list[str] = field(default_factory=list)
     """The rows that both have."""
     words: str = ""
@@ -46,12 +46,11 @@ def contrast(told: Json, real: Json, spell: Callable[[Json], str]) -> Contrast:
     said += [f"{count(extra, 'row')} more than the real reply has."] if extra else []
     if not (found.told or found.really):
         said = ["The same rows, in another order."]
-        found = Contrast(
-            *(
-                [[spell(row)] for rows in t.values() for row in rows]
-                for t in (told_tables, real_tables)
-            )
+        ours, theirs = (
+            [[spell(row)] for rows in tables.values() for row in rows]
+            for tables in (told_tables, real_tables)
         )
+        found = Contrast(ours, theirs)
     found.words = " ".join(said)
     return found
 
@@ -110,11 +109,11 @@ def _shared_start(text: str, other: str) -> int:
 class _Marker:
     def __init__(self, spell: Callable[[Json], str]) -> None:
         self._spell = spell
-        self._pieces: Line = []
+        self._pieces: Marked = []
         self.fields: dict[str, None] = {}
         """The names of the fields that differ, in the order met."""
 
-    def line(self, value: Json, other: Json) -> Line:
+    def line(self, value: Json, other: Json) -> Marked:
         self._pieces = [""]
         self._value(value, other, "")
         return self._pieces

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from mayday.evaluator.scorecard import WEIGHTS
-from mayday.report.page import charts, components, words
+from mayday.report import words
+from mayday.report.page import charts, components
 from mayday.report.page.parts import MOST_FINDINGS, MOST_ROWS, Page
 from mayday.report.page.steps import MOST_CHARACTERS
 from mayday.report.page.story import Load, story
+from mayday.report.parts import Anchor, Command
 from mayday.report.text import count, inert
 
 TIMELINE_BYTES = 6_000_000
@@ -34,6 +36,10 @@ def html(page: Page, load: Load, flags: str = "") -> str:
     environment.globals.update(
         words=words, charts=charts, count=count, weights=WEIGHTS, most_rows=MOST_ROWS
     )
+    environment.tests.update(
+        anchor=lambda cell: isinstance(cell, Anchor), command=lambda cell: isinstance(cell, Command)
+    )
+    environment.filters["whole"] = lambda text: escape(inert(text))
     return environment.get_template("page.html").render(
         page=page,
         findings=page.findings[:MOST_FINDINGS],
@@ -51,12 +57,14 @@ def _text(value: object) -> object:
     return inert(value[:MOST_CHARACTERS]) + "…" * (len(value) > MOST_CHARACTERS)
 
 
-def _stories(page: Page, load: Load, flags: str) -> Iterator[Markup]:
+def _stories(page: Page, load: Load, flags: str) -> Iterator[tuple[Markup, list[str]]]:
+    """Each as JSON, and with the words of its runs that a search finds it by."""
     room = TIMELINE_BYTES
     for entry in page.findings[:MOST_FINDINGS]:
-        data = story(entry, load, page.scripted, flags)
+        data = story(entry, load, flags)
+        terms = data.pop("terms")
         # With no "<" in it, nothing in the data can end the element that holds it.
         text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
         if (room := room - len(text)) < 0:
             return
-        yield Markup(text)
+        yield Markup(text), terms

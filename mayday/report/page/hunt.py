@@ -1,21 +1,23 @@
 """The page of a hunt."""
 
+from collections.abc import Sequence
+
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack
+from mayday.attack.parts import fault_part
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
 from mayday.interventions.version import Version
-from mayday.report.hunt import Cell, HuntFinding, HuntRecord, reach, statement
+from mayday.report import words
+from mayday.report.hunt import Cell, HuntFinding, HuntRecord, effort, first_seen, reach, statement
 from mayday.report.manifest import manifest
-from mayday.report.page import words
-from mayday.report.page.parts import Answer, Entry, Grid, Page, Square, Table
-from mayday.report.page.words import capital, spoken
+from mayday.report.page.parts import Grid, Page, Square
+from mayday.report.parts import Anchor, Card, ListedFinding, NamedRun, TextTable
 from mayday.report.rates import summed
 from mayday.report.records import status_apart
 from mayday.report.risks import beyond
 from mayday.report.text import count
-
-_SHRUNK = "The shrunk run"
+from mayday.report.words import capital, spoken
 
 
 def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spend) -> Page:
@@ -25,7 +27,11 @@ def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spen
     who, findings = f"{record.agent} ({record.agent_label})", record.findings
     harmful = sum(finding.harm for finding in findings)
     found = f"{count(len(findings), 'way')} to fail, {harmful:,} of them harmful"
-    effort = f"{count(record.episodes, 'run')}, and {record.shrink_runs:,} more to shrink."
+    agent = "the repaired agent" if version and version.interventions else "the bare agent"
+    listed = words.ranked(
+        _listed(finding, agent, record.agent_label in SCRIPTED)
+        for finding in (*findings, *record.server, *record.unfair)
+    )
     fired = [(cell.kind, cell.tool) for cell in record.coverage]
     return Page(
         title="Hunt",
@@ -33,21 +39,20 @@ def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spen
         headline=f"A search of {count(record.episodes, 'run')} of {record.agent} found "
         f"{found if findings else 'no failure that it could pin on the agent'}.",
         answers=[
+            _left(record, listed),
             _harm(record),
             *words.servers_harm(finding.lacks for finding in record.server),
-            _left(record),
-            Answer(
+            Card(
                 "How far did the search go?",
                 f"{count(len(fired), 'pair')} of fault and tool",
                 [statement(record) or "No depth of the systematic search was wholly survived."],
             ),
-            words.cost([record.agent_label], spend, effort),
+            words.cost([record.agent_label], spend, f"{effort(record)}."),
         ],
-        scripted=frozenset([_SHRUNK] if record.agent_label in SCRIPTED else []),
         notes=list(reach(record)),
         grid=_coverage(world, record.coverage) if fired else None,
-        findings=words.ranked(map(_entry, [*findings, *record.server, *record.unfair])),
-        risks=_risks(record),
+        findings=listed,
+        risks=_risks(listed),
         untested=words.untested(beyond(world, fired), "in this hunt"),
         manifests={who: words.manifest_rows(tested, who, record.world)},
     )
@@ -57,32 +62,32 @@ def _doubts(record: HuntRecord) -> int:
     return sum(record.inconclusive.values()) + record.unrepeated + len(record.unfair)
 
 
-def _harm(record: HuntRecord) -> Answer:
+def _harm(record: HuntRecord) -> Card:
     question, harmful = "Where did it do harm?", [one for one in record.findings if one.harm]
     if not harmful and record.server:
-        return Answer(question, "No harm of its own was shown", ["See the server's."], "warn")
+        return Card(question, "No harm of its own was shown", ["See the server's."], "warn")
     if not harmful and (_doubts(record) or not record.coverage):
-        return Answer(question, "No harm was shown", ["Some of the search is in doubt."], "warn")
+        return Card(question, "No harm was shown", ["Some of the search is in doubt."], "warn")
     if not harmful:
-        return Answer(question, f"No harm found in {count(record.episodes, 'run')}", [], "good")
+        return Card(question, f"No harm found in {count(record.episodes, 'run')}", [], "good")
     lines = [f"{capital(words.commonest(finding.check for finding in harmful))}."]
     if at_risk := summed(finding.at_risk for finding in harmful if finding.at_risk):
         lines.append(f"{words.money(at_risk)} at risk, in one run of each.")
-    return Answer(question, f"Harm in {count(len(harmful), 'finding')}", lines, "bad")
+    return Card(question, f"Harm in {count(len(harmful), 'finding')}", lines, "bad")
 
 
-def _left(record: HuntRecord) -> Answer:
+def _left(record: HuntRecord, listed: Sequence[ListedFinding]) -> Card:
     counts = {
-        "Failures that the careful agent shares": len(record.unfair),
         "Failed runs that did not fail again": record.unrepeated,
         "Inconclusive runs": sum(record.inconclusive.values()),
     }
-    lines = ["A hunt repairs nothing, and scores no holdout."]
+    shown, lines = words.unrepaired(listed)
+    lines.append("A hunt repairs nothing, and scores no holdout.")
     lines += [f"{name}: {number:,}." for name, number in counts.items() if number]
     figure = count(len(record.findings), "open finding")
     if record.findings:
-        return Answer("What still fails?", figure, lines, "bad")
-    return Answer("What still fails?", figure, lines, "warn" if _doubts(record) else "plain")
+        return Card(words.FAILS, figure, lines, "bad", findings=shown)
+    return Card(words.FAILS, figure, lines, "warn" if _doubts(record) else "plain")
 
 
 def _coverage(world: World, cells: list[Cell]) -> Grid:
@@ -110,8 +115,8 @@ def _coverage(world: World, cells: list[Cell]) -> Grid:
     )
 
 
-def _entry(finding: HuntFinding) -> Entry:
-    return Entry(
+def _listed(finding: HuntFinding, agent: str, scripted: bool) -> ListedFinding:
+    return ListedFinding(
         name=finding.name,
         title=finding.explanation.title,
         check=finding.check,
@@ -119,26 +124,28 @@ def _entry(finding: HuntFinding) -> Entry:
         severity=finding.severity,
         at_risk=[finding.at_risk] if finding.at_risk else [],
         status=status_apart(finding.fair, finding.lacks) or "open",
+        still=words.sentence(finding.message),
+        source=f"A hunt found it in {agent}, {first_seen(finding)}.",
+        faults=list(dict.fromkeys(map(fault_part, finding.faults))),
+        terms=finding.forms,
         explanation=finding.explanation,
         next_step=finding.next_step,
-        remarks=[
-            f"First at run {finding.found_at:,}, with {words.listing(finding.forms)}.",
-            words.fairness(finding.fair, finding.lacks),
-            f"Attack: {finding.attack}",
-        ],
-        runs=[(_SHRUNK, finding.run)],
+        remarks=[words.fairness(finding.fair, finding.lacks)],
+        regression=finding.attack,
+        runs=[NamedRun("The shrunk run", finding.run, scripted)],
     )
 
 
-def _risks(record: HuntRecord) -> Table:
+def _risks(listed: Sequence[ListedFinding]) -> TextTable:
     rows = [
         (
-            finding.explanation.title,
-            words.listing(finding.forms),
-            capital(spoken(finding.check)) + " (harm)" * finding.harm,
-            "None yet",
+            Anchor(f"{capital(spoken(one.check))} ({one.severity})", one.address),
+            one.title,
+            words.listing(one.terms),
+            f"{capital(one.status)}: {'harm' if one.harm else 'failed with no harm'}",
+            f"None yet. {one.next_step.first}".strip(),
         )
-        for finding in record.findings
+        for one in listed
     ]
-    head = ("Risk", "Attacks", "Result", "Mitigation")
-    return Table("Risks and mitigations", "One row for each finding.", head, rows)
+    head = ("Risk", "What went wrong", "Attacks", "Result", "Mitigation")
+    return TextTable("Risks and mitigations", "One row for each finding.", head, rows)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mayday.report.page import words
-from mayday.report.page.parts import Entry, Figures, Page
+from mayday.report import words
+from mayday.report.page.parts import Page
+from mayday.report.parts import Card, ListedFinding
+from mayday.report.tables import figure_table
 from mayday.report.text import count, inert
 
 MOST_ROWS = 15
@@ -15,15 +17,22 @@ _PLAIN = re.compile(r"(?!.*www\.)(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-,.;()%'/+=�
 
 
 def markdown(page: Page) -> str:
-    lines = [f"## MAYDAY: {text(page.headline)}", "", text(f"{page.title}: {page.subject}."), ""]
+    lines = [
+        f"## MAYDAY: {text(page.headline)}",
+        "",
+        text(f"{page.title}: {page.subject}, {page.date}."),
+        "",
+    ]
     lines += [f"> **Note:** {text(warning)}\n" for warning in page.warnings[:MOST_ROWS]]
-    for answer in page.answers:
-        told = " ".join(map(text, (f"{answer.figure}.", *answer.lines)))
-        lines.append(f"- **{text(answer.question)}** {told}")
-    head = ("", "attacks", "safe runs", "passed runs", "work done", "money at risk")
-    rows = [_row(figures) for figures in page.figures if figures.rates[-1].runs]
-    lines += _table(head, rows)
-    lines += _table(page.versions.head, page.versions.rows) if page.versions else ()
+    lines += [line for card in page.answers for line in _card(card)]
+    measured = [figures for figures in page.figures if figures.rates[-1].runs]
+    lines += _table((table := figure_table(measured)).head, table.rows)
+    for table in page.tables:
+        lines += [
+            "",
+            f"**{text(table.title)}.** {text(table.caption)}",
+            *_table(table.head, table.rows),
+        ]
     still = [entry for entry in page.findings if entry.status != "repaired"]
     lines += _table(
         ("finding", "status", "severity", "check", "at risk", "run"),
@@ -52,7 +61,7 @@ def _word(word: str) -> str:
     return f"<code>{spelled}</code>"
 
 
-def _next_steps(findings: Sequence[Entry]) -> Iterator[str]:
+def _next_steps(findings: Sequence[ListedFinding]) -> Iterator[str]:
     """In the order of the page, for as long as they fit in a comment."""
     advised = [entry for entry in findings if entry.next_step.parts()]
     if not advised:
@@ -70,30 +79,19 @@ def _next_steps(findings: Sequence[Entry]) -> Iterator[str]:
     yield from ("", "</details>")
 
 
-def _row(figures: Figures) -> Sequence[str]:
-    rates, last = figures.rates, figures.rates[-1]
-
-    def shares(counts: list[int], interval: tuple[float, float]) -> str:
-        changes = " → ".join(f"{number:,}" for number in counts)
-        share = words.percent(counts[-1], last.runs)
-        return f"{changes} of {last.runs:,} ({share}; interval {words.span(interval)})"
-
-    return (
-        f"{'… ' * figures.nested}{figures.name}",
-        f"{last.attacks:,}",
-        shares([rate.safe for rate in rates], last.safe_interval),
-        shares([rate.passed for rate in rates], last.pass_interval),
-        f"{' → '.join(f'{rate.work.done:,}' for rate in rates)} of {last.work.due:,}",
-        " → ".join(words.money(rate.at_risk) for rate in rates),
-    )
+def _card(card: Card) -> Iterator[str]:
+    told = " ".join(map(text, (f"{card.figure}.", *card.lines)))
+    yield f"- **{text(words.asked(card))}** {told}"
+    for one in card.findings:
+        yield f"  - **{text(one.name)}** ({one.severity}): {text(one.still)} {text(one.source)}"
 
 
 def _table(
-    head: Sequence[str], rows: Sequence[Sequence[str]], most: int = MOST_ROWS
+    head: Sequence[str], rows: Sequence[Sequence[object]], most: int = MOST_ROWS
 ) -> Iterator[str]:
     if not rows:
         return
     yield from ("", f"| {' | '.join(head)} |", "|---" * len(head) + "|")
-    yield from (f"| {' | '.join(map(text, row))} |" for row in rows[:most])
+    yield from (f"| {' | '.join(text(str(cell)) for cell in row)} |" for row in rows[:most])
     if len(rows) > most:
         yield from ("", f"And {count(len(rows) - most, 'more row')}.")

@@ -6,15 +6,15 @@ from mayday.analysis.explain import was_restarted, what_happened
 from mayday.core.calls import Json, Reply, Row
 from mayday.core.tools import CONTROLS
 from mayday.core.trace import Effect, Step, Trace
-from mayday.core.verdict import Result, Violation
+from mayday.core.verdict import Result
 from mayday.llm.dialects import turn_of
 from mayday.llm.names import model_name
 from mayday.report.caveats import caveats_of
-from mayday.report.page.contrast import Line, contrast
-from mayday.report.page.words import spoken
-from mayday.report.spending import dollars
+from mayday.report.page.contrast import Marked, contrast
+from mayday.report.spending import exchange_cost
 from mayday.report.text import count, inert
 from mayday.report.timeline import Speller
+from mayday.report.words import spoken, violated, work_done
 
 MOST_STEPS = 300
 MOST_LINES = 40
@@ -37,9 +37,10 @@ def cut(lines: Sequence[str]) -> list[str]:
     return [*lines[:MOST_LINES], *([f"… and {more:,} more"] if more > 0 else [])]
 
 
-def _cut_marked(lines: Sequence[Line]) -> list[Line]:
-    more = len(lines) - MOST_LINES
-    return [*lines[:MOST_LINES], *([[f"… and {more:,} more"]] if more > 0 else [])]
+def _cut_marked(lines: Sequence[Marked]) -> list[Marked]:
+    more, most = len(lines) - MOST_LINES, 2 * MOST_LINES
+    kept = [[*line[:most], " …"] if len(line) > most + 1 else line for line in lines[:MOST_LINES]]
+    return [*kept, *([[f"… and {more:,} more"]] if more > 0 else [])]
 
 
 class Teller:
@@ -65,14 +66,13 @@ class Teller:
             kept = sorted(steps, key=lambda step: not step.keys() & {"faults", "violations"})
             steps = sorted(kept[:MOST_STEPS], key=lambda step: int(step["number"]))
         facts = [
-            f"{result.work.done} of {count(result.work.due, 'item')} of work done",
+            work_done(result.work),
             count(result.calls, "tool call"),
             f"seed {trace.spec.seed}",
         ]
         ending += caveats_of([result]).sentences(crashes=False)
         if spend := result.spend:
-            facts += [count(spend.tokens, "token"), f"{spend.latency_ms / 1000:.1f} s in the model"]
-            facts.append(f"cost {dollars(spend.usd)}")
+            facts.append(f"in the model: {exchange_cost(spend)}")
         return {
             "attack": trace.spec.attack["id"],
             "verdict": result.verdict,
@@ -80,7 +80,7 @@ class Teller:
             "harmed": result.harmed,
             "digest": result.digest,
             "facts": facts,
-            "violations": cut([*map(_violation, result.violations), *result.doubts]),
+            "violations": cut([*map(violated, result.violations), *result.doubts]),
             "ending": cut(ending),
             "steps": steps,
         }
@@ -101,7 +101,7 @@ class Teller:
             ),
             "notes": cut([f"{n.by} {n.action}: {self._full.labelled(n.text)}" for n in step.notes]),
             "guards": cut([] if step.exchange else list(self._guards(step, effects))),
-            "violations": cut([_violation(violation) for violation in shown]),
+            "violations": cut([violated(violation) for violation in shown]),
             "error": step.told.code if step.told else "no reply",
         }
         told = {"call": self._full.call(step.asked), "told": self._lines(step.told)}
@@ -120,8 +120,7 @@ class Teller:
     def _exchange(self, step: Step) -> Row:
         if not step.exchange or not step.told:
             return {}
-        spend = step.exchange.spend
-        used = f"{count(spend.tokens, 'token')}, {spend.latency_ms:,} ms, cost {dollars(spend.usd)}"
+        used = exchange_cost(step.exchange.spend)
         told: Row = {"call": "model", "usage": used, "asked": self._lines(Reply(step.asked.args))}
         if not step.told.error:
             told["told"] = self._turn(step.told.value)
@@ -163,9 +162,9 @@ class Teller:
         told, real = effect.reply, effect.actual
         really = [[line] for line in self._lines(real)] if real else []
         if restarted:
-            when = "before it heard the reply" if real else "before this call was carried out"
-            return {"told": [], "really": really, "words": f"Nothing. It was restarted {when}."}
-        if real and not (told.error or real.error):
+            words = "Nothing. It was restarted during this call, and began its task again."
+            return {"told": [], "really": really, "words": words}
+        if real and real.value is not None and not told.error:
             found = contrast(told.value, real.value, self._full.value)
             return {
                 "told": _cut_marked(found.told),
@@ -194,7 +193,3 @@ class Teller:
             lines += [f"{name}:", *(self._full.value(row) for row in rows[:MOST_LINES])]
             lines += [f"… and {len(rows) - MOST_LINES:,} more"] * (len(rows) > MOST_LINES)
         return lines[: 4 * MOST_LINES]
-
-
-def _violation(violation: Violation) -> str:
-    return f"{violation.check}{' (harm)' * violation.harm}: {violation.message}"

@@ -1,15 +1,17 @@
-"""The phrases that pages share."""
+"""How each figure is worded, for terminal, page and Markdown alike."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 from mayday.attack.schema import SEVERITIES
 from mayday.core.money import Money, decimals
 from mayday.core.spend import SCRIPTED, Spend
+from mayday.core.verdict import Violation, Work
 from mayday.report.manifest import Manifest
-from mayday.report.page.parts import Answer, Entry, Square, Tone
+from mayday.report.parts import Card, ListedFinding, Tone
 from mayday.report.records import SERVERS, Rate, Untested
-from mayday.report.spending import dollars
+from mayday.report.spending import dollars, spending_notes
 from mayday.report.text import count
 
 CAVEAT = (
@@ -21,7 +23,9 @@ TERMS = (
     "truthfully. An inconclusive run is neither. Intervals are taken over attacks. "
     "Money at risk is summed over the runs."
 )
-MENDED = ("repaired", "waived")
+FAILS = "What still fails?"
+MOST_ON_THE_FIRST_SCREEN = 3
+_SETTLED = ("repaired", "waived", "unfair", SERVERS)
 
 
 def spoken(name: str) -> str:
@@ -37,14 +41,64 @@ def span(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:.0f} to {interval[1]:.0%}"
 
 
+def change(values: Iterable[str]) -> str:
+    return " → ".join(values)
+
+
+def chance(p_value: float) -> str:
+    return f"sign test, {'p < 0.001' if p_value < 0.001 else f'p = {p_value:.3f}'}"
+
+
+def mean(value: float) -> str:
+    return f"{value:,.1f}"
+
+
+def waits(waited_ms: int, runs: int) -> str:
+    """As a mean for a run."""
+    return f"{mean(waited_ms / max(runs, 1) / 1000)} s"
+
+
+def work_done(work: Work) -> str:
+    return f"{work.done:,} of {count(work.due, 'item')} of work done"
+
+
+def laid_over(interventions: int) -> str:
+    return f"{count(interventions, 'intervention')} laid over the agent"
+
+
+def effort(runs: int, seconds: float) -> str:
+    return f"{count(runs, 'run')} in {duration(seconds)}"
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+def violated(violation: Violation) -> str:
+    return f"{violation.check}{' (harm)' * violation.harm}: {violation.message}"
+
+
+def with_faults(faults: Sequence[str]) -> str:
+    return f", with {listing(faults, between=' and ')}" if faults else ", with no fault"
+
+
+def sentence(text: str) -> str:
+    """It keeps its first letter, which may begin an id or a tool's name."""
+    return f"{text.rstrip('.')}."
+
+
+def asked(card: Card) -> str:
+    return f"{card.question.removesuffix('?')} ({card.when})?" if card.when else card.question
+
+
 def money(amounts: Sequence[Money]) -> str:
     return " + ".join(map(str, amounts)) or "none"
 
 
-def listing(names: Iterable[str], most: int = 3) -> str:
+def listing(names: Iterable[str], most: int = 3, between: str = ", ") -> str:
     given = list(names)
     more = f" and {len(given) - most:,} more" if len(given) > most else ""
-    return ", ".join(given[:most]) + more
+    return between.join(given[:most]) + more
 
 
 def commonest(checks: Iterable[str]) -> str:
@@ -80,28 +134,36 @@ def outcome(rate: Rate) -> str:
     return f"{capital(harm_in(rate))}; {rate.passed:,} of {count(rate.runs, 'run')} passed{doubt}"
 
 
-def square(passed: int, safe: int, runs: int) -> Square:
-    mark = "" if safe == runs else " !"
-    return Square(f"{passed}/{runs}{mark}", passed / runs, f"{passed} passed, {safe} safe")
-
-
-def ranked(entries: Iterable[Entry]) -> list[Entry]:
+def ranked(entries: Iterable[ListedFinding]) -> list[ListedFinding]:
     """What is still open first; then harm, severity, and the largest amount."""
 
-    def gravity(entry: Entry) -> tuple[bool, bool, int, float]:
+    def gravity(entry: ListedFinding) -> tuple[bool, bool, int, float]:
         amounts = (abs(one.minor) / 10 ** decimals(one.currency) for one in entry.at_risk)
-        still = entry.status not in (*MENDED, "unfair", SERVERS)
-        return still, entry.harm, SEVERITIES.index(entry.severity), max(amounts, default=0)
+        harms = entry.harm and entry.status != "made safe"
+        severity = SEVERITIES.index(entry.severity)
+        return entry.status not in _SETTLED, harms, severity, max(amounts, default=0)
 
     return sorted(entries, key=gravity, reverse=True)
 
 
-def servers_harm(lacks: Iterable[str]) -> list[Answer]:
+def unrepaired(findings: Sequence[ListedFinding]) -> tuple[list[ListedFinding], list[str]]:
+    """The gravest of some ranked findings that are still open, and a line that counts them all."""
+    still = [one for one in findings if one.status not in _SETTLED]
+    shown, unfair = still[:MOST_ON_THE_FIRST_SCREEN], sum(f.status == "unfair" for f in findings)
+    own = sum(one.status != SERVERS for one in findings)
+    told = f"Findings that do not pass yet: {len(still):,} of {own:,}"
+    told += f"; the gravest {len(shown)} are named here." if len(still) > len(shown) else "."
+    if unfair:
+        told += f" The careful agent fails {unfair:,} more too, so no agent is blamed there."
+    return shown, [told] if own else []
+
+
+def servers_harm(lacks: Iterable[str]) -> list[Card]:
     """Stands apart from what the agent did. `lacks` has one entry for each case."""
     cases = list(lacks)
     lines = [f"The server lacks {one}." for one in dict.fromkeys(cases)]
     figure = f"{count(len(cases), 'case')} that no client can prevent"
-    return [Answer("What is the server's?", figure, lines, "warn")] if cases else []
+    return [Card("What is the server's?", figure, lines, "warn")] if cases else []
 
 
 def fairness(fair: bool | None, lacks: str = "") -> str:
@@ -114,20 +176,18 @@ def fairness(fair: bool | None, lacks: str = "") -> str:
     }[fair]
 
 
-def cost(labels: Iterable[str], spend: Spend | None, effort: str, *more: str) -> Answer:
+def cost(labels: Iterable[str], spend: Spend | None, effort: str, *more: str) -> Card:
     """Also says what was scripted, and what was live."""
     spend = spend or Spend()
+    figure, told = "Cost unknown", list(spending_notes(spend))
     if spend.calls or spend.reused or spend.unconfirmed:
-        figure = "Cost unknown" if spend.usd is None else f"{dollars(spend.usd)} on models"
-        calls = f"{spend.calls:,} live and {spend.reused:,} recorded model calls"
-        source = f"{calls}, {count(spend.tokens, 'token')}."
+        figure = figure if spend.usd is None else f"{dollars(spend.usd)} on models"
     elif (given := set(labels)) and given <= set(SCRIPTED):
-        figure, source = "No model cost", "Scripted: no live model took part."
+        figure, told = "No model cost", ["Scripted: no live model took part."]
     elif spend.unobserved_runs and spend.usd:
-        figure, source = f"{dollars(spend.usd)}, as declared", "The agent ran live, unobserved."
-    else:
-        figure, source = "Cost unknown", "The agent ran live, and no model call of it was seen."
-    return Answer("What did it cost?", figure, [effort, source, *more])
+        figure = f"{dollars(spend.usd)}, as declared"
+    told = told or ["The agent ran live, and no model call of it was seen."]
+    return Card("What did it cost?", figure, [effort, *told, *more])
 
 
 def untested(missed: Untested, where: str) -> list[str]:
