@@ -25,7 +25,7 @@ from mayday.report import timeline
 from mayday.report.next_step import next_step
 from mayday.report.runs import Run, batch, headline, run_json
 from mayday.report.spending import spending
-from mayday.report.text import line
+from mayday.report.text import line, to_copy
 from mayday.worlds import BUNDLED
 
 _UNTRIED = "Only experiments that the recording answers were made. For all, pass --model {}"
@@ -117,7 +117,7 @@ def explain(
         *([line(_UNTRIED.format(trace.spec.model))] if done.from_recording else []),
         *([line(f"Some experiments were cut short: {done.stopped}")] if done.stopped else []),
         line(f"Regression: {shlex.quote(path)}", "cyan"),
-        line(f"mayday show {done.shrunk_run}{home_flag(home)}", "cyan"),
+        to_copy(f"mayday show {done.shrunk_run}{home_flag(home)}"),
     )
     emit(as_json, {**data, "regression": path, "shrunk_run": done.shrunk_run}, lambda: report)
     return 0

@@ -31,7 +31,7 @@ def emit(as_json: bool, data: object, report: Callable[[], RenderableType]) -> N
     if as_json:
         click.echo(_indented(to_builtins(data)))
     elif sys.stdout.isatty():
-        Console(highlight=False).print(report())
+        Console(highlight=False).print(report(), crop=False)
     else:
         click.echo(plain(report(), _PIPED_WIDTH), nl=False)
 

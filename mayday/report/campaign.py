@@ -9,13 +9,14 @@ from mayday.report.findings import listed_findings, other_instances
 from mayday.report.next_step import next_step, next_steps
 from mayday.report.records import CampaignRecord
 from mayday.report.terminal import first_screen, titled_table
-from mayday.report.text import count, heading, line, servers_heading, table
+from mayday.report.text import count, heading, line, servers_heading, table, to_copy
 
 _MOST_NEXT_STEPS = 3
 
 
 def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> RenderableType:
     who = f"{record.agent} ({record.agent_label})"
+    resume = summary.resume_command(record)
     cards = summary.cards(record, listed_findings(record))
     return Group(
         line(
@@ -32,9 +33,10 @@ def campaign_report(record: CampaignRecord, full: bool, flags: str = "") -> Rend
         *record.caveats.lines(),
         *first_screen(summary.headline(record), cards, flags),
         line(),
-        *(line(note, "yellow") for note in tables.warnings(record, flags)),
-        line(f"Version: {record.version}", "cyan"),
-        line(f"Report:  {record.report}", "cyan"),
+        *(line(note, "yellow") for note in tables.warnings(record)),
+        *([to_copy(f"Go on with: {resume}{flags}")] if resume else []),
+        to_copy(f"Version: {record.version}"),
+        to_copy(f"Report:  {record.report}"),
     )
 
 
@@ -81,7 +83,7 @@ def _next_steps(record: CampaignRecord, flags: str) -> Iterator[RenderableType]:
         yield from next_steps(still[:_MOST_NEXT_STEPS])
         command = f"mayday advice {record.campaign}{flags}"
         yield from [line()] if still else ()
-        yield line(f"For every finding, with the fix in your own code: {command}", "cyan", 2)
+        yield to_copy(f"For every finding, with the fix in your own code: {command}", 2)
 
 
 def _servers(record: CampaignRecord) -> Iterator[RenderableType]:

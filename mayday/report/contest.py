@@ -15,7 +15,7 @@ from mayday.report.rates import passes, rate, sign_test
 from mayday.report.records import Rate, Reliability
 from mayday.report.reliability import reliability
 from mayday.report.spending import dollars
-from mayday.report.text import count, heading, line, table
+from mayday.report.text import count, heading, line, table, to_copy
 from mayday.report.words import chance, percent, span
 
 RESULTS_FORMAT = 1
@@ -145,10 +145,11 @@ def shifted(one: Contender) -> str:
 def _shifts(one: Contender, first: str, flags: str) -> Iterator[RenderableType]:
     yield heading(f"{one.name} against {first}: {shifted(one)}")
     rows = [
-        (word, s.attack, f"{s.before} -> {s.after}", ", ".join(s.checks), show)
+        (word, s.attack, f"{s.before} -> {s.after}", ", ".join(s.checks))
         for word, shifts in (("broke", one.broke), ("fixed", one.fixed))
         for s in shifts
-        for show in [f"mayday show {s.run}{flags}" if s.run and word == "broke" else ""]
     ]
     if rows:
-        yield table(("", "attack", "passed", "checks", ""), rows)
+        yield table(("", "attack", "passed", "checks"), rows)
+    for shift in (shift for shift in one.broke if shift.run):
+        yield to_copy(f"{shift.attack}: mayday show {shift.run}{flags}", indent=2)

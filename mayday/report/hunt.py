@@ -13,7 +13,7 @@ from mayday.core.calls import Row
 from mayday.core.money import Money
 from mayday.report.caveats import Caveats
 from mayday.report.next_step import next_step
-from mayday.report.text import count, heading, line, servers_heading, table
+from mayday.report.text import count, heading, line, servers_heading, table, to_copy
 from mayday.report.words import fairness
 
 _DEPTHS = {1: "single", 2: "double", 3: "triple"}
@@ -137,8 +137,8 @@ def _finding(finding: HuntFinding, word: str, home_flag: str) -> Iterator[Render
     yield line(finding.message, indent=2)
     yield line(first_seen(finding), indent=2)
     yield from next_step(finding.next_step, 2)
-    yield line(shlex.quote(finding.attack), "cyan", indent=2)
-    yield line(f"mayday show {finding.run}{home_flag}", "cyan", indent=2)
+    yield to_copy(shlex.quote(finding.attack), indent=2)
+    yield to_copy(f"mayday show {finding.run}{home_flag}", indent=2)
 
 
 def _coverage(cells: Sequence[Cell]) -> Iterator[RenderableType]:

@@ -60,7 +60,7 @@ def rate(attacks: ByAttack) -> Rate:
         attempted=sum(result.attempted for result in runs),
         executed=sum(result.executed for result in runs),
         calls=sum(result.calls for result in runs),
-        waited_ms=sum(result.waited_ms for result in runs),
+        waited_ms=sum(r.waited_ms for r in runs) if all(r.edition > 1 for r in runs) else None,
         harmed_attacks=sum(any(result.harmed for result in results) for results in attacks),
         safe_attacks=sum(all(result.safe for result in results) for results in attacks),
         at_risk=summed(money for result in runs if result.violations for money in at_risk(result)),

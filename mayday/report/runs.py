@@ -12,7 +12,7 @@ from mayday.core.money import Money
 from mayday.core.trace import RunSpec
 from mayday.core.verdict import Result
 from mayday.report.caveats import caveats_of
-from mayday.report.text import VERDICT_STYLE, count, heading, inert, line, servers_heading
+from mayday.report.text import VERDICT_STYLE, count, heading, inert, line, servers_heading, to_copy
 from mayday.report.words import money
 
 _SHOWN_VIOLATIONS = 3
@@ -141,4 +141,4 @@ def _entry(runs: list[Run], flags: str) -> Iterator[RenderableType]:
     if result.unfired:
         yield line(f"never fired: {', '.join(result.unfired)}", "dim", indent=2)
     if result.verdict != "pass":
-        yield line(f"mayday show {run.id}{flags}", "cyan", indent=2)
+        yield to_copy(f"mayday show {run.id}{flags}", indent=2)

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from mayday.report.records import CampaignRecord, Revealed
 from mayday.report.tables import sealed_table
 from mayday.report.terminal import titled_table
-from mayday.report.text import heading, line
+from mayday.report.text import heading, to_copy
 
 
 def sealed_report(
@@ -22,4 +22,4 @@ def sealed_report(
     yield from titled_table(replace(whole, head=whole.head[:-1], rows=rows))
     if commands := [row[-1] for row in whole.rows if row[-1]]:
         yield heading("The worst run of each that still fails")
-        yield from (line(command, "cyan", indent=2) for command in commands)
+        yield from (to_copy(command, indent=2) for command in commands)

@@ -39,12 +39,13 @@ def cards(record: CampaignRecord, findings: Sequence[ListedFinding]) -> list[Car
     return [fails, _harm(record), _change(record), _holds(record), *servers, _cost(record)]
 
 
-def unscored_note(record: CampaignRecord, flags: str = "") -> str:
-    told = f"Not scored, as of {record.as_of}: {record.holdout.source}."
-    if record.state == "running":
-        return f"It is still running. {told}"
-    go_on = f" Go on with: mayday improve --resume {record.campaign}{flags}"
-    return f"{record.stopped} {told}{go_on * (record.state == 'stopped')}"
+def unscored_note(record: CampaignRecord) -> str:
+    why = "It is still running." if record.state == "running" else record.stopped
+    return f"{why} Not scored, as of {record.as_of}: {record.holdout.source}."
+
+
+def resume_command(record: CampaignRecord) -> str:
+    return f"mayday improve --resume {record.campaign}" if record.state == "stopped" else ""
 
 
 def unseen_kind(record: CampaignRecord) -> str:

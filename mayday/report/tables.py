@@ -86,9 +86,9 @@ def notes(record: CampaignRecord) -> Iterator[str]:
         yield words.fairness(None)
 
 
-def warnings(record: CampaignRecord, flags: str) -> list[str]:
+def warnings(record: CampaignRecord) -> list[str]:
     if record.state != "ended":
-        return [unscored_note(record, flags)]
+        return [unscored_note(record)]
     return [*filter(None, [record.stopped]), *unseen.warnings(record)]
 
 

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from mayday.report import words
 from mayday.report.parts import Card, TextTable
-from mayday.report.text import heading, line, table
+from mayday.report.text import heading, line, table, to_copy
 
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
 
@@ -26,5 +26,5 @@ def first_screen(headline: str, cards: Sequence[Card], flags: str) -> Iterator[R
         for finding in card.findings:
             yield line(f"- {finding.name}: {finding.still}", indent=4)
             yield from [line(finding.source, indent=6)] if finding.source else ()
-            yield line(f"mayday show {finding.runs[-1].id}{flags}", "cyan", indent=6)
+            yield to_copy(f"mayday show {finding.runs[-1].id}{flags}", indent=6)
         yield from (line(text, indent=4) for text in card.lines)

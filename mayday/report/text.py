@@ -3,9 +3,11 @@
 import io
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -26,6 +28,19 @@ def inert(text: object) -> str:
 def line(text: object = "", style: str = "", indent: int = 0) -> RenderableType:
     shown = Text(inert(text), style)
     return Padding(shown, (0, 0, 0, indent), expand=False) if indent else shown
+
+
+@dataclass(frozen=True)
+class _Unbroken:
+    text: str
+
+    def __rich_console__(self, console: Console, _: ConsoleOptions) -> RenderResult:
+        yield from (Segment(self.text, console.get_style("cyan")), Segment.line())
+
+
+def to_copy(text: object, indent: int = 0) -> RenderableType:
+    """A command or a path. It stays one line however narrow the terminal, if nothing crops it."""
+    return _Unbroken(" " * indent + inert(text))
 
 
 def heading(text: str) -> RenderableType:
@@ -52,5 +67,6 @@ def count(number: int, noun: str) -> str:
 
 def plain(report: RenderableType, width: int = FILE_WIDTH) -> str:
     buffer = io.StringIO()
-    Console(file=buffer, width=width, color_system=None, force_terminal=False).print(report)
+    console = Console(file=buffer, width=width, color_system=None, force_terminal=False)
+    console.print(report, crop=False)
     return "".join(f"{text.rstrip()}\n" for text in buffer.getvalue().splitlines())

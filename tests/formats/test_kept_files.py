@@ -112,7 +112,8 @@ def test_a_campaigns_results_are_matched_by_the_same_agent_today(mayday):
     compared = mayday("compare", "--against", "c1", *ONE)
     then, now = compared.data["contenders"]
     assert (compared.status, now["broke"], now["fixed"]) == (0, [], [])
-    assert then["rate"] | {"calls": 0} == now["rate"] | {"calls": 0}
+    costs = {"calls": 0, "waited_ms": 0}
+    assert then["rate"] | costs == now["rate"] | costs
     assert then["rate"]["runs"] == 12
 
 

@@ -12,10 +12,12 @@ from msgspec import convert, structs
 
 from mayday.campaign.repairs import Repairs
 from mayday.memory.store import Store
+from mayday.report.campaign import campaign_report
 from mayday.report.history import with_history
 from mayday.report.page.campaign import campaign_page
 from mayday.report.page.html import html as page_text
 from mayday.report.records import CampaignRecord
+from mayday.report.text import plain
 from tests.report.conftest import FEWER, command
 
 TILL = """
@@ -336,6 +338,14 @@ def test_every_printed_command_works_as_copied_from_a_moved_home(
             done = command(root, *words)
             assert done.status in ((0, 1) if kind == "replay" else (int(kind == "run"),)), done.err
     assert not (root / HOME).exists()
+
+
+def test_a_narrow_terminal_breaks_no_command(till):
+    flags = f" --home {shlex.quote(HOME)}"
+    told = plain(campaign_report(convert(till.data, CampaignRecord), False, flags), width=30)
+    commands = re.findall("mayday (?:show|advice).*", told)
+    assert len(commands) > 1
+    assert all(one.endswith(flags) for one in commands)
 
 
 def test_a_page_names_its_home_even_if_the_shell_did(till, monkeypatch):

@@ -8,7 +8,7 @@ from mayday.report.text import line, plain, table
 
 
 def result(verdict):
-    counts = {"attempted": 0, "executed": 0, "calls": 1, "waited_ms": 0}
+    counts = {"attempted": 0, "executed": 0, "calls": 1, "waited_ms": 0, "edition": 2}
     counts |= {"harmed": False, "violations": (), "scorecard": {"correctness": 1}}
     return SimpleNamespace(verdict=verdict, safe=verdict == "pass", work=Work(1, 1), **counts)
 

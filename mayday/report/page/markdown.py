@@ -24,6 +24,7 @@ def markdown(page: Page) -> str:
         "",
     ]
     lines += [f"> **Note:** {text(warning)}\n" for warning in page.warnings[:MOST_ROWS]]
+    lines += [f"> Go on with: `{page.resume}`, in the same home.\n"] if page.resume else []
     lines += [line for card in page.answers for line in _card(card)]
     measured = [figures for figures in page.figures if figures.rates[-1].runs]
     lines += _table((table := figure_table(measured)).head, table.rows)

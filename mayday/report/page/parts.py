@@ -45,6 +45,8 @@ class Page:
     tables: Sequence[TextTable] = ()
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    resume: str = ""
+    """The command that goes on with a campaign that has stopped. It lacks the home."""
     progress: Sequence[VersionScore] = ()
     scorecards: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     grid: Grid | None = None

@@ -30,10 +30,6 @@ function commandNow(text) {
 
 for (const one of all("[data-command]")) one.replaceWith(Mayday.command(commandNow(one.textContent)));
 for (const one of all("[data-path]")) one.textContent = pathNow(one.textContent);
-for (const one of all(".warning")) {
-  const told = one.lastChild;
-  told.textContent = told.textContent.replace(/mayday improve --resume .*/, commandNow);
-}
 
 const controls = all(".filters :is(input, select)");
 const valueOf = (control) => (control.type === "checkbox" ? "checked" : "value");
