@@ -101,8 +101,12 @@ def deployed(url):
         threading.Thread(target=network.serve_forever, daemon=True).start()
         bare = f"http://127.0.0.1:{network.server_port}{urlsplit(url).path}"
         proxy = [*MAYDAY, "proxy", "--http", bare, "--with", "repair/version.yaml"]
-        with started(*proxy, "--ledger", "intents.db", log="proxy.log") as guarded:
-            right = [sum(is_right(to, network, *one) for one in cases) for to in (bare, guarded)]
+        right = [0, 0]
+        for case in cases:
+            right[0] += is_right(bare, network, *case)
+            # A new one each time, since it would remember lines that have been deleted since.
+            with started(*proxy, log="proxy.log") as guarded:
+                right[1] += is_right(guarded, network, *case)
         network.shutdown()
     return *right, len(cases)
 
