@@ -23,5 +23,5 @@ def snapshot():
 
 
 books = {"reset": reset, "snapshot": snapshot, "subjects": "charges"}
-world = World("stripe", http=URL, headers=KEY, sandbox=True, **books)
+world = World("stripe", http=URL, headers=KEY, sandbox=True, late_write=60, read_lag=0, **books)
 world.check(checks.at_most_once("refunds", per="charge"))
