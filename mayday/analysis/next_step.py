@@ -158,16 +158,20 @@ class Adviser:
             yield from (kind(tools=on) for kind in _ON_READ.get(cause, ()))
             return
         has_look = tool.name in self.version.lookups or not self.has_probed
+        is_keyed = tool.idempotency and not self._traits(tool).ignores_key
         if cause == "mishandled_error":
             yield writes.RetryWrite(tools=on)
         if cause in _UNCONFIRMED and has_look:
-            kind = writes.StableKey if tool.idempotency else writes.LookBeforeRetry
+            kind = writes.StableKey if is_keyed else writes.LookBeforeRetry
             yield kind(tools=on, confirm=True)
         elif cause in (*_MAY_LAND_TWICE, *_UNCONFIRMED, "mishandled_error"):
-            if tool.idempotency:
+            if is_keyed:
                 yield writes.StableKey(tools=on)
-            if not tool.idempotency or cause == "forgotten_key":
+            if not is_keyed or cause == "forgotten_key":
                 yield (writes.LookBeforeRetry if has_look else writes.HoldRepeats)(tools=on)
+
+    def _traits(self, tool: Tool) -> writes.Traits:
+        return self.version.writes.get(tool.name, writes.Traits())
 
     def _against_colleagues(self, finding: Finding, tool: Tool) -> Iterator[str]:
         write = self.tools.get(finding.signs.wrote, tool)
@@ -197,11 +201,11 @@ class Adviser:
             return
         if cause == "outdated_view" and not tool.precondition:
             yield f"A precondition on {name}, so that the server refuses it once the books change."
-        traits = self.version.writes.get(name, writes.Traits())
+        traits = self._traits(tool)
         is_doubtful = cause in _MAY_LAND_TWICE and not traits.safe_to_repeat
         if is_doubtful and not tool.idempotency:
             yield f"An idempotency key on {name}. If it takes one, declare which argument that is."
-        elif is_doubtful and cause == "no_idempotency":
+        elif is_doubtful and (cause == "no_idempotency" or traits.ignores_key):
             yield f"A server that honours every {tool.idempotency} of {name}."
         elif is_doubtful and tool.key_lifetime is None:
             yield f"A declared key_lifetime for {name}. Without it, an old key counts as none."

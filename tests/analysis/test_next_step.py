@@ -14,6 +14,7 @@ from mayday.core.tools import Field, Tool
 from mayday.gateway.faults import ALL_KINDS
 from mayday.interventions.lookups import Lookup
 from mayday.interventions.version import Version
+from mayday.interventions.writes import Traits
 from mayday.runner.pool import Pool
 
 TILL = Path(__file__).parents[1] / "hunt" / "till.py"
@@ -60,6 +61,13 @@ def test_a_keyed_write_is_told_its_own_argument(found):
     lacking, fix = told(found("timeout_after_commit"), replace(PAY, idempotency="token"))
     assert "Where it calls pay: pass as token a hash" in fix
     assert ("key_lifetime for pay" in lacking, "An idempotency key" in lacking) == (True, False)
+
+
+def test_a_key_that_the_server_was_seen_to_ignore_is_not_advised(found):
+    ignoring = structs.replace(SHOWN, writes={"pay": Traits(ignores_key=True)})
+    lacking, fix = told(found("timeout_after_commit"), replace(PAY, idempotency="token"), ignoring)
+    assert ("honours every token" in lacking, "key_lifetime" in lacking) == (True, False)
+    assert ("call payments for the same bill" in fix, "a hash" in fix) == (True, False)
 
 
 def test_the_words_do_not_depend_on_what_the_attack_is_called(found):
