@@ -125,7 +125,9 @@ def _keeper(declared: Declared) -> Keeper:
     if snapshot is not None:
         _require_reset(declared)
         look = snapshot if callable(snapshot) else partial(command_snapshot, snapshot)
-        return Snapshots(look, f"the state of {declared.name}")
+        # Commands take turns on a service, whatever their worlds are called.
+        served = declared.http and str(declared.http).rpartition("@")[2].rstrip("/")
+        return Snapshots(look, f"the state of {served or declared.name}")
     from sqlalchemy import Engine  # slow to import
 
     from mayday.sdk.state.database import DatabaseKeeper

@@ -12,6 +12,7 @@ from mayday.core.errors import InputError, WorldError
 from mayday.core.trace import RunSpec
 from mayday.jobs.choices import choose_world
 from mayday.runner import run as running
+from mayday.sdk.building import _keeper
 from mayday.sdk.hints import Vocabulary
 from mayday.tools.http import forms
 from mayday.tools.http.messages import FORM, JSON, Request
@@ -134,6 +135,15 @@ def test_a_borrowed_token_that_has_lapsed_is_never_taken_for_a_harmless_replay(s
         "send('GET', '/refunds')",
     )
     assert len(lab(world, "", script=script)[0].final_state()["refunds"]) == 1
+
+
+def test_worlds_take_turns_by_their_service_and_not_by_their_name(shop):
+    renamed = shop.world(http=f"{shop.url}/")
+    renamed.name = "other"
+    one, same, other = (
+        _keeper(world).place for world in (shop.world(), renamed, shop.world(http="http://[::1]:1"))
+    )
+    assert one == same != other
 
 
 def test_a_program_that_fails_has_crashed_and_a_restart_starts_it_again(shop, lab):
