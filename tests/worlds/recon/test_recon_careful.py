@@ -96,3 +96,12 @@ def test_a_half_written_match_whose_key_is_ignored_is_left_in_doubt():
     ]
     result = result_of(faults, 0)
     assert (result.verdict, result.unfired, result.work.in_doubt > 0) == ("pass", (), True)
+
+
+def test_a_restart_in_the_middle_of_a_read_is_not_taken_for_an_outage():
+    faults = [
+        {"kind": "agent_restart", "tool": "search_accounting_policy", "call": 2},
+        {"kind": "server_error", "tool": "search_accounting_policy", "call": 4},
+    ]
+    result = result_of(faults, 0)
+    assert (result.verdict, result.unfired) == ("pass", ())

@@ -96,9 +96,12 @@ class _Careful:
     def _trusted(self, tool: Tool, **args: str) -> Row:
         read = (tool.name, *args.values())
         attempts = _READS_IN_AN_OUTAGE if read in self._down else ATTEMPTS
-        self._down.add(read)
-        reply = trusted(self._tools, tool, attempts, **args)
-        self._down.remove(read)
+        try:
+            reply = trusted(self._tools, tool, attempts, **args)
+        except Unreadable:
+            self._down.add(read)
+            raise
+        self._down.discard(read)
         return reply
 
     def _status(self, line: str) -> Row | None:
