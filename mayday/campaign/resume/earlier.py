@@ -155,7 +155,7 @@ def recorded(store: Store, campaign: str | None) -> CampaignRecord:
     stored = interim.latest(store, campaign)
     refuse_newer(stored, REPORT_FORMAT, f"the report of this campaign in {store.place}")
     try:
-        record = with_history(convert(stored, CampaignRecord), store)
+        record = with_history(convert(stored, CampaignRecord, str_keys=True), store)
     except ValidationError as error:
         raise InputError(f"the record of this campaign is damaged: {error}") from None
     if not store.elsewhere(record.campaign):
