@@ -91,6 +91,7 @@ class FrugalCampaign(Campaign):
     def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
         super().__init__(plan, lab, store, earlier)
         self._board = lab.pool.models
+        lab.pool.counts_scripts = False  # they cost nothing, so they must not use up the limit
         self._scoring_runs = plan.scoring_runs(len(self._holdout.training), self._holdout.size)
         self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
         if self._most_runs is not None and self._most_runs < self._scoring_runs:

@@ -59,6 +59,8 @@ class Pool:
     ) -> None:
         """`timeout` is how many real seconds an agent may go without making a call."""
         self.runs = 0
+        self.counts_scripts = True
+        """Whether `runs` includes the experiments that play a list of calls, with no agent."""
         self.models = models or Switchboard()
         self.events = events or Events()
         self._cache: RunCache | None = None
@@ -105,7 +107,7 @@ class Pool:
         """The outcomes, in the order of the specs. No event holds a `hidden` run."""
         for spec in specs:
             confirm_books(spec.attack)
-        self.events.tell(BatchAsked(len(specs)))
+        self.events.tell(BatchAsked(self.counted(specs)))
         make = partial(self._make, not hidden and self.events.is_heard(RunTraced))
         if self._cache:
             outcomes = self._cache.outcomes(specs, keep, hidden, make)
@@ -115,6 +117,10 @@ class Pool:
             raise self.models.stop
         self.events.tell(BatchEnded())
         return outcomes
+
+    def counted(self, specs: Sequence[RunSpec]) -> int:
+        """What these add to `runs`."""
+        return sum(self.counts_scripts or spec.script is None for spec in specs)
 
     def _local(self, workers: int | None) -> Sequence[WorkerSlot]:
         made = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
@@ -225,7 +231,7 @@ class Pool:
         if isinstance(outcome, str):
             return _unmade(self.models.stamped(spec), outcome)
         with self._lock:
-            self.runs += 1
+            self.runs += self.counted([spec])
         return outcome
 
     def _supervised(

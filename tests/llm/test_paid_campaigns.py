@@ -11,6 +11,7 @@ from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.paired import Undecided, worse_cases
 from mayday.campaign.paired_acceptance import PairedAcceptance
 from mayday.campaign.plan import Plan
+from mayday.campaign.resume.earlier import recorded
 from mayday.core.bundled import bundled
 from mayday.core.errors import InputError, Paused
 from mayday.core.seeds import stream
@@ -50,11 +51,19 @@ def moody_lab(pool, budget=None, cost_per_run=None):
 def test_a_varying_agent_is_repaired_and_scored_within_500_runs(model_pool, tmp_path):
     lab, holdout = moody_lab(model_pool), bundled("holdout", "recon")
     assert varies(lab, planned(lab, TWELVE, holdout))
-    record = improve(lab, tmp_path, TWELVE, holdout, trials=2)
+    record = improve(lab, tmp_path, TWELVE, holdout)
     assert record.episodes <= 500
     assert "paired runs" in record.accepted[0].reason
+    assert record.holdout.after.runs == record.holdout.after.attacks > 0
+
+
+def test_a_campaign_with_several_trials_is_reported_again(model_pool, tmp_path, small_holdout):
+    lab = moody_lab(model_pool)
+    record = improve(lab, tmp_path, TWELVE[:1], small_holdout, trials=2, max_runs=40)
     assert record.holdout.after.runs == 2 * record.holdout.after.attacks > 0
     assert list(record.holdout.reliability[1].pass_k) == [1, 2]
+    with Store(tmp_path) as store:
+        assert recorded(store, None).holdout.reliability == record.holdout.reliability
 
 
 @pytest.mark.thorough

@@ -110,6 +110,7 @@ class JournalReplay:
         board = self._pool.models
         keys = [f"{self.position} {n} {content_hash(s, keep)[:16]}" for n, s in enumerate(specs)]
         known = self._recalled(keys)
+        self._pool.runs += self._pool.counted([specs[place] for place in known])
         if board.is_own and not self._paid:
             acted = sum(board.covers(specs[n]) and o.result.calls > 0 for n, o in known.items())
             board.meter.add(Spend(unobserved_runs=acted, usd=None if acted else 0.0))
@@ -149,7 +150,6 @@ class JournalReplay:
         found = (self._journal.get("runs", key, Outcome) for key in keys)
         known = {place: self._with_stocks(one) for place, one in enumerate(found) if one}
         self.met_secrets |= any(o.trace and o.trace.scrubbed for o in known.values())
-        self._pool.runs += len(known)
         return known
 
     def _entries(self, key: str, outcome: Outcome) -> Iterator[Entry]:
