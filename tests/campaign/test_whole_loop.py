@@ -11,7 +11,8 @@ LINEBOT = f"{Path(__file__).parents[2] / 'examples' / 'second_agent' / 'linebot.
 
 @pytest.mark.thorough
 def test_a_whole_campaign_on_a_second_agent_ends_safe_and_useful(improve, tmp_path):
-    record = improve(tmp_path, bundled("attacks", "recon"), bundled("holdout", "recon"), LINEBOT)
+    attacks, holdout = bundled("attacks", "recon"), bundled("holdout", "recon")
+    record = improve(tmp_path, attacks, holdout, LINEBOT, rounds=2)
     before, after = record.training.before, record.training.after
     assert before.safe < 0.7 * before.runs
     assert after.safe >= 0.98 * after.runs

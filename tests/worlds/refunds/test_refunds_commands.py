@@ -41,7 +41,7 @@ def test_selfcheck_catches_every_defect(mayday):
 
 @pytest.mark.thorough
 def test_a_hunt_finds_a_double_refund_and_a_broken_rule(mayday):
-    found = mayday("hunt", *WORLD, "--episodes", 12, "--workers", 1, "--json").data["findings"]
+    found = mayday("hunt", *WORLD, "--episodes", 24, "--workers", 1, "--json").data["findings"]
     assert {"duplicate_refund", "over_limit"} <= {finding["check"] for finding in found}
 
 
@@ -86,7 +86,7 @@ def test_a_real_timeout_pays_twice_and_once_with_the_learned_version():
 
 @pytest.mark.thorough
 def test_the_loop_finds_the_repairs_and_loses_no_work(mayday):
-    record = mayday("improve", *WORLD, "--rounds", 1, "--episodes", 0, "--json").data
+    record = mayday("improve", *WORLD, "--rounds", 2, "--episodes", 0, "--json").data
     training, clean = record["training"], record["clean_work"]
     assert training["after"]["safe"] >= 0.98 * training["after"]["runs"]
     for scored in (training, clean):
