@@ -17,6 +17,7 @@ BAD_INPUT, INCONCLUSIVE, INTERRUPTED = 2, 3, 130
 COMMANDS = {
     "improve": ("improve", "Attack an agent, repair it, and score the repair on a holdout."),
     "run": ("run", "Run attacks on an agent."),
+    "lab": ("lab", "Try faults on an agent in a browser, step by step."),
     "import": ("importing", "Turn your bank statements and ledger into books to attack."),
     "hunt": ("hunt", "Search for failures that no attack was written for."),
     "new": ("attacks", "Start an attack from a commented template."),

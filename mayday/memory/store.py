@@ -12,7 +12,7 @@ from msgspec import DecodeError, convert, json, to_builtins
 from msgspec.structs import asdict
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm.attributes import instance_state
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, func, select, text
 
 from mayday.core import document
 from mayday.core.calls import Row
@@ -120,6 +120,15 @@ class Store:
             return rows[0].id, convert(rows[0].result, Result), trace
         except (zlib.error, DecodeError) as error:
             raise InputError(f"the record of run {rows[0].id} is damaged: {error}") from None
+
+    def runs_of(self, world: str, agent: str, most: int) -> list[tuple[str, str, str]]:
+        """The id, attack and verdict of each. The newest come first, if this is SQLite."""
+        is_sqlite = isinstance(self._database, Sqlite)
+        query = select(RunRow.id, RunRow.attack, RunRow.verdict)
+        query = query.where(RunRow.world == world, RunRow.agent == agent).limit(most)
+        with self.reading() as session:
+            rows = session.exec(query.order_by(text("rowid DESC" if is_sqlite else "attack")))
+            return [(id_, attack, verdict) for id_, attack, verdict in rows]
 
     def _stock(self, id_: str) -> Stock:
         """With rows of its own, since a check may change those of its trace."""

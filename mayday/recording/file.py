@@ -51,6 +51,15 @@ def text_of(recording: Recording) -> str:
     return "".join(f"{json.encode(line).decode()}\n" for line in lines)
 
 
+def is_recording(path: Path) -> bool:
+    """By its first bytes alone."""
+    try:
+        with path.open("rb") as file:
+            return _MARK.encode() in file.read(200).replace(b"\0", b"")
+    except OSError:
+        return False
+
+
 def load(source: Recording | str | os.PathLike[str]) -> Recording:
     """The recording in a file. Raises `InputError`, with the line, if it is damaged."""
     if isinstance(source, Recording):

@@ -1,0 +1,174 @@
+"""One run, or the new run beside the old, as the data that the page draws."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from mayday.core import document
+from mayday.core.calls import Row
+from mayday.core.spend import SCRIPTED
+from mayday.core.tools import CONTROLS
+from mayday.core.trace import Step, Trace
+from mayday.core.verdict import Result, Work
+from mayday.core.world import World
+from mayday.evaluator.diff import state_diff
+from mayday.jobs.choices import ChosenAgent
+from mayday.lab.aiming import can_break, same_instance
+from mayday.lab.runs import StoredRun
+from mayday.report.page.components import ShownRun, timeline
+from mayday.report.page.steps import cut, tamed
+from mayday.report.text import count
+from mayday.report.timeline import Speller
+
+_NO_STATE = "A trace shows the calls and not what was saved, so it has no verdict."
+
+
+def unjudged(key: str, trace: Trace) -> StoredRun:
+    """A recorded trace, in the form of a run."""
+    result = Result(
+        verdict="inconclusive",
+        safe=False,
+        violations=(),
+        score=0,
+        scorecard={},
+        attempted=0,
+        executed=0,
+        work=Work(0, 0),
+        calls=sum(step.asked.tool not in CONTROLS for step in trace.steps),
+        unfired=(),
+        averted=(),
+        doubts=(_NO_STATE,),
+        digest="",
+    )
+    return StoredRun(key, result, trace)
+
+
+def is_recorded(run: StoredRun) -> bool:
+    return not run.trace.spec.world
+
+
+def text_of(attack: Row) -> str:
+    """With no id, so that a saved attack takes its file's name."""
+    return document.dump(
+        {key: part for key, part in attack.items() if key != "id"} or {"faults": []}
+    )
+
+
+def view(
+    runs: Sequence[StoredRun], versions: Sequence[str], world: World, who: ChosenAgent, flags: str
+) -> Row:
+    """The last of the runs is the one that is worked on. `versions` names the version of each."""
+    ages = ["Old: ", "New: "] if len(runs) > 1 else [""]
+    shown = [
+        ShownRun("From the trace", run.result, run.trace)
+        if is_recorded(run)
+        else ShownRun(
+            _heading(age, run, version or "bare agent" * any(versions)),
+            run.result,
+            run.trace,
+            run.id,
+            who.label in SCRIPTED,
+            [f"mayday show {run.id}{flags}"],
+        )
+        for age, run, version in zip(ages, runs, versions, strict=True)
+    ]
+    last = runs[-1]
+    words = {
+        "headline": _headline(last, who.name),
+        "instruction": " ".join(last.trace.task.instruction.split()),
+        "tables": _tables(runs),
+    }
+    return {
+        **tamed(words),
+        "timeline": timeline(shown),
+        "sides": [_side(run, world) for run in runs],
+        "is_same_attack": len(runs) > 1 and _instance(runs[0]) == _instance(last),
+        "name": "" if is_recorded(last) else last.trace.spec.attack["id"],
+        "text": "" if is_recorded(last) else text_of(same_instance(last.trace)),
+    }
+
+
+def _instance(run: StoredRun) -> tuple[Row, int]:
+    return same_instance(run.trace) | {"id": "", "replay": None}, run.trace.spec.seed
+
+
+def _heading(age: str, run: StoredRun, version: str) -> str:
+    kinds = list(dict.fromkeys(aim["kind"] for aim in run.trace.aims))
+    faults = count(len(run.trace.aims), "fault") if len(kinds) > 2 else " + ".join(kinds)
+    return ", ".join(filter(None, (age + (faults or ("no fault" if age else "No fault")), version)))
+
+
+def _side(run: StoredRun, world: World) -> Row:
+    steps = list(enumerate(run.trace.steps, 1))
+    writes = (number for number, step in steps if _wrote(step) and _is_work(step, world))
+    return {
+        "id": run.id,
+        "recorded": is_recorded(run),
+        "verdict": run.result.verdict,
+        "faulted": bool(run.trace.aims),
+        "guarded": bool(run.version),
+        "breakable": [number for number, step in steps if can_break(step, world)],
+        "first_write": next(writes, None),
+    }
+
+
+def _is_work(step: Step, world: World) -> bool:
+    tool = world.tool.get(step.asked.tool)
+    return tool is not None and tool.effect == "write" and not tool.hands_off
+
+
+def _wrote(step: Step) -> bool:
+    return any(change.author == "agent" for effect in step.effects for change in effect.changes)
+
+
+def _headline(run: StoredRun, agent: str) -> str:
+    result = run.result
+    if is_recorded(run):
+        return f"A recorded trace of {count(result.calls, 'tool call')}."
+    if result.verdict == "inconclusive":
+        return (
+            f"This run proves nothing: {result.doubts[0] if result.doubts else 'it was cut off'}."
+        )
+    if result.verdict == "pass":
+        how = "with the version on" if run.version else "by itself"
+        survived = f"survived the fault {how}" if run.trace.aims else "did the job with no fault"
+        return f"{agent} {survived}."
+    if twice := _written_twice(run):
+        return f"A double posting: the write of step {twice[0]} was made again at step {twice[1]}."
+    checks = ", ".join(dict.fromkeys(one.check for one in result.violations))
+    if not result.blames_agent:
+        return f"No client could have prevented this: the server lacks {result.lacks[0]}."
+    return f"{agent} {'did harm' if result.harmed else 'failed'}: {checks}."
+
+
+def _written_twice(run: StoredRun) -> tuple[int, int] | None:
+    """Two equal calls that both changed rows, where a check blames the second for harm."""
+    steps = run.trace.steps
+    for again in (one.act for one in run.result.violations if one.harm and one.act):
+        step = steps[again - 1]
+        earlier = enumerate(steps[: again - 1], 1)
+        first = next((n for n, one in earlier if one.asked == step.asked and _wrote(one)), None)
+        if first and _wrote(step):
+            return first, again
+    return None
+
+
+def _tables(runs: Sequence[StoredRun]) -> list[Row]:
+    """For each table that a run changed: what it came to on each side, and the rows."""
+    if is_recorded(runs[-1]):
+        return []
+    diffs = [[one for one in state_diff(run.trace) if one.author != "world"] for run in runs]
+    tables = []
+    for name in sorted({change.table for diff in diffs for change in diff}):
+        sides = []
+        for run, diff in zip(runs, diffs, strict=True):
+            changes, spell = [one for one in diff if one.table == name], Speller(run.trace, True)
+            ways = Counter(
+                "changed" if one.before and one.after else "added" if one.after else "removed"
+                for one in changes
+            )
+            told = ", ".join(f"{count(ways[way], 'row')} {way}" for way in sorted(ways))
+            told = "not known" if is_recorded(run) else told or "no change"
+            sides.append({"told": told, "rows": cut([spell.change(one) for one in changes])})
+        differs = len({side["told"] for side in sides} - {"not known"}) > 1
+        tables.append({"name": name, "sides": sides, "differs": differs})
+    return tables
