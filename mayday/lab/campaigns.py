@@ -140,7 +140,7 @@ class Campaigns:
 
     def _shown(self, record: CampaignRecord) -> Row:
         page = campaign_page(record, (), self._flags)
-        answers = ("question", "figure", "lines", "tone")
+        answers = ("question", "figure", "lines", "tone", "when")
         return {
             "id": record.campaign,
             "state": record.state,
@@ -151,12 +151,11 @@ class Campaigns:
             "findings": [
                 {
                     "name": one.name,
-                    "title": one.explanation.title,
+                    "title": one.still or one.title,
                     "status": one.status,
-                    "run": one.run,
-                    "last_run": one.last_run,
+                    "runs": [run.id for run in one.runs],
                 }
-                for one in (*record.findings, *record.server)[:MOST_FINDINGS]
+                for one in page.findings[:MOST_FINDINGS]
             ],
             "accepted": [
                 {"name": Path(one.version or "").stem, "summary": one.summary}

@@ -47,10 +47,10 @@ function campaignHead(record, own) {
 function campaignBody(record) {
   const finding = (one) => make("li", "", button(
     [make("b", "", one.name), tag(one.status, { repaired: "good", open: "bad" }[one.status] ?? "warn"), make("span", "", one.title)],
-    () => goToRun(one.last_run ?? one.run, one.run)));
+    () => goToRun(one.runs.at(-1), one.runs[0])));
   return [
     make("div", "cards", record.answers.map((one) =>
-      make("div", `panel ${one.tone}`, make("h2", "", one.question), make("b", "", one.figure), one.lines.map((line) => make("p", "", line))))),
+      make("div", `panel ${one.tone}`, make("h2", "", one.question), make("small", "", one.when), make("b", "", one.figure), one.lines.map((line) => make("p", "", line))))),
     record.findings.length && make("section", "", make("h2", "", "Findings"), make("ul", "panel", record.findings.map(finding))),
     record.accepted.length && make("section", "", make("h2", "", "Versions"),
       make("div", "panel log", record.accepted.map((one) => make("p", "", make("b", "", one.name), ` ${one.summary.join("; ")}`)))),
