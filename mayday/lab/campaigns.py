@@ -99,7 +99,8 @@ class Campaigns:
             return learning is not None
         if not self._is_counted and learning.campaign:
             self._is_counted = True
-            self._meter.add(recorded(self._store, learning.campaign).spend)
+            with suppress(InputError):  # it stopped before it had a record
+                self._meter.add(recorded(self._store, learning.campaign).spend)
         return False
 
     def start(self, order: Order) -> None:

@@ -24,7 +24,9 @@ class Versions:
     def __init__(self, catalog: Catalog, runs: Runs, world: World) -> None:
         self._catalog, self._runs = catalog, runs
         self._named: dict[str, Item] = {}
-        self._read = lru_cache(maxsize=32)(lambda path, changed: read_version(path, world.name, world.tool))
+        self._read = lru_cache(maxsize=32)(
+            lambda path, changed: read_version(path, world.name, world.tool)
+        )
 
     def file(self, key: str) -> Path | None:
         is_file = key and not key.startswith(_OF_RUN)

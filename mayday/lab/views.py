@@ -18,6 +18,7 @@ from mayday.report.page.components import ShownRun, timeline
 from mayday.report.page.steps import cut, tamed
 from mayday.report.text import count
 from mayday.report.timeline import Speller
+from mayday.report.words import capital
 
 _NO_STATE = "A trace shows the calls and not what was saved, so it has no verdict."
 
@@ -57,19 +58,18 @@ def view(
     runs: Sequence[StoredRun], versions: Sequence[str], world: World, who: ChosenAgent, flags: str
 ) -> Row:
     """The last of the runs is the one that is worked on. `versions` names the version of each."""
-    ages = ["Old: ", "New: "] if len(runs) > 1 else [""]
     shown = [
         ShownRun("From the trace", run.result, run.trace)
         if is_recorded(run)
         else ShownRun(
-            _heading(age, run, version or "bare agent" * any(versions)),
+            heading,
             run.result,
             run.trace,
             run.id,
             who.label in SCRIPTED,
             [f"mayday show {run.id}{flags}"],
         )
-        for age, run, version in zip(ages, runs, versions, strict=True)
+        for run, heading in zip(runs, _headings(runs, versions), strict=True)
     ]
     last = runs[-1]
     words = {
@@ -81,20 +81,36 @@ def view(
         **tamed(words),
         "timeline": timeline(shown),
         "sides": [_side(run, world) for run in runs],
-        "is_same_attack": len(runs) > 1 and _instance(runs[0]) == _instance(last),
+        "is_same_attack": _is_same_attack(runs),
         "name": "" if is_recorded(last) else last.trace.spec.attack["id"],
         "text": "" if is_recorded(last) else text_of(same_instance(last.trace)),
     }
 
 
-def _instance(run: StoredRun) -> tuple[Row, int]:
-    return same_instance(run.trace) | {"id": "", "replay": None}, run.trace.spec.seed
+def _is_same_attack(runs: Sequence[StoredRun]) -> bool:
+    old, *new = (
+        same_instance(run.trace) | {"id": "", "replay": run.trace.spec.seed} for run in runs
+    )
+    return [old] == new and not any(map(is_recorded, runs))
 
 
-def _heading(age: str, run: StoredRun, version: str) -> str:
+def _headings(runs: Sequence[StoredRun], versions: Sequence[str]) -> list[str]:
+    """Each names what sets its run apart."""
+    agents = [f"with {version}" if version else "bare agent" for version in versions]
+    if _is_same_attack(runs) and agents[0] != agents[1]:
+        return [capital(agent) for agent in agents]
+    ages = ["Old: ", "New: "] if len(runs) > 1 else [""]
+    return [
+        (age + _faults(run) if age or run.trace.aims else "No fault") + f", {agent}" * any(versions)
+        for age, run, agent in zip(ages, runs, agents, strict=True)
+    ]
+
+
+def _faults(run: StoredRun) -> str:
     kinds = list(dict.fromkeys(aim["kind"] for aim in run.trace.aims))
-    faults = count(len(run.trace.aims), "fault") if len(kinds) > 2 else " + ".join(kinds)
-    return ", ".join(filter(None, (age + (faults or ("no fault" if age else "No fault")), version)))
+    return (
+        count(len(run.trace.aims), "fault") if len(kinds) > 2 else " + ".join(kinds) or "no fault"
+    )
 
 
 def _side(run: StoredRun, world: World) -> Row:

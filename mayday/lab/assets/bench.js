@@ -39,7 +39,7 @@ function drawRuns(shown) {
   const side = current();
   $("#headline").textContent = shown.headline;
   $("#headline").className = side.recorded ? "plain" : { pass: "good", fail: "bad" }[side.verdict] ?? "warn";
-  $("#instruction").textContent = $("#instruction").title = `The task: ${shown.instruction}`;
+  $("#instruction").textContent = `The task: ${shown.instruction}`;
   fill($("#timeline"), Mayday.timeline(shown.timeline, { decorate: addBreakButton }).element);
   $("#timeline").querySelectorAll(".run").forEach((box, at) => box.classList.toggle("recorded", shown.sides[at].recorded));
   if (shown.sides.length > 1) $("#timeline .sides").before(sidePicker());

@@ -19,6 +19,7 @@ async function route() {
   } else if (place.has("campaign")) {
     screen = "campaign";
     await lookAtCampaign();
+    watchSoon();
   } else {
     screen = "open";
     drawCatalog(await api("catalog"));
