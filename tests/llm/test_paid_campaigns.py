@@ -70,6 +70,8 @@ def test_a_campaign_with_several_trials_is_reported_again(model_pool, tmp_path, 
 def test_the_scoring_is_paid_for_first(model_pool, tmp_path, small_holdout):
     record = improve(moody_lab(model_pool, Budget(usd=4), 0.1), tmp_path, TWELVE[:3], small_holdout)
     assert record.spend.usd <= 4
+    with Store(tmp_path) as store:
+        assert recorded(store, None).holdout.reliability == record.holdout.reliability
     assert "budget of $4" in record.stopped
     assert [one.after.inconclusive for one in (record.holdout, record.clean_work)] == [0, 0]
     with pytest.raises(InputError, match="does not cover the final scoring"):
