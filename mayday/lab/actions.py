@@ -38,7 +38,6 @@ from mayday.lab.runs import DRAFT, Runs, StoredRun
 from mayday.lab.versions import Versions
 from mayday.memory.store import Store
 from mayday.recording import file
-from mayday.recording.tracing import trace_of
 from mayday.report.text import inert
 
 _UNNAMED = "from-the-lab"
@@ -209,7 +208,7 @@ class Actions:
 
     def _loaded(self, key: str) -> StoredRun:
         if key.startswith(TRACE):
-            return views.unjudged(key, trace_of(file.load(self._catalog.file("trace", key))))
+            return views.unjudged(key, file.load(self._catalog.file("trace", key)))
         return self._runs.load(key)
 
     def _admit(self, attack: Row) -> None:

@@ -91,6 +91,7 @@ class Campaigns:
         self._store, self._meter, self._flags = store, meter, flags
         self._learning: Learning | None = None
         self._is_counted = True
+        self._handed_over = Spend()
 
     @property
     def is_learning(self) -> bool:
@@ -99,8 +100,10 @@ class Campaigns:
             return learning is not None
         if not self._is_counted and learning.campaign:
             self._is_counted = True
-            with suppress(InputError):  # it stopped before it had a record
+            try:
                 self._meter.add(recorded(self._store, learning.campaign).spend)
+            except InputError:  # with no record of its spend, it may have used all that it had
+                self._meter.add(self._handed_over)
         return False
 
     def start(self, order: Order) -> None:
@@ -108,9 +111,10 @@ class Campaigns:
         if self.is_learning:
             raise InputError("the lab's campaign is still running; wait for it, or stop it")
         self.close()
-        models = _with_what_is_left(order.launch.models, self._meter.spent)
+        models = with_what_is_left(order.launch.models, self._meter.spent)
         budget = {"budget_usd": models.budget_usd, "budget_tokens": models.budget_tokens}
         launch = replace(order.launch, models=models, options=order.launch.options | budget)
+        self._handed_over = Spend(usd=models.budget_usd, input_tokens=models.budget_tokens or 0)
         self._learning, self._is_counted = Learning(replace(order, launch=launch)), False
 
     def stop(self) -> None:
@@ -124,10 +128,14 @@ class Campaigns:
     def status(self) -> Row:
         """Of the lab's own campaign while that runs, and otherwise of the home's latest."""
         own, is_learning, record = self._learning, self.is_learning, None
-        with suppress(InputError):  # there is none yet
+        trouble = ""
+        try:
             if own is None or own.campaign or not (is_learning or own.has_failed):
                 record = recorded(self._store, own.campaign if own and is_learning else None)
-        told: Row = {"record": self._shown(record) if record else None, "own": None}
+        except InputError as error:
+            has_none = is_learning or not (self._store.home / "campaigns").exists()
+            trouble = "" if has_none else str(error)
+        told: Row = {"record": record and self._shown(record), "own": None, "trouble": trouble}
         if own and (record is None or record.campaign == own.campaign):
             told["own"] = {
                 "campaign": own.campaign,
@@ -165,7 +173,7 @@ class Campaigns:
         }
 
 
-def _with_what_is_left(models: ModelOptions, spent: Spend) -> ModelOptions:
+def with_what_is_left(models: ModelOptions, spent: Spend) -> ModelOptions:
     usd, tokens = models.budget_usd, models.budget_tokens
     usd = None if usd is None else round(usd - (usd if spent.usd is None else spent.usd), 9)
     tokens = None if tokens is None else tokens - spent.tokens

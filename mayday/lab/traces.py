@@ -12,9 +12,11 @@ from mayday.recording.records import Recording
 def attack_for(name: str, recording: Recording, world: World) -> Row:
     """With no fault: the rows that the run read, on its task if the world lists that."""
     scene = Sandbox(world).scene(name, recording, ())
+    rows = "the rows that it read" if scene.setup else "the world's own rows"
+    refused = f" The world refused those that it read: {scene.problem}" * bool(scene.problem)
     return {
         "id": f"run-{name}"[:100],
-        "description": f"On the rows that run {name} read.",
+        "description": f"After run {name}, on {rows}.{refused}",
         **({"task": scene.task} if scene.task else {}),
         **({"setup": escaped(scene.setup)} if scene.setup else {}),
     }

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from mayday.core import document
 from mayday.core.calls import Row
 from mayday.core.spend import SCRIPTED
@@ -40,7 +42,7 @@ def unjudged(key: str, trace: Trace) -> StoredRun:
         doubts=(_NO_STATE,),
         digest="",
     )
-    return StoredRun(key, result, trace)
+    return StoredRun(key, result, replace(trace, spec=replace(trace.spec, attack={"id": key})))
 
 
 def is_recorded(run: StoredRun) -> bool:

@@ -2,6 +2,10 @@
 
 import pytest
 
+from mayday.core.errors import InputError
+from mayday.core.spend import Spend
+from mayday.jobs.models import ModelOptions
+from mayday.lab.campaigns import with_what_is_left
 from tests.lab.conftest import make_project, running
 from tests.llm.conftest import HAIKU, provider  # noqa: F401
 from tests.llm.provider import Say
@@ -12,6 +16,15 @@ def retrying(body):
     again = turns == 1 and "timeout" in str(body["messages"][-1])
     loan = ("lend", {"book_id": 1, "reader": "Ann"})
     return Say([loan if not turns or again else ("finish", {"message": "lent"})])
+
+
+def test_a_campaign_gets_only_what_is_left_of_the_budget():
+    given = ModelOptions(budget_usd=5, budget_tokens=100)
+    left = with_what_is_left(given, Spend(usd=1.5, input_tokens=30, output_tokens=10))
+    assert (left.budget_usd, left.budget_tokens) == (3.5, 60)
+    for spent in (Spend(usd=5), Spend(usd=None), Spend(output_tokens=100)):
+        with pytest.raises(InputError, match="budget is spent"):
+            with_what_is_left(given, spent)
 
 
 @pytest.mark.thorough

@@ -39,7 +39,7 @@ function campaignHead(record, own) {
       make("h1", "", `Campaign ${record?.id ?? ""} `, tag(state, { running: "info", ended: "good" }[state] ?? "warn")),
       report, state === "running" && own && button("Stop", stop)),
     record && make("p", "caption", record.subject),
-    make("p", "lead", record?.headline ?? (own.running ? "It is starting." : "It did not begin.")),
+    make("p", "lead", record?.headline ?? (own.running ? "It is starting." : "It left no record.")),
     state === "stopped" && record && make("div", "warning", "Go on with:", Mayday.command(record.resume)),
   ];
 }
@@ -66,12 +66,13 @@ function drawPart(id, data, draw) {
 }
 
 function drawCampaign() {
-  const { record, own } = lab.campaign;
+  const { record, own, trouble } = lab.campaign;
   $("#pulse").hidden = !(own?.running || record?.state === "running");
   const none = () => [make("h1", "", "No campaign yet"), make("p", "lead",
     "Press “Learn a repair” on a run that fails, or start ", make("code", "", "mayday improve"), " in this home. It shows here as it runs.")];
   drawPart("campaign-head", [record?.id, record?.state, record?.headline, own?.running, own?.stopping],
     () => (record || own ? campaignHead(record, own) : none()));
+  drawPart("campaign-trouble", trouble, () => trouble && make("p", "warning", trouble));
   drawPart("campaign-body", record, () => record && campaignBody(record));
   drawPart("campaign-events", own, () => own && make("section", "",
     make("h2", "", "Events ", tag(`${own.runs.toLocaleString("en")} runs`, "plain")),
