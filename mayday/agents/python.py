@@ -16,6 +16,7 @@ from mayday.agents.graph import as_agent
 from mayday.agents.line import ModelFailed
 from mayday.agents.stand_in import profiles
 from mayday.agents.stand_in.agent import StandIn
+from mayday.agents.stand_in.following import REHEARSAL, Follower
 from mayday.agents.stragglers import Watched
 from mayday.core import sources, targets
 from mayday.core.calls import Json, Task, copied
@@ -34,6 +35,8 @@ _EDGES = [Path(__file__).parents[1] / name for name in ("agents", "recording", "
 def load_agent(target: str) -> Agent:
     if target.startswith(program.PREFIX):
         return program.Program(target)
+    if target == REHEARSAL:
+        return Follower()
     if target.startswith(profiles.PREFIX):
         return StandIn(profiles.profile_of(target))
     agent: Agent = as_agent(targets.load(target, "agent"), f"the agent {target}")
@@ -42,6 +45,8 @@ def load_agent(target: str) -> Agent:
 
 def agent_hash(target: str) -> str:
     """Of a loaded agent's code."""
+    if target == REHEARSAL:  # all that it does is in the run's spec
+        return ""
     if target.startswith(profiles.PREFIX):
         return content_hash(profiles.profile_of(target))[:12]
     is_program = target.startswith(program.PREFIX)

@@ -89,6 +89,7 @@ def _room_kept(folder: Path) -> Iterator[None]:
 class Campaign:
     _judging = Acceptance
     _playing = Rounds
+    _repairing = Repairs
 
     def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
         """Its events go to the listeners of the lab's pool."""
@@ -233,7 +234,7 @@ class Campaign:
             training,
             Findings(lab, lessons, priors, folders, self._loader),
             acceptance,
-            Repairs(first, acceptance, lessons, priors, folder, tell),
+            self._repairing(first, acceptance, lessons, priors, folder, tell),
             Search(lab.world, plan.seed, leads, training.allows),
             tell,
             is_late,

@@ -12,7 +12,7 @@ from mayday.analysis.explain import Explanation, worst
 from mayday.analysis.finding import Finding, Witness, analyse, regression_text, renamed, shown_by
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows
-from mayday.attack.loader import Loader
+from mayday.attack.loader import Attack, Loader
 from mayday.attack.schema import SEVERITIES
 from mayday.campaign.fair import survivable
 from mayday.campaign.merging import State, by_cause, stepped_in
@@ -75,12 +75,16 @@ class Findings:
             finding = renamed(
                 finding, content_hash(finding.key, finding.case.attack.fingerprint)[:6]
             )
+        if finding.key not in self.by_key and self._is_a_copy(finding):
+            return finding
+        return self.keep(finding, case.attack)
+
+    def keep(self, finding: Finding, source: Attack) -> Finding:
+        """`source` is the attack that it was shrunk from."""
         if finding.key not in self.by_key:
-            if self._is_a_copy(finding):
-                return finding
             finding = self.by_key[finding.key] = explained_by_model(self.lab, finding)
             self._save(finding)
-        self.lessons.found(self.by_key[finding.key], case.attack)
+        self.lessons.found(self.by_key[finding.key], source)
         return finding
 
     def take_stock(self, version: Version) -> None:

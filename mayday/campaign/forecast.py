@@ -1,5 +1,6 @@
 """What a campaign would take, in runs and dollars, worked out with no run and no model call."""
 
+from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from msgspec import convert, json
@@ -10,6 +11,9 @@ from mayday.attack.instance import open_books
 from mayday.attack.loader import Loader
 from mayday.campaign.holdout.holdout import Holdout
 from mayday.campaign.plan import Plan
+from mayday.campaign.rehearsal.confirmation import MOST_RUNS
+from mayday.campaign.rehearsal.rounds import CLEAN_RECORDINGS
+from mayday.campaign.rehearsal.validation import CLEAN_INSTANCES
 from mayday.core.errors import InputError
 from mayday.core.offer import offered
 from mayday.core.spend import Spend
@@ -52,13 +56,33 @@ def forecast(
             return Phase(name, runs, None, 0.0 if cost.usd == 0 else None)
         return Phase(name, runs, cost.times(times).tokens, cost.times(times).usd)
 
+    work = [("attack", attacking), ("hunt, shrink and repair, at most", mending)]
+    if plan.rehearses and plan.rounds != 0:
+        work = [*_rehearsed(plan, holdout, lab.world, None if most is None else most - scoring)]
     phases = [
-        phase("attack", attacking, each, attacking),
-        phase("hunt, shrink and repair, at most", mending, each, mending),
+        *(phase(name, runs, each, runs) for name, runs in work),
         *([phase("explain, if each attack fails", 0, analysis, attacks)] if analysis else []),
         phase("score, reserved first", scoring, each, scoring),
     ]
     return Forecast(phases=phases, basis=run[1], budget=str(budget))
+
+
+def _rehearsed(
+    plan: Plan, holdout: Holdout, world: World, room: int | None
+) -> Iterator[tuple[str, int | None]]:
+    """The paid runs of each phase. Validation's first runs are among those of the scoring."""
+    attacks, is_listed = len(holdout.training), all(t.calls for t in world.tasks.values())
+    clean = CLEAN_RECORDINGS if is_listed else plan.tasks_watched
+    usual = {
+        "record": clean + attacks * (1 if world.tasks else 2),
+        "hunt, shrink and repair on a stand-in": 0,
+        "validate and confirm, about": CLEAN_INSTANCES + holdout.gate_size + 2 * MOST_RUNS,
+    }
+    for name, runs in usual.items():
+        runs = runs if room is None else min(runs, room)
+        room = room and room - runs
+        yield name, runs
+    yield "only if rehearsal fails or prompts are tried, at most", room
 
 
 def cost_of_a_run(

@@ -1,5 +1,8 @@
 """A campaign whose runs vary or cost money: it mends as it finds, and saves for the final score."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from msgspec.structs import replace
 
 from mayday.analysis.explain import worst
@@ -36,13 +39,18 @@ def varies(lab: Lab, plan: Plan) -> bool:
 
 class FrugalRounds(Rounds):
     def step(self) -> None:
-        try:
+        with self._within_limits():
             super().step()
+
+    @contextmanager
+    def _within_limits(self, work: str = "Repair") -> Iterator[None]:
+        try:
+            yield
         except OverBudget as error:
             board, course = self.lab.pool.models, self.course
             limit = f"the budget of {board.meter.budget}" if board.stop else error
             course.chase = None
-            course.stopped = f"Repair stopped early, to leave room for the scoring within {limit}."
+            course.stopped = f"{work} stopped early, to leave room for the scoring within {limit}."
             self.tell(Notice(course.stopped))
 
     def _attack(self, number: int) -> None:
@@ -86,7 +94,7 @@ class FrugalRounds(Rounds):
 
 class FrugalCampaign(Campaign):
     _judging = PairedAcceptance
-    _playing = FrugalRounds
+    _playing: type[FrugalRounds] = FrugalRounds
 
     def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
         super().__init__(plan, lab, store, earlier)
@@ -137,8 +145,17 @@ class FrugalCampaign(Campaign):
                 f"{dollars(needed.usd)}; one run was made to measure that"
             )
 
+    @property
+    def _runs_made(self) -> int:
+        return self._lab.pool.runs
+
+    @property
+    def _scoring_left(self) -> int:
+        """The runs that the scoring will take. Both versions meet each regression."""
+        return self._scoring_runs + 2 * len(self._rounds.findings.by_key)
+
     def _scoring_cost(self) -> Spend:
-        board, runs = self._board, self._scoring_runs + 2 * len(self._rounds.findings.by_key)
+        board, runs = self._board, self._scoring_left
         typical = board.typical_run() or Spend()
         return (
             typical.times(runs * MARGIN) + board.meter.dearest
@@ -154,9 +171,8 @@ class FrugalCampaign(Campaign):
             raise stop
         if course.over or not course.rounds:
             return
-        # Both versions meet each regression, and these runs may lead to one more.
-        kept = self._scoring_runs + 2 * (len(self._rounds.findings.by_key) + 1)
-        too_many = most is not None and runs > 0 and self._lab.pool.runs + runs + kept > most
+        kept = self._scoring_left + 2  # these runs may lead to one more regression
+        too_many = most is not None and runs > 0 and self._runs_made + runs + kept > most
         # A replay stops where the campaign did, whatever its limits are now.
         if self._replay.turned("spent", lambda: bool(stop) or too_many) or stop:
             raise stop or OverBudget(f"the limit of {most} runs" if too_many else "its limits")

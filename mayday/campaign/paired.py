@@ -33,6 +33,10 @@ def is_worse(new: Result, old: Result) -> bool:
     return now < standing(old) or kept < old.work.done
 
 
+def is_flawless(result: Result) -> bool:
+    return result.verdict == "pass" and result.work.done == result.work.due
+
+
 def paired(
     lab: Lab, cases: Sequence[Case], current: Version | None, candidate: Version
 ) -> list[tuple[Case, Result, Result]]:
@@ -49,6 +53,12 @@ def worse_cases(
     lab: Lab, cases: Sequence[Case], current: Version | None, candidate: Version
 ) -> list[Case]:
     """Empty, unless the candidate does worse on the whole, or on one case again and again."""
+    made = zip(cases, lab.results(cases, candidate), strict=True)
+    # A flawless run is worse than none, so the current version is run only if another one is.
+    flawed = [(case, new) for case, new in made if not is_flawless(new) or new.cut_off]
+    olds = zip(flawed, lab.results([case for case, _ in flawed], current), strict=True)
+    if not any(new.cut_off or old.cut_off or is_worse(new, old) for (_, new), old in olds):
+        return []
     pairs = paired(lab, cases, current, candidate)
     worse = [case for case, old, new in pairs if is_worse(new, old)]
     better = sum(is_worse(old, new) and not is_worse(new, old) for _, old, new in pairs)

@@ -61,6 +61,8 @@ class Plan:
     trials: int = 1
     varies: bool = False
     """Whether runs differ or cost money, so that they are few and are compared in pairs."""
+    rehearses: bool = False
+    """Whether failures are hunted and repaired on a stand-in, and only confirmed with the agent."""
     max_runs: int | None = None
     options: Row = field(default_factory=dict)
     """What was typed, which `--resume` takes up again."""

@@ -103,7 +103,14 @@ from mayday.report.text import inert
     "--max-runs",
     type=click.IntRange(1),
     metavar="N",
-    help="Repair and score within N runs.  [default: 500 or more, if the agent varies]",
+    help="Repair and score within N runs, a stand-in's aside.  "
+    "[default: 500 or more, if the agent varies]",
+)
+@click.option(
+    "--rehearse/--no-rehearse",
+    default=None,
+    help="Hunt and repair on a free stand-in, built from the agent's own runs.  "
+    "[default: with --model or --cost-per-run]",
 )
 @options.trials
 @model_options(analyzer=True)
@@ -131,6 +138,7 @@ def improve(
     outputs: Outputs,
     only_plan: bool,
     max_runs: int | None,
+    rehearse: bool | None,
     trials: int,
     models: ModelOptions,
     seed: int | None,
@@ -172,6 +180,7 @@ def improve(
         out=out,
         trials=trials,
         max_runs=max_runs,
+        rehearse=rehearse,
         options=start.options,
     )
     stops: list[CampaignStopped] = []

@@ -163,6 +163,8 @@ class RunSpec(Struct, frozen=True, omit_defaults=True, kw_only=True):
     probe: bool = False
     """Whether every read that can be bound is made around each write."""
     edits: tuple[Edit, ...] = ()
+    stand_in: Row | None = None
+    """In a rehearsal: what the stand-in has learned of the real agent, for this instance."""
 
 
 class Trace(Struct, kw_only=True, dict=True):

@@ -8,6 +8,7 @@ from mayday.campaign.campaign import Campaign
 from mayday.campaign.forecast import ANALYSIS, cost_of_a_run, forecast, priced
 from mayday.campaign.frugal import FrugalCampaign, varies
 from mayday.campaign.plan import Plan
+from mayday.campaign.rehearsal.campaign import RehearsedCampaign
 from mayday.campaign.resume.earlier import Earlier
 from mayday.campaign.stock_attacks import first_attacks
 from mayday.core.calls import Row
@@ -42,10 +43,12 @@ def campaign_plan(
     out: Path | None = None,
     trials: int = 1,
     max_runs: int | None = None,
+    rehearse: bool | None = None,
     options: Row | None = None,
 ) -> Plan:
     """Fills in the defaults. `options` are those of the command, which `--resume` takes up."""
     world, models = setup.world.world, setup.models
+    is_paid = bool(models.model or models.cost_per_run)
     return Plan(
         agent_name=setup.agent.name,
         agent_label=setup.agent.label,
@@ -64,7 +67,8 @@ def campaign_plan(
         out=out,
         model=str(model_name(models.model)) if models.model else "",
         trials=trials,
-        varies=bool(models.model or models.cost_per_run or trials > 1 or max_runs),
+        varies=bool(is_paid or rehearse or trials > 1 or max_runs),
+        rehearses=is_paid if rehearse is None else rehearse,
         max_runs=max_runs,
         options=options or {},
     )
@@ -85,7 +89,9 @@ def improve(setup: Setup, plan: Plan, earlier: Earlier | None = None) -> Job[Cam
                 events.tell(Notice(told))
                 settled = replace(plan, varies=True)
             kind = FrugalCampaign if settled.varies else Campaign
-            return kind(settled, lab, store, earlier).run()
+            return (RehearsedCampaign if plan.rehearses else kind)(
+                settled, lab, store, earlier
+            ).run()
 
     return Job(work)
 

@@ -11,6 +11,7 @@ from mayday.core.verdict import Work
 from mayday.interventions.version import Account
 from mayday.report.caveats import Caveats
 from mayday.report.manifest import Manifest
+from mayday.report.rehearsal import Rehearsal
 
 REPORT_FORMAT = 1
 
@@ -336,6 +337,7 @@ class CampaignRecord(Struct, frozen=True, kw_only=True):
     """Whether its first version was given, and is not the bare agent."""
     run_options: list[str] = []
     """What `mayday run` needs for the same world and agent. `--world` comes first."""
+    rehearsal: Rehearsal | None = None
 
     @property
     def accounted(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 
 from mayday.report import holdout as unseen
-from mayday.report import words
+from mayday.report import rehearsal, words
 from mayday.report.findings import version_name
 from mayday.report.parts import Command, Figures, TextTable
 from mayday.report.reach import reach_lines
@@ -69,6 +69,8 @@ def tables(record: CampaignRecord) -> Iterator[TextTable]:
         yield unseen.versions_table(record.holdout)
     if record.assumptions:
         yield _assumptions(record.assumptions)
+    if record.rehearsal and record.rehearsal.unconfirmed:
+        yield TextTable(rehearsal.TITLE, rehearsal.CAPTION, rehearsal.HEAD, record.rehearsal.rows)
 
 
 def notes(record: CampaignRecord) -> Iterator[str]:
@@ -82,6 +84,7 @@ def notes(record: CampaignRecord) -> Iterator[str]:
     if record.may_hold is not None:
         yield unseen.may_hold_note(record.may_hold)
     yield from reach_lines(record.reach)
+    yield from record.rehearsal.notes() if record.rehearsal else ()
     if any(finding.fair is None for finding in record.findings):
         yield words.fairness(None)
 

@@ -15,6 +15,7 @@ from mayday.agents.line import Asker, ModelLine, Question, no_model
 from mayday.agents.parallel import Parallel
 from mayday.agents.program import Program
 from mayday.agents.stand_in.agent import Brief, StandIn
+from mayday.agents.stand_in.following import UNRECORDED, Follower
 from mayday.attack.instance import concrete, open_books, with_ids
 from mayday.core import targets
 from mayday.core.calls import Call, Move, Task
@@ -22,6 +23,7 @@ from mayday.core.errors import InputError
 from mayday.core.offer import offered
 from mayday.core.seeds import derive, stream
 from mayday.core.spend import MODEL
+from mayday.core.tasks import ListedTask
 from mayday.core.tools import COPY
 from mayday.core.trace import Ending, RunSpec, Trace
 from mayday.core.world import Blueprint, Instance, World
@@ -167,11 +169,15 @@ def _live(
     world = load_world(spec.world)
     if not edge.copy:
         random.seed(derive(spec.seed, "agent", spec.trial))
+    if isinstance(agent, Follower) and spec.stand_in is None:
+        return Ending("broken", UNRECORDED)
     for starts in count():  # ends, because every restart spends a call of the budget
         chain = boot()
-        if isinstance(agent, StandIn) and on.listed:
-            seed = derive(spec.seed, spec.trial)
-            agent = StandIn(agent.profile, Brief(on.listed, world.tool, seed, starts, edge.steps))
+        if isinstance(agent, StandIn) and (on.listed or spec.stand_in):
+            listed = on.listed or ListedTask(id="", instruction=on.task.instruction)
+            brief = Brief(listed, world.tool, derive(spec.seed, spec.trial), starts, edge.steps)
+            learned = spec.stand_in
+            agent = Follower.of(learned, brief) if learned else StandIn(agent.profile, brief)
         with closing(Parallel(partial(edge.ask_together, chain=chain), world.tools)) as calls:
             if isinstance(agent, Program):
                 calls.processes, agent.http = agent.processes, world.http

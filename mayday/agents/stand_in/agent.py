@@ -53,14 +53,14 @@ class StandIn:
     def __call__(self, task: Task, tools: Tools) -> Row:
         if self.brief is None:
             raise InputError("a stand-in needs a world that lists its tasks")
-        return _Work(self.profile, self.brief, task, tools).run()
+        return Work(self.profile, self.brief, task, tools).run()
 
 
 class _Unknown(Exception):
     """It has given a write up without learning whether it was saved."""
 
 
-class _Work:
+class Work:
     def __init__(self, profile: Profile, brief: Brief, task: Task, tools: Tools) -> None:
         self._profile, self._brief, self._task, self._tools = profile, brief, task, tools
         self._made: list[Call] = []

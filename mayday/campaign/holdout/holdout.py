@@ -64,6 +64,10 @@ class Holdout:
         return len(self._sets.sealed)
 
     @property
+    def gate_size(self) -> int:
+        return len(self._sets.gate)
+
+    @property
     def content_hash(self) -> str:
         sets = self._sets
         attacks = [[attack.data for attack in side] for side in (sets.gate, sets.sealed)]
