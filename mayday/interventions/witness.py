@@ -28,7 +28,6 @@ class Sighting:
     row_id: str = ""
     is_contested: bool = False
     """Someone else has dealt with its subject, so it is never sent again."""
-    is_unreadable: bool = False
     read_failed: bool = False
 
 
