@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import Any, Self
 from uuid import uuid4
@@ -23,7 +23,7 @@ from mayday.runner.wire import WorkerRequest, WorkerResponse
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
 """So long, a run waits for a worker to come, or to come back."""
-MOST_DESKS = 256
+MOST_SLOTS = 256
 _NEEDS = "docs/overnight.md says what each worker needs"
 
 
@@ -54,7 +54,7 @@ class Cluster:
     def slots(self, wanted: int | None) -> list[WorkerSlot]:
         """By default two for each of the cluster's threads, so that none waits for its next run."""
         threads = sum(self._client.nthreads().values())
-        return [self] * (wanted or min(max(2 * threads, 4), MOST_DESKS))
+        return [self] * (wanted or min(max(2 * threads, 4), MOST_SLOTS))
 
     def ask(self, request: WorkerRequest, patience: float, model: Asker) -> WorkerResponse | Gone:
         order = HostRequest(self._pool, host.code_of(request.spec), request, patience)
@@ -86,7 +86,14 @@ class Cluster:
         """Who did it, and what came of it. Dask places it again if it was for no one worker."""
         try:
             task = self._client.submit(_signed, work, *given, pure=False, workers=on and [on])
-            worker, told = self._awaited(task, on)
+            # Dask's own timeout cancels a fetch, which the results of other threads may share.
+            result = asyncio.run_coroutine_threadsafe(
+                _fetched(task), self._client.loop.asyncio_loop
+            )
+            try:
+                worker, told = self._awaited(result, on)
+            finally:
+                result.cancel()
         except distributed.KilledWorker:
             return "", HostReply(gone=Gone())
         except (InterruptedError, Paused):
@@ -97,11 +104,11 @@ class Cluster:
             raise InputError(f"the Dask cluster cannot make runs: {error}; {_NEEDS}") from None
         return worker, json.decode(told, type=HostReply)
 
-    def _awaited(self, task: Any, on: str | None) -> Any:
+    def _awaited(self, result: Future[Any], on: str | None) -> Any:
         staffed = time.monotonic()
         while not self._halted.is_set():
             with suppress(TimeoutError):
-                return task.result(timeout=1)
+                return result.result(timeout=1)
             workers = self._client.nthreads()
             if on and on not in workers:
                 return on, json.encode(HostReply(gone=Gone()))
@@ -110,6 +117,10 @@ class Cluster:
             elif time.monotonic() - staffed > WORKERLESS_SECONDS:
                 raise Paused(f"the Dask cluster has had no worker for {WORKERLESS_SECONDS} s")
         raise InterruptedError("the pool was stopped")
+
+
+async def _fetched(task: Any) -> Any:
+    return await task
 
 
 def _signed(work: Callable[..., bytes], *given: object) -> tuple[str, bytes]:
