@@ -120,6 +120,7 @@ function openStory(data) {
   $("#story").replaceChildren(make("div", "", brief(story), story.found && views(), runs));
   draw(story);
   if (!dialog.open) dialog.showModal();
+  $("#story").focus();
   $("#story").scrollTop = 0;
 }
 
