@@ -8,6 +8,7 @@ from mayday.attack.schema import SEVERITIES
 from mayday.core.money import Money, decimals
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.verdict import Violation, Work
+from mayday.interventions.version import Version
 from mayday.report.manifest import Manifest
 from mayday.report.parts import Card, ListedFinding, Tone
 from mayday.report.records import SERVERS, Rate, Untested
@@ -64,6 +65,10 @@ def work_done(work: Work) -> str:
 
 def laid_over(interventions: int) -> str:
     return f"{count(interventions, 'intervention')} laid over the agent"
+
+
+def named_interventions(version: Version | None) -> list[tuple[str, str]]:
+    return [(one.name, one.describe()) for one in version.interventions] if version else []
 
 
 def effort(runs: int, seconds: float) -> str:

@@ -100,7 +100,8 @@ def till(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run_report(till):
-    assert command(till.root, "run", "more", *OWN, "--home", HOME, "--html", "run.html").status == 1
+    asked = ("--home", HOME, "--html", "run.html")
+    assert command(till.root, "run", "more", *OWN, *asked).status == 1
     return till.root / "run.html"
 
 
@@ -338,6 +339,14 @@ def test_every_printed_command_works_as_copied_from_a_moved_home(
             done = command(root, *words)
             assert done.status in ((0, 1) if kind == "replay" else (int(kind == "run"),)), done.err
     assert not (root / HOME).exists()
+
+
+@pytest.mark.thorough
+def test_the_page_of_a_run_names_the_interventions_of_its_version(till):
+    asked = ("--with", till.data["version"], "--home", HOME, "--html", "with.html")
+    command(till.root, "run", "attacks", *OWN, *asked)
+    page = (till.root / "with.html").read_text("utf-8")
+    assert re.findall(r'<code class="tag info">(\w+)', page) == till.data["operators"] != []
 
 
 def test_a_narrow_terminal_breaks_no_command(till):

@@ -8,6 +8,7 @@ from mayday.analysis.explain import worst
 from mayday.attack.parts import fault_part
 from mayday.core.spend import SCRIPTED, Spend
 from mayday.core.world import World
+from mayday.interventions.version import version_from
 from mayday.report import words
 from mayday.report.caveats import caveats_of
 from mayday.report.manifest import Manifest, manifest
@@ -100,6 +101,9 @@ def run_page(world: World, batch: Batch, warnings: Sequence[str] = ()) -> Page:
         warnings=warnings,
         scorecards={batch.name: whole.scorecard},
         findings=findings,
+        interventions=words.named_interventions(
+            version_from(version) if guards and version else None
+        ),
         attacks=_attacks([batch]),
         risks=_risks([batch], guards),
         untested=_untested(world, [batch]),

@@ -52,6 +52,7 @@ def hunt_page(lab: Lab, version: Version | None, record: HuntRecord, spend: Spen
         notes=list(reach(record)),
         grid=_coverage(world, record.coverage) if fired else None,
         findings=listed,
+        interventions=words.named_interventions(version),
         risks=_risks(listed),
         untested=words.untested(beyond(world, fired), "in this hunt"),
         manifests={who: words.manifest_rows(tested, who, record.world)},
