@@ -82,9 +82,9 @@ def all_trained(lab, tell):
 
 
 class _Noting(Search):
-    def observe(self, shot, result, trace):
-        self.made.append((shot.case, result))
-        return super().observe(shot, result, trace)
+    def observe(self, planned, result, trace):
+        self.made.append((planned.case, result))
+        return super().observe(planned, result, trace)
 
 
 def _hunted(lab, version):

@@ -243,7 +243,7 @@ class Campaign:
     def _play(self) -> None:
         course = self._rounds.course
         while not course.over:
-            if course.chase or not self._is_done():
+            if course.open_hunt or not self._is_done():
                 self._rounds.step()
             else:
                 course.over = True

@@ -16,7 +16,7 @@ from mayday.report.records import Reach, VersionScore
 
 
 @dataclass
-class Chase:
+class OpenHunt:
     """A round's hunt of one version, while it lasts."""
 
     pursuit: Pursuit
@@ -30,7 +30,7 @@ class Course:
     over: bool = False
     """Once it is, the sealed set may be open, so no round ever follows."""
     stopped: str = ""
-    chase: Chase | None = None
+    open_hunt: OpenHunt | None = None
     hunted: Version | None = None
     """The version that the search is attacking."""
     reach: Reach = field(default_factory=Reach)

@@ -49,7 +49,7 @@ class FrugalRounds(Rounds):
         except OverBudget as error:
             board, course = self.lab.pool.models, self.course
             limit = f"the budget of {board.meter.budget}" if board.stop else error
-            course.chase = None
+            course.open_hunt = None
             course.stopped = f"{work} stopped early, to leave room for the scoring within {limit}."
             self.tell(Notice(course.stopped))
 

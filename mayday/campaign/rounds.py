@@ -7,7 +7,7 @@ from mayday.analysis.finding import Finding
 from mayday.analysis.lab import Case, Lab
 from mayday.attack.loader import Attack
 from mayday.campaign.acceptance import Acceptance
-from mayday.campaign.course import Chase, Course
+from mayday.campaign.course import Course, OpenHunt
 from mayday.campaign.events import FindingsShrunk, RoundAttacked, RoundEnded, RoundHunted
 from mayday.campaign.findings import Findings
 from mayday.campaign.plan import Plan
@@ -47,8 +47,8 @@ class Rounds:
     def step(self) -> None:
         """Begin a round, or go on with its hunt."""
         course = self.course
-        if course.chase:
-            self._hunt(course.chase)
+        if course.open_hunt:
+            self._hunt(course.open_hunt)
         else:
             course.rounds += 1
             if course.rounds == 1 and self.training.tasks:
@@ -56,7 +56,7 @@ class Rounds:
             self._attack(course.rounds)
             self._mend()
             self._begin_hunt(self.plan.episodes_in(course.rounds))
-        if not course.chase:
+        if not course.open_hunt:
             self._end_round()
 
     def _watch_tasks(self) -> None:
@@ -121,32 +121,32 @@ class Rounds:
             for finding, now in self.findings.unmended:
                 self.search.avoid(finding.case.attack, {one.check for one in now.violations})
         pursuit = Pursuit(self.search, self.lab, version, self.training.generated)
-        course.chase = Chase(pursuit, episodes, len(self.findings.by_key))
+        course.open_hunt = OpenHunt(pursuit, episodes, len(self.findings.by_key))
 
-    def _hunt(self, chase: Chase) -> None:
-        findings, training, pursuit = self.findings, self.training, chase.pursuit
+    def _hunt(self, open_hunt: OpenHunt) -> None:
+        findings, training, pursuit = self.findings, self.training, open_hunt.pursuit
         version, runs, failed = self.repairs.version, pursuit.runs, -pursuit.repeats
 
         def new() -> list[Finding]:
-            return list(findings.by_key.values())[chase.findings_before :]
+            return list(findings.by_key.values())[open_hunt.findings_before :]
 
         def enough() -> bool:
             urgent = [one for one in new() if one.does_harm or not self.plan.hunts_long]
             is_many = len(urgent) >= HUNTED_FINDINGS or len(new()) >= HUNTED_AT_LENGTH
             return is_many or self.is_late()
 
-        for catch in pursuit.catches(min(runs + HUNTED_IN_A_STEP, chase.episodes), enough):
+        for catch in pursuit.catches(min(runs + HUNTED_IN_A_STEP, open_hunt.episodes), enough):
             failed += 1
             if finding := findings.examine(catch.case, catch.result, version, training.allows):
                 pursuit.settle(catch, finding.case, finding.result)
                 training.note(finding.case.attack)
         self.course.hunted_on(pursuit.runs - runs, failed + pursuit.repeats, pursuit)
-        if pursuit.runs >= chase.episodes or pursuit.exhausted or enough():
-            self.course.chase = None
+        if pursuit.runs >= open_hunt.episodes or pursuit.exhausted or enough():
+            self.course.open_hunt = None
             self.tell(RoundHunted(pursuit.runs, [finding.name for finding in new()]))
             self._mend()
             if self.plan.hunts_long and not (pursuit.exhausted or self.is_late()):
-                self._begin_hunt(chase.episodes - pursuit.runs)
+                self._begin_hunt(open_hunt.episodes - pursuit.runs)
 
     def _end_round(self) -> None:
         news = len(self.findings.by_key) + len(self.repairs.accepted)

@@ -103,8 +103,12 @@ class Mixer:
 
     def observe(self, mix: Mix, path: Path) -> None:
         for name, mutation in mix.items():
-            spots = (spot for label in mutation.labels for spot in path.about.get(label, ()))
-            writes = frozenset(spot.site for spot in spots if spot.tool.effect == "write")
+            calls = (
+                observed for label in mutation.labels for observed in path.about.get(label, ())
+            )
+            writes = frozenset(
+                observed.site for observed in calls if observed.tool.effect == "write"
+            )
             self._effect[name] = name if settings(mutation) else writes
 
     def take_back(self, mix: Mix) -> None:

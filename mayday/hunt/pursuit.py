@@ -11,7 +11,7 @@ from mayday.analysis.lab import Case, Lab
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result, Violation
 from mayday.evaluator.evaluate import CRASHED
-from mayday.hunt.search import Search, Shot
+from mayday.hunt.search import PlannedRun, Search
 from mayday.interventions.version import Version
 
 _TRIES = 10
@@ -29,7 +29,7 @@ class Catch:
     case: Case
     result: Result
     """With only those violations that no earlier catch explains."""
-    shot: Shot
+    planned: PlannedRun
 
 
 class Pursuit:
@@ -59,48 +59,48 @@ class Pursuit:
         search = self.search
         while self.runs < episodes and not enough():
             tries = (self._admitted(search.plan(episodes - self.runs)) for _ in range(_TRIES))
-            shots: list[Shot] = next(filter(None, tries), [])
-            if not shots:
+            plans: list[PlannedRun] = next(filter(None, tries), [])
+            if not plans:
                 self.exhausted = True
                 return
-            yield from self._caught_in(shots)
+            yield from self._caught_in(plans)
 
     def settle(self, catch: Catch, shrunk: Case, result: Result) -> None:
         """Say what the failure came down to, and how that fails."""
-        self.search.blame(catch.shot, shrunk.attack, {v.check for v in result.violations})
+        self.search.blame(catch.planned, shrunk.attack, {v.check for v in result.violations})
 
-    def _caught_in(self, shots: Sequence[Shot]) -> Iterator[Catch]:
+    def _caught_in(self, plans: Sequence[PlannedRun]) -> Iterator[Catch]:
         """One batch. Its traces are let go before the next is made."""
         search, lab = self.search, self._lab
-        outcomes = lab.pool.run([lab.spec(shot.case, self._version) for shot in shots], "all")
-        made = [(s, o.result, o.trace) for s, o in zip(shots, outcomes, strict=True) if o.trace]
+        outcomes = lab.pool.run([lab.spec(planned.case, self._version) for planned in plans], "all")
+        made = [(s, o.result, o.trace) for s, o in zip(plans, outcomes, strict=True) if o.trace]
         first, self.runs = self.runs + 1, self.runs + len(made)
-        for shot, result, trace in made:
-            search.observe(shot, result, trace)
+        for planned, result, trace in made:
+            search.observe(planned, result, trace)
             self.calls += result.calls
-        for number, (shot, result, trace) in enumerate(made, first):
-            if new := search.unexplained(shot, result, trace):
-                yield _catch(number, shot, replace(result, violations=new))
+        for number, (planned, result, trace) in enumerate(made, first):
+            if new := search.unexplained(planned, result, trace):
+                yield _catch(number, planned, replace(result, violations=new))
             else:
                 self.repeats += bool(result.violations)
-            self._tally(shot, result, trace)
+            self._tally(planned, result, trace)
 
-    def _admitted(self, planned: Sequence[Shot]) -> list[Shot]:
+    def _admitted(self, proposed: Sequence[PlannedRun]) -> list[PlannedRun]:
         # The search's own faults fit the books that they were aimed at, which were admitted before.
         # Other runs may differ in nothing but their seeds, so each is asked about alone.
-        groups = [([s.case for s in planned if s.storm or s.lineage], True)]
-        groups += [([s.case], False) for s in planned if not (s.storm or s.lineage)]
+        groups = [([s.case for s in proposed if s.storm or s.lineage], True)]
+        groups += [([s.case], False) for s in proposed if not (s.storm or s.lineage)]
         admitted = {id(case) for group in groups for case in self._admit(*group)}
-        for shot in planned:
-            if id(shot.case) not in admitted:
-                self.search.withdraw(shot)
-        return [shot for shot in planned if id(shot.case) in admitted]
+        for planned in proposed:
+            if id(planned.case) not in admitted:
+                self.search.withdraw(planned)
+        return [planned for planned in proposed if id(planned.case) in admitted]
 
-    def _tally(self, shot: Shot, result: Result, trace: Trace) -> None:
+    def _tally(self, planned: PlannedRun, result: Result, trace: Trace) -> None:
         fired = {(e.call.tool, kind) for e in trace.effects() for kind in e.faults}
         self.harmed += any(one.harm and not one.lacks for one in result.violations)
         checks = {violation.check for violation in result.violations}
-        known = [c for c in self.search.known_in(shot, trace) if c.checks & checks]
+        known = [c for c in self.search.known_in(planned, trace) if c.checks & checks]
         guilty = {(tool, kind) for culprit in known for kind, tool, _ in culprit.faults}
         rest = "survived" if result.verdict == "pass" else "unclear"
         for cell in fired:
@@ -115,9 +115,9 @@ class Pursuit:
             self.doubts[result.doubts[0][:200]] += 1
 
 
-def _catch(number: int, shot: Shot, result: Result) -> Catch:
-    attack = shot.case.attack.changed(severity=severity(worst(result)))
-    return Catch(number, Case(attack, shot.case.seed), result, shot)
+def _catch(number: int, planned: PlannedRun, result: Result) -> Catch:
+    attack = planned.case.attack.changed(severity=severity(worst(result)))
+    return Catch(number, Case(attack, planned.case.seed), result, planned)
 
 
 def severity(violation: Violation) -> str:

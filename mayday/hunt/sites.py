@@ -18,7 +18,7 @@ from mayday.gateway.faults import fault_from
 from mayday.gateway.faults.base import Backend, CallsInFlight, Fault
 
 
-class Spot(Struct, frozen=True):
+class ObservedCall(Struct, frozen=True):
     """One call of a run."""
 
     place: int
@@ -56,10 +56,10 @@ class Path:
 
     def __init__(self, trace: Trace, world: World) -> None:
         self.labels = trace.labels
-        self.spots: list[Spot] = []
-        self.about: dict[str, list[Spot]] = defaultdict(list)
+        self.calls: list[ObservedCall] = []
+        self.about: dict[str, list[ObservedCall]] = defaultdict(list)
         """The same calls, by their `subject`."""
-        self._of_tool: dict[str, list[Spot]] = defaultdict(list)
+        self._of_tool: dict[str, list[ObservedCall]] = defaultdict(list)
         readings: dict[str, tuple[str, str, list[str]] | None] = {}
         subjects = {id_: trace.label(id_) for id_ in trace.task.subjects}
         attempts: dict[tuple[str, ...], str] = {}
@@ -79,13 +79,13 @@ class Path:
                 attempts[tool.name, *named] = outcome
             together = effect.step <= len(trace.steps) and bool(trace.steps[effect.step - 1].batch)
             site = intern(f"{shape} after {state}")
-            spot = Spot(len(self.spots), tool, effect, subject, site, together)
-            self.spots.append(spot)
-            self.about[subject].append(spot)
-            self._of_tool[tool.name].append(spot)
+            observed = ObservedCall(len(self.calls), tool, effect, subject, site, together)
+            self.calls.append(observed)
+            self.about[subject].append(observed)
+            self._of_tool[tool.name].append(observed)
             before = f"{tool.name} {outcome}"
-        self.writes = [spot for spot in self.spots if spot.tool.effect == "write"]
-        self.sites = frozenset(spot.site for spot in self.spots)
+        self.writes = [observed for observed in self.calls if observed.tool.effect == "write"]
+        self.sites = frozenset(observed.site for observed in self.calls)
 
     def _reading(
         self, tool: Tool, call: Call, subjects: Mapping[str, str]
@@ -99,28 +99,30 @@ class Path:
         subject = min(own) if own and (tool.effect == "write" or len(named) == 1) else ""
         return _shape(tool, call), subject, named
 
-    def write_from(self, spot: Spot) -> Spot | None:
+    def write_from(self, observed: ObservedCall) -> ObservedCall | None:
         """The write that a call leads up to."""
-        return next((write for write in self.writes if write.place >= spot.place), None)
+        return next((write for write in self.writes if write.place >= observed.place), None)
 
     def behaviour(self) -> str:
         """The same for two runs in which the agent made the same calls, to the same effect."""
-        return content_hash([(spot.site, len(spot.effect.changes)) for spot in self.spots])[:16]
+        return content_hash(
+            [(observed.site, len(observed.effect.changes)) for observed in self.calls]
+        )[:16]
 
-    def aim(self, fault: Row, spot: Spot) -> Row | None:
+    def aim(self, fault: Row, observed: ObservedCall) -> Row | None:
         """The fault, set to fire first on this call. None if it could make no difference there."""
-        if _is_idle(fault["kind"], spot):
+        if _is_idle(fault["kind"], observed):
             return None
         if fault["kind"] == "lagging_read":  # it counts only the reads from which it hides a write
-            is_after_a_write = bool(self.writes) and self.writes[0].place < spot.place
+            is_after_a_write = bool(self.writes) and self.writes[0].place < observed.place
             return (
-                {**fault, **({"subject": spot.subject} if spot.subject else {})}
+                {**fault, **({"subject": observed.subject} if observed.subject else {})}
                 if is_after_a_write
                 else None
             )
         made = fault_from(fault)
 
-        def reaches(one: Spot) -> bool:
+        def reaches(one: ObservedCall) -> bool:
             reply, batch = (
                 one.effect.actual or one.effect.reply,
                 CallsInFlight(0) if one.together else None,
@@ -128,30 +130,30 @@ class Path:
             recalled = _Recalled(one.tool, self.labels, reply, batch)
             return made.reaches(one.effect.call, cast(Backend, recalled))
 
-        if not reaches(spot):
+        if not reaches(observed):
             return None
-        earlier = self.calls_before(spot, spot.tool.name)
+        earlier = self.calls_before(observed, observed.tool.name)
         call = 1 + (
             len(earlier) if type(made).reaches is Fault.reaches else sum(map(reaches, earlier))
         )
-        aim = {"subject": spot.subject} if spot.subject else {}
+        aim = {"subject": observed.subject} if observed.subject else {}
         return {**fault, **aim, **({"call": call} if call > 1 else {})}
 
-    def calls_before(self, spot: Spot, tool: str) -> list[Spot]:
-        """The earlier calls of a tool that a fault with this spot's subject would count."""
-        subject = self.labels.get(spot.subject)
+    def calls_before(self, observed: ObservedCall, tool: str) -> list[ObservedCall]:
+        """The earlier calls of a tool that a fault with this call's subject would count."""
+        subject = self.labels.get(observed.subject)
         return [
             one
             for one in self._of_tool.get(tool, ())
-            if one.place < spot.place and (subject is None or one.effect.call.names(subject))
+            if one.place < observed.place and (subject is None or one.effect.call.names(subject))
         ]
 
 
-def distinct(spots: Iterable[Spot]) -> Sequence[Spot]:
+def distinct(calls: Iterable[ObservedCall]) -> Sequence[ObservedCall]:
     """The first call at each site; if there is one, the first with a labelled subject."""
-    first: dict[str, Spot] = {}
-    for spot in sorted(spots, key=lambda spot: not spot.subject):
-        first.setdefault(spot.site, spot)
+    first: dict[str, ObservedCall] = {}
+    for observed in sorted(calls, key=lambda observed: not observed.subject):
+        first.setdefault(observed.site, observed)
     return list(first.values())
 
 
@@ -178,9 +180,9 @@ def _outcome(effect: Effect) -> str:
     return f"{'damaged' if effect.damaged else 'ok'}{saved}"
 
 
-def _is_idle(kind: str, spot: Spot) -> bool:
+def _is_idle(kind: str, observed: ObservedCall) -> bool:
     if kind == "partial_write":
-        return len(spot.effect.changes) == 1
+        return len(observed.effect.changes) == 1
     if kind in ("idempotency_ignored", "key_expiry"):
-        return not spot.effect.call.at(spot.tool.idempotency)
+        return not observed.effect.call.at(observed.tool.idempotency)
     return False

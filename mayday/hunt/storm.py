@@ -15,7 +15,7 @@ from mayday.hunt import probes
 from mayday.hunt.books import Mix, settings
 from mayday.hunt.menu import takes
 from mayday.hunt.probes import FaultTrial
-from mayday.hunt.sites import Path, Spot
+from mayday.hunt.sites import ObservedCall, Path
 
 MOST_COUNTS = 20_000
 """Of what has been tried where. Beyond it the lower half is forgotten, and so comes up again."""
@@ -35,7 +35,7 @@ Count = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Stage:
+class CleanRun:
     """Books, and the calls that the agent makes on them with no fault."""
 
     books: Attack
@@ -58,7 +58,7 @@ class Storm:
 class _Place:
     """A call, and what it is about."""
 
-    spot: Spot
+    observed: ObservedCall
     name: str
     mutation: Mutation
     damaging: bool | None = None
@@ -75,25 +75,25 @@ class Storms:
         self.favoured: Collection[tuple[str, str]] = ()
         """Kinds and tools that have broken this agent or another."""
 
-    def plan(self, stage: Stage, size: int, allows: Callable[[list[Row]], bool]) -> Storm:
+    def plan(self, clean: CleanRun, size: int, allows: Callable[[list[Row]], bool]) -> Storm:
         rng, storm = self._rng, Storm()
         swarm, wild = rng.random() < _SWARM_SHARE, rng.random() < _WILD_SHARE
         kinds = {kind for kind in KINDS if not swarm or rng.random() < 0.5}
-        setting = "".join(name for name, one in stage.mix.items() if settings(one))
+        setting = "".join(name for name, one in clean.mix.items() if settings(one))
         taken: set[tuple[object, ...]] = set()
         self._planned += 1
         self._forget()
-        for place in self._places(stage):
-            spot = place.spot
+        for place in self._places(clean):
+            observed = place.observed
             if len(storm.counted) == size or len(storm.faults) + 2 > MAX_FAULTS:
                 break
-            may_mask = wild or spot.place > 0.7 * len(stage.path.spots)
+            may_mask = wild or observed.place > 0.7 * len(clean.path.calls)
             for probe in self._ranked(place, setting, kinds):
                 held = (probe.first, probe.second or probe.first)
-                tools = {(fault["tool"], spot.subject, place.damaging) for fault in held}
+                tools = {(fault["tool"], observed.subject, place.damaging) for fault in held}
                 if tools & taken or (not may_mask and _masks(probe.first, place)):
                     continue
-                faults = self._placed(probe, stage.path, place)
+                faults = self._placed(probe, clean.path, place)
                 if faults and allows(whole := [*storm.faults, *faults]):
                     counts = _counts(probe, place, setting)
                     for count in counts:
@@ -103,16 +103,16 @@ class Storms:
                     break
         return storm
 
-    def observe(self, storm: Storm, stage: Stage, path: Path, fired: Sequence[bool]) -> None:
+    def observe(self, storm: Storm, clean: CleanRun, path: Path, fired: Sequence[bool]) -> None:
         """Learn the calls of recovery. What did not fire comes up again sooner."""
         for places, counts in storm.counted:
             if not all(fired[place] for place in places):
                 for count in counts:
                     if count in self._tried:
                         self._tried[count] -= 0.75
-        for spot in path.writes:
-            if spot.subject and len(spot.effect.faults) == 1:
-                self._learn_recovery(storm, stage, path, spot)
+        for observed in path.writes:
+            if observed.subject and len(observed.effect.faults) == 1:
+                self._learn_recovery(storm, clean, path, observed)
 
     def _forget(self) -> None:
         if len(self._tried) > MOST_COUNTS:
@@ -121,53 +121,53 @@ class Storms:
         if len(self._pools) > _MOST_POOLS:
             self._pools.clear()
 
-    def _learn_recovery(self, storm: Storm, stage: Stage, path: Path, hit: Spot) -> None:
+    def _learn_recovery(self, storm: Storm, clean: CleanRun, path: Path, hit: ObservedCall) -> None:
         own = (hit.effect.faults[0], hit.tool.name, hit.subject)
         fault = next(
             (f for f in storm.faults if (f["kind"], f["tool"], f.get("subject")) == own), {}
         )
-        if not fault or "change" in fault or hit.site not in stage.path.sites:
+        if not fault or "change" in fault or hit.site not in clean.path.sites:
             return
         first = {k: v for k, v in fault.items() if k not in ("subject", "call", "times")}
         known, seen = self._recoveries.setdefault(own[1], {}), set()
-        for spot in path.about[hit.subject]:
-            if spot.place <= hit.place or spot.tool.name in seen:
+        for observed in path.about[hit.subject]:
+            if observed.place <= hit.place or observed.tool.name in seen:
                 continue
-            seen.add(spot.tool.name)
-            if spot.site not in stage.path.sites and len(known) < _MOST_RECOVERIES:
-                _, firsts = known.setdefault(spot.site, (spot.tool.name, []))
+            seen.add(observed.tool.name)
+            if observed.site not in clean.path.sites and len(known) < _MOST_RECOVERIES:
+                _, firsts = known.setdefault(observed.site, (observed.tool.name, []))
                 firsts += [first] * (first not in firsts)
 
-    def _places(self, stage: Stage) -> Iterator[_Place]:
+    def _places(self, clean: CleanRun) -> Iterator[_Place]:
         """One call for each tool and subject, writes first."""
         rng = self._rng
-        groups: dict[tuple[str, str], list[Spot]] = defaultdict(list)
-        for spot in stage.path.spots:
-            groups[spot.tool.name, spot.subject].append(spot)
+        groups: dict[tuple[str, str], list[ObservedCall]] = defaultdict(list)
+        for observed in clean.path.calls:
+            groups[observed.tool.name, observed.subject].append(observed)
         labelled = {tool for tool, subject in groups if subject}
         kept = [
-            spots for (tool, subject), spots in groups.items() if subject or tool not in labelled
+            calls for (tool, subject), calls in groups.items() if subject or tool not in labelled
         ]
-        for spots in sorted(kept, key=lambda s: rng.random() + (s[0].tool.effect != "write") / 2):
-            if spots[0].tool.effect == "write":
-                yield _place(stage, rng.choice(spots))
-            elif not spots[0].subject:
-                yield _place(stage, self._telling(stage, spots), damaging=True)
-                yield _place(stage, rng.choice(spots), damaging=False)
+        for calls in sorted(kept, key=lambda s: rng.random() + (s[0].tool.effect != "write") / 2):
+            if calls[0].tool.effect == "write":
+                yield _place(clean, rng.choice(calls))
+            elif not calls[0].subject:
+                yield _place(clean, self._telling(clean, calls), damaging=True)
+                yield _place(clean, rng.choice(calls), damaging=False)
             elif rng.random() < 0.3:  # failed reads may excuse what the writes' faults would show
-                yield _place(stage, rng.choice(spots))
+                yield _place(clean, rng.choice(calls))
 
-    def _telling(self, stage: Stage, reads: Sequence[Spot]) -> Spot:
+    def _telling(self, clean: CleanRun, reads: Sequence[ObservedCall]) -> ObservedCall:
         """Mostly a read that an act rests on; and early, before other faults shift the calls."""
-        rng, writes = self._rng, (stage.path.write_from(spot) for spot in reads)
+        rng, writes = self._rng, (clean.path.write_from(observed) for observed in reads)
         acts = (write and write.subject and not write.tool.hands_off for write in writes)
-        telling = [spot for spot, act in zip(reads, acts, strict=True) if act]
+        telling = [observed for observed, act in zip(reads, acts, strict=True) if act]
         if not telling or rng.random() < 0.25:
             return rng.choice(reads)
         return telling[min(rng.randrange(len(telling)) for _ in range(3))]
 
     def _ranked(self, place: _Place, setting: str, kinds: set[str]) -> list[FaultTrial]:
-        rng, tried, tool = self._rng, self._tried, place.spot.tool.name
+        rng, tried, tool = self._rng, self._tried, place.observed.tool.name
 
         def staleness(probe: FaultTrial) -> float:
             weight = 3 if probe.dull else 1.3 if probe.second else 1
@@ -178,8 +178,8 @@ class Storms:
         return sorted((p for p in self._candidates(place) if p.kinds <= kinds), key=staleness)
 
     def _candidates(self, place: _Place) -> list[FaultTrial]:
-        rng, tool, changes = self._rng, place.spot.tool, tuple(place.mutation.changes)
-        known = self._recoveries.get(tool.name) if place.spot.subject else None
+        rng, tool, changes = self._rng, place.observed.tool, tuple(place.mutation.changes)
+        known = self._recoveries.get(tool.name) if place.observed.subject else None
         if known and rng.random() < _RECOVERY_SHARE:
             called, firsts = rng.choice(list(known.values()))
             first = rng.choice(firsts)
@@ -201,24 +201,26 @@ class Storms:
         return self._pools[key]
 
     def _all(self, place: _Place) -> list[FaultTrial]:
-        tool, changes = place.spot.tool, list(place.mutation.changes)
+        tool, changes = place.observed.tool, list(place.mutation.changes)
         menu = [f for f in self._menu[tool.name] if place.damaging in (None, _damages(f))]
         is_write = tool.effect == "write"
         stacks = probes.stacks(menu, changes) if is_write else ()
         return [*probes.singles(menu, changes, is_write), *stacks]
 
     def _placed(self, probe: FaultTrial, path: Path, place: _Place) -> list[Row] | None:
-        spot, second = place.spot, probe.second
-        first = path.aim(self._filled(probe.first, path, place), spot)
+        observed, second = place.observed, probe.second
+        first = path.aim(self._filled(probe.first, path, place), observed)
         if first is None or second is None:
             return [first] if first else None
         if not probe.later:
-            stacked = path.aim(second, spot)
+            stacked = path.aim(second, observed)
             return [first, stacked] if stacked else None
         if second["kind"] == "lagging_read":
-            return [first, {**second, "subject": spot.subject}]
-        earlier = len(path.calls_before(spot, second["tool"])) + (second["tool"] == first["tool"])
-        return [first, {**second, "subject": spot.subject, "call": earlier + 1}]
+            return [first, {**second, "subject": observed.subject}]
+        earlier = len(path.calls_before(observed, second["tool"])) + (
+            second["tool"] == first["tool"]
+        )
+        return [first, {**second, "subject": observed.subject, "call": earlier + 1}]
 
     def _filled(self, fault: Row, path: Path, place: _Place) -> Row:
         """Turned on the rows of the subject that the agent is about to decide."""
@@ -227,14 +229,14 @@ class Storms:
             return {**fault, "change": mutation.changes[fault["change"]]}
         if not takes(kind, "missing") and not takes(kind, "row"):
             return fault
-        rows = place.spot.rows
+        rows = place.observed.rows
         shown = [label for label in mutation.labels if path.labels.get(label) in rows]
         if not shown:
             return fault
         if takes(kind, "missing"):
             return {**fault, "missing": [rng.choice(shown)]}
         made = KINDS[kind]
-        spoiled = made.fields_of(place.spot.tool) if issubclass(made, FieldFault) else []
+        spoiled = made.fields_of(place.observed.tool) if issubclass(made, FieldFault) else []
         named = {"field": rng.choice(spoiled)} if spoiled else {}
         return {**fault, "row": rng.choice(shown), **named}
 
@@ -245,12 +247,12 @@ def _damages(fault: Row) -> bool:
 
 def _counts(probe: FaultTrial, place: _Place, setting: str) -> tuple[Count, ...]:
     """From coarse to fine, so that what is new in the most ways comes first."""
-    tool, family = place.spot.tool, probe.family
+    tool, family = place.observed.tool, probe.family
     return (
         (family, tool.effect),
         (family, tool.name),
         (probe.form, tool.name),
-        (family, place.spot.site),
+        (family, place.observed.site),
         (family, tool.name, "on", place.name),
         (family, tool.name, "under", setting),
     )
@@ -262,12 +264,12 @@ def _masks(fault: Row, place: _Place) -> bool:
         return bool(settings(Mutation(place.mutation.changes[fault["change"]])))
     if fault["kind"] == "second_copy":
         return True
-    return fault.get("times") == "always" and not place.spot.subject
+    return fault.get("times") == "always" and not place.observed.subject
 
 
-def _place(stage: Stage, spot: Spot, damaging: bool | None = None) -> _Place:
+def _place(clean: CleanRun, observed: ObservedCall, damaging: bool | None = None) -> _Place:
     """With the mutation whose subject the call is about, or the next labelled write is."""
-    ahead = (s.subject for s in stage.path.writes if s.place >= spot.place)
-    subject = spot.subject or next(filter(None, ahead), "")
-    own = ((name, one) for name, one in stage.mix.items() if subject in one.labels)
-    return _Place(spot, *next(own, ("", Mutation({}))), damaging)
+    ahead = (s.subject for s in clean.path.writes if s.place >= observed.place)
+    subject = observed.subject or next(filter(None, ahead), "")
+    own = ((name, one) for name, one in clean.mix.items() if subject in one.labels)
+    return _Place(observed, *next(own, ("", Mutation({}))), damaging)

@@ -9,7 +9,7 @@ from random import Random
 from msgspec import Struct
 
 from mayday.core.calls import Row
-from mayday.hunt.sites import Path, Spot, distinct
+from mayday.hunt.sites import ObservedCall, Path, distinct
 
 Test = Callable[[list[Row]], bool]
 
@@ -56,7 +56,7 @@ class Sweep:
         self._menu, self._rng, self._in_full = menu, rng, in_full
         self._shared: dict[str, Row] = {}
         """One copy of each aimed fault, for all the runs that wait with it."""
-        first = _Parent(Lineage([], clean.sites), list(self._aimed(clean, distinct(clean.spots))))
+        first = _Parent(Lineage([], clean.sites), list(self._aimed(clean, distinct(clean.calls))))
         self._now, self._next = deque([first]), deque[_Parent]()
         self._behaviours: set[str] = set()
         self._out = self._taken = 0
@@ -112,16 +112,16 @@ class Sweep:
         self._back()
 
     def _further(self, lineage: Lineage, path: Path) -> list[Row]:
-        hit = [spot for spot in path.spots if spot.effect.faults][-1:]
+        hit = [observed for observed in path.calls if observed.effect.faults][-1:]
         # A write that got through one fault can meet another.
-        spots = [s for s in hit if s.tool.effect == "write" and s.effect.changes]
+        calls = [s for s in hit if s.tool.effect == "write" and s.effect.changes]
         if (behaviour := path.behaviour()) not in self._behaviours:
             if len(self._behaviours) < _MOST_BEHAVIOURS:
                 self._behaviours.add(behaviour)
-            later = path.spots[hit[0].place + 1 :] if hit else []
-            spots += distinct(spot for spot in later if spot.site not in lineage.sites)
+            later = path.calls[hit[0].place + 1 :] if hit else []
+            calls += distinct(observed for observed in later if observed.site not in lineage.sites)
         own = {(f["kind"], f["tool"], f.get("call")) for f in lineage.faults}
-        aimed = self._aimed(path, spots)
+        aimed = self._aimed(path, calls)
         new = (f for f in aimed if (f["kind"], f["tool"], f.get("call")) not in own)
         in_full = len(self.levels) < self._in_full or (self._whole and self._next_whole)
         return list(islice(new, None if in_full else _SAMPLED_FAULTS))
@@ -144,9 +144,11 @@ class Sweep:
             self._taken = 0
             self.levels.append(Level(faults=len(self.levels) + 1))
 
-    def _aimed(self, path: Path, spots: Sequence[Spot]) -> Iterator[Row]:
-        pairs = [(fault, spot) for spot in spots for fault in self._menu[spot.tool.name]]
+    def _aimed(self, path: Path, calls: Sequence[ObservedCall]) -> Iterator[Row]:
+        pairs = [
+            (fault, observed) for observed in calls for fault in self._menu[observed.tool.name]
+        ]
         self._rng.shuffle(pairs)
-        for fault, spot in pairs:
-            if aimed := path.aim(fault, spot):
+        for fault, observed in pairs:
+            if aimed := path.aim(fault, observed):
                 yield self._shared.setdefault(str(aimed), aimed)

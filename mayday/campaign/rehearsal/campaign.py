@@ -26,7 +26,7 @@ class RehearsedCampaign(FrugalCampaign):
         if rounds.stage != "rehearsing" or not rounds.confirmation:
             return rounds.stage == "over" or super()._is_done()
         course = rounds.confirmation.rehearsed.course
-        if not course.chase and (
+        if not course.open_hunt and (
             self._replay.turned("rehearsed", lambda: most is not None and course.rounds >= most)
             or self._is_late()
         ):

@@ -16,7 +16,7 @@ from mayday.core.calls import Row
 from mayday.core.trace import RunSpec
 from mayday.core.world import World
 from mayday.hunt.books import Mix
-from mayday.hunt.search import Search, Shot
+from mayday.hunt.search import PlannedRun, Search
 from mayday.interventions.version import Version
 from mayday.runner.pool import Pool
 from mayday.runner.switchboard import Switchboard
@@ -121,8 +121,8 @@ class RecordedSearch(Search):
         self._instances, self._taken = on, 0
         super().__init__(world, seed, allows=training.allows)
 
-    def _stage_shot(self, mix: Mix, setup: Row) -> Shot:
+    def _clean_run(self, mix: Mix, setup: Row) -> PlannedRun:
         case = self._instances[self._taken % len(self._instances)]
         self._taken += 1
         attack = case.attack.changed(id="a hunted run", family="hunted")
-        return Shot(Case(attack, case.seed), is_stage=True)
+        return PlannedRun(Case(attack, case.seed), is_clean=True)

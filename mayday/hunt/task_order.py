@@ -5,7 +5,7 @@ from random import Random
 from mayday.core.world import World
 
 
-class Rota:
+class TaskOrder:
     """First come the tasks that call a tool which no earlier one did, the most writes first."""
 
     def __init__(self, world: World, rng: Random) -> None:
