@@ -41,7 +41,7 @@ _ORDER = (*_HEAD, "task", "vary", "setup", "faults")
 
 
 @dataclass(frozen=True)
-class Witness:
+class PackedRun:
     """A finding's run. A long campaign holds hundreds, so the trace is kept small until needed."""
 
     id: str
@@ -76,7 +76,7 @@ class Finding:
     fair: bool | None
     """False where no agent is blamed: `careful` fails it too, or the harm is the server's."""
     result: Result
-    run: Witness
+    run: PackedRun
 
     @property
     def trace(self) -> Trace:
@@ -147,7 +147,7 @@ def analyse(
         explanation=explain(shrunk, trace, again),
         fair=False if again.lacks else is_fair,
         result=result,
-        run=Witness.of(result, trace),
+        run=PackedRun.of(result, trace),
     )
 
 

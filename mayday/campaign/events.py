@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mayday.core.events import Event, Progress
+from mayday.core.events import EngineEvent, Progress
 from mayday.report.reach import dry_spell
 from mayday.report.records import Attempt, CampaignRecord, Reach
 from mayday.report.text import count
@@ -109,7 +109,7 @@ class CampaignStopped(Progress, frozen=True):
     record: CampaignRecord
 
 
-class GateAsked(Event, frozen=True):
+class GateAsked(EngineEvent, frozen=True):
     """The gate is about to answer, so the query must be counted whatever happens next."""
 
     question: str

@@ -9,7 +9,7 @@ from msgspec import convert
 
 from mayday.analysis.analyzer import explained_by_model
 from mayday.analysis.explain import Explanation, worst
-from mayday.analysis.finding import Finding, Witness, analyse, regression_text, renamed, shown_by
+from mayday.analysis.finding import Finding, PackedRun, analyse, regression_text, renamed, shown_by
 from mayday.analysis.lab import Case, Lab
 from mayday.analysis.shrink import Allows
 from mayday.attack.loader import Attack, Loader
@@ -143,7 +143,7 @@ class Findings:
             explanation=convert(explanation, Explanation),
             fair=False if violation.lacks else survivable(self.lab, case),
             result=result,
-            run=Witness.of(result, trace),
+            run=PackedRun.of(result, trace),
         )
 
     def _save(self, finding: Finding) -> None:

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 
-class Event(Struct, frozen=True, tag=True):
+class EngineEvent(Struct, frozen=True, tag=True):
     """Something that happened in the engine."""
 
 
-class Progress(Event, frozen=True):
+class Progress(EngineEvent, frozen=True):
     """An event for whoever watches a job. It is told in the thread that runs the job."""
 
     @property
@@ -30,7 +30,7 @@ class Notice(Progress, frozen=True):
         return self.text
 
 
-E = TypeVar("E", bound=Event)
+E = TypeVar("E", bound=EngineEvent)
 Tell = Callable[[Progress], None]
 
 
@@ -42,7 +42,7 @@ class Events:
     """Each listener hears an event before the engine goes on, so it can stop that by raising."""
 
     def __init__(self) -> None:
-        self._listeners: list[tuple[type[Event], Callable[[Any], None]]] = []
+        self._listeners: list[tuple[type[EngineEvent], Callable[[Any], None]]] = []
 
     @contextmanager
     def on(self, kind: type[E], listener: Callable[[E], None]) -> Iterator[None]:
@@ -53,10 +53,10 @@ class Events:
         finally:
             self._listeners.remove((kind, listener))
 
-    def is_heard(self, kind: type[Event]) -> bool:
+    def is_heard(self, kind: type[EngineEvent]) -> bool:
         return any(issubclass(kind, heard) for heard, _ in self._listeners)
 
-    def tell(self, event: Event) -> None:
+    def tell(self, event: EngineEvent) -> None:
         for kind, listener in tuple(self._listeners):
             if isinstance(event, kind):
                 listener(event)

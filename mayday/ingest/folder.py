@@ -15,7 +15,7 @@ from mayday.ingest.attacks import attack_of, prose_of, story
 from mayday.ingest.calls import Meanings
 from mayday.ingest.recordings import NO_INSTRUCTION, recording_of, user_words
 from mayday.ingest.runs import IngestedRun
-from mayday.ingest.sandbox import Sandbox, Scene
+from mayday.ingest.sandbox import AttackSandbox, Scene
 from mayday.ingest.suspects import Suspect, suspects_in
 from mayday.recording import file
 from mayday.recording.records import Recording
@@ -49,7 +49,7 @@ class IngestedFiles:
 
 def write(runs: Sequence[IngestedRun], out: Path, world: World | None) -> IngestedFiles:
     declared = world.tool if world else {}
-    meanings, folder = Meanings(declared), _Folder(out, Sandbox(world) if world else None)
+    meanings, folder = Meanings(declared), _Folder(out, AttackSandbox(world) if world else None)
     suspects = suspects_in(runs, meanings)
     by_cause: dict[str, list[Suspect]] = {}
     for suspect in suspects:
@@ -72,7 +72,7 @@ def write(runs: Sequence[IngestedRun], out: Path, world: World | None) -> Ingest
 
 
 class _Folder:
-    def __init__(self, out: Path, sandbox: Sandbox | None) -> None:
+    def __init__(self, out: Path, sandbox: AttackSandbox | None) -> None:
         self._out, self._sandbox = out, sandbox
         self._tasks: list[Row] = []
         self._problems: dict[str, list[str]] = {}

@@ -28,7 +28,7 @@ class Scene:
     """Why the world refused the rows."""
 
 
-class Sandbox:
+class AttackSandbox:
     def __init__(self, world: World) -> None:
         self.world = world
         self._loader = Loader(world)

@@ -5,13 +5,13 @@ from mayday.core.calls import Call, Row
 from mayday.core.errors import InputError
 from mayday.core.trace import Trace
 from mayday.core.world import World
-from mayday.ingest.sandbox import Sandbox, escaped
+from mayday.ingest.sandbox import AttackSandbox, escaped
 from mayday.recording.records import Recording
 
 
 def attack_for(name: str, recording: Recording, world: World) -> Row:
     """With no fault: the rows that the run read, on its task if the world lists that."""
-    scene = Sandbox(world).scene(name, recording, ())
+    scene = AttackSandbox(world).scene(name, recording, ())
     rows = "the rows that it read" if scene.setup else "the world's own rows"
     refused = f" The world refused those that it read: {scene.problem}" * bool(scene.problem)
     return {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from mayday.core.events import Event, Events
+from mayday.core.events import EngineEvent, Events
 from mayday.core.spend import Spend
 from mayday.llm.trouble import OverBudget
 
@@ -33,7 +33,7 @@ class Bill:
     """The worst case, until the caller knows better."""
 
 
-class Owed(Event, frozen=True):
+class Owed(EngineEvent, frozen=True):
     """What is spent or reserved. It is told before each call is sent, and after it is settled."""
 
     spend: Spend

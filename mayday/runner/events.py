@@ -1,6 +1,6 @@
 """The events about runs, which are told in the thread that asked the pool for them."""
 
-from mayday.core.events import Event, Progress
+from mayday.core.events import EngineEvent, Progress
 from mayday.core.trace import Trace
 from mayday.core.verdict import Result
 
@@ -17,18 +17,18 @@ class RunsMade(Progress, frozen=True):
     count: int
 
 
-class RunTraced(Event, frozen=True):
+class RunTraced(EngineEvent, frozen=True):
     """A run with its whole trace. A run of the holdout is never told."""
 
     result: Result
     trace: Trace
 
 
-class BatchAsked(Event, frozen=True):
+class BatchAsked(EngineEvent, frozen=True):
     """So many runs are about to be made. A listener refuses them by raising."""
 
     runs: int
 
 
-class BatchEnded(Event, frozen=True):
+class BatchEnded(EngineEvent, frozen=True):
     """Each run of a batch has its outcome."""

@@ -14,7 +14,7 @@ from mayday.campaign import campaign
 from mayday.campaign.campaign import Campaign
 from mayday.campaign.rehearsal.validation import _gain
 from mayday.campaign.resume.earlier import earlier_campaign
-from mayday.core.events import Event, Events
+from mayday.core.events import EngineEvent, Events
 from mayday.jobs.improve import campaign_plan, foresee, improve
 from mayday.jobs.models import ModelOptions
 from mayday.jobs.setup import choose_setup
@@ -51,7 +51,7 @@ def rehearse(attacks, tmp_path):
         if resume:
             with Store(setup.home) as store:
                 earlier = earlier_campaign(store, "", lambda options: "")
-        with closing(earlier.journal) if earlier else nullcontext(), events.on(Event, listen):
+        with closing(earlier.journal) if earlier else nullcontext(), events.on(EngineEvent, listen):
             return improve(setup, plan, earlier).run(events)
 
     return made

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from msgspec import json
 
-from mayday.analysis.finding import Witness
+from mayday.analysis.finding import PackedRun
 from mayday.core.errors import InputError
 from mayday.core.stock import Recent, Stock, among, slimmed, whole
 from mayday.evaluator.evaluate import evaluate
@@ -97,7 +97,7 @@ def test_secret_that_the_table_or_the_run_gives_away_is_stored_in_neither(own, t
 def test_findings_hold_the_table_once(own):
     till = own(MANY)
     trace = till.trace(SETUP)
-    one, many = ([Witness.of(till.judge(), trace) for _ in range(n)] for n in (1, 3))
+    one, many = ([PackedRun.of(till.judge(), trace) for _ in range(n)] for n in (1, 3))
     grown = len(pickle.dumps(many)) - len(pickle.dumps(one))
     assert grown < 2 * len(one[0].packed) + 200
     again = pickle.loads(pickle.dumps(one[0]))

@@ -8,7 +8,7 @@ from itertools import count
 from msgspec import structs
 
 from mayday.analysis.explain import explain
-from mayday.analysis.finding import Finding, Witness, shown_by
+from mayday.analysis.finding import Finding, PackedRun, shown_by
 from mayday.analysis.lab import Lab
 from mayday.analysis.shrink import Shrunk
 from mayday.campaign.rounds import Rounds
@@ -83,5 +83,5 @@ def _shown(real: Lab, finding: Finding, version: Version) -> Finding | None:
         explanation=structs.replace(explanation, necessary=necessary),
         fair=False if violation.lacks else None if finding.violation.lacks else finding.fair,
         result=result,
-        run=Witness.of(result, trace),
+        run=PackedRun.of(result, trace),
     )
