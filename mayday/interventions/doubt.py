@@ -6,6 +6,7 @@ from mayday.core.calls import LATE_WRITE_SECONDS, OUTCOME_UNKNOWN, Call, Failure
 from mayday.core.tools import SLEEP
 from mayday.interventions.base import Flow, GuardState
 from mayday.interventions.intents import Intent, LedgerError
+from mayday.interventions.reader import RECENT_SECONDS
 from mayday.interventions.witness import UNSEEN, Sighting
 from mayday.interventions.writes import WritePlan
 
@@ -45,8 +46,19 @@ class Doubt:
         left = self._intent.changed + self._wait() - self._shared.given.clock()
         self._looked_after_the_wait = left <= 0
         others = self._shared.given.ledger.find("place", self._intent.place)
+        others = [one for one in others if not self._has_lost_its_row(one)]
         self.last = yield from self._witness.look(self._intent, others, once)
         return self.last
+
+    def _has_lost_its_row(self, other: Intent) -> bool:
+        """Whether the baseline shows that its row was deleted. A server may use that id again."""
+        before, lag = self._intent.baseline, self._read_lag
+        if not other.row or lag is None or before is None or before.partial:
+            return False
+        # A baseline may be a reading of some seconds before, but not from before our own void.
+        age = 0 if other.fate == "closed" else RECENT_SECONDS
+        was_due = other.changed + lag + age <= self._intent.first_sent
+        return was_due and all(row != other.row for row, _ in before.rows)
 
     def watched(self) -> Flow[Sighting]:
         """Look often at first and then less often, until it shows or the wait is over."""

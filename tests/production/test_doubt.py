@@ -59,6 +59,17 @@ def test_last_months_payment_is_not_taken_for_this_one(guard, ledger):
     assert pay(guard(RETRY, LOOK, read_lag=0)) == {"id": "p2"}
 
 
+def test_a_row_under_the_id_of_a_deleted_one_is_a_witness(guard, ledger):
+    guarded = guard(RETRY, LOOK, read_lag=0, late_write=1)
+    assert pay(guarded, "last week") == {"id": "p1"}
+    ledger.paid.clear()
+    with guarded.operation("today") as tools:
+        tools.sleep(60)
+        ledger.after = [TimeoutError()]
+        tools.call("pay", bill="b1", amount=100)
+    assert [row["id"] for row in ledger.paid] == ["p1"]
+
+
 def test_a_row_that_differs_may_be_ours_so_nothing_is_resent(guard, ledger):
     def net_of_a_fee(bill, amount, note="", key=None):
         return ledger.pay(bill, amount - 3)
