@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mayday.core.calls import Call, Json, Row, listed
-from mayday.ingest.runs import Conversation, IngestedStep
+from mayday.ingest.runs import IngestedStep, Transcript
 from mayday.ingest.values import bare_message, first, opened, reply_of, row, rows, text
 
 _ROLES = {
@@ -162,7 +162,7 @@ def steps_of(items: Sequence[Item]) -> list[IngestedStep]:
     return steps
 
 
-def words_of(items: Sequence[Item]) -> Conversation:
+def words_of(items: Sequence[Item]) -> Transcript:
     def by(role: str) -> tuple[str, ...]:
         return tuple(
             item.text for item in items if isinstance(item, LoggedText) and item.role == role
@@ -170,4 +170,4 @@ def words_of(items: Sequence[Item]) -> Conversation:
 
     last = items[-1] if items else None
     answer = last.text if isinstance(last, LoggedText) and last.role == "assistant" else ""
-    return Conversation(by("user"), by("system"), answer)
+    return Transcript(by("user"), by("system"), answer)

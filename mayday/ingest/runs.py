@@ -20,7 +20,7 @@ class IngestedStep:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Transcript:
     """What was said, apart from the calls."""
 
     user: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class IngestedRun:
     name: str
     """The trace's id, or for a message list the file's name and a hash."""
     steps: tuple[IngestedStep, ...]
-    words: Conversation
+    words: Transcript
     session: str = ""
     """The conversation or thread that it is a part of."""
     secrets: Secrets = field(default_factory=Secrets)
