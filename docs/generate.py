@@ -1,5 +1,6 @@
-"""Writes reference.md from the code. Run it with `make docs`."""
+"""Writes reference.md from the code, with a list of the pages in reference/. Run `make docs`."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from inspect import getdoc
 from pathlib import Path
@@ -28,13 +29,25 @@ PAGE = Path(__file__).with_name("reference.md")
 def reference() -> str:
     names = dict.fromkeys(load_world(target).name for target in BUNDLED.values())
     sections = [
-        "# Reference\n\nWritten from the code by `make docs`.",
+        "# Reference\n\n`make docs` writes this page from the code. These pages hold the rest:",
+        _written_pages(),
         *_commands(),
         *_attacks(),
         *_repairs(),
         *(part for name in names for part in _world(name)),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _written_pages() -> str:
+    """A link to each hand-written page of the reference, with its sections."""
+    rows = []
+    for path in sorted(PAGE.with_suffix("").glob("*.md")):
+        text = path.read_text("utf-8")
+        title = text.partition("\n")[0].removeprefix("# ")
+        sections = "; ".join(re.findall(r"^## (.*)", text, re.M))
+        rows.append((f"[{title}](reference/{path.name})", sections))
+    return _table(("page", "sections"), rows)
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -103,8 +116,8 @@ def _repairs() -> Iterator[str]:
     )
     yield _table(("operator", "kind", "what it does", "settings"), operators)
     yield (
-        "### Conditions\n\n[Rules](rules.md) explains terms. Conditions are data, and never run as "
-        "Python. A measure stands on either side of `compare`."
+        "### Conditions\n\nConditions are made of [terms](reference/guards.md#terms-of-a-rule). "
+        "They are data, and never run as Python. A measure stands on either side of `compare`."
     )
     for heading, kinds in (
         (("check", "holds if", "settings"), get_args(AnyCondition)),

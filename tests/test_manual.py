@@ -12,9 +12,10 @@ import pytest
 from docs.generate import PAGE, reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-# Its commands need the program that the page shows, and tests/sdk runs them on that.
-TESTED_APART = ("own-tools.md",)
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+}
 
 
 def commands(name):
@@ -22,11 +23,13 @@ def commands(name):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(
-    "name", [name for name in PAGES if "mayday" in commands(name) and name not in TESTED_APART]
-)
+@pytest.mark.parametrize("name", [name for name in PAGES if "mayday" in commands(name)])
 def test_the_commands_of_a_page_run_in_order(name, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for source, file in re.findall(
+        r"^```python\n(# (\w+\.py)\n.*?)^```", PAGES[name].read_text("utf-8"), re.S | re.M
+    ):
+        (tmp_path / file).write_text(source, "utf-8")
     script = re.sub(r"^make .*$", "", commands(name), flags=re.M)
     script = re.sub(r"^(.*?) +# exits (\d).*$", r"\1 && exit 9 || test $? = \2", script, flags=re.M)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -51,7 +54,7 @@ def test_every_link_leads_somewhere(name):
     for target, anchor in re.findall(
         r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[name].read_text("utf-8")
     ):
-        path = PAGES[name].parent / (target or name)
+        path = PAGES[name].parent / target if target else PAGES[name]
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
@@ -60,7 +63,7 @@ def test_every_link_leads_somewhere(name):
 
 def test_the_readme_lists_every_page():
     readme = PAGES["README.md"].read_text("utf-8")
-    assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
+    assert [path.name for path in ROOT.glob("docs/*.md") if f"docs/{path.name}" not in readme] == []
 
 
 def test_the_reference_is_current():

@@ -2,7 +2,7 @@
 
 python benchmarks/outside banking slack retail --tau-bench DIR --recorded DIR --may-hold 0.2
 
-It needs agentdojo 0.1.35. docs/outside.md gives the method.
+It needs agentdojo 0.1.35. docs/figures.md gives the method.
 """
 
 import argparse

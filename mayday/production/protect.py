@@ -154,7 +154,7 @@ def protect(
 ) -> Protected:
     """Lay a version over real tools: a list of functions, a mapping of names to them, or a World.
 
-    Raises `InputError` if the version does not fit. docs/production.md explains each setting.
+    Raises `InputError` if the version does not fit. docs/reference/guards.md has each setting.
     """
     read, manifest = read_standalone(Path(version))
     real = real_tools(tools)

@@ -24,7 +24,7 @@ Rule = Callable[[Row, State, Task], str | None]
 
 
 class World(Declared):
-    """Your own tools and state, as a world to attack. docs/own-tools.md has every setting.
+    """Your own tools and state, as a world to attack. docs/reference/world.md has every setting.
 
     The decorators give each function back as it was, so your other code can go on calling it.
     """

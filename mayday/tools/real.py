@@ -22,7 +22,7 @@ from mayday.tools.values import from_json
 
 @dataclass(frozen=True, kw_only=True)
 class Calling:
-    """What a user may say of how a tool is called. docs/own-tools.md explains each."""
+    """What a user may say of how a tool is called. docs/reference/calling.md explains each."""
 
     given: Mapping[str, Any] = field(default_factory=dict)
     schema: Row | None = None
