@@ -77,7 +77,9 @@ def test_improve_gives_the_promised_json_and_report_repeats_it(mayday):
     for compared in (holdout, data["clean_work"], *holdout["tiers"].values()):
         assert compared["before"].keys() >= RATE <= compared["after"].keys()
     assert "reconbot (scripted)" in Path(data["report"]).read_text()
-    assert mayday("run", "fix/regressions", "--with", data["version"]).status == 0
+    repaired = {one["name"] for one in data["findings"] if one["status"] == "repaired"}
+    guarded = mayday("run", "fix/regressions", "--with", data["version"], "--json").data["runs"]
+    assert {run["attack"] for run in guarded if run["verdict"] == "pass"} >= repaired > set()
     assert mayday("report", "--json").data == data
     assert "unknown_outcome" in mayday("memory").out
     edges = mayday("memory", "--json").data["graph"]
