@@ -136,7 +136,9 @@ class Doubt:
         tool, age = self._plan.tool, self._shared.given.clock() - self._intent.first_sent
         if tool.key_lifetime is not None:
             # A resend may itself be slow to arrive.
-            return tool.key_lifetime - (tool.late_write or 0) - _KEY_MARGIN_SECONDS - age
+            usual = min(LATE_WRITE_SECONDS, tool.key_lifetime / 2)
+            slow = usual if tool.late_write is None else tool.late_write
+            return tool.key_lifetime - slow - _KEY_MARGIN_SECONDS - age
         if self.sent_in_this_call:
             return LONGEST_WAIT_SECONDS - age
         # The agent's own prompt retry is no worse under the key than it would be without one.

@@ -56,6 +56,8 @@ class Reader:
         """How often a rule has been given a reading that it did not confirm in this turn."""
         self.surprises = 0
         """How often a new reading has differed from the one before."""
+        self.further_pages = 0
+        """How many pages beyond a listing's first the guards have read."""
         self._tools, self.clock, self._twice = tools, clock, twice
         self._kept: dict[str, _Reading] = {}
         self._walks: dict[str, tuple[Call, list[Json], float]] = {}
@@ -166,7 +168,12 @@ class Reader:
             return reading.UNAFFORDABLE
         kept, began = self._kept.get(key), self.clock()
         pages = max(MOST_PAGES, 2 * kept.pages if kept else 0)
-        send = self._sender(tool, partial(reading.all_pages, tool, self._page, most=pages), True)
+
+        def page(asked: Call) -> Flow[Reply]:
+            self.further_pages += asked != call
+            return self._page(asked)
+
+        send = self._sender(tool, partial(reading.all_pages, tool, page, most=pages), True)
         self._busy = True
         reply = yield from reading.until_agreed(tool, send, call, known) if twice else send(call)
         self._busy = False

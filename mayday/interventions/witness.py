@@ -77,13 +77,15 @@ class Witness:
         if (asked := self.call_for(call)) is None or any(_is_secret(call.at(p)) for p in sought):
             return UNSEEN
         known = self.reader.of_this_turn(asked) if once else None
+        pages = self.reader.further_pages
         reply = known or (yield from self.reader.anew(asked, twice=not once))
         if reply.error and reply.code != "not_found":
             return Sighting("unseen", read_failed=True)
         rows = [] if reply.error else self.lookup.listed(reply.value)
         if self.lookup.updates:
             return self._updated(intent, self._record(rows, call))
-        made = self._made(intent, rows, [one for one in others if one.id != intent.id])
+        others = [one for one in others if one.id != intent.id]
+        made = self._made(intent, rows, others, in_pages=self.reader.further_pages > pages)
         if reply.error or not self._shows_others_work(reply.value):
             return made
         if made.seen == "absent":
@@ -134,7 +136,9 @@ class Witness:
         """The rows on the same records. One of them may be ours though it differs, as by a fee."""
         return [row for row in rows if self.lookup.is_of(row, call, self.write, loosely=True)]
 
-    def _made(self, intent: Intent, rows: list[Json], others: list[Intent]) -> Sighting:
+    def _made(
+        self, intent: Intent, rows: list[Json], others: list[Intent], in_pages: bool
+    ) -> Sighting:
         call, baseline = Call(intent.tool, intent.args), intent.baseline
         near = self._near(rows, call)
         if own := next((row for row in near if intent.row and self._id(row) == intent.row), None):
@@ -151,7 +155,8 @@ class Witness:
             return self._found(alike[0]) if alike else Sighting("absent")
         if baseline is None or (baseline.partial and not self._is_covered(near, rows, baseline)):
             # A success that was reported needs only some row like it to be believed.
-            reported = alike and intent.fate == "landed"
+            # A damaged reply would be filled in from that row, which may be an old one.
+            reported = alike and intent.fate == "landed" and type(intent.reply) is dict
             return self._found(alike[-1]) if reported else UNSEEN if near else Sighting("absent")
         before = [(id_, is_alike) for id_, is_alike in baseline.rows if id_ not in taken]
         new = self._new(near, before, call)
@@ -161,7 +166,12 @@ class Witness:
             return Sighting("unclear" if moved and len(rows) <= baseline.size else "absent")
         ours = [row for row in new if self._is_of(row, call)]
         rivals = [one for one in others if one.rows_unaccounted_for and self._vies(one, call)]
-        if len(ours) > self._claims(intent, rivals, sum(is_alike for _, is_alike in before)):
+        earlier = sum(is_alike for _, is_alike in before)
+        claimed = self._claims(intent, rivals, earlier)
+        if in_pages and (earlier or claimed) and not all(map(self._id, ours)):
+            # A list that grows while it is paged shows a row twice, and only an id would tell.
+            return Sighting("unclear")
+        if len(ours) > claimed:
             unfinished = [row for row in ours if not self.lookup.is_settled(row)]
             return self._found((unfinished or ours)[-1], certain=len(ours) == 1)
         theirs = [Call(one.tool, one.args) for one in rivals]
@@ -203,7 +213,8 @@ class Witness:
             if max(other.first_sent, other.changed * other.in_doubt) > intent.first_sent:
                 later += other.rows_unaccounted_for
             else:
-                seen = sum(alike for _, alike in other.baseline.rows) if other.baseline else None
+                whole = other.baseline if other.baseline and not other.baseline.partial else None
+                seen = sum(alike for _, alike in whole.rows) if whole else None
                 earlier = max(earlier, in_baseline if seen is None else seen)
                 earlier += other.rows_unaccounted_for
         return later + max(earlier - in_baseline, 0)

@@ -263,6 +263,8 @@ class Write:
                 return Reply(error=failure)
         else:
             # Only a first try can be rejected. Whatever a later one is told, the doubt stays.
+            # If our key has turned the agent's retry away, the bare agent would have been done.
+            self._intent.resent |= failure.code == "conflict" and bool(self._intent.key)
             self._doubt.begin(failure, shared.given.clock())
             if not plan.guarded:
                 return Reply(error=failure) if first_try else self._doubt.told(_after(failure))
@@ -365,7 +367,14 @@ class Write:
             ):
                 break
             self._shared.note("stable_key", "corrected", "it did not show, so it was sent again")
-            if not (again := (yield self._request())).error and not self._is_damaged(again):
+            intent.strays += 1  # until a reply names it, the resend may have made a row
+            with suppress(LedgerError):
+                self._save("landed")
+            again = yield self._request()
+            if again.code in TURNED_AWAY:
+                intent.strays -= 1
+            elif not (again.error or self._is_damaged(again)):
+                intent.strays -= 1
                 self._landed(reply := again)
         return marked(reply, "unknown", self._unconfirmed())
 

@@ -20,6 +20,20 @@ def test_a_guarded_agent_is_never_worse_than_the_bare_one():
 
 
 @pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(13277, id="a list with no ids grows while it is paged"),
+        pytest.param(51115, id="a slow resend arrives as its key runs out"),
+        pytest.param(36890, id="the key turns the agent's retry away"),
+        pytest.param(51468, id="the resend of a dropped write gets an empty reply"),
+        pytest.param(73144, id="an earlier equal write had only a first page for a baseline"),
+    ],
+)
+def test_rare_histories_are_no_worse(seed):
+    assert judged(seed)[0] == []
+
+
+@pytest.mark.parametrize(
     ("owner", "name", "wrong", "problem"),
     [
         (Doubt, "is_cleared", property(lambda self: self.last.seen == "absent"), "an extra effect"),
