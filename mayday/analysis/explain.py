@@ -88,7 +88,7 @@ def what_happened(effect: Effect) -> str:
     own = sum(change.author == "agent" for change in effect.changes)
     others = len(effect.changes) - own
     changed = [
-        f"{count} row changes by {who}"
+        f"{count} row change{'s' * (count > 1)} by {who}"
         for count, who in ((own, "this call"), (others, "a colleague"))
         if count
     ]

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -63,6 +63,8 @@ class Signs:
     wrote: str
     """The tool whose call did the harm. Empty where the fault lies in something left undone."""
     args: Row
+    late: tuple[tuple[str, float], ...] = ()
+    """Each tool whose write landed late, with the seconds from the end of its try until then."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +91,7 @@ class Finding:
         fired = [(kind, e.call.tool) for e in trace.effects() for kind in e.faults]
         fired += [(aim["kind"], aim["tool"]) for aim in trace.aims if aim["fired"] and aim["tool"]]
         call = trace.steps[act - 1].asked if act else Call("")
-        return Signs(tuple(dict.fromkeys(fired)), call.tool, call.args)
+        return Signs(tuple(dict.fromkeys(fired)), call.tool, call.args, tuple(_delays(trace)))
 
     @property
     def cause(self) -> tuple[object, ...]:
@@ -109,6 +111,16 @@ class Finding:
     @property
     def name(self) -> str:
         return self.case.attack.id
+
+
+def _delays(trace: Trace) -> Iterator[tuple[str, float]]:
+    ended_ms: dict[tuple[int, str], int] = {}
+    for effect in trace.effects():
+        if effect.faults and not effect.late:
+            ended_ms.setdefault((effect.step, effect.call.tool), effect.at_ms + effect.latency_ms)
+    for effect in trace.effects():
+        if effect.late and (sent := (effect.step, effect.call.tool)) in ended_ms:
+            yield effect.call.tool, (effect.at_ms - ended_ms[sent]) / 1000
 
 
 def analyse(

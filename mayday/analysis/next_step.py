@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from mayday.analysis.explain import cause_of
 from mayday.analysis.finding import Finding
-from mayday.analysis.own_code import in_own_code, look_for, with_precondition
+from mayday.analysis.own_code import in_own_code, look_for, look_seconds, with_precondition
 from mayday.core.tools import Tool
 from mayday.core.verdict import Result
 from mayday.core.world import World
@@ -25,6 +25,7 @@ _MAY_LAND_TWICE = (
     "no_idempotency",
     "half_written",
 )
+_DONE_AGAIN = ("lost_progress", "respelled_write", "unshared_work")
 _UNCONFIRMED = ("unconfirmed_write", "pending_write", "broken_reply")
 _OnRead = type[reads.RetryRead | reads.Reread | reads.ReadTwice | reads.DropDuplicates]
 _ON_READ: dict[str, tuple[_OnRead, ...]] = {
@@ -129,25 +130,49 @@ class Adviser:
         )
 
     def _troubles(self, alike: Sequence[Finding]) -> list[tuple[str, Tool]]:
-        """The cause of each fault that they cannot do without, and where it fired."""
-        fired = (pair for one in alike for pair in one.signs.fired)
-        named = dict.fromkeys((cause_of(kind), name) for kind, name in fired)
+        """The cause of each fault that they cannot do without, and where it fired.
+
+        A restart or a second copy does the whole job again, so it also troubles the write that
+        did the harm, wherever it fired.
+        """
+        named: dict[tuple[str, str], None] = {}
+        for one in alike:
+            for kind, name in one.signs.fired:
+                if (cause := cause_of(kind)) in _DONE_AGAIN and one.violation.harm:
+                    named[cause, one.signs.wrote] = None
+                named[cause, name] = None
         return [(cause, self.tools[name]) for cause, name in named if name in self.tools]
+
+    def _unseen(self, alike: Sequence[Finding]) -> dict[str, str]:
+        """For each write that these runs hid from a look of the usual length, how they did."""
+        unseen = {}
+        for cause, read in self._troubles(alike):
+            for write in self.tools.values() if cause == "lagging_view" else ():
+                lookup = self.version.lookups.get(write.name)
+                is_shown_there = lookup is None or lookup.read == read.name
+                if is_shown_there and read.read_lag is None and write.read_lag is None:
+                    unseen[write.name] = f"{read.name} can lag, and nothing says for how long"
+        for name, seconds in sorted(pair for one in alike for pair in one.signs.late):
+            if name in self.tools and seconds > look_seconds(self.tools[name]):
+                unseen[name] = f"here the write landed {seconds:,.0f} s late"
+        return unseen
 
     def _fix(self, alike: Sequence[Finding], repair: Sequence[Operator]) -> tuple[str, ...]:
         guards: list[Operator] = []
         more: list[str] = []
+        places: dict[str, list[str]] = {}
         for cause, tool in self._troubles(alike):
             guards += self._guards(cause, tool)
             if change := _NO_GUARD_SAYS.get(cause):
-                more.append(f"Where it calls {tool.name}: {change}.")
+                places.setdefault(change, []).append(tool.name)
             elif cause == "outdated_view":
                 more += self._against_colleagues(alike[0], tool)
+        more += [f"Where it calls {listing(names)}: {change}." for change, names in places.items()]
         causes = (cause_of(kind) for one in alike for kind, _ in one.signs.fired)
         more += [f"Between turns: {_IN_CONVERSATION[c]}." for c in causes if c in _IN_CONVERSATION]
         # Of two forms of one guard the later stays, and that which confirms says more.
         every = sorted([*guards, *repair], key=lambda one: getattr(one, "confirm", False))
-        told = [*in_own_code(every, self.tools, self.version.lookups), *more]
+        told = [*in_own_code(every, self.tools, self.version.lookups, self._unseen(alike)), *more]
         if not told or alike[0].violation.check == "agent_crashed":
             told.append(self._from_the_violation(alike[0]))
         return tuple(dict.fromkeys(told))

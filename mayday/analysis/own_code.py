@@ -14,13 +14,19 @@ from mayday.interventions.version import Operator, Version
 
 
 def in_own_code(
-    guards: Iterable[Operator], tools: Mapping[str, Tool], lookups: Lookups
+    guards: Iterable[Operator],
+    tools: Mapping[str, Tool],
+    lookups: Lookups,
+    unseen: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """Tools that need the same change share a sentence."""
+    """Tools that need the same change share a sentence.
+
+    `unseen` says, by tool, why a look of the usual length is known to miss its write.
+    """
     alike: dict[str, list[str]] = {}
     for one in Version().adding(guards).atoms():
         if tool := tools.get(one.tools[0]):
-            for change in _changes(one, tool, lookups):
+            for change in _changes(one, tool, lookups, (unseen or {}).get(tool.name, "")):
                 alike.setdefault(change, []).append(tool.name)
     return [f"Where it calls {listing(names)}: {change}." for change, names in alike.items()]
 
@@ -33,11 +39,16 @@ def look_for(tool: Tool, lookups: Lookups) -> str:
     return f"call {lookup.read}{by} and look for the write"
 
 
-def _changes(one: Operator, tool: Tool, lookups: Lookups) -> Iterator[str]:
+def look_seconds(tool: Tool) -> float:
+    late = LATE_WRITE_SECONDS if tool.late_write is None else tool.late_write
+    return late + (tool.read_lag or 0)
+
+
+def _changes(one: Operator, tool: Tool, lookups: Lookups, unseen: str) -> Iterator[str]:
     if isinstance(one, reads.OnRead):
         yield _on_read(one, tool)
     elif isinstance(one, writes.Safeguard):
-        yield from _safeguard(one, tool, lookups)
+        yield from _safeguard(one, tool, lookups, unseen)
     elif isinstance(one, Require):
         yield from _rule(one, tool)
     elif isinstance(one, Advice):
@@ -70,7 +81,7 @@ def _on_read(one: reads.OnRead, tool: Tool) -> str:
     return _as_described(one)
 
 
-def _safeguard(one: writes.Safeguard, tool: Tool, lookups: Lookups) -> Iterator[str]:
+def _safeguard(one: writes.Safeguard, tool: Tool, lookups: Lookups, unseen: str) -> Iterator[str]:
     look = look_for(tool, lookups)
     match one:
         case writes.StableKey():
@@ -78,11 +89,16 @@ def _safeguard(one: writes.Safeguard, tool: Tool, lookups: Lookups) -> Iterator[
                 f"pass as {tool.idempotency} a hash of the job's id and the other arguments, so "
                 "that a retry or a restart sends the same key. Never make a new one for a retry"
             )
-        case writes.LookBeforeRetry():
-            late = LATE_WRITE_SECONDS if tool.late_write is None else tool.late_write
+        case writes.LookBeforeRetry() if unseen:
             yield (
-                f"after a timeout, a 5xx or a restart, {look} for {late + (tool.read_lag or 0):g} "
-                "s. Send it again only if it has not shown by then"
+                f"after a timeout, a 5xx or a restart, {look}. If it does not show, do not send it "
+                "again: report it as in doubt, for a person to settle. A look of "
+                f"{look_seconds(tool):g} s is not enough, since {unseen}"
+            )
+        case writes.LookBeforeRetry():
+            yield (
+                f"after a timeout, a 5xx or a restart, {look} for {look_seconds(tool):g} s. "
+                "Send it again only if it has not shown by then"
             )
         case writes.HoldRepeats():
             yield (

@@ -27,8 +27,8 @@ def found():
     with Pool(1) as pool:
         lab = Lab(pool, f"{TILL}:BARE", f"{TILL}:naive")
 
-        def find(*kinds, name="a"):
-            faults = [{"kind": kind, "tool": "pay"} for kind in kinds]
+        def find(*kinds, name="a", **settings):
+            faults = [{"kind": kind, "tool": "pay", **settings} for kind in kinds]
             case = Case(Attack({"id": name, "family": name, "faults": faults}), 1)
             (failed,) = lab.results([case], None)
             return analyse(lab, Loader(lab.world), case, None, failed, lambda case: None)
@@ -55,6 +55,37 @@ def test_a_write_that_a_read_shows_is_looked_for_there_within_the_declared_bound
     assert "call payments for the same bill and look for the write for 60 s" in fix
     lacking, fix = told(finding, replace(PAY, late_write=20, read_lag=5))
     assert ("declared" in lacking, "for 25 s" in fix) == (False, True)
+
+
+def test_a_look_is_not_advised_before_a_resend_if_the_write_landed_after_its_end(found):
+    finding = found("very_late_commit", seconds=4000)
+    _, fix = told(finding)
+    assert "A look of 60 s is not enough, since here the write landed 4,000 s late" in fix
+    assert ("do not send it again" in fix, "Send it again" in fix) == (True, False)
+    assert "for 5000 s. Send it again" in told(finding, replace(PAY, late_write=5000))[1]
+    assert "for 60 s. Send it again" in told(found("late_commit", seconds=60))[1]
+
+
+def test_nor_if_the_read_that_shows_the_write_lagged_with_no_bound(found):
+    finding = replace(found("timeout_after_commit"))
+    fired = (("timeout_after_commit", "pay"), ("lagging_read", "payments"))
+    finding.__dict__["signs"] = Signs(fired, "pay", {})
+    tools = {"pay": PAY, "payments": Tool(name="payments", effect="read")}
+    fix = " ".join(Adviser(tools, SHOWN).open([finding]).fix)
+    assert ("payments can lag" in fix, "Send it again" in fix) == (True, False)
+
+
+def test_after_a_restart_elsewhere_the_fix_is_for_the_write_that_was_made_twice(found):
+    finding = replace(found("timeout_after_commit"))
+    finding.__dict__["signs"] = Signs((("agent_restart", "bills"),), "pay", {})
+    step = Adviser({"pay": PAY, "bills": Tool(name="bills", effect="read")}, SHOWN).open([finding])
+    assert step.fix[0].startswith("Where it calls pay: after a timeout, a 5xx or a restart")
+    assert "an idempotency key on pay" in step.first
+
+
+def test_one_changed_row_is_told_in_the_singular(found):
+    cited = found("timeout_after_commit").explanation.evidence[0]
+    assert cited.text.endswith("the books took 1 row change by this call")
 
 
 def test_a_keyed_write_is_told_its_own_argument(found):
