@@ -2,6 +2,7 @@
 
 The options go to `mayday improve`. It runs unbroken on one worker, and on two; killed twenty times
 with SIGKILL, and resumed each time; and on a Dask cluster, one of whose workers is killed.
+It exits 1 if an ending differs, or if the campaign ended before the twentieth kill.
 """
 
 import json
@@ -53,7 +54,7 @@ def killed(home, options, seconds, runs):
         made.append(runs_made(home))
         campaign = started(home, "--resume", "--workers", str(chance.choice((1, 1, 2))))
         campaign.stderr.readline()  # so that the kills do not all fall in its start-up
-    return f"{len(made) - 1} kills, last reported at runs {made[1:]}", ended(home, campaign)
+    return made[1:], ended(home, campaign)
 
 
 def on_dask(home, options):
@@ -74,8 +75,9 @@ def main(options):
         first = ended(one, started(one, "--workers", "1", *options))
         seconds = time.monotonic() - began
         print(f"1 worker: {first['episodes']:,} runs, {len(first['accepted'])} repairs")
+        kills, resumed = killed(broken, options, seconds, first["episodes"])
         others = (
-            lambda: killed(broken, options, seconds, first["episodes"]),
+            lambda: (f"{len(kills)} kills, last reported at runs {kills}", resumed),
             lambda: ("2 workers", ended(two, started(two, "--workers", "2", *options))),
             lambda: on_dask(dask, options),
         )
@@ -83,7 +85,9 @@ def main(options):
         for name, record in (make() for make in others):
             differing += (keys := [key for key in first if first[key] != record[key]])
             print(f"{name}: {'differs in ' + ', '.join(keys) if keys else 'the same'}")
-    return bool(differing)
+    if is_short := len(kills) < KILLS:
+        print(f"Not shown: the campaign ended after {len(kills)} of {KILLS} kills. Run it again.")
+    return int(is_short or bool(differing))
 
 
 if __name__ == "__main__":
