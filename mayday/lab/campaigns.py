@@ -155,6 +155,7 @@ class Campaigns:
             "state": record.state,
             "subject": page.subject,
             "headline": page.headline,
+            "warnings": page.warnings if record.state == "ended" else [],
             "answers": [{name: getattr(one, name) for name in answers} for one in page.answers],
             "resume": f"mayday improve --resume {record.campaign}{self._flags}",
             "findings": [

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from mayday.core import document
 from mayday.core.calls import Row
+from mayday.core.seeds import content_hash
 from mayday.core.spend import SCRIPTED
 from mayday.core.tools import CONTROLS
 from mayday.core.trace import Step, Trace
@@ -177,7 +178,7 @@ def _tables(runs: Sequence[StoredRun]) -> list[Row]:
     diffs = [[one for one in state_diff(run.trace) if one.author != "world"] for run in runs]
     tables = []
     for name in sorted({change.table for diff in diffs for change in diff}):
-        sides = []
+        sides, values = [], set()
         for run, diff in zip(runs, diffs, strict=True):
             changes, spell = [one for one in diff if one.table == name], Speller(run.trace, True)
             ways = Counter(
@@ -187,6 +188,10 @@ def _tables(runs: Sequence[StoredRun]) -> list[Row]:
             told = ", ".join(f"{count(ways[way], 'row')} {way}" for way in sorted(ways))
             told = "not known" if is_recorded(run) else told or "no change"
             sides.append({"told": told, "rows": cut([spell.change(one) for one in changes])})
+            if not is_recorded(run):
+                values.add(content_hash({one.key: one.after for one in changes}))
         differs = len({side["told"] for side in sides} - {"not known"}) > 1
-        tables.append({"name": name, "sides": sides, "differs": differs})
+        # As many rows may have changed on both sides, and still have come to other values.
+        mark = "differs" if differs else "values differ" if len(values) > 1 else ""
+        tables.append({"name": name, "sides": sides, "differs": differs, "mark": mark})
     return tables

@@ -106,7 +106,9 @@ def _history(
     for alike in finding.instances[1:]:
         with suppress(InputError):
             other = store.load_run(alike.run)[2]
-            terms += [shrunk_from(other.spec.attack), *fired(other)]
+            origin = shrunk_from(other.spec.attack)
+            terms += [origin, attacks[origin].description if origin in attacks else ""]
+            terms += fired(other)
     return History(
         attack=source,
         description=attacks[source].description if source in attacks else "",

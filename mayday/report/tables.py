@@ -12,6 +12,7 @@ from mayday.report.reach import reach_lines
 from mayday.report.records import Assumed, Attempt, CampaignRecord, Comparison, Rate, Revealed
 from mayday.report.reliability import reliability_notes
 from mayday.report.summary import unscored_note, unseen_kind
+from mayday.report.text import count
 from mayday.report.words import capital, change, percent, span
 
 _TIERS = {
@@ -92,7 +93,19 @@ def notes(record: CampaignRecord) -> Iterator[str]:
 def warnings(record: CampaignRecord) -> list[str]:
     if record.state != "ended":
         return [unscored_note(record)]
-    return [*filter(None, [record.stopped]), *unseen.warnings(record)]
+    return [*filter(None, [record.stopped]), *_less_safe(record), *unseen.warnings(record)]
+
+
+def _less_safe(record: CampaignRecord) -> Iterator[str]:
+    """The totals hide these attacks whenever others got better."""
+    first = "the given version" if record.has_base else "the bare agent"
+    for name, scored in ((unseen_kind(record), record.holdout), ("training", record.training)):
+        if scored.less_safe:
+            attacks = count(scored.after.attacks, f"{name} attack")
+            yield (
+                f"The repair makes some things worse: on {scored.less_safe:,} of {attacks}, "
+                f"the last version does harm in more runs than {first}."
+            )
 
 
 def interventions(record: CampaignRecord, full: bool) -> list[tuple[str, str]]:

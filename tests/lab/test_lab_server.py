@@ -100,6 +100,17 @@ def test_each_fault_on_offer_fires_at_the_chosen_step(lab, clean_run):
         assert faulted_steps(lab, made) == [(FIRST_LOAN + 1, kind)]
 
 
+def test_a_table_is_marked_if_as_many_rows_came_to_other_values(lab, clean_run):
+    result, trace = stored(lab, clean_run)
+    (change,) = trace.steps[FIRST_LOAN - 1].effects[0].changes
+    change.after["reader"] = "Bo"
+    trace.spec = replace(trace.spec, seed=trace.spec.seed + 1)
+    with Store(lab.folder / ".mayday") as store:
+        (other,) = store.save_runs([(result, trace)])
+    shown = [lab.ask("show", run=run, beside=clean_run)["tables"] for run in (clean_run, other)]
+    assert [table["mark"] for (table,) in shown] == ["", "values differ"]
+
+
 def test_a_fault_counts_only_the_replies_that_it_can_damage(lab, clean_run):
     assert "duplicate_rows" not in offered(lab, clean_run, 2)[1]  # an empty list
     _, faults = offered(lab, clean_run, 3)

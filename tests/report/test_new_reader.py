@@ -11,12 +11,15 @@ import pytest
 from msgspec import convert, structs
 
 from mayday.campaign.repairs import Repairs
+from mayday.jobs.models import ModelOptions
+from mayday.lab.campaigns import Campaigns
 from mayday.memory.store import Store
 from mayday.report.campaign import campaign_report
 from mayday.report.history import with_history
 from mayday.report.page.campaign import campaign_page
 from mayday.report.page.html import html as page_text
-from mayday.report.records import CampaignRecord
+from mayday.report.page.markdown import markdown
+from mayday.report.records import CampaignRecord, FindingRecord
 from mayday.report.text import plain
 from tests.report.conftest import FEWER, command
 
@@ -299,6 +302,37 @@ def test_the_terminal_the_page_and_markdown_word_the_first_screen_alike(till):
         assert [words for words in said if words not in flat] == []
 
 
+@pytest.mark.parametrize(("part", "name"), [("holdout", "sealed"), ("training", "training")])
+def test_each_output_warns_of_an_attack_that_the_repair_made_more_harmful(till, part, name):
+    def outputs(less_safe):
+        record = convert(
+            {**till.data, part: till.data[part] | {"less_safe": less_safe}}, CampaignRecord
+        )
+        page = campaign_page(record)
+        with Store(till.root / HOME) as store:
+            top = page_text(page, store.load_run).partition('<div class="answers">')[0]
+        ending = plain(campaign_report(record, full=False)).partition("What still fails")[2]
+        return [
+            " ".join(text.split()) for text in (ending, top, markdown(page).partition("\n- ")[0])
+        ]
+
+    warning = (
+        f"on 1 of 1 {name} attack, the last version does harm in more runs than the bare agent"
+    )
+    assert [warning in output for output in outputs(1)] == [True] * 3
+    assert not any("in more runs" in output for output in outputs(0))
+
+
+def test_a_finding_is_found_by_the_description_of_any_of_its_attacks(till):
+    record = convert(till.data, CampaignRecord)
+    hunted, written = (convert(one, FindingRecord) for one in (till.hunted, till.written))
+    both = [hunted.instances[0], *(one for one in written.instances if one.run == written.run)]
+    merged = structs.replace(hunted, instances=both, history=None)
+    with Store(till.root / HOME) as store:
+        told = with_history(structs.replace(record, findings=[merged]), store)
+    assert DESCRIPTION in campaign_page(told).findings[0].terms
+
+
 def commands_of(page):
     found = page.locator(".command code").all_text_contents()
     for row in page.locator(".findings > li").all():
@@ -362,3 +396,9 @@ def test_a_page_names_its_home_even_if_the_shell_did(till, monkeypatch):
     command(till.root, "report", "--html", "shell.html")
     page = html.unescape((till.root / "shell.html").read_text("utf-8"))
     assert f"mayday report c1 --reveal --home {shlex.quote(HOME)}" in page
+
+
+def test_the_lab_shows_the_warnings_of_a_campaign_that_it_watched(till):
+    with Store(till.root / HOME) as store:
+        shown = Campaigns(store, ModelOptions().meter(), "").status()["record"]
+    assert any("too small to tell versions apart" in one for one in shown["warnings"])

@@ -82,7 +82,7 @@ function drawTables(tables) {
     return rows.length ? make("details", "", make("summary", "", age, side.told), rows) : make("p", "", age, side.told);
   };
   fill($("#tables"), make("h2", "", "The rows afterwards"), tables.map((table) =>
-    make("div", table.differs ? "differs" : "", make("h3", "", table.name, " ", table.differs && tag("differs", "warn")),
+    make("div", table.differs ? "differs" : "", make("h3", "", table.name, " ", table.mark && tag(table.mark, "warn")),
       make("div", "", table.sides.map(cell)))));
 }
 

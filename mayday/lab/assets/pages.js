@@ -49,6 +49,7 @@ function campaignBody(record) {
     [make("b", "", one.name), tag(one.status, { repaired: "good", open: "bad" }[one.status] ?? "warn"), make("span", "", one.title)],
     () => goToRun(one.runs.at(-1), one.runs[0])));
   return [
+    record.warnings.map((warning) => make("p", "warning", warning)),
     make("div", "cards", record.answers.map((one) =>
       make("div", `panel ${one.tone}`, make("h2", "", one.question), make("small", "", one.when), make("b", "", one.figure), one.lines.map((line) => make("p", "", line))))),
     record.findings.length && make("section", "", make("h2", "", "Findings"), make("ul", "panel", record.findings.map(finding))),
