@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from mayday.agents.edge import AgentEdge, Stopped
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError
-from mayday.core.trace import Step
+from mayday.core.trace import ReferenceRun, Step
 from mayday.gateway.gateway import Gateway
 from mayday.llm.dialects import dialect_of, turn_of
 from mayday.llm.names import model_name
@@ -21,12 +21,22 @@ class ModelFailed(Exception):
     """The model did not see the task through. No line of code is to blame."""
 
 
+class References(Struct, frozen=True):
+    """Asks for the fault-free runs of an instance, or for leave to make them, or hands them in."""
+
+    key: str
+    runs: int
+    made: tuple[ReferenceRun, ...] = ()
+
+
 class Question(Struct, frozen=True):
     body: Row | None
     """None asks again for the next answer that this run was given, to rebuild a lost trace."""
     cache: bool = False
     reference_trial: int | None = None
     """The trial of the fault-free run that asks, where it is not the run itself."""
+    references: References | None = None
+    """With these, no model is asked."""
     lacking: str = ""
     """Says what the agent needs and the relay lacks. That is bad input, so no run can go on."""
 
@@ -37,13 +47,15 @@ class ModelAnswer(Struct, frozen=True):
     reply: Reply = Reply()
     halt: str = ""
     """Why the run cannot go on, through no fault of the agent."""
+    references: tuple[ReferenceRun, ...] | None = None
+    """Those that were paid for already. If it is empty, they are to be made and handed in."""
 
 
 Asker = Callable[[Question], ModelAnswer]
 
 
 def no_model(question: Question) -> ModelAnswer:
-    return ModelAnswer(halt="no model is connected")
+    return ModelAnswer(halt="" if question.references else "no model is connected")
 
 
 class ModelLine:

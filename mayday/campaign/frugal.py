@@ -99,7 +99,7 @@ class FrugalCampaign(Campaign):
     def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
         super().__init__(plan, lab, store, earlier)
         self._board = lab.pool.models
-        lab.pool.counts_scripts = False  # they cost nothing, so they must not use up the limit
+        lab.pool.paid_agent = lab.agent  # free runs must not use up the limit
         self._scoring_runs = plan.scoring_runs(len(self._holdout.training), self._holdout.size)
         self._most_runs = plan.most_runs(self._scoring_runs, bool(self._board.meter.budget))
         if self._most_runs is not None and self._most_runs < self._scoring_runs:
@@ -139,15 +139,12 @@ class FrugalCampaign(Campaign):
             ) from None
         needed = meter.spent + self._scoring_cost()
         if not (self._replay.is_catching_up or meter.budget.holds(needed)):
+            tokens = f"need about {needed.tokens:,} tokens, " if needed.tokens else ""
             raise InputError(
                 f"the budget of {meter.budget} does not cover the final scoring, whose "
-                f"{self._scoring_runs} runs need about {needed.tokens:,} tokens, cost "
+                f"{self._scoring_runs} runs {tokens}cost "
                 f"{dollars(needed.usd)}; one run was made to measure that"
             )
-
-    @property
-    def _runs_made(self) -> int:
-        return self._lab.pool.runs
 
     @property
     def _scoring_left(self) -> int:
@@ -156,12 +153,10 @@ class FrugalCampaign(Campaign):
 
     def _scoring_cost(self) -> Spend:
         board, runs = self._board, self._scoring_left
-        typical = board.typical_run() or Spend()
-        return (
-            typical.times(runs * MARGIN) + board.meter.dearest
-            if board.model
-            else typical.times(runs)
-        )
+        if board.model:
+            return (board.typical_run() or Spend()).times(runs * MARGIN) + board.meter.dearest
+        # The two versions share the references of an instance.
+        return Spend(usd=board.cost_per_run or 0.0).times(runs * (1 + board.references / 2))
 
     def _permit(self, runs: int) -> None:
         stop, most, course = self._board.stop, self._most_runs, self._rounds.course
@@ -172,7 +167,7 @@ class FrugalCampaign(Campaign):
         if course.over or not course.rounds:
             return
         kept = self._scoring_left + 2  # these runs may lead to one more regression
-        too_many = most is not None and runs > 0 and self._runs_made + runs + kept > most
+        too_many = most is not None and runs > 0 and self._lab.pool.runs + runs + kept > most
         # A replay stops where the campaign did, whatever its limits are now.
         if self._replay.turned("spent", lambda: bool(stop) or too_many) or stop:
             raise stop or OverBudget(f"the limit of {most} runs" if too_many else "its limits")

@@ -124,12 +124,15 @@ def _tried(still: Sequence[State], repairs: Repairs) -> Iterator[str]:
         yield f"Under {repairs.path.stem} it fails {left.check}: {left.message.rstrip('.')}."
     attempts = [one for one in (*repairs.accepted, *repairs.rejected) if one.finding in names]
     vain = [repairs.in_vain[name] for name in sorted(names & repairs.in_vain.keys())]
-    if guards := sorted({name for some in vain for name in some}):
+    is_rehearsed = names <= repairs.only_rehearsed
+    if is_rehearsed:
+        yield "Repairs were searched for on the stand-in alone; --no-rehearse uses the real agent."
+    elif guards := sorted({name for some in vain for name in some}):
         yield f"These guards did not help, even all together: {', '.join(guards)}."
     elif vain:
         yield "Every guard that fits this run is in the version already."
     for one in attempts:
         ending = "accepted, and not enough" if one.version else f"rejected, since {one.reason}"
         yield f"{'; '.join(one.summary)}: {ending}."
-    if not (attempts or vain):
+    if not (attempts or vain or is_rehearsed):
         yield "No repair was searched for before the campaign stopped. Give it more time."

@@ -57,6 +57,8 @@ class Repairs:
         """By finding, the accepted guards that it needed."""
         self.in_vain: dict[str, list[str]] = {}
         """By finding, the operators of the last search that found nothing to help."""
+        self.only_rehearsed: set[str] = set()
+        """The findings for which repairs were searched on a stand-in alone."""
         self.runs_to_last = 0
         self._acceptance, self._lessons, self._priors = acceptance, lessons, priors
         self._folder, self._tell = folder, tell
@@ -80,6 +82,11 @@ class Repairs:
         known = self._known
         return Adviser(self._lab.world.tool, laid_over(self.version, [], known), bool(known.traits))
 
+    def note_usage(self, usage: Usage | None) -> None:
+        """The version's file then gives its guards' costs as they were measured in these runs."""
+        self._usage = usage
+        self._write(self.path, len(self.accepted))
+
     def mend(self, finding: Finding) -> None:
         """Unless it is mended. After each try, it waits for twice as many new versions."""
         due, waited = self._waits.get(finding.key, (0, 0))
@@ -88,6 +95,9 @@ class Repairs:
         (now,) = self._lab.results([finding.case], self.version)
         if not now.violations:
             return
+        if finding.name in self.only_rehearsed:
+            self.only_rehearsed.remove(finding.name)
+            self.in_vain.pop(finding.name, None)
         wait = max(2 * waited, 1)
         self._waits[finding.key] = len(self.accepted) + wait, wait
         check = finding.violation.check

@@ -15,6 +15,7 @@ from mayday.core.calls import Row
 from mayday.core.errors import InputError
 from mayday.core.events import Events, Notice
 from mayday.core.spend import Spend
+from mayday.core.world import World
 from mayday.jobs.job import Job
 from mayday.jobs.models import switchboard, with_analyzer
 from mayday.jobs.setup import Setup
@@ -26,6 +27,10 @@ from mayday.report.records import CampaignRecord
 from mayday.runner.switchboard import Switchboard
 
 DEFAULT_ROUNDS, DEFAULT_EPISODES = 2, 16
+_REFERENCES_UNPLANNED = (
+    "Where a task lists no calls, each instance also takes two fault-free runs of the agent, "
+    "so the campaign may make up to three times these runs"
+)
 
 
 def campaign_plan(
@@ -108,9 +113,16 @@ def foresee(setup: Setup, plan: Plan) -> Forecast:
     board.name = plan.model
     with Store(setup.home) as store, setup.pool(board=board) as pool:
         lab, run = setup.lab(pool), _cost_of_a_run(setup, plan, store)
+        if (plan.model or models.cost_per_run) and _is_its_own_reference(lab.world):
+            run = run[0], f"{run[1]}. {_REFERENCES_UNPLANNED}"
         analyzer = models.analyzer()
         analysis = priced(ANALYSIS, models.priced(analyzer)) if analyzer else None
         return forecast(plan, lab, store, models.meter().budget, run, analysis)
+
+
+def _is_its_own_reference(world: World) -> bool:
+    is_listed = world.tasks and all(task.calls is not None for task in world.tasks.values())
+    return bool(world.compared and not world.answer_key and not is_listed)
 
 
 def _cost_of_a_run(setup: Setup, plan: Plan, store: Store) -> tuple[Spend, str]:

@@ -7,12 +7,15 @@ from msgspec import Struct
 from mayday.report.text import count
 
 TITLE = "Unconfirmed findings"
-CAPTION = "Only the stand-in failed. These are in no figure, and are not among the regressions."
+CAPTION = (
+    "The stand-in failed these, and the real agent has not confirmed them. "
+    "They are in no figure, and are not among the regressions."
+)
 HEAD = ("Attack", "Root cause", "The real agent", "The stand-in's run")
 
 
 class Unconfirmed(Struct, frozen=True, kw_only=True):
-    """One cause on which only the stand-in has failed."""
+    """One cause of the stand-in's failures, which the real agent has not confirmed."""
 
     name: str
     cause: str

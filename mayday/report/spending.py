@@ -7,6 +7,11 @@ from rich.console import RenderableType
 from mayday.core.spend import Spend
 from mayday.report.text import count, line
 
+REFERENCES_COST = (
+    "Where a task lists no calls, each instance also takes two fault-free runs of the agent, for "
+    "reference. The cost and the budget include them; the campaign's runs and --max-runs do not."
+)
+
 
 def dollars(usd: float | None) -> str:
     if usd is None:

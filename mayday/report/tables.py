@@ -11,6 +11,7 @@ from mayday.report.parts import Command, Figures, TextTable
 from mayday.report.reach import reach_lines
 from mayday.report.records import Assumed, Attempt, CampaignRecord, Comparison, Rate, Revealed
 from mayday.report.reliability import reliability_notes
+from mayday.report.spending import REFERENCES_COST
 from mayday.report.summary import unscored_note, unseen_kind
 from mayday.report.text import count
 from mayday.report.words import capital, change, percent, span
@@ -86,6 +87,8 @@ def notes(record: CampaignRecord) -> Iterator[str]:
         yield unseen.may_hold_note(record.may_hold)
     yield from reach_lines(record.reach)
     yield from record.rehearsal.notes() if record.rehearsal else ()
+    if record.spend and record.spend.usd and record.spend.unobserved_runs > record.episodes:
+        yield REFERENCES_COST
     if any(finding.fair is None for finding in record.findings):
         yield words.fairness(None)
 

@@ -59,8 +59,8 @@ class Pool:
     ) -> None:
         """`timeout` is how many real seconds an agent may go without making a call."""
         self.runs = 0
-        self.counts_scripts = True
-        """Whether `runs` includes the experiments that play a list of calls, with no agent."""
+        self.paid_agent: str | None = None
+        """If one is named, `runs` leaves out other agents and experiments that play a script."""
         self.models = models or Switchboard()
         self.events = events or Events()
         self._cache: RunCache | None = None
@@ -120,7 +120,9 @@ class Pool:
 
     def counted(self, specs: Sequence[RunSpec]) -> int:
         """What these add to `runs`."""
-        return sum(self.counts_scripts or spec.script is None for spec in specs)
+        if self.paid_agent is None:
+            return len(specs)
+        return sum(spec.agent == self.paid_agent and spec.script is None for spec in specs)
 
     def _local(self, workers: int | None) -> Sequence[WorkerSlot]:
         made = tempfile.TemporaryDirectory(prefix="mayday-", ignore_cleanup_errors=True)
@@ -242,6 +244,8 @@ class Pool:
         if not session.begin():
             return session.halt
         told = self._asked(session.spec, keep, slot, session)
+        if session.is_called_off:
+            return session.halt
         outcome = self._rebuilt(told, keep, slot, session) if isinstance(told, Gone) else told
         session.end(acted=outcome.result.calls > 0)
         if not (isinstance(told, Gone) and told.lost and again):

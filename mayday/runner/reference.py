@@ -8,18 +8,19 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
+from functools import partial
 from typing import Literal, Protocol
 
 from msgspec import json
 from msgspec.structs import replace
 
 from mayday.agents.edge import Tools
-from mayday.agents.line import Asker
+from mayday.agents.line import Asker, Question, References
 from mayday.agents.python import Agent
 from mayday.attack.due import DUE, Made, calls_due, filled, names_new_rows
 from mayday.attack.instance import concrete, open_books
 from mayday.core.calls import Call, Json, Move, Row, Task
-from mayday.core.errors import ToolError
+from mayday.core.errors import Paused, ToolError
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.tasks import resolved
@@ -81,13 +82,31 @@ def reference_runs(
         known = _known(spec, world, case)
         if is_played and not known:
             return ()
-        references = _made(bare, known, world, run, journal, ask)
-        if any(one.ending.kind == "broken" for one in references):
+        make = partial(_made, bare, known, world, run, journal, ask)
+        references = make() if known else _paid_for_once(key, make, ask)
+        if _are_cut_off(references):
             return references
         if len(_KEPT) >= _MOST_KEPT:
             _KEPT.clear()
         _KEPT[key] = references
     return _KEPT[key]
+
+
+def _paid_for_once(
+    key: str, make: Callable[[], tuple[ReferenceRun, ...]], ask: Asker
+) -> tuple[ReferenceRun, ...]:
+    """The agent's own runs may cost money, so the pool charges for them and keeps them."""
+    answer = ask(Question(None, references=References(key, REFERENCE_RUNS)))
+    if answer.halt:
+        raise Paused(answer.halt)
+    references = answer.references or make()
+    if answer.references == () and not _are_cut_off(references):
+        ask(Question(None, references=References(key, REFERENCE_RUNS, references)))
+    return references
+
+
+def _are_cut_off(references: tuple[ReferenceRun, ...]) -> bool:
+    return any(one.ending.kind == "broken" for one in references)
 
 
 def _is_alike_on_every_seed(spec: RunSpec, world: World, case: Row) -> bool:

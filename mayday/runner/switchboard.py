@@ -10,16 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from msgspec import Struct, json
+from msgspec import Struct, convert, json
 from msgspec.structs import replace
 
-from mayday.agents.line import ModelAnswer, Question
+from mayday.agents.line import ModelAnswer, Question, References
 from mayday.core.calls import Call, Reply, Row
 from mayday.core.errors import InputError, Paused
 from mayday.core.secrets import Secrets
 from mayday.core.seeds import content_hash
 from mayday.core.spend import MODEL, Exchange, Spend
-from mayday.core.trace import TRACE_FORMAT, RunSpec, Step, Trace
+from mayday.core.trace import TRACE_FORMAT, ReferenceRun, RunSpec, Step, Trace
 from mayday.llm.bounds import stored_by
 from mayday.llm.dialects import dialect_of
 from mayday.llm.meter import Budget, Meter
@@ -59,6 +59,8 @@ class Measured(Struct, frozen=True):
     """Of those runs, had they reused nothing."""
     dearest_call: Spend = Spend()
     observed: bool = False
+    references: int = 0
+    """The fault-free runs that an instance has taken, at the declared cost."""
 
 
 class Switchboard:
@@ -84,7 +86,7 @@ class Switchboard:
         """While this is set, no run of the agent begins."""
         self.in_order: list[Reply] = []
         """With no model: the replies to give, by their place, to requests that have changed."""
-        self.observed = False
+        self.observed, self.references = False, 0
         self._whole_runs, self._whole_cost = 0, Spend()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -92,12 +94,14 @@ class Switchboard:
     @property
     def measured(self) -> Measured:
         with self._lock:
-            return Measured(self._whole_runs, self._whole_cost, self.meter.dearest, self.observed)
+            whole = self._whole_runs, self._whole_cost
+            return Measured(*whole, self.meter.dearest, self.observed, self.references)
 
     @measured.setter
     def measured(self, earlier: Measured) -> None:
         self._whole_runs, self._whole_cost = earlier.runs, earlier.cost
         self.meter.dearest, self.observed = earlier.dearest_call, earlier.observed
+        self.references = earlier.references
 
     @contextmanager
     def recording_in(self, answers: Recordings) -> Iterator[None]:
@@ -182,6 +186,9 @@ class ModelSession:
         self.spec = board.stamped(spec)
         self.halt = ""
         """Why the run was not made, or was cut off."""
+        self.is_called_off = False
+        """Whether the budget had no room for its references, so that the agent never began."""
+        self._runs = 1
         self._board, self._covered = board, board.covers(spec)
         self._given: list[ModelAnswer] = []
         self._given_again = 0
@@ -195,29 +202,59 @@ class ModelSession:
     def begin(self) -> bool:
         """Whether the run may be made."""
         board = self._board
-        if self._covered and board.cost_per_run and not board.stop:
-            self._whole = Spend(usd=board.cost_per_run)
-            try:
-                with board.meter.reserved(self._whole):
-                    pass
-            except Paused as error:
-                board.halt(error)
+        if self._covered and not board.stop:
+            self._charge(1)
         if self._covered and board.stop:
             self.halt = str(board.stop)
         return not self.halt
+
+    def _charge(self, runs: int) -> bool:
+        """The declared cost of so many runs. False if the budget has no room for it."""
+        board = self._board
+        if board.cost_per_run:
+            cost = Spend(usd=board.cost_per_run * runs)
+            try:
+                with board.meter.reserved(cost):
+                    self._whole += cost
+            except Paused as error:
+                board.halt(error)
+                return False
+        return True
+
+    def _referenced(self, asked: References) -> ModelAnswer:
+        """They are runs of the agent too, and cost as much. They come before the run itself."""
+        board = self._board
+        if not (self._covered and board.cost_per_run):
+            return ModelAnswer()
+        if asked.made:
+            made = Recorded(Reply(json.decode(json.encode(asked.made))), Spend())
+            # Without its secrets a reference would misjudge a run, so such a one is not kept.
+            is_clean = Secrets().scrub(made.reply.value) == made.reply.value
+            if is_clean and not any(one.heard for one in asked.made):
+                board.answers.keep(asked.key, made, made)
+        elif kept := board.answers.get(asked.key):
+            return ModelAnswer(references=convert(kept.reply.value, tuple[ReferenceRun, ...]))
+        elif self._charge(asked.runs):
+            self._runs, board.references = 1 + asked.runs, asked.runs
+        else:
+            board.meter.add(Spend(usd=-board.cost_per_run))
+            self.halt, self.is_called_off = str(board.stop), True
+        return ModelAnswer(halt=self.halt, references=())
 
     def end(self, acted: bool) -> None:
         board = self._board
         if not self._covered or self.halt:
             return
-        board.count(self._whole)
+        board.count(sum((one._whole for one in self._references.values()), self._whole))
         if board.is_own and not board.observed and acted:
             unknown = board.cost_per_run is None
-            board.meter.add(Spend(unobserved_runs=1, usd=None if unknown else 0.0))
+            board.meter.add(Spend(unobserved_runs=self._runs, usd=None if unknown else 0.0))
             if unknown and board.meter.budget:
                 board.halt(InputError(UNOBSERVED))
 
     def answer(self, question: Question) -> ModelAnswer:
+        if question.references:
+            return self._referenced(question.references)
         if (trial := question.reference_trial) is not None:
             apart = ModelSession(self._board, replace(self.spec, trial=trial), is_reference=True)
             apart = self._references.setdefault(trial, apart)

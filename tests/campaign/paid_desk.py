@@ -1,5 +1,6 @@
 """A desk whose tasks take two writes, and agents for it that the tests treat as costing money."""
 
+import os
 import random
 
 from mayday import ToolError, World
@@ -91,3 +92,29 @@ def distrustful(task, tools):
 
 def idle(task, tools):
     raise RuntimeError("it cannot begin")
+
+
+def counted(task, tools):
+    """It adds a line to a file for each run that it begins, and makes a read that no task lists."""
+    if not tools.disk.get("has_begun"):
+        tools.disk["has_begun"] = True
+        with open(os.environ["PAID_DESK_RUNS"], "a") as file:
+            file.write("run\n")
+    _insisting(tools, "list_payments", bill_id=task.subjects[0])
+    blind(task, tools)
+
+
+def flustered(task, tools):
+    """It looks before it pays again, unless a read has failed before. A stand-in never looks."""
+    bill, is_calm = {"bill_id": task.subjects[0]}, True
+    try:
+        tools.call("list_payments", **bill)
+    except ToolError:
+        is_calm = False
+    try:
+        payment = tools.call("pay", **bill)
+    except ToolError:
+        tools.sleep(200 * is_calm)
+        seen = tools.call("list_payments", **bill) if is_calm else []
+        payment = seen[0] if seen else tools.call("pay", **bill)
+    tools.call("note", payment_id=payment["id"])

@@ -38,22 +38,17 @@ class RehearsedCampaign(FrugalCampaign):
             super()._permit(runs)
 
     @property
-    def _runs_made(self) -> int:
-        return super()._runs_made - self._own.free.runs
-
-    @property
     def _scoring_left(self) -> int:
         return super()._scoring_left - self._own.scored_ahead
 
     def _so_far(self) -> CampaignRecord:
-        return replace(super()._so_far(), episodes=self._runs_made, rehearsal=self._rehearsal())
+        return replace(super()._so_far(), rehearsal=self._rehearsal())
 
     def _scored(self) -> CampaignRecord:
         confirmation = self._own.confirmation
         apart = confirmation.unconfirmed() if confirmation else []
         self._store.save_runs((finding.result, finding.trace) for finding in apart)
-        record = super()._scored()
-        return replace(record, episodes=self._runs_made, rehearsal=self._rehearsal())
+        return replace(super()._scored(), rehearsal=self._rehearsal())
 
     def _rehearsal(self) -> Rehearsal | None:
         rounds = self._own

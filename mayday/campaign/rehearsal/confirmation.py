@@ -1,17 +1,18 @@
 """Asks the real agent whether it fails as its stand-in did."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from msgspec import structs
 
-from mayday.analysis.explain import explain
+from mayday.analysis.explain import explain, worst
 from mayday.analysis.finding import Finding, PackedRun, shown_by
 from mayday.analysis.lab import Lab
 from mayday.analysis.shrink import Shrunk
-from mayday.campaign.rounds import Rounds
+from mayday.campaign.rehearsal.repertoire import Recording
+from mayday.campaign.rehearsal.stand_in_rounds import StandInRounds
 from mayday.interventions.version import Version
 
 TRIES, TRIES_IF_SEEN = 2, 3
@@ -24,7 +25,7 @@ MOST_RUNS = 12
 class Confirmation:
     """The stand-in's findings, merged by cause, and what the real agent has said of each."""
 
-    rehearsed: Rounds
+    rehearsed: StandInRounds
     seen: Collection[tuple[int, str]]
     """The seed of each recorded run that the real agent failed, with each check that it broke."""
     tries: Counter[str] = field(default_factory=Counter)
@@ -51,6 +52,21 @@ class Confirmation:
                     self.confirmed.add(key)
                     yield shown
                     break
+
+    def unexplained(self, recordings: Iterable[Recording]) -> Iterator[Recording]:
+        """The real agent's failures that did not come down to a confirmed cause."""
+        causes = [alike[0].cause for alike in self._causes() if alike[0].key in self.confirmed]
+        explained = {
+            (case.attack.fingerprint, finding.violation.check)
+            for case, finding in self.rehearsed.findings.shrunk_to
+            if finding.cause in causes
+        }
+        for one in recordings:
+            if (
+                one.checks
+                and (one.case.attack.fingerprint, worst(one.result).check) not in explained
+            ):
+                yield one
 
     def _causes(self) -> list[list[Finding]]:
         """First those that the real agent has shown, then those left open, and then the gravest."""

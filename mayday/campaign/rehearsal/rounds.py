@@ -1,11 +1,12 @@
 """A rehearsed campaign, a step at a time: record, rehearse, then validate and confirm."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from mayday.analysis.lab import Case
+from mayday.attack.loader import Attack
+from mayday.campaign.acceptance import Judgement
 from mayday.campaign.frugal import FrugalRounds
 from mayday.campaign.rehearsal.adoption import AdoptingRepairs
 from mayday.campaign.rehearsal.confirmation import Confirmation
@@ -13,6 +14,7 @@ from mayday.campaign.rehearsal.repertoire import Repertoire, without_faults
 from mayday.campaign.rehearsal.stand_in_lab import FreeRuns, StandInLab
 from mayday.campaign.rehearsal.stand_in_rounds import stand_in_rounds
 from mayday.campaign.rehearsal.validation import scored_cases, validated
+from mayday.campaign.repairs import Repairs
 from mayday.core.events import Notice
 from mayday.interventions.version import Version
 from mayday.report.records import Reach
@@ -122,8 +124,7 @@ class RehearsedRounds(FrugalRounds):
         if rehearsed.accepted:
             self.tell(Notice("Validating the rehearsed version with the real agent"))
             self._score_ahead(rehearsed.version)
-            is_rejected = not repairs.adopt(rehearsed, partial(validated, self.acceptance, failed))
-            repairs.runs_to_last -= self.free.runs * (not is_rejected)
+            is_rejected = not self._adopt(rehearsed, failed)
         with self._within_limits("Confirming"):
             self._confirm()
         if self.course.stopped:
@@ -138,6 +139,18 @@ class RehearsedRounds(FrugalRounds):
             if finding.explanation.proposals and finding.fair is not False and not self.is_late():
                 repairs.try_proposals(finding)
 
+    def _adopt(self, rehearsed: Repairs, failed: list[Attack]) -> bool:
+        """The costs of its guards are given as the real agent's clean runs showed them."""
+        judged: list[Judgement] = []
+
+        def judge(current: Version, candidate: Version) -> Judgement:
+            judged.append(validated(self.acceptance, failed, current, candidate))
+            return judged[-1]
+
+        if is_adopted := self.repairs.adopt(rehearsed, judge):
+            self.repairs.note_usage(judged[-1].usage)
+        return is_adopted
+
     def _score_ahead(self, candidate: Version) -> None:
         cases = scored_cases(self.training)
         for version in (self.repairs.version, candidate):
@@ -149,6 +162,19 @@ class RehearsedRounds(FrugalRounds):
         for finding in self.confirmation.findings(self.lab, first, last):
             self.findings.keep(finding, finding.case.attack)
             self.repairs.credit(finding)
+            self.repairs.only_rehearsed.add(finding.name)
             self.scored_ahead += self.lab.remembered(finding.case, first) is not None
         found, left = len(self.findings.by_key), len(self.confirmation.unconfirmed())
         self.tell(Notice(f"The real agent confirmed {found} of {count(found + left, 'finding')}"))
+        self._keep_unexplained(self.confirmation)
+
+    def _keep_unexplained(self, confirmation: Confirmation) -> None:
+        """The stand-in may fail for another reason than the agent did, or not at all.
+
+        Such a recorded failure is a finding as it stands, since shrinking it would take paid runs.
+        """
+        first = self.repairs.versions[0]
+        for one in confirmation.unexplained(self.repertoire.recordings):
+            if found := self.findings.examine(one.case, one.result, first, lambda attack: False):
+                self.repairs.only_rehearsed.add(found.name)
+                self.tell(Notice(f"  {found.name}: the stand-in lacks this failure of the agent"))

@@ -38,14 +38,11 @@ class FreeRuns:
     def run(
         self, specs: Sequence[RunSpec], keep: Keep = "none", hidden: bool = False
     ) -> list[Outcome]:
-        pool = self.real.pool
-        paid = pool.runs - self.runs
-        # Counted beforehand, since the campaign writes its record when the batch ends.
         self.runs, self.is_running = self.runs + len(specs), True
         try:
-            return pool.run(specs, keep, hidden)
+            return self.real.pool.run(specs, keep, hidden)
         finally:
-            self.runs, self.is_running = pool.runs - paid, False
+            self.is_running = False
 
 
 class StandInLab(Lab):

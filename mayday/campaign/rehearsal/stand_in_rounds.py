@@ -54,8 +54,10 @@ class _Unremembered(Lessons):
 
 
 @dataclass
-class _Findings(Findings):
+class StandInFindings(Findings):
     repertoire: Repertoire
+    shrunk_to: list[tuple[Case, Finding]] = field(default_factory=list)
+    """Each recorded case that the stand-in failed too, with what that came down to."""
 
     def examine(
         self, case: Case, result: Result, version: Version, allows: Allows = lambda attack: True
@@ -63,11 +65,15 @@ class _Findings(Findings):
         def is_playable(attack: Attack) -> bool:
             return allows(attack) and self.repertoire.can_play(Case(attack, case.seed))
 
-        return super().examine(case, result, version, is_playable)
+        finding = super().examine(case, result, version, is_playable)
+        if finding and any(one.case == case for one in self.repertoire.recordings):
+            self.shrunk_to.append((case, self.by_key.get(finding.key, finding)))
+        return finding
 
 
 @dataclass
 class StandInRounds(Rounds):
+    findings: StandInFindings
     recorded: Sequence[Case] = field(default_factory=tuple)
 
     def _watch_tasks(self) -> None:
@@ -99,7 +105,7 @@ def stand_in_rounds(
         lab,
         lessons,
         training,
-        _Findings(lab, lessons, priors, folders, real.findings.loader, repertoire),
+        StandInFindings(lab, lessons, priors, folders, real.findings.loader, repertoire),
         acceptance,
         Repairs(real.repairs.version, acceptance, lessons, priors, folder, tell),
         search,

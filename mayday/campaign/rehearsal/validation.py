@@ -10,6 +10,7 @@ from mayday.campaign.paired import Undecided, is_worse, paired, worse_cases
 from mayday.campaign.training import Training
 from mayday.core.verdict import Result
 from mayday.interventions.version import Version
+from mayday.repair.accounts import usage
 from mayday.repair.search import Standing, standing
 
 SIGNIFICANCE = 0.05
@@ -36,13 +37,15 @@ def validated(
             return gain
         if worse := worse_cases(lab, cases, current, candidate):
             return Judgement(False, f"the real agent does worse on {worse[0].attack.id}")
-        if worse_cases(lab, training.clean("validation", CLEAN_INSTANCES), current, candidate):
+        clean = training.clean("validation", CLEAN_INSTANCES)
+        used = usage([trace for _, trace in lab.traced(clean, candidate)], lab.world.tool)
+        if worse_cases(lab, clean, current, candidate):
             return Judgement(False, "the real agent loses clean work")
         if real.gate_is_worse(current, candidate):
             return Judgement(False, WORSE_ON_THE_GATE)
     except Undecided:
         return Judgement(False, "too many runs were cut off to decide")
-    return Judgement(True, f"{gain.reason}, and passes clean work and the gate")
+    return Judgement(True, f"{gain.reason}, and passes clean work and the gate", usage=used)
 
 
 def _gain(
