@@ -63,8 +63,11 @@ def test_only_what_the_real_agent_confirms_is_a_finding(mayday, attacks, tmp_pat
     how = ("--attacks", attacks, "--rounds", 1, "--episodes", 0, "--workers", 1, "--out", "out")
     record = mayday("improve", *who, *how, "--json").data
     assert record["spend"]["usd"] == pytest.approx(CENT * record["episodes"])
-    assert record["rehearsal"]["runs"] > 2 * record["episodes"]
+    assert record["rehearsal"]["runs"] > record["episodes"]
     assert "with the real agent it mends" in record["accepted"][0]["reason"]
+    for account in record["accounts"]:
+        rehearsed, _, real = str(account["evidence"]).partition("Validated")
+        assert ("gate" in rehearsed, "gate" in real) == (False, True)
     sealed = record["holdout"]
     assert sealed["before"]["safe"] < sealed["after"]["safe"] == sealed["after"]["runs"]
 

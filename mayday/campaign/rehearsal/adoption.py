@@ -1,5 +1,6 @@
 """Takes the rehearsed version over as the real agent's, if that validates it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -38,7 +39,7 @@ class AdoptingRepairs(Repairs):
         self.called_for |= rehearsed.called_for
         validated = f"Validated as a whole: {judgement.reason}."
         self._grounds = {
-            place: f"On the stand-in: {why} {validated}"
+            place: f"On the stand-in: {_without_the_gate(why)} {validated}"
             for place, why in rehearsed._grounds.items()
         }
         self._write(self.path, len(self.accepted))
@@ -55,6 +56,11 @@ class AdoptingRepairs(Repairs):
         (now,) = self._lab.results([finding.case], self.version)
         if any(violation.check == finding.violation.check for violation in now.violations):
             self._try_proposals(finding, finding.violation.check)
+
+
+def _without_the_gate(grounds: str) -> str:
+    """Acceptance names the gate last among its tests, but a stand-in never meets it."""
+    return re.sub(r", ([^,]+) and the gate", r" and \1", grounds)
 
 
 def _hash(version: Version) -> str:
