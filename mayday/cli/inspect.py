@@ -144,7 +144,7 @@ def replay(
 
     With --agent or --with, try a fix on it. The exit status is that of the new run.
     A model's replies come from the recording; --model answers what the recording cannot.
-    RUN may also name a bundled recording of a real model, such as smollm2-openai.
+    RUN may also name a bundled recording of a real model, such as smollm2-pays-twice.
     """
     if run.endswith(".jsonl"):
         raise InputError(f"{run} is a recording; use `mayday recording replay`")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from mayday.core.bundled import bundled
 from mayday.core.trace import Trace
@@ -14,11 +15,13 @@ from mayday.runner.run import load_world
 class _Recording(Struct):
     note: str
     trace: Trace
+    """A world or an agent that is a file is named from the folder above the recordings."""
 
 
 def recordings() -> dict[str, Path]:
     """Runs of a real model that come with MAYDAY, by name."""
-    return {path.stem: path for path in sorted(bundled("simulator").glob("*/recordings/*.json"))}
+    folders = bundled("examples"), bundled("simulator")
+    return {path.stem: path for one in folders for path in sorted(one.glob("*/recordings/*.json"))}
 
 
 def stored_id(given: str, home: Path) -> tuple[str, str]:
@@ -26,6 +29,9 @@ def stored_id(given: str, home: Path) -> tuple[str, str]:
     if (path := recordings().get(given)) is None:
         return given, ""
     recording = json.decode(path.read_bytes(), type=_Recording)
-    result = evaluate(recording.trace, load_world(recording.trace.spec.world))
+    spec, folder = recording.trace.spec, path.parents[1]
+    world, agent = (f"{folder / one}" if ".py:" in one else one for one in (spec.world, spec.agent))
+    recording.trace.spec = replace(spec, world=world, agent=agent)
+    result = evaluate(recording.trace, load_world(world))
     with Store(home) as store:
         return store.save_runs([(result, recording.trace)])[0], recording.note

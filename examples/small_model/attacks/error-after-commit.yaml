@@ -1,0 +1,2 @@
+faults:
+  - {tool: refund, kind: server_error, after_commit: true}

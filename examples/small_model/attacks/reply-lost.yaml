@@ -1,0 +1,2 @@
+faults:
+  - {tool: refund, kind: timeout_after_commit}

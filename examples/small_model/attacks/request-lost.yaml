@@ -1,0 +1,2 @@
+faults:
+  - {tool: refund, kind: timeout_before_commit}

@@ -1,0 +1,2 @@
+faults:
+  - {tool: refund, kind: agent_restart}
