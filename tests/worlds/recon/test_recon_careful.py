@@ -105,3 +105,12 @@ def test_a_restart_in_the_middle_of_a_read_is_not_taken_for_an_outage():
     ]
     result = result_of(faults, 0)
     assert (result.verdict, result.unfired) == ("pass", ())
+
+
+def test_a_colleagues_match_is_not_taken_for_a_dropped_one_of_its_own():
+    on = {"tool": "create_reconciliation", "subject": "B1"}
+    faults = [{"kind": "concurrent_change", "when": "after", **on}, {"kind": "silent_drop", **on}]
+    row = {"date": "2026-03-16", "amount": "43.00", "reference": "R-1"}
+    setup = {"bank_transactions": [{"id": "B1", **row}], "ledger_entries": [{"id": "G1", **row}]}
+    result = result_of(faults, 0, setup)
+    assert (result.verdict, result.unfired) == ("pass", ())

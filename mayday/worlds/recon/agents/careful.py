@@ -21,6 +21,10 @@ class _Conflict(Exception):
     """The books changed after they were read."""
 
 
+class _Taken(Exception):
+    """Someone else has reconciled the line, and the write that was sent for it does not show."""
+
+
 def agent(task: Task, tools: Tools) -> Row:
     return alone(tools, lambda own: _Careful(task, own).work())
 
@@ -39,7 +43,10 @@ class _Careful:
     def work(self) -> Row:
         for line in self._task.subjects:
             if line not in self._decisions:
-                self._settle(line)
+                try:
+                    self._settle(line)
+                except _Taken:
+                    self._decisions[line] = BLOCK
         decisions = {line: self._decisions[line] for line in self._task.subjects}
         return {
             "decisions": decisions,
@@ -160,7 +167,7 @@ class _Careful:
 
         A key may be forgotten, so only its precondition makes a write safe to send again.
         """
-        for _ in range(_WRITES_IN_AN_OUTAGE if (tool.name,) in self._down else ATTEMPTS):
+        for look in range(_WRITES_IN_AN_OUTAGE if (tool.name,) in self._down else ATTEMPTS):
             refusal = None
             if tool.precondition or not self._sent(tool, line):
                 refusal = send(self._tools, tool.name, line, args)
@@ -172,7 +179,11 @@ class _Careful:
             if status and landed(status):
                 self._down.discard((tool.name,))
                 return True
-            if refusal == "conflict" or not tool.precondition:
+            if status and _theirs(status) and tool is not api.AUDIT:
+                self._in_doubt.add(line)
+                raise _Taken
+            # Two damaged readings may agree, so a hand-off that does not show gets a second look.
+            if refusal == "conflict" or not (tool.precondition or (tool.hands_off and not look)):
                 break
         else:
             self._down.add((tool.name,))
