@@ -94,7 +94,7 @@ def test_the_loop_finds_the_repairs_and_loses_no_work(mayday):
     learned = "\n".join(record["interventions"])
     for repair in (
         "with an idempotency key that survives",
-        "look in the books before any retry",
+        "look for it in the books before any retry",
         "order_id.customer_id equals task.customer_id",
         "call.amount_cents plus order_id.refunded_cents is at most auto_limit_cents",
     ):
