@@ -94,6 +94,7 @@ class Campaign:
     def __init__(self, plan: Plan, lab: Lab, store: Store, earlier: Earlier | None = None) -> None:
         """Its events go to the listeners of the lab's pool."""
         self._plan, self._lab, self._store, self._events = plan, lab, store, lab.pool.events
+        lab.pool.paid_agent = None  # an earlier campaign on this pool may have named one
         # What other campaigns learned from a family must not help the one that leaves it out.
         world = lab.world.name
         self._shelf = world if plan.leave_out is None else f"{world} without {plan.leave_out}"

@@ -227,7 +227,7 @@ def test_a_running_campaign_is_reported_and_not_resumed(improve, tmp_path):
 @pytest.mark.thorough
 def test_time_that_was_up_stays_up_and_at_the_same_point(improve, tmp_path, monkeypatch):
     monkeypatch.setattr(Campaign, "_keep_checkpoint", lambda self: None)
-    monkeypatch.setattr(campaign.Replay, "seconds", property(lambda self: self._pool.runs))
+    monkeypatch.setattr(campaign.JournalReplay, "seconds", property(lambda self: self._pool.runs))
     whole = improve(tmp_path / "a", rounds=None, hours=40 / 3600)
     assert whole.rounds == 1
     stopped(improve, tmp_path / "b", rounds=None, hours=40 / 3600, stop_at=whole.episodes - 20)

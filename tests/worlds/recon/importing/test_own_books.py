@@ -131,10 +131,11 @@ def test_crowded_lines_are_listed_and_left_out(imp):
     assert "runs leave out 400 lines as too crowded" in imp.printed(table(20) + crowd)
 
 
-def test_books_with_no_line_to_draw_say_so(imp, capsys):
+def test_books_with_no_line_to_draw_say_so(imp):
     imp(HEAD + "2019-06-05,Card Takings,,5.00,GBP\n" * 40)
-    assert choose_books(imp.out, WORLD)
-    assert "their work is generated" in capsys.readouterr().err
+    told = []
+    assert choose_books(imp.out, WORLD, told.append)
+    assert "their work is generated" in told[0].text
 
 
 def test_a_generated_ledger_is_labelled_and_the_same_each_time(imp):
