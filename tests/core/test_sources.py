@@ -16,7 +16,8 @@ FILES = {
 
 
 @pytest.mark.parametrize("edited", FILES)
-def test_the_hash_covers_each_module_that_is_imported_and_no_other(tmp_path, edited):
+def test_the_hash_covers_each_module_that_is_imported_and_no_other(tmp_path, monkeypatch, edited):
+    monkeypatch.syspath_prepend(tmp_path)  # as loading the file would
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
