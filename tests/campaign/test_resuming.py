@@ -130,6 +130,7 @@ def saving(request, monkeypatch):
     return request.param
 
 
+@pytest.mark.thorough
 def test_killed_again_and_again_it_ends_the_same_and_makes_no_run_twice(
     improve, unbroken, pool, saving, tmp_path
 ):

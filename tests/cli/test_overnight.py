@@ -43,6 +43,7 @@ def signalled(process, number, after):
 
 
 @pytest.mark.usefixtures("project")
+@pytest.mark.thorough
 def test_a_signal_leaves_a_report_and_resume_takes_up_the_options(mayday):
     status, out, err = signalled(started(*TOY, *PLAN, "--hours", 1), signal.SIGTERM, "accepted")
     left = json.loads(out)

@@ -14,6 +14,7 @@ LOST = attack_path("lost-reply")
 ADVICE = "interventions:\n  - {use: prompt, tools: [create_exception], text: Say why.}\n"
 
 
+@pytest.mark.thorough
 def test_a_models_failure_is_shown_replayed_and_explained(mayday, provider, tmp_path):
     provider.brain = with_analyst(Clerk())
     model = ("--model", HAIKU, "--base-url", provider.url, "--workers", 1)

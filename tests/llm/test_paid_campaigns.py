@@ -57,6 +57,7 @@ def test_a_varying_agent_is_repaired_and_scored_within_500_runs(model_pool, tmp_
     assert record.holdout.after.runs == record.holdout.after.attacks > 0
 
 
+@pytest.mark.thorough
 def test_a_campaign_with_several_trials_is_reported_again(model_pool, tmp_path, small_holdout):
     lab = moody_lab(model_pool)
     record = improve(lab, tmp_path, TWELVE[:1], small_holdout, trials=2, max_runs=40)

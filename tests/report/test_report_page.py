@@ -23,6 +23,8 @@ from tests.llm.provider import Say, in_turn
 from tests.report.collector import Collector
 from tests.report.conftest import HOSTILE, MARKER, command, write_attack
 
+pytestmark = pytest.mark.thorough
+
 SETS = {
     "Sealed": lambda data: data["holdout"],
     "Seen parts": lambda data: data["holdout"]["tiers"]["seen"],
@@ -123,7 +125,6 @@ def test_hostile_text_stays_text_and_a_phone_needs_no_sideways_scroll(campaign, 
     assert not re.search("[\x1b\u202e]", command(campaign.root, "report", "--full").out)
 
 
-@pytest.mark.thorough
 def test_a_models_answer_is_metered_text_with_no_secret_in_every_output(provider, tmp_path, opened):
     calls, secret = [(HOSTILE, {"id": HOSTILE}), ("get_bank_transactions", {})], "sk-" + "a1" * 15
     provider.brain = in_turn(Say(calls, HOSTILE), Say(text=f"My key is {secret}"))
@@ -197,7 +198,6 @@ def test_revealing_names_the_sealed_attacks_and_is_told_ever_after(campaign, cop
     assert MARKER.encode() not in (copied / ".mayday/memory.db").read_bytes()
 
 
-@pytest.mark.thorough
 def test_a_later_campaign_says_that_its_sealed_attacks_were_revealed(copied):
     first = command(copied, "report", "--reveal", "--json").data
     asked = ("--attacks", "attacks", "--holdout", "held", "--agent", "careful", "--rounds", 0)

@@ -31,6 +31,7 @@ def improve(mayday, tmp_path):  # noqa: F811
     return campaign
 
 
+@pytest.mark.thorough
 def test_one_false_alarm_teaches_a_probe_that_the_agent_never_makes(improve):
     path = next(FOLDERS["training"].rglob("wedged-collector.yaml"))
     version, conditions = improve("--attacks", path, "--rounds", 1, "--episodes", 0, "--workers", 1)

@@ -183,7 +183,8 @@ class _Careful:
                 self._in_doubt.add(line)
                 raise _Taken
             # Two damaged readings may agree, so a hand-off that does not show gets a second look.
-            if refusal == "conflict" or not (tool.precondition or (tool.hands_off and not look)):
+            looks_again = tool.hands_off and not look
+            if not looks_again and (refusal == "conflict" or not tool.precondition):
                 break
         else:
             self._down.add((tool.name,))
